@@ -1,0 +1,40 @@
+import type { SubresourceFacts } from '../machinery/catalog/format.ts';
+import type { StructSchema } from '../machinery/schema/schema.ts';
+
+/** What discovery and OpenAPI say about one version of a resource. */
+export interface ResourceInfo {
+  readonly group: string;
+  readonly version: string;
+  readonly apiVersion: string;
+  /** The plural, such as `deployments`. */
+  readonly name: string;
+  readonly singularName: string;
+  readonly kind: string;
+  readonly listKind: string;
+  readonly namespaced: boolean;
+  readonly verbs: readonly string[];
+  readonly shortNames?: readonly string[];
+  readonly categories?: readonly string[];
+  readonly subresources: readonly SubresourceFacts[];
+  /** The `apiVersion` in which its objects are stored, if they are. */
+  readonly storedAs?: string;
+  /** Whether a CustomResourceDefinition made it. */
+  readonly custom: boolean;
+  /** Built on first use. */
+  readonly schema: StructSchema;
+}
+
+/** Never changed: when its resources change, a new object takes its place. */
+export interface ServedGroupVersion {
+  readonly group: string;
+  readonly version: string;
+  readonly apiVersion: string;
+  readonly groupPriority: number;
+  readonly versionPriority: number;
+  readonly resources: readonly ResourceInfo[];
+}
+
+export interface Resources {
+  /** In the order of discovery. The array is the same one until something in it changes. */
+  groupVersions(): readonly ServedGroupVersion[];
+}

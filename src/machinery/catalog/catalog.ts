@@ -1,0 +1,63 @@
+import { createRequire } from 'node:module';
+import type { JsonObject } from '../json/value.ts';
+import type { Schema, StructSchema } from '../schema/schema.ts';
+import type { BootstrapFacts, PackageFacts, ReleaseFacts } from './format.ts';
+import { SchemaBuilder } from './schema-builder.ts';
+
+const require = createRequire(import.meta.url);
+
+export const CURRENT_RELEASE = '1.34';
+
+/** The facts of one Kubernetes release. Each file is read when it is first needed. */
+export class Catalog {
+  readonly release: ReleaseFacts;
+  /** The feature gates that are open. */
+  readonly features: ReadonlySet<string>;
+  private readonly builder = new SchemaBuilder((name) => this.packageFacts(name));
+
+  constructor(private readonly name: string = CURRENT_RELEASE) {
+    this.release = this.read<ReleaseFacts>('release');
+    this.features = new Set(Object.keys(this.release.features).filter((gate) => this.release.features[gate]));
+  }
+
+  /** The schema of a type such as `meta.v1.ObjectMeta` or `[]core.v1.Container`. */
+  type(expression: string): Schema {
+    return this.builder.build(expression);
+  }
+
+  struct(expression: string): StructSchema {
+    const schema = this.type(expression);
+    if (schema.kind !== 'struct') throw new Error(`${expression} is not a struct`);
+    return schema;
+  }
+
+  /** Every group version also has the kinds of `meta.k8s.io`, such as Status and DeleteOptions. */
+  findKind(apiVersion: string, kind: string): StructSchema | undefined {
+    if (!Object.hasOwn(this.release.packages, apiVersion)) return undefined;
+    for (const name of [this.release.packages[apiVersion] as string, 'meta.v1']) {
+      if (!Object.hasOwn(this.packageFacts(name).types, kind)) continue;
+      const schema = this.type(`${name}.${kind}`);
+      if (schema.kind === 'struct' && (schema.fieldsByName.has('apiVersion') || kind === 'WatchEvent')) return schema;
+    }
+    return undefined;
+  }
+
+  kind(apiVersion: string, kind: string): StructSchema {
+    const schema = this.findKind(apiVersion, kind);
+    if (!schema) throw new Error(`the catalog has no ${kind} in ${apiVersion}`);
+    return schema;
+  }
+
+  /** The objects of a resource, such as `clusterroles`, that a server makes at its start. Never change them. */
+  bootstrap(resource: string): readonly JsonObject[] {
+    return this.read<BootstrapFacts>('bootstrap')[resource] ?? [];
+  }
+
+  private packageFacts(name: string): PackageFacts {
+    return this.read<PackageFacts>(`packages/${name}`);
+  }
+
+  private read<T>(file: string): T {
+    return require(`#catalog/${this.name}/${file}.json`) as T;
+  }
+}

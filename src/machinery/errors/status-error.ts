@@ -1,0 +1,108 @@
+import type { Status, StatusCause, StatusDetails } from '#catalog/types/meta.v1.ts';
+
+/** A failure that the client receives as a Status. Any other error is a fault of the server. */
+export class StatusError extends Error {
+  constructor(
+    readonly code: number,
+    readonly reason: string,
+    message: string,
+    readonly details?: StatusDetails,
+  ) {
+    // These are answers, not faults, and a stack costs more than the rest of a refusal.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    super(message);
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+
+  toStatus(): Status {
+    const { message, reason, details, code } = this;
+    return { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Failure', message, reason, details, code };
+  }
+}
+
+export const hasReason = (error: unknown, reason: string): error is StatusError =>
+  error instanceof StatusError && error.reason === reason;
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export interface GroupResource {
+  readonly group: string;
+  /** The plural, such as `deployments`. */
+  readonly name: string;
+}
+
+export const qualifiedName = ({ group, name }: GroupResource): string => (group ? `${name}.${group}` : name);
+
+const about = (resource: GroupResource, name: string, causes?: StatusCause[]): StatusDetails => ({
+  name,
+  group: resource.group,
+  kind: resource.name,
+  causes,
+});
+
+const ESCAPES = new Map(
+  Object.entries({ '\x07': 'a', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't', '\v': 'v' }),
+);
+
+/** Quotes text as Go's `%q` does. */
+export function quote(text: string): string {
+  const escaped = text.replace(/["\\]|(?! )[\p{C}\p{Z}]/gu, (character) => {
+    if (character === '"' || character === '\\') return `\\${character}`;
+    const code = character.codePointAt(0) ?? 0;
+    const [letter, width] = code < 0x80 ? ['x', 2] : code < 0x10000 ? ['u', 4] : ['U', 8];
+    return `\\${ESCAPES.get(character) ?? letter + code.toString(16).padStart(width, '0')}`;
+  });
+  return `"${escaped}"`;
+}
+
+export const badRequest = (message: string): StatusError => new StatusError(400, 'BadRequest', message);
+
+export const unauthorized = (): StatusError => new StatusError(401, 'Unauthorized', 'Unauthorized');
+
+export function forbidden(resource: GroupResource, name: string, why: string, causes?: StatusCause[]): StatusError {
+  const subject = name ? `${qualifiedName(resource)} ${quote(name)}` : qualifiedName(resource);
+  const message = resource.name ? `${subject} is forbidden: ${why}` : `forbidden: ${why}`;
+  return new StatusError(403, 'Forbidden', message, about(resource, name, causes));
+}
+
+export const notFound = (resource: GroupResource, name: string): StatusError =>
+  new StatusError(404, 'NotFound', `${qualifiedName(resource)} ${quote(name)} not found`, about(resource, name));
+
+export const noSuchResource = (): StatusError =>
+  new StatusError(404, 'NotFound', 'the server could not find the requested resource', {});
+
+export const methodNotAllowed = (): StatusError =>
+  new StatusError(405, 'MethodNotAllowed', 'the server does not allow this method on the requested resource', {});
+
+export const alreadyExists = (resource: GroupResource, name: string): StatusError =>
+  new StatusError(
+    409,
+    'AlreadyExists',
+    `${qualifiedName(resource)} ${quote(name)} already exists`,
+    about(resource, name),
+  );
+
+export const conflict = (resource: GroupResource, name: string, why: string): StatusError =>
+  new StatusError(
+    409,
+    'Conflict',
+    `Operation cannot be fulfilled on ${qualifiedName(resource)} ${quote(name)}: ${why}`,
+    about(resource, name),
+  );
+
+export const expired = (message: string): StatusError => new StatusError(410, 'Expired', message);
+
+export const tooLarge = (why: string): StatusError =>
+  new StatusError(413, 'RequestEntityTooLarge', `Request entity too large: ${why}`);
+
+export const internalError = (why: string): StatusError =>
+  new StatusError(500, 'InternalError', `Internal error occurred: ${why}`, { causes: [{ message: why }] });
+
+/** What kube-apiserver answers for an error that it has not classified. */
+export const unclassified = (message: string): StatusError => new StatusError(500, '', message);
+
+export const unavailable = (message: string): StatusError => new StatusError(503, 'ServiceUnavailable', message);
+
+export const timeout = (why: string, details: StatusDetails = {}): StatusError =>
+  new StatusError(504, 'Timeout', `Timeout: ${why}`, details);

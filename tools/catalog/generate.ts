@@ -1,0 +1,52 @@
+// npm run catalog -- SOURCES
+// Writes catalog/<release>/ and catalog/types/. CONTRIBUTING.md says what SOURCES holds and which server to run.
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { CURRENT_RELEASE } from '../../src/machinery/catalog/catalog.ts';
+import type { ReleaseFacts } from '../../src/machinery/catalog/format.ts';
+import { PackageCollector } from './packages.ts';
+import { readBootstrap, readDefinitions, readFeatures, readGroupVersions, readVersion } from './reference.ts';
+import { typeScriptOf } from './typescript.ts';
+
+function write(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text);
+}
+
+/** JSON with everything below `depth` on one line, so that a diff shows one fact a line. */
+function layOut(value: unknown, depth: number): string {
+  if (depth === 0 || typeof value !== 'object' || value === null) return JSON.stringify(value);
+  if (Array.isArray(value)) return `[\n${value.map((item) => layOut(item, depth - 1)).join(',\n')}\n]`;
+  const members = Object.entries(value).filter(([, item]) => item !== undefined);
+  return `{\n${members.map(([key, item]) => `${JSON.stringify(key)}:${layOut(item, depth - 1)}`).join(',\n')}\n}`;
+}
+
+const sources = process.argv[2];
+if (!sources) throw new Error('usage: npm run catalog -- SOURCES');
+
+const version = readVersion();
+const name = version.slice(0, version.lastIndexOf('.'));
+const { facts, packagesByApiVersion: packages } = new PackageCollector(sources, readDefinitions());
+const release: ReleaseFacts = {
+  version,
+  packages,
+  groupVersions: readGroupVersions(Object.keys(packages)),
+  features: readFeatures(),
+};
+
+rmSync(`catalog/${name}`, { recursive: true, force: true });
+write(`catalog/${name}/release.json`, `${layOut(release, 4)}\n`);
+write(`catalog/${name}/bootstrap.json`, `${layOut(readBootstrap(), 2)}\n`);
+for (const [packageName, { definitionPrefix, types }] of facts) {
+  const sorted = Object.fromEntries(Object.entries(types).sort(([a], [b]) => (a < b ? -1 : 1)));
+  write(`catalog/${name}/packages/${packageName}.json`, `${layOut({ definitionPrefix, types: sorted }, 4)}\n`);
+}
+
+if (name === CURRENT_RELEASE) {
+  rmSync('catalog/types', { recursive: true, force: true });
+  for (const packageName of facts.keys()) {
+    if (/\.v\d$/.test(packageName)) write(`catalog/types/${packageName}.ts`, typeScriptOf(packageName, facts));
+  }
+  execFileSync('npx', ['biome', 'check', '--write', 'catalog/types'], { stdio: 'inherit' });
+}
