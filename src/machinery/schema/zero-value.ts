@@ -9,8 +9,9 @@ export function zeroValue(schema: Schema): Json {
     case 'string':
       return '';
     case 'boolean':
+      return false;
     case 'either':
-      return schema.kind === 'boolean' || schema.other.kind === 'boolean' ? false : null;
+      return schema.other.kind === 'boolean' ? false : null;
     case 'int32':
     case 'int64':
     case 'number':

@@ -1,0 +1,184 @@
+import { messageOf, quote } from '../errors/status-error.ts';
+import { DecodeError, finiteNumber, formatPath, MAX_STRICT_ERRORS, NumberLiteral } from '../json/exact-parser.ts';
+import { isObject, type Json, type JsonObject, setOwn } from '../json/value.ts';
+import { canonicalQuantity } from '../quantity.ts';
+import type {
+  EitherSchema,
+  Field,
+  ListSchema,
+  MapSchema,
+  ScalarSchema,
+  Schema,
+  StructSchema,
+} from '../schema/schema.ts';
+import { fillUnset, isEmptyValue, zeroValue } from '../schema/zero-value.ts';
+import { canonicalTime, formatDuration, parseDuration } from '../time.ts';
+import { canonicalBase64 } from './base64.ts';
+
+/**
+ * Reads parsed JSON as Go reads it into a built-in type, and returns a new value in the form that Go would write.
+ * Fields that the schema lacks are dropped, with a message for each in `unknownFields`. Throws a DecodeError.
+ */
+export function decodeValue(schema: StructSchema, value: Json, unknownFields?: string[]): JsonObject;
+export function decodeValue(schema: Schema, value: Json, unknownFields?: string[]): Json;
+export function decodeValue(schema: Schema, value: Json, unknownFields: string[] = []): Json {
+  return new Decoder(unknownFields).value(schema, value);
+}
+
+const isMap = (value: Json): value is JsonObject => isObject(value) && !(value instanceof NumberLiteral);
+const isNumeric = (value: Json): boolean =>
+  typeof value === 'number' || typeof value === 'bigint' || value instanceof NumberLiteral;
+const numberText = (value: Json): string => (value instanceof NumberLiteral ? value.text : String(value));
+
+function withoutLiterals(value: Json): Json {
+  if (typeof value !== 'object' || value === null) return value;
+  if (value instanceof NumberLiteral) return finiteNumber(value.text);
+  if (Array.isArray(value)) return value.map(withoutLiterals);
+  const object: JsonObject = {};
+  for (const key in value) if (value[key] !== undefined) setOwn(object, key, withoutLiterals(value[key]));
+  return object;
+}
+
+class Decoder {
+  private readonly path: (string | number)[] = [];
+  private readonly fields: Field[] = [];
+  private holder: StructSchema | undefined;
+
+  constructor(private unknownFields: string[]) {}
+
+  value(schema: Schema, value: Json): Json {
+    if (value === null) return zeroValue(schema);
+    switch (schema.kind) {
+      case 'string':
+        return typeof value === 'string' ? value : this.mismatch(schema, value);
+      case 'boolean':
+        return typeof value === 'boolean' ? value : this.mismatch(schema, value);
+      case 'struct':
+        return isMap(value) ? this.struct(schema, value) : this.mismatch(schema, value);
+      case 'list':
+        return Array.isArray(value) ? this.list(schema, value) : this.mismatch(schema, value);
+      case 'map':
+        return isMap(value) ? this.map(schema, value) : this.mismatch(schema, value);
+      case 'intOrString':
+        return typeof value === 'string' ? value : this.integer(schema, value);
+      case 'int32':
+      case 'int64':
+        return this.integer(schema, value);
+      case 'number':
+        return isNumeric(value) ? finiteNumber(numberText(value)) : this.mismatch(schema, value);
+      case 'any':
+        return withoutLiterals(value);
+      case 'either':
+        return this.either(schema, value);
+      default:
+        return this.text(schema, value);
+    }
+  }
+
+  private struct(schema: StructSchema, input: JsonObject): JsonObject {
+    const object: JsonObject = {};
+    const outerHolder = this.holder;
+    for (const key in input) {
+      const given = input[key];
+      if (given === undefined) continue;
+      const field = schema.fieldsByName.get(key);
+      if (field && given === null) continue;
+      this.path.push(key);
+      if (field) {
+        this.holder = schema;
+        this.fields.push(field);
+        const value = this.value(field.schema, given);
+        // Go keeps a pointer to its zero time, and writes that as null.
+        if (field.presence !== 'nonEmpty' || !isEmptyValue(value)) object[field.name] = value ?? undefined;
+        this.fields.pop();
+      } else if (this.unknownFields.length < MAX_STRICT_ERRORS) {
+        this.unknownFields.push(`unknown field ${quote(formatPath(this.path))}`);
+      }
+      this.path.pop();
+    }
+    this.holder = outerHolder;
+    return fillUnset(schema, object);
+  }
+
+  private list(schema: ListSchema, input: Json[]): Json[] {
+    const last = this.path.push(0) - 1;
+    const items = input.map((item, index) => {
+      this.path[last] = index;
+      return this.value(schema.items, item);
+    });
+    this.path.pop();
+    return items;
+  }
+
+  private map(schema: MapSchema, input: JsonObject): JsonObject {
+    const object: JsonObject = {};
+    for (const key in input) {
+      const given = input[key];
+      if (given === undefined) continue;
+      this.path.push(key);
+      setOwn(object, key, given === null && schema.values.kind === 'bytes' ? '' : this.value(schema.values, given));
+      this.path.pop();
+    }
+    return object;
+  }
+
+  private integer(schema: ScalarSchema, value: Json): Json {
+    const wide = schema.kind === 'int64';
+    if (typeof value === 'number' && (wide ? Number.isSafeInteger(value) : value === (value | 0))) return value + 0;
+    if (typeof value === 'bigint' && wide && value === BigInt.asIntN(64, value)) return value;
+    return this.mismatch(schema, value, isNumeric(value) ? `number ${numberText(value)}` : undefined);
+  }
+
+  /** Go decodes these apart from the rest, so it does not report their unknown fields. */
+  private either(schema: EitherSchema, value: Json): Json {
+    const reported = this.unknownFields;
+    this.unknownFields = [];
+    try {
+      if (isMap(value)) return this.struct(schema.struct, value);
+      if (schema.other.kind === 'list')
+        return Array.isArray(value) && value.length > 0 ? this.list(schema.other, value) : null;
+      if (typeof value === 'boolean') return value;
+      throw new DecodeError('boolean or JSON schema expected');
+    } finally {
+      this.unknownFields = reported;
+    }
+  }
+
+  /** The kinds that are text with a grammar of its own. */
+  private text(schema: ScalarSchema, value: Json): Json {
+    if (schema.kind === 'bytes' && Array.isArray(value)) return this.byteList(value);
+    if (schema.kind !== 'quantity' && typeof value !== 'string') return this.mismatch(schema, value);
+    const text = typeof value === 'string' ? value : isNumeric(value) ? numberText(value) : '';
+    try {
+      if (schema.kind === 'quantity') return canonicalQuantity(text.trim());
+      if (schema.kind === 'bytes') return canonicalBase64(text);
+      if (schema.kind === 'duration') return formatDuration(parseDuration(text));
+      return canonicalTime(text, schema.kind === 'microTime');
+    } catch (error) {
+      throw new DecodeError(messageOf(error));
+    }
+  }
+
+  private byteList(items: Json[]): string {
+    const bytes = items.map((item) => {
+      if (item === null || (typeof item === 'number' && item === (item & 0xff))) return item ?? 0;
+      return this.mismatch(
+        { kind: 'int32', goType: 'uint8' },
+        item,
+        isNumeric(item) ? `number ${numberText(item)}` : undefined,
+      );
+    });
+    return Buffer.from(bytes).toString('base64');
+  }
+
+  private mismatch(schema: Schema, value: Json, found = jsonTypeOf(value)): never {
+    const path = this.fields.flatMap((field) => [...(field.inlinedThrough ?? []), field.name]).join('.');
+    const target = this.holder ? `struct field ${this.holder.goType?.split('.')[1]}.${path}` : 'value';
+    throw new DecodeError(`json: cannot unmarshal ${found} into Go ${target} of type ${schema.goType}`);
+  }
+}
+
+export function jsonTypeOf(value: Json): string {
+  if (isNumeric(value)) return 'number';
+  return Array.isArray(value) ? 'array' : typeof value === 'boolean' ? 'bool' : typeof value;
+}

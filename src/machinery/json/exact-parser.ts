@@ -1,0 +1,177 @@
+import { quote } from '../errors/status-error.ts';
+import { getOwn, isObject, type Json, type JsonObject, narrowInteger, setOwn } from './value.ts';
+
+/** Lower than upstream's 10,000, since `JSON.stringify` and our own walks recurse. */
+export const MAX_DEPTH = 1000;
+/** Of duplicate and unknown fields, this many of each are reported. */
+export const MAX_STRICT_ERRORS = 100;
+
+/** Input that cannot be decoded. The message is the one that clients of Kubernetes see. */
+export class DecodeError extends Error {}
+
+/** A number that is not an int64 as written, such as `80.0`. Only `decodeValue` ever sees one. */
+export class NumberLiteral {
+  constructor(readonly text: string) {}
+}
+
+export interface ParseOptions {
+  /** The result goes straight to a built-in kind's schema: keep NumberLiterals, and merge repeated objects as Go does. */
+  typed?: boolean;
+  maxDepth?: number;
+}
+
+const NUMBER = /-?(?:0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?/y;
+const SPACE = /[ \t\r\n]*/y;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: JSON forbids them in strings
+const STRING_STOP = /["\\\0-\x1f]/g;
+const LITERALS = new Map<string, [string, Json]>([
+  ['t', ['true', true]],
+  ['f', ['false', false]],
+  ['n', ['null', null]],
+]);
+
+/** The slow path of `parseJson`: it loses nothing, and fails in Go's words. */
+export class ExactParser {
+  readonly duplicates: string[] = [];
+  private at = 0;
+  private readonly path: (string | number)[] = [];
+
+  constructor(
+    private readonly text: string,
+    private readonly options: ParseOptions,
+  ) {}
+
+  parse(): Json {
+    const value = this.value();
+    if (this.peek() !== undefined) this.fail('after top-level value');
+    return value;
+  }
+
+  private peek(): string | undefined {
+    if (this.text.charCodeAt(this.at) <= 0x20) {
+      SPACE.lastIndex = this.at;
+      SPACE.test(this.text);
+      this.at = SPACE.lastIndex;
+    }
+    return this.text[this.at];
+  }
+
+  private take(character: string): boolean {
+    if (this.peek() !== character) return false;
+    this.at++;
+    return true;
+  }
+
+  private fail(where: string): never {
+    if (this.at >= this.text.length) throw new DecodeError('unexpected end of JSON input');
+    // Go names the first byte of the character.
+    const byte = String.fromCharCode(Buffer.from(this.text.slice(this.at, this.at + 2))[0] ?? 0);
+    const shown = byte === "'" ? "\\'" : byte === '"' ? byte : quote(byte).slice(1, -1);
+    throw new DecodeError(`invalid character '${shown}' ${where}`);
+  }
+
+  private value(): Json {
+    const first = this.peek() ?? '';
+    if (first === '{' || first === '[') {
+      if (this.path.length >= (this.options.maxDepth ?? MAX_DEPTH)) this.fail('exceeded max depth');
+      this.at++;
+      return first === '{' ? this.object() : this.array();
+    }
+    if (first === '"') return this.string();
+    const literal = LITERALS.get(first);
+    if (!literal) return this.number();
+    for (const expected of literal[0]) {
+      if (this.text[this.at] !== expected) this.fail(`in literal ${literal[0]} (expecting '${expected}')`);
+      this.at++;
+    }
+    return literal[1];
+  }
+
+  private object(): JsonObject {
+    const object: JsonObject = {};
+    if (this.take('}')) return object;
+    do {
+      if (this.peek() !== '"') this.fail('looking for beginning of object key string');
+      const key = this.string();
+      if (!this.take(':')) this.fail('after object key');
+      this.path.push(key);
+      const earlier = getOwn(object, key);
+      if (earlier !== undefined) this.noteDuplicate();
+      const value = this.value();
+      setOwn(object, key, this.options.typed ? merged(earlier, value) : value);
+      this.path.pop();
+    } while (this.take(','));
+    if (!this.take('}')) this.fail('after object key:value pair');
+    return object;
+  }
+
+  private array(): Json[] {
+    const items: Json[] = [];
+    if (this.take(']')) return items;
+    do {
+      this.path.push(items.length);
+      items.push(this.value());
+      this.path.pop();
+    } while (this.take(','));
+    if (!this.take(']')) this.fail('after array element');
+    return items;
+  }
+
+  private string(): string {
+    const start = this.at++;
+    let escaped = false;
+    for (;;) {
+      STRING_STOP.lastIndex = this.at;
+      this.at = STRING_STOP.test(this.text) ? STRING_STOP.lastIndex - 1 : this.text.length;
+      if (this.text[this.at] === '"') break;
+      if (this.text[this.at] !== '\\') this.fail('in string literal');
+      escaped = true;
+      const letter = this.text[++this.at] ?? ' ';
+      if (!'"\\/bfnrtu'.includes(letter)) this.fail('in string escape code');
+      this.at++;
+      for (let digits = letter === 'u' ? 4 : 0; digits > 0; digits--, this.at++) {
+        if (!/[0-9a-f]/i.test(this.text[this.at] ?? '')) this.fail('in \\u hexadecimal character escape');
+      }
+    }
+    // A slice would keep the whole body in memory for as long as a label lives.
+    const value = JSON.parse(this.text.slice(start, ++this.at)) as string;
+    return escaped ? value.toWellFormed() : value;
+  }
+
+  private number(): Json {
+    NUMBER.lastIndex = this.at;
+    const match = NUMBER.exec(this.text);
+    if (!match) this.fail(this.take('-') ? 'in numeric literal' : 'looking for beginning of value');
+    const [text, fraction, exponent] = match;
+    this.at += text.length;
+    if (!fraction && !exponent && text.length <= 20) {
+      const integer = BigInt(text);
+      if (integer === BigInt.asIntN(64, integer)) return narrowInteger(integer);
+    }
+    return this.options.typed ? (new NumberLiteral(text) as unknown as Json) : finiteNumber(text);
+  }
+
+  private noteDuplicate(): void {
+    if (this.duplicates.length >= MAX_STRICT_ERRORS) return;
+    const message = `duplicate field ${quote(formatPath(this.path))}`;
+    if (!this.duplicates.includes(message)) this.duplicates.push(message);
+  }
+}
+
+const isPlainObject = (value: unknown): value is JsonObject => isObject(value) && !(value instanceof NumberLiteral);
+
+function merged(earlier: Json | undefined, later: Json): Json {
+  if (!isPlainObject(earlier) || !isPlainObject(later)) return later;
+  for (const key in later) setOwn(earlier, key, merged(getOwn(earlier, key), later[key] as Json));
+  return earlier;
+}
+
+export function finiteNumber(text: string): number {
+  const value = Number(text);
+  if (Number.isFinite(value)) return value;
+  throw new DecodeError(`json: cannot unmarshal number ${text} into Go value of type float64`);
+}
+
+/** `['spec', 'ports', 0]` is `spec.ports[0]`. */
+export const formatPath = (path: readonly (string | number)[]): string =>
+  path.map((step, i) => (typeof step === 'number' ? `[${step}]` : i === 0 ? step : `.${step}`)).join('');

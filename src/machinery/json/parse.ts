@@ -1,0 +1,71 @@
+import { ExactParser, MAX_DEPTH, type ParseOptions } from './exact-parser.ts';
+import type { Json } from './value.ts';
+
+export interface Parsed {
+  value: Json;
+  /** One message for each key that was given twice. */
+  duplicates: string[];
+}
+
+const [QUOTE, BACKSLASH, COLON, DOT, ZERO, NINE] = [0x22, 0x5c, 0x3a, 0x2e, 0x30, 0x39];
+
+/**
+ * Counts the members of all objects in `text`, or returns -1 if it holds something that `JSON.parse` would hide
+ * or lose: great depth, a fraction or exponent (`80.0` is no integer in Go), or an integer past 2^53.
+ */
+function countMembers(text: string): number {
+  let members = 0;
+  let depth = 0;
+  let digits = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code >= ZERO && code <= NINE) {
+      if (++digits > 15) return -1;
+      continue;
+    }
+    if (digits > 0 && (code === DOT || (code | 0x20) === 0x65)) return -1;
+    digits = 0;
+    if (code === QUOTE) {
+      for (at++; at < text.length; at++) {
+        const inner = text.charCodeAt(at);
+        if (inner === QUOTE) break;
+        // An escape such as \ud800 may be half a surrogate pair, which Go replaces.
+        if (inner === BACKSLASH && text.charCodeAt(++at) === 0x75 && (text.charCodeAt(at + 1) | 0x20) === 0x64)
+          return -1;
+      }
+    } else if (code === COLON) members++;
+    else if ((code | 0x20) === 0x7b && ++depth > MAX_DEPTH) return -1;
+    else if ((code | 0x20) === 0x7d) depth--;
+  }
+  return members;
+}
+
+function countKeys(value: Json | undefined): number {
+  if (typeof value !== 'object' || value === null) return 0;
+  let keys = 0;
+  if (Array.isArray(value)) for (const item of value) keys += countKeys(item);
+  else for (const key in value) keys += 1 + countKeys(value[key]);
+  return keys;
+}
+
+/** Parses a client's JSON as Go does. Throws a DecodeError. */
+export function parseJson(text: string, options: ParseOptions = {}): Parsed {
+  const members = countMembers(text);
+  if (members >= 0) {
+    try {
+      const value = JSON.parse(text) as Json;
+      if (countKeys(value) === members) return { value, duplicates: [] };
+    } catch {
+      // The exact parser words the error as clients know it.
+    }
+  }
+  const parser = new ExactParser(text, options);
+  return { value: parser.parse(), duplicates: parser.duplicates };
+}
+
+/** Parses JSON that keelson wrote, where only big integers need care. */
+export function parseOwnJson(text: string): Json {
+  return /[:,[]-?\d{16}/.test(text)
+    ? new ExactParser(text, { maxDepth: Infinity }).parse()
+    : (JSON.parse(text) as Json);
+}

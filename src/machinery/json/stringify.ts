@@ -1,0 +1,53 @@
+// JSON text as Go writes it, byte for byte: clients hash and compare what they get.
+import type { Json, JsonObject } from './value.ts';
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters to escape
+const NEEDS_ESCAPE = /[\0-\x1f"\\<>&\u2028\u2029\ud800-\udfff]/;
+const ESCAPED_ONLY_BY_GO = /[<>&\u2028\u2029]/g;
+
+export function stringifyText(text: string): string {
+  if (!NEEDS_ESCAPE.test(text)) return `"${text}"`;
+  return JSON.stringify(text).replace(
+    ESCAPED_ONLY_BY_GO,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** The keys in the order of text, which for `"9"` and `"10"` is not JavaScript's own. */
+export function sortedKeys(object: object): string[] {
+  const keys = Object.keys(object);
+  for (let i = 1; i < keys.length; i++) if ((keys[i - 1] as string) > (keys[i] as string)) return keys.sort();
+  return keys;
+}
+
+/** Any value, with its keys sorted. */
+export function stringify(value: Json): string {
+  if (typeof value === 'string') return stringifyText(value);
+  if (typeof value !== 'object' || value === null) return String(value);
+  return Array.isArray(value) ? `[${value.map(stringify).join(',')}]` : stringifyObject(value);
+}
+
+function stringifyObject(object: JsonObject): string {
+  let text = '';
+  for (const key of sortedKeys(object)) {
+    const item = object[key];
+    if (item !== undefined) text += `${text === '' ? '{' : ','}${stringifyText(key)}:${stringify(item)}`;
+  }
+  return text === '' ? '{}' : `${text}}`;
+}
+
+/** Lays out compact JSON with two spaces a level, keeping its order and its numbers as they are. */
+export function indent(json: string): string {
+  let depth = 0;
+  const newLine = (): string => `\n${'  '.repeat(depth)}`;
+  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\{\}|\[\]|[{}[\],:]/g, (token) => {
+    if (token.length > 1) return token;
+    if (token === ':') return ': ';
+    if (token === '}' || token === ']') {
+      depth--;
+      return newLine() + token;
+    }
+    if (token !== ',') depth++;
+    return token + newLine();
+  });
+}

@@ -1,0 +1,52 @@
+// Kubernetes' own round-trip fixtures. They are not part of this repository: KEELSON_FIXTURES names a folder that
+// holds `testdata/HEAD` of kubernetes/api at the catalog's tag.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { Catalog } from '../../src/machinery/catalog/catalog.ts';
+import { decodeValue } from '../../src/machinery/codec/decode.ts';
+import { decodeProtobuf } from '../../src/machinery/codec/decode-protobuf.ts';
+import { decodeYaml } from '../../src/machinery/codec/decode-yaml.ts';
+import { encodeJson } from '../../src/machinery/codec/encode-json.ts';
+import { encodeProtobuf } from '../../src/machinery/codec/encode-protobuf.ts';
+import { encodeYaml } from '../../src/machinery/codec/encode-yaml.ts';
+import { openEnvelope, wrapInEnvelope } from '../../src/machinery/codec/envelope.ts';
+import { parseJson, parseOwnJson } from '../../src/machinery/json/parse.ts';
+import { indent } from '../../src/machinery/json/stringify.ts';
+
+const folder = process.env.KEELSON_FIXTURES;
+const names = folder
+  ? readdirSync(folder)
+      .filter((file) => file.endsWith('.pb'))
+      .map((file) => file.slice(0, -3))
+  : [];
+
+describe.skipIf(!folder)('the fixtures in KEELSON_FIXTURES', () => {
+  const catalog = new Catalog();
+
+  test('are there', () => expect(names.length).toBeGreaterThan(0));
+
+  test.each(names)('%s', (name) => {
+    const [json, yaml, protobuf] = ['json', 'yaml', 'pb'].map((extension) =>
+      readFileSync(join(folder, `${name}.${extension}`)),
+    );
+    const { apiVersion, kind, message } = openEnvelope(protobuf);
+    const schema = catalog.kind(apiVersion, kind);
+    const unknownFields = [];
+
+    const object = decodeValue(schema, parseJson(String(json), { typed: true }).value, unknownFields);
+    expect(unknownFields).toEqual([]);
+    expect(decodeValue(schema, decodeYaml(yaml).value)).toEqual(object);
+    expect({
+      ...decodeProtobuf(schema, message),
+      ...(schema.fieldsByName.has('kind') && { apiVersion, kind }),
+    }).toEqual(object);
+
+    const encoded = encodeJson(schema, object);
+    expect(indent(encoded)).toBe(String(json));
+    expect(encodeYaml(parseOwnJson(encoded))).toBe(String(yaml));
+    expect(wrapInEnvelope(apiVersion, kind, encodeProtobuf(schema, object)).toString('hex')).toBe(
+      protobuf.toString('hex'),
+    );
+  });
+});
