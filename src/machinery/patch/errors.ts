@@ -1,0 +1,15 @@
+import { badRequest, StatusError } from '../errors/status-error.ts';
+import type { Json } from '../json/value.ts';
+
+/** kube-apiserver does not say why a well-formed patch does not apply. */
+export const rejected = (): StatusError =>
+  new StatusError(422, 'Invalid', 'the server rejected our request due to an error in our request', {});
+
+function jsonTypeName(value: Json): string {
+  if (Array.isArray(value)) return 'array';
+  if (typeof value === 'boolean') return 'bool';
+  return typeof value === 'bigint' ? 'number' : typeof value;
+}
+
+export const undecodable = (value: Json, into: string): StatusError =>
+  badRequest(`error decoding patch: json: cannot unmarshal ${jsonTypeName(value)} into Go ${into}`);
