@@ -1,0 +1,126 @@
+import { deepEqual, getOwn, isObject, type Json, type JsonObject } from '../json/value.ts';
+import { type Children, type FieldSet, LEAF, nodeOf, withSelf } from './field-set.ts';
+import { groupItems, itemElement } from './path-element.ts';
+import { DEDUCED, type ListShape, type MapShape, type Shape } from './shape.ts';
+
+export interface Changes {
+  /** The paths that were added, or whose value is another. */
+  readonly written: FieldSet | undefined;
+  readonly removed: FieldSet | undefined;
+}
+
+const REWRITTEN: Changes = { written: LEAF, removed: undefined };
+
+export function hasEntries(value: Json | undefined): value is JsonObject {
+  if (isObject(value)) for (const key in value) if (value[key] !== undefined) return true;
+  return false;
+}
+
+export const hasItems = (value: Json | undefined): value is Json[] => Array.isArray(value) && value.length > 0;
+
+/** What changed between two values, or undefined if nothing did. The order of a set or a map list is no change. */
+export function compare(before: Json | undefined, after: Json | undefined, shape: Shape): Changes | undefined {
+  if (before === after) return undefined;
+  if (before === undefined) return { written: allPaths(after ?? null, shape), removed: undefined };
+  if (after === undefined) return { written: undefined, removed: allPaths(before, shape) };
+  const { map, list } = shape;
+  if (map && !map.atomic && (hasEntries(before) || hasEntries(after))) {
+    const changes = compareObjects(isObject(before) ? before : {}, isObject(after) ? after : {}, map);
+    const changedType = before !== null && after !== null && isObject(before) !== isObject(after);
+    return changedType ? { written: withSelf(changes?.written), removed: changes?.removed } : changes;
+  }
+  if (list && !list.atomic && (hasItems(before) || hasItems(after))) {
+    return compareLists(Array.isArray(before) ? before : [], Array.isArray(after) ? after : [], list);
+  }
+  return deepEqual(before, after) ? undefined : REWRITTEN;
+}
+
+class ChangedChildren implements Changes {
+  written: Children | undefined = undefined;
+  removed: Children | undefined = undefined;
+
+  add(element: string, { written, removed }: Changes): this {
+    if (written) {
+      this.written ??= {};
+      this.written[element] = written;
+    }
+    if (removed) {
+      this.removed ??= {};
+      this.removed[element] = removed;
+    }
+    return this;
+  }
+}
+
+function compareObjects(before: JsonObject, after: JsonObject, map: MapShape): Changes | undefined {
+  let changes: ChangedChildren | undefined;
+  for (const name in after) {
+    const old = getOwn(before, name);
+    if (old !== after[name]) changes = compareMember(changes, name, old, after[name], map);
+  }
+  for (const name in before) {
+    if (!Object.hasOwn(after, name)) changes = compareMember(changes, name, before[name], undefined, map);
+  }
+  return changes;
+}
+
+function compareMember(
+  changes: ChangedChildren | undefined,
+  name: string,
+  before: Json | undefined,
+  after: Json | undefined,
+  map: MapShape,
+): ChangedChildren | undefined {
+  const member = map.fields?.named(name);
+  const found = compare(before, after, member?.shape ?? map.others ?? DEDUCED);
+  return found ? (changes ?? new ChangedChildren()).add(member?.element ?? `f:${name}`, found) : changes;
+}
+
+function compareLists(before: Json[], after: Json[], list: ListShape): Changes | undefined {
+  // Cheaper than naming every item, and most lists do not change.
+  if (deepEqual(before, after)) return undefined;
+  const oldGroups = groupItems(list, before);
+  const newGroups = groupItems(list, after);
+  const changes = new ChangedChildren();
+  for (const [element, group] of newGroups) {
+    const found = compareGroups(oldGroups.get(element) ?? [], group, list.items);
+    if (found) changes.add(element, found);
+  }
+  for (const [element, group] of oldGroups) {
+    if (!newGroups.has(element)) changes.add(element, { written: undefined, removed: groupPaths(group, list.items) });
+  }
+  return changes.written || changes.removed ? changes : undefined;
+}
+
+/** Items that share a key are owned together, as one value. */
+function compareGroups(before: Json[], after: Json[], shape: Shape): Changes | undefined {
+  if (before.length <= 1 && after.length <= 1) return compare(before[0], after[0], shape);
+  if (before.length > 1 && after.length > 1) return deepEqual(before, after) ? undefined : REWRITTEN;
+  return { written: groupPaths(after, shape), removed: groupPaths(before, shape) };
+}
+
+const groupPaths = ([first, second]: Json[], shape: Shape): FieldSet | undefined =>
+  first === undefined ? undefined : second === undefined ? allPaths(first, shape) : LEAF;
+
+/** The value's own path and every path in it. */
+function allPaths(value: Json, { map, list }: Shape): FieldSet {
+  if (typeof value !== 'object' || value === null) return LEAF;
+  let children: Children | undefined;
+  if (Array.isArray(value)) {
+    if (!list || list.atomic) return LEAF;
+    for (const item of value) {
+      const element = itemElement(list, item);
+      children ??= {};
+      children[element] = children[element] ? LEAF : allPaths(item, list.items);
+    }
+  } else if (map && !map.atomic) {
+    for (const name in value) {
+      const item = value[name];
+      if (item === undefined) continue;
+      const member = map.fields?.named(name);
+      children ??= {};
+      children[member?.element ?? `f:${name}`] = allPaths(item, member?.shape ?? map.others ?? DEDUCED);
+    }
+  }
+  return nodeOf(true, children) ?? LEAF;
+}

@@ -1,0 +1,46 @@
+import type { StatusCause } from '#catalog/types/meta.v1.ts';
+import { quote, StatusError } from '../errors/status-error.ts';
+import { compareText, type Entry, ownerKey } from './entries.ts';
+import { type FieldSet, hasSelf, SELF } from './field-set.ts';
+import { showElement, sortElements } from './path-element.ts';
+
+/** Paths repeat their common start, so without a bound the answer could dwarf the object. All are still counted. */
+const MAX_LISTED_LENGTH = 3 << 20;
+
+/** Each entry holds only the fields that the applier would take from its owner. */
+export function conflictError(contested: readonly Entry[]): StatusError {
+  const owners = contested.map((entry) => ({ entry, key: ownerKey(entry) })).sort((a, b) => compareText(a.key, b.key));
+  const causes: StatusCause[] = [];
+  const lines: string[] = [];
+  let count = 0;
+  let listed = 0;
+  for (const { entry } of owners) {
+    const owner = showOwner(entry);
+    lines.push(`conflicts with ${owner}:`);
+    forEachPath(entry.fieldsV1 ?? {}, '', (field) => {
+      count++;
+      if (listed > MAX_LISTED_LENGTH) return;
+      listed += field.length;
+      causes.push({ reason: 'FieldManagerConflict', message: `conflict with ${owner}`, field });
+      lines.push(`- ${field}`);
+    });
+  }
+  const summary =
+    count === 1 ? `1 conflict: ${causes[0]?.message}: ${causes[0]?.field}` : `${count} conflicts: ${lines.join('\n')}`;
+  return new StatusError(409, 'Conflict', `Apply failed with ${summary}`, { causes });
+}
+
+function showOwner({ manager = '', subresource, operation, apiVersion }: Entry): string {
+  const through = subresource ? ` with subresource ${quote(subresource)}` : '';
+  return `${quote(manager)}${through}${operation === 'Update' ? ` using ${apiVersion}` : ''}`;
+}
+
+/** A node's own children come before anything deeper. */
+function forEachPath(set: FieldSet, prefix: string, visit: (path: string) => void): void {
+  const children = sortElements(Object.keys(set).filter((element) => element !== SELF)).map((element) => ({
+    path: prefix + showElement(element),
+    child: set[element] as FieldSet,
+  }));
+  for (const { path, child } of children) if (hasSelf(child)) visit(path);
+  for (const { path, child } of children) forEachPath(child, path, visit);
+}

@@ -1,0 +1,113 @@
+import { isEmptyObject } from '../json/value.ts';
+
+/**
+ * A set of paths, kept as the tree that `fieldsV1` shows, so that nothing is converted on the way in or out. A key is
+ * a path element. A node is itself in the set if it has no keys, or has the key `.`:
+ *
+ *     { 'f:spec': { 'f:ports': { 'k:{"port":80}': { '.': {}, 'f:name': {} } } } }
+ *
+ * holds `.spec.ports[port=80]` and `.spec.ports[port=80].name`. The empty set is `undefined`. Sets are never changed,
+ * and an operation that changes nothing returns its first argument.
+ */
+export type FieldSet = { readonly [element: string]: FieldSet | undefined };
+
+export type Children = Record<string, FieldSet>;
+
+export const SELF = '.';
+
+export const LEAF: FieldSet = Object.freeze({});
+
+export const isLeaf = (set: FieldSet): boolean => set === LEAF || isEmptyObject(set);
+
+export const hasSelf = (set: FieldSet): boolean => set[SELF] !== undefined || isLeaf(set);
+
+/** Takes over `children`. */
+export function nodeOf(self: boolean, children: Children | undefined): FieldSet | undefined {
+  if (!children) return self ? LEAF : undefined;
+  if (self) children[SELF] = LEAF;
+  return children;
+}
+
+export const withSelf = (set: FieldSet | undefined): FieldSet =>
+  !set ? LEAF : hasSelf(set) ? set : { ...set, [SELF]: LEAF };
+
+/** The set with each child transformed, and with or without its own root. */
+export function mapChildren(
+  set: FieldSet,
+  self: boolean,
+  transform: (child: FieldSet, element: string) => FieldSet | undefined,
+): FieldSet | undefined {
+  // Most calls change nothing, so nothing is built until one child does.
+  let changed: Map<string, FieldSet | undefined> | undefined;
+  for (const element in set) {
+    if (element === SELF) continue;
+    const child = set[element] as FieldSet;
+    const result = transform(child, element);
+    if (result === child) continue;
+    changed ??= new Map();
+    changed.set(element, result);
+  }
+  if (!changed && self === hasSelf(set)) return set;
+  let children: Children | undefined;
+  for (const element in set) {
+    const child = changed?.has(element) ? changed.get(element) : set[element];
+    if (!child || element === SELF) continue;
+    children ??= {};
+    children[element] = child;
+  }
+  return nodeOf(self, children);
+}
+
+export function union(left: FieldSet | undefined, right: FieldSet | undefined): FieldSet | undefined {
+  if (!left || !right || left === right) return left ?? right;
+  if (isLeaf(right)) return withSelf(left);
+  if (isLeaf(left)) return withSelf(right);
+  let merged: Record<string, FieldSet | undefined> | undefined;
+  for (const element in right) {
+    const child = union(left[element], right[element]);
+    if (child === left[element]) continue;
+    merged ??= { ...left };
+    merged[element] = child;
+  }
+  return merged ?? left;
+}
+
+export function difference(left: FieldSet | undefined, right: FieldSet | undefined): FieldSet | undefined {
+  if (!left || !right) return left;
+  if (isLeaf(left)) return hasSelf(right) ? undefined : left;
+  return mapChildren(left, hasSelf(left) && !hasSelf(right), (child, element) => difference(child, right[element]));
+}
+
+export function intersection(left: FieldSet | undefined, right: FieldSet | undefined): FieldSet | undefined {
+  if (!left || !right) return undefined;
+  return mapChildren(left, hasSelf(left) && hasSelf(right), (child, element) => intersection(child, right[element]));
+}
+
+/** Without the paths of `roots` and everything below them. */
+export function outside(set: FieldSet | undefined, roots: FieldSet | undefined): FieldSet | undefined {
+  if (!set || !roots) return set;
+  if (hasSelf(roots)) return undefined;
+  return mapChildren(set, hasSelf(set), (child, element) => outside(child, roots[element]));
+}
+
+export const ANY_ELEMENT = '*';
+
+/** Only the paths of `roots`, what leads to them and what is below them. `roots` may use `ANY_ELEMENT`. */
+export function inside(set: FieldSet | undefined, roots: FieldSet | undefined): FieldSet | undefined {
+  if (!set || !roots) return undefined;
+  if (hasSelf(roots)) return set;
+  return mapChildren(set, hasSelf(set), (child, element) => inside(child, roots[element] ?? roots[ANY_ELEMENT]));
+}
+
+/** The set of these paths of field names. */
+export function setOfPaths(paths: readonly (readonly string[])[]): FieldSet | undefined {
+  const wrap = (child: FieldSet, name: string): FieldSet => ({ [name === ANY_ELEMENT ? name : `f:${name}`]: child });
+  return unionOfAll(paths.map((path) => path.reduceRight(wrap, LEAF)));
+}
+
+/** Halves the work, since adding many small sets one by one to a large one would copy it each time. */
+export function unionOfAll(sets: readonly (FieldSet | undefined)[]): FieldSet | undefined {
+  if (sets.length < 2) return sets[0];
+  const half = sets.length >> 1;
+  return union(unionOfAll(sets.slice(0, half)), unionOfAll(sets.slice(half)));
+}
