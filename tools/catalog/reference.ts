@@ -54,7 +54,7 @@ export const readVersion = (): string => get<{ gitVersion: string }>('/version')
 
 export function readDefinitions(): Record<string, OpenApiSchema> {
   const paths = Object.keys(get<{ paths: object }>('/openapi/v3').paths).filter((path) =>
-    /^apis?\/(.*\/)?v\d/.test(path),
+    /^apis?($|\/(.*\/)?v\d)/.test(path),
   );
   type Document = { components: { schemas: Record<string, OpenApiSchema> } };
   return Object.assign({}, ...paths.map((path) => get<Document>(`/openapi/v3/${path}`).components.schemas));
