@@ -38,3 +38,10 @@ test('aggregated discovery spells out the group of custom kinds only', () => {
   const [widgets] = aggregatedDiscovery(served, 'apis').items.at(-1).versions[0].resources;
   expect(widgets.responseKind).toEqual({ group: 'example.com', version: 'v1', kind: 'Widget' });
 });
+
+test('the two lists of groups break ties of priority differently', () => {
+  const custom = (group, version) => ({ ...served.at(-1), group, version, apiVersion: `${group}/${version}` });
+  const tied = [custom('a.io', 'v2'), custom('b.io', 'v1')];
+  expect(groupList(tied).groups.map(({ name }) => name)).toEqual(['b.io', 'a.io']);
+  expect(aggregatedDiscovery(tied, 'apis').items.map(({ metadata }) => metadata.name)).toEqual(['a.io', 'b.io']);
+});

@@ -16,9 +16,10 @@ export function apiVersions(serverAddress: string): APIVersions {
   };
 }
 
-/** `/apis` */
+/** `/apis`. Groups of equal priority are in the order of their APIServices' names. */
 export function groupList(groupVersions: readonly ServedGroupVersion[]): APIGroupList {
-  const groups = [...versionsByGroup(groupVersions)].flatMap(([name, versions]) => namedGroup(name, versions) ?? []);
+  const byGroup = versionsByGroup(groupVersions, (each) => `${each.version}.${each.group}`);
+  const groups = [...byGroup].flatMap(([name, versions]) => namedGroup(name, versions) ?? []);
   return { kind: 'APIGroupList', apiVersion: 'v1', groups };
 }
 
@@ -86,7 +87,7 @@ export function aggregatedDiscovery(
     kind: 'APIGroupDiscoveryList',
     apiVersion: 'apidiscovery.k8s.io/v2',
     metadata: {},
-    items: [...versionsByGroup(below)].map(([name, versions]) => ({
+    items: [...versionsByGroup(below, (each) => each.group)].map(([name, versions]) => ({
       metadata: name ? { name } : {},
       versions: versions.map(({ version, resources }) => ({
         version,
