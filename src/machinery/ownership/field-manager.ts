@@ -3,12 +3,12 @@ import { badRequest, messageOf, unclassified } from '../errors/status-error.ts';
 import { deepEqual, isObject, type Json, type JsonObject } from '../json/value.ts';
 import type { StructSchema } from '../schema/schema.ts';
 import { zeroValue } from '../schema/zero-value.ts';
+import { capUpdaters } from './cap-updaters.ts';
 import { typeProblems } from './check-types.ts';
 import { type Changes, compare, hasEntries } from './compare.ts';
 import { conflictError } from './conflicts.ts';
 import { conform } from './conform.ts';
 import {
-  capUpdaters,
   type Entry,
   isSameOwner,
   managedFieldsOf,
@@ -82,7 +82,7 @@ export class FieldManager {
     this.ownVersion = { shape: this.shape, convert: (object) => object, convertBack: (object) => object };
     this.ignored = setOfPaths(options.ignored ?? []);
     this.only = setOfPaths(options.only ?? []);
-    this.empty = { ...(zeroValue(schema) as JsonObject), apiVersion, kind };
+    this.empty = { ...zeroValue(schema), apiVersion, kind };
   }
 
   /**
@@ -130,7 +130,7 @@ export class FieldManager {
     const changesIn = this.changesByVersion(before, after);
     if (!force) {
       let contested = narrow(others, ({ fieldsV1, apiVersion }) =>
-        intersection(changesIn(apiVersion).written, fieldsV1),
+        intersection(fieldsV1, changesIn(apiVersion).written),
       );
       if (contested.length > 0 && manager === KUBECTL) {
         const excused = clientAppliedFields(before, this.shape);

@@ -1,5 +1,3 @@
-import { isEmptyObject } from '../json/value.ts';
-
 /**
  * A set of paths, kept as the tree that `fieldsV1` shows, so that nothing is converted on the way in or out. A key is
  * a path element. A node is itself in the set if it has no keys, or has the key `.`:
@@ -15,11 +13,10 @@ export type Children = Record<string, FieldSet>;
 
 export const SELF = '.';
 
+/** Every node without keys is this very object, since asking a large object whether it is empty is slow. */
 export const LEAF: FieldSet = Object.freeze({});
 
-export const isLeaf = (set: FieldSet): boolean => set === LEAF || isEmptyObject(set);
-
-export const hasSelf = (set: FieldSet): boolean => set[SELF] !== undefined || isLeaf(set);
+export const hasSelf = (set: FieldSet): boolean => set === LEAF || set[SELF] !== undefined;
 
 /** Takes over `children`. */
 export function nodeOf(self: boolean, children: Children | undefined): FieldSet | undefined {
@@ -60,8 +57,8 @@ export function mapChildren(
 
 export function union(left: FieldSet | undefined, right: FieldSet | undefined): FieldSet | undefined {
   if (!left || !right || left === right) return left ?? right;
-  if (isLeaf(right)) return withSelf(left);
-  if (isLeaf(left)) return withSelf(right);
+  if (right === LEAF) return withSelf(left);
+  if (left === LEAF) return withSelf(right);
   let merged: Record<string, FieldSet | undefined> | undefined;
   for (const element in right) {
     const child = union(left[element], right[element]);
@@ -74,10 +71,11 @@ export function union(left: FieldSet | undefined, right: FieldSet | undefined): 
 
 export function difference(left: FieldSet | undefined, right: FieldSet | undefined): FieldSet | undefined {
   if (!left || !right) return left;
-  if (isLeaf(left)) return hasSelf(right) ? undefined : left;
+  if (left === LEAF) return hasSelf(right) ? undefined : left;
   return mapChildren(left, hasSelf(left) && !hasSelf(right), (child, element) => difference(child, right[element]));
 }
 
+/** Like `difference`, this costs by the size of `left`. */
 export function intersection(left: FieldSet | undefined, right: FieldSet | undefined): FieldSet | undefined {
   if (!left || !right) return undefined;
   return mapChildren(left, hasSelf(left) && hasSelf(right), (child, element) => intersection(child, right[element]));

@@ -1,9 +1,10 @@
+import { parseJson } from '../json/parse.ts';
+import { stringify } from '../json/stringify.ts';
 import { isObject, type JsonObject } from '../json/value.ts';
 import { typeProblems } from './check-types.ts';
 import { compare } from './compare.ts';
 import { metadataOf } from './entries.ts';
 import { difference, type FieldSet, union } from './field-set.ts';
-import { canonicalJson } from './path-element.ts';
 import type { Shape } from './shape.ts';
 import { statedFields } from './stated-fields.ts';
 
@@ -29,7 +30,7 @@ export function clientAppliedFields(live: JsonObject, shape: Shape): FieldSet | 
   const text = annotationsOf(live)?.[ANNOTATION];
   if (typeof text !== 'string') return undefined;
   try {
-    const last: unknown = JSON.parse(text);
+    const last = parseJson(text).value;
     if (!isObject(last) || !last.kind || last.apiVersion !== live.apiVersion) return undefined;
     if (typeProblems(last, shape, 'refused') || typeProblems(live, shape, 'refused')) return undefined;
     const changes = compare(last, live, shape);
@@ -48,7 +49,7 @@ export function refreshLastApplied(object: JsonObject, applied: JsonObject): Jso
   const recorded = applied.metadata
     ? withAnnotations(applied, stated && { ...stated, [ANNOTATION]: undefined })
     : applied;
-  const annotations = { ...others, [ANNOTATION]: `${canonicalJson(recorded)}\n` };
+  const annotations = { ...others, [ANNOTATION]: `${stringify(recorded)}\n` };
   const size = Object.entries(annotations).reduce(
     (sum, [key, value]) => sum + Buffer.byteLength(key + (value ?? '')),
     0,

@@ -1,4 +1,6 @@
 import { quote } from '../errors/status-error.ts';
+import { parseJson } from '../json/parse.ts';
+import { stringify, stringifyText } from '../json/stringify.ts';
 import { getOwn, isObject, type Json, type JsonObject } from '../json/value.ts';
 import { sortedEntries } from '../patch/go-format.ts';
 import type { ListShape } from './shape.ts';
@@ -11,25 +13,10 @@ import type { ListShape } from './shape.ts';
 /** A value that ownership cannot describe. */
 export class UntrackableError extends Error {}
 
-const PLAIN_TEXT = /^[ !#-%'-;=?-[\]-~]*$/;
-
-const unicodeEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-
-/** JSON as Go writes it: keys sorted, and what HTML gives a meaning escaped. */
-export function canonicalJson(value: Json): string {
-  if (typeof value === 'string') {
-    return PLAIN_TEXT.test(value) ? `"${value}"` : JSON.stringify(value).replace(/[<>&\u2028\u2029]/g, unicodeEscape);
-  }
-  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`;
-  if (!isObject(value)) return String(value);
-  const members = sortedEntries(value).map(([key, item]) => `${canonicalJson(key)}:${canonicalJson(item)}`);
-  return `{${members.join(',')}}`;
-}
-
 /** The element that names an item of a set or a map list. */
 export function itemElement(list: ListShape, item: Json): string {
   if (list.keys.length === 0) {
-    if (typeof item !== 'object') return `v:${canonicalJson(item)}`;
+    if (typeof item !== 'object') return `v:${stringify(item)}`;
     if (Array.isArray(item)) throw new UntrackableError('not supported: associative list with lists as elements');
     const what = item ? 'a map type' : 'an explicit null';
     throw new UntrackableError(`associative list without keys has an element that's ${what}`);
@@ -42,7 +29,7 @@ export function itemElement(list: ListShape, item: Json): string {
   for (const key of list.keys) {
     const own = getOwn(item, key.name);
     const value = own === undefined ? key.default : own;
-    if (value !== undefined) members += `${members && ','}${canonicalJson(key.name)}:${canonicalJson(value)}`;
+    if (value !== undefined) members += `${members && ','}${stringifyText(key.name)}:${stringify(value)}`;
   }
   if (members) return `k:{${members}}`;
   throw new UntrackableError(
@@ -81,14 +68,14 @@ export function canonicalElement(element: string): string | undefined {
   if (simple && (simple[2] === undefined || (simple[1] ?? '') < simple[2])) return element;
   try {
     const value = contentOf(element);
-    if (sort === 'v' || isObject(value)) return `${sort}:${canonicalJson(value)}`;
+    if (sort === 'v' || isObject(value)) return `${sort}:${stringify(value)}`;
   } catch {
     // Refused below.
   }
   throw new UntrackableError(`invalid path element: ${element}`);
 }
 
-const contentOf = (element: string): Json => JSON.parse(element.slice(2));
+const contentOf = (element: string): Json => parseJson(element.slice(2)).value;
 
 function showValue(value: Json): string {
   if (typeof value === 'string') return quote(value);

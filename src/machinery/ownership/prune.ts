@@ -6,7 +6,7 @@ import {
   type FieldSet,
   hasSelf,
   intersection,
-  isLeaf,
+  LEAF,
   mapChildren,
   unionOfAll,
   withSelf,
@@ -53,7 +53,7 @@ const lostPaths = (whole: JsonObject, part: JsonObject, shape: Shape): FieldSet 
 
 /** Adds the declared fields that lead to the set's paths. */
 function withHolders(set: FieldSet | undefined, { map, list }: Shape): FieldSet | undefined {
-  if (!set || isLeaf(set)) return set;
+  if (!set || set === LEAF) return set;
   return mapChildren(set, hasSelf(set), (child, element) => {
     const member = map?.fields?.at(element);
     if (member) return withSelf(withHolders(child, member.shape));

@@ -1,3 +1,4 @@
+import { jsonTypeOf } from '../codec/decode.ts';
 import { badRequest, StatusError } from '../errors/status-error.ts';
 import type { Json } from '../json/value.ts';
 
@@ -5,11 +6,5 @@ import type { Json } from '../json/value.ts';
 export const rejected = (): StatusError =>
   new StatusError(422, 'Invalid', 'the server rejected our request due to an error in our request', {});
 
-function jsonTypeName(value: Json): string {
-  if (Array.isArray(value)) return 'array';
-  if (typeof value === 'boolean') return 'bool';
-  return typeof value === 'bigint' ? 'number' : typeof value;
-}
-
 export const undecodable = (value: Json, into: string): StatusError =>
-  badRequest(`error decoding patch: json: cannot unmarshal ${jsonTypeName(value)} into Go ${into}`);
+  badRequest(`error decoding patch: json: cannot unmarshal ${jsonTypeOf(value)} into Go ${into}`);

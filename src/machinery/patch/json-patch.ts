@@ -1,10 +1,11 @@
 import { quote, StatusError, tooLarge } from '../errors/status-error.ts';
+import { MAX_DEPTH } from '../json/exact-parser.ts';
+import { stringify } from '../json/stringify.ts';
 import { deepCopy, deepEqual, getOwn, isObject, type Json, type JsonObject, setOwn } from '../json/value.ts';
 import { rejected, undecodable } from './errors.ts';
 
 const MAX_OPERATIONS = 10_000;
 const MAX_COPIED_BYTES = 3 * 1024 * 1024;
-const MAX_DEPTH = 1000;
 const TEXT_FIELDS = ['op', 'path', 'from'];
 
 type Container = JsonObject | Json[];
@@ -106,7 +107,7 @@ class Draft {
 
   private duplicate(value: Json): Json {
     checkDepth(value);
-    this.copiedBytes += encodedSize(value);
+    this.copiedBytes += Buffer.byteLength(stringify(value));
     if (this.copiedBytes > MAX_COPIED_BYTES) throw rejected();
     return deepCopy(value);
   }
@@ -143,19 +144,6 @@ function remove(container: Container, key: string): Json {
   if (value === undefined) throw rejected();
   delete container[key];
   return value;
-}
-
-function encodedSize(value: Json): number {
-  if (typeof value === 'string') return Buffer.byteLength(JSON.stringify(value));
-  if (!isContainer(value)) return String(value).length;
-  let size = 0;
-  if (Array.isArray(value)) for (const item of value) size += encodedSize(item) + 1;
-  else {
-    for (const [key, item] of Object.entries(value)) {
-      if (item !== undefined) size += encodedSize(key) + encodedSize(item) + 2;
-    }
-  }
-  return Math.max(size + 1, 2);
 }
 
 /** Operations can nest what each of them adds, so the result may be deeper than any input. */

@@ -70,11 +70,11 @@ export function arrange(items: Json[], patchOrder: Json[], serverOrder: Json[], 
     const rank = inPatch.get(identity);
     const was = onServer.get(identity) ?? Number.NaN;
     if (rank !== undefined) named.push({ item, rank, was });
-    // Items that neither order knows come out first, and reversed.
-    else others.push({ item, rank: Number.isNaN(was) ? -1 - index : was, was });
+    // Items that neither order knows come out last, and reversed.
+    else others.push({ item, rank: Number.isNaN(was) ? Number.MAX_SAFE_INTEGER - index : was, was });
   });
   named.sort((a, b) => a.rank - b.rank);
-  others.sort((a, b) => b.rank - a.rank);
+  others.sort((a, b) => a.rank - b.rank).reverse();
 
   const arranged: Json[] = [];
   for (const { item, was } of named) {

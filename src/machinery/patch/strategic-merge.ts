@@ -1,4 +1,4 @@
-import { badRequest, quote, unclassified } from '../errors/status-error.ts';
+import { badRequest, quote, tooLarge, unclassified } from '../errors/status-error.ts';
 import { getOwn, isObject, type Json, type JsonObject, setOwn } from '../json/value.ts';
 import type { Field, Schema, StructSchema } from '../schema/schema.ts';
 import {
@@ -17,6 +17,9 @@ const RETAIN_KEYS = '$retainKeys';
 const SET_ORDER = '$setElementOrder';
 const DELETE_FROM_LIST = '$deleteFromPrimitiveList';
 
+/** More than a stored object holds. It takes a patch that merges into one list over and over to get here. */
+const MAX_MERGED_ITEMS = 1_000_000;
+
 interface ListRules {
   readonly items: Schema;
   readonly merges: boolean;
@@ -30,6 +33,7 @@ export function applyStrategicMerge(schema: StructSchema, target: JsonObject, pa
 class Merge {
   /** A patch may name one list item many times, and must not pay for a copy of it each time. */
   private readonly copies = new Set<JsonObject>();
+  private mergedItems = 0;
 
   object(schema: Schema, original: JsonObject, patch: JsonObject): JsonObject {
     const directive = patch[PATCH_DIRECTIVE];
@@ -94,6 +98,7 @@ class Merge {
     if (original !== undefined && !Array.isArray(original)) throw wrongType([], original);
     if (patch !== undefined && !Array.isArray(patch)) throw wrongType([], patch);
     const rules = listRules(parent, name);
+    if (!patch || !rules.merges) this.charge(original ?? []);
     checkOrder(patch ?? [], order, rules.mergeKey);
     let items = original;
     let serverOrder = original ?? [];
@@ -109,6 +114,7 @@ class Merge {
   /** `serverOrder` is the order that a `$setElementOrder` beside this list takes to be the server's. */
   private list(rules: ListRules, original: Json[], patch: Json[], deleting: boolean) {
     const { mergeKey } = rules;
+    this.charge(original);
     if (original.length === 0 && patch.length === 0) return { items: original, serverOrder: original };
     if (!holdsObjects(original, patch)) {
       const named = new Set(patch);
@@ -134,6 +140,13 @@ class Merge {
     }
     // kube-apiserver reuses the room of deleted items for new ones, which then count as having been on the server.
     return { items: arrange(items, changes, kept, mergeKey), serverOrder: items.slice(0, original.length) };
+  }
+
+  private charge(list: Json[]): void {
+    this.mergedItems += list.length;
+    if (this.mergedItems > MAX_MERGED_ITEMS) {
+      throw tooLarge(`a strategic merge patch may go over at most ${MAX_MERGED_ITEMS} list items`);
+    }
   }
 }
 
