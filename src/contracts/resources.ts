@@ -18,6 +18,10 @@ export interface ResourceInfo {
   readonly subresources: readonly SubresourceFacts[];
   /** The `apiVersion` in which its objects are stored, if they are. */
   readonly storedAs?: string;
+  /** A delete that removes an object answers with it, and not with a Status. */
+  readonly deleteReturnsObject?: boolean;
+  /** What a custom resource's field selectors can name, such as `spec.colour`. */
+  readonly selectableFields?: readonly string[];
   /** Whether a CustomResourceDefinition made it. */
   readonly custom: boolean;
   /** Built on first use. */

@@ -12,7 +12,7 @@ import { encodeProtobuf } from '../../src/machinery/codec/encode-protobuf.ts';
 import { encodeYaml } from '../../src/machinery/codec/encode-yaml.ts';
 import { openEnvelope, wrapInEnvelope } from '../../src/machinery/codec/envelope.ts';
 import { parseJson, parseOwnJson } from '../../src/machinery/json/parse.ts';
-import { indent } from '../../src/machinery/json/stringify.ts';
+import { indenter } from '../../src/machinery/json/stringify.ts';
 
 const folder = process.env.KEELSON_FIXTURES;
 const names = folder
@@ -31,7 +31,8 @@ describe.skipIf(!folder)('the fixtures in KEELSON_FIXTURES', () => {
       readFileSync(join(folder, `${name}.${extension}`)),
     );
     const { apiVersion, kind, message } = openEnvelope(protobuf);
-    const schema = catalog.kind(apiVersion, kind);
+    // A WatchEvent does not name its kind, so the file's name is asked.
+    const schema = kind ? catalog.kind(apiVersion, kind) : catalog.struct(`meta.v1.${name.split('.').at(-1)}`);
     const unknownFields = [];
 
     const object = decodeValue(schema, parseJson(String(json), { typed: true }).value, unknownFields);
@@ -39,11 +40,11 @@ describe.skipIf(!folder)('the fixtures in KEELSON_FIXTURES', () => {
     expect(decodeValue(schema, decodeYaml(yaml).value)).toEqual(object);
     expect({
       ...decodeProtobuf(schema, message),
-      ...(schema.fieldsByName.has('kind') && { apiVersion, kind }),
+      ...(kind && { apiVersion, kind }),
     }).toEqual(object);
 
     const encoded = encodeJson(schema, object);
-    expect(indent(encoded)).toBe(String(json));
+    expect(indenter()(encoded)).toBe(String(json));
     expect(encodeYaml(parseOwnJson(encoded))).toBe(String(yaml));
     expect(wrapInEnvelope(apiVersion, kind, encodeProtobuf(schema, object)).toString('hex')).toBe(
       protobuf.toString('hex'),

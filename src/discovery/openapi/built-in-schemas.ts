@@ -136,7 +136,7 @@ function kindsOf(schema: StructSchema, { catalog, custom }: Definitions): JsonOb
       .filter((each) => !(custom && GROUPS_WITHOUT_CLIENT.test(each.group)))
       .sort((a, b) => compareText(a.group, b.group) || compareText(a.version, b.version));
   }
-  if (!schema.fieldsByName.get('kind')?.inlinedThrough?.includes('TypeMeta')) return undefined;
+  if (!schema.fieldsByName.get('kind')?.namesType) return undefined;
   const apiVersion =
     group === 'meta' ? 'v1' : Object.keys(packages).find((each) => packages[each] === `${group}.${version}`);
   return apiVersion ? [groupVersionKind(apiVersion, kind)] : undefined;

@@ -6,12 +6,9 @@ import { builtInSchema } from './built-in-schemas.ts';
 import type { Definitions } from './definitions.ts';
 import { describeType } from './descriptions.ts';
 
-/** `selectableFields` are paths such as `spec.color`. */
-export type CustomResourceInfo = ResourceInfo & { readonly selectableFields?: readonly string[] };
-
 const INT_OR_STRING: JSONSchemaProps[] = [{ type: 'integer' }, { type: 'string' }];
 
-export function customKindSchema(resource: CustomResourceInfo, definitions: Definitions): JsonObject {
+export function customKindSchema(resource: ResourceInfo, definitions: Definitions): JsonObject {
   return defineKind(resource, resource.kind, definitions, () => {
     const { declared } = resource.schema;
     // Reading v2, kubectl refuses every unlisted field of an object that lists any.
@@ -22,7 +19,7 @@ export function customKindSchema(resource: CustomResourceInfo, definitions: Defi
   });
 }
 
-export function customListSchema(resource: CustomResourceInfo, definitions: Definitions): JsonObject {
+export function customListSchema(resource: ResourceInfo, definitions: Definitions): JsonObject {
   return defineKind(resource, resource.listKind, definitions, () => {
     const description = `A list of ${resource.kind} objects.`;
     const items = { description, type: 'array', items: customKindSchema(resource, definitions) };
@@ -32,7 +29,7 @@ export function customListSchema(resource: CustomResourceInfo, definitions: Defi
 }
 
 function defineKind(
-  { group, version, selectableFields }: CustomResourceInfo,
+  { group, version, selectableFields }: ResourceInfo,
   kind: string,
   definitions: Definitions,
   make: () => JsonObject,

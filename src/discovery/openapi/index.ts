@@ -1,12 +1,11 @@
 // The documents under /openapi, each built on first use and kept until what it describes changes.
 import { createHash } from 'node:crypto';
 import { createRequire } from 'node:module';
-import type { Resources } from '../../contracts/resources.ts';
+import type { ResourceInfo, Resources } from '../../contracts/resources.ts';
 import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
 import type { Json } from '../../machinery/json/value.ts';
 import { compareText } from '../group-version.ts';
-import type { CustomResourceInfo } from './custom-schemas.ts';
 import { type Encoding, type Heading, type Tables, V2_JSON, V3_JSON } from './encoding.ts';
 import { Pacer } from './pacer.ts';
 import { entriesOf, isCustom, type Section, type Table } from './sections.ts';
@@ -184,7 +183,7 @@ export class OpenApi {
 }
 
 /** All that a document says of a resource follows from these. A built-in schema is not read, and so not built. */
-function publishedFacts(resource: CustomResourceInfo): Json {
+function publishedFacts(resource: ResourceInfo): Json {
   const { name, kind, listKind, namespaced, verbs, subresources, selectableFields, custom } = resource;
   const declared = custom ? resource.schema.declared : undefined;
   const facts: unknown = { name, kind, listKind, namespaced, verbs, subresources, selectableFields, declared };

@@ -6,9 +6,9 @@ import type { Parameter } from './route.ts';
 /** The fields of a type of options that a query can set. A list is a parameter that may be repeated. */
 export function queryParameters(options: StructSchema): Parameter[] {
   const kind = options.definition?.split('.').at(-1) ?? '';
-  return options.fields.flatMap(({ name, schema, inlinedThrough }): Parameter[] => {
+  return options.fields.flatMap(({ name, schema, namesType }): Parameter[] => {
     const value = schema.kind === 'list' ? schema.items : schema;
-    if (inlinedThrough || value.definition || !(value.kind in SCALARS)) return [];
+    if (namesType || value.definition || !(value.kind in SCALARS)) return [];
     const { type } = SCALARS[value.kind as keyof typeof SCALARS];
     return [{ name, in: 'query', type, description: describeParameter(kind, name) }];
   });

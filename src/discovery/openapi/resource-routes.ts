@@ -26,13 +26,6 @@ const WATCH_TYPES = [...OBJECT_TYPES, `${JSON_TYPE};stream=watch`, `${PROTOBUF_T
 const PATCH_FORMATS = ['json-patch+json', 'merge-patch+json', 'strategic-merge-patch+json', 'apply-patch+yaml'];
 const PROXY_METHODS: readonly Method[] = ['get', 'put', 'post', 'delete', 'options', 'head', 'patch'];
 
-/** Deleting any other answers with a Status. */
-const ANSWER_WITH_DELETED_OBJECT = new Set([
-  ...['persistentvolumeclaims', 'persistentvolumes', 'pods', 'podtemplates', 'resourcequotas', 'serviceaccounts'],
-  ...['services', 'deviceclasses', 'resourceclaims', 'resourceclaimtemplates', 'resourceslices', 'csidrivers'],
-  ...['csinodes', 'storageclasses', 'volumeattachments', 'volumeattributesclasses'],
-]);
-
 /** A path, and what is found there. */
 interface Target {
   path: string;
@@ -160,12 +153,11 @@ export class ResourceRoutes {
   }
 
   private delete(target: Target, schema: JsonObject): void {
-    const { custom, name } = this.resource;
     this.add(target, 'delete', 'delete', this.options('DeleteOptions'), {
       action: 'delete',
       body: { schema: this.meta('DeleteOptions'), required: false },
       statuses: [200, 202],
-      result: !custom && ANSWER_WITH_DELETED_OBJECT.has(name) ? schema : this.meta('Status'),
+      result: this.resource.deleteReturnsObject ? schema : this.meta('Status'),
     });
   }
 

@@ -37,7 +37,7 @@ export class Catalog {
     for (const name of [this.release.packages[apiVersion] as string, 'meta.v1']) {
       if (!Object.hasOwn(this.packageFacts(name).types, kind)) continue;
       const schema = this.type(`${name}.${kind}`);
-      if (schema.kind === 'struct' && (schema.fieldsByName.has('apiVersion') || kind === 'WatchEvent')) return schema;
+      if (schema.kind === 'struct' && schema.fieldsByName.get('kind')?.namesType) return schema;
     }
     return undefined;
   }

@@ -66,10 +66,8 @@ export class SchemaBuilder {
     for (const member of facts.fields) {
       if ('inline' in member) {
         const inlined = this.build(member.inline) as StructSchema;
-        const through = splitTypeName(member.inline)[1];
-        for (const field of inlined.fields) {
-          fields.push({ ...field, inlinedThrough: [through, ...(field.inlinedThrough ?? [])] });
-        }
+        const namesType = member.inline === 'meta.v1.TypeMeta';
+        fields.push(...inlined.fields.map((field) => ({ ...field, namesType })));
         if (member.number) wire.push({ number: member.number, field: undefined, inlined });
       } else {
         const field = this.field(member);
@@ -101,7 +99,7 @@ export class SchemaBuilder {
       mapType: facts.mapType,
       patchStrategy: facts.patchStrategy,
       patchMergeKey: facts.patchMergeKey,
-      inlinedThrough: undefined,
+      namesType: false,
     };
   }
 }

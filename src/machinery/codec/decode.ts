@@ -2,15 +2,7 @@ import { messageOf, quote } from '../errors/status-error.ts';
 import { DecodeError, finiteNumber, formatPath, MAX_STRICT_ERRORS, NumberLiteral } from '../json/exact-parser.ts';
 import { isObject, type Json, type JsonObject, setOwn } from '../json/value.ts';
 import { canonicalQuantity } from '../quantity.ts';
-import type {
-  EitherSchema,
-  Field,
-  ListSchema,
-  MapSchema,
-  ScalarSchema,
-  Schema,
-  StructSchema,
-} from '../schema/schema.ts';
+import type { EitherSchema, ListSchema, MapSchema, ScalarSchema, Schema, StructSchema } from '../schema/schema.ts';
 import { fillUnset, isEmptyValue, zeroValue } from '../schema/zero-value.ts';
 import { canonicalTime, formatDuration, parseDuration } from '../time.ts';
 import { canonicalBase64 } from './base64.ts';
@@ -41,7 +33,7 @@ function withoutLiterals(value: Json): Json {
 
 class Decoder {
   private readonly path: (string | number)[] = [];
-  private readonly fields: Field[] = [];
+  private readonly fieldNames: string[] = [];
   private holder: StructSchema | undefined;
 
   constructor(private unknownFields: string[]) {}
@@ -86,11 +78,12 @@ class Decoder {
       this.path.push(key);
       if (field) {
         this.holder = schema;
-        this.fields.push(field);
+        this.fieldNames.push(key);
         const value = this.value(field.schema, given);
-        // Go keeps a pointer to its zero time, and writes that as null.
-        if (field.presence !== 'nonEmpty' || !isEmptyValue(value)) object[field.name] = value ?? undefined;
-        this.fields.pop();
+        // An object's own `managedFields: []` asks for them to be cleared, so it differs from none.
+        const keepsEmpty = field.presence !== 'nonEmpty' || (key === 'managedFields' && this.path.length === 2);
+        if (keepsEmpty || !isEmptyValue(value)) object[field.name] = value ?? undefined;
+        this.fieldNames.pop();
       } else if (this.unknownFields.length < MAX_STRICT_ERRORS) {
         this.unknownFields.push(`unknown field ${quote(formatPath(this.path))}`);
       }
@@ -172,7 +165,7 @@ class Decoder {
   }
 
   private mismatch(schema: Schema, value: Json, found = jsonTypeOf(value)): never {
-    const path = this.fields.flatMap((field) => [...(field.inlinedThrough ?? []), field.name]).join('.');
+    const path = this.fieldNames.join('.');
     const target = this.holder ? `struct field ${this.holder.goType?.split('.')[1]}.${path}` : 'value';
     throw new DecodeError(`json: cannot unmarshal ${found} into Go ${target} of type ${schema.goType}`);
   }

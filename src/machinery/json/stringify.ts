@@ -36,18 +36,19 @@ function stringifyObject(object: JsonObject): string {
   return text === '' ? '{}' : `${text}}`;
 }
 
-/** Lays out compact JSON with two spaces a level, keeping its order and its numbers as they are. */
-export function indent(json: string): string {
+/** Lays out compact JSON with two spaces a level, keeping its order and numbers. It may come in pieces. */
+export function indenter(): (json: string) => string {
   let depth = 0;
   const newLine = (): string => `\n${'  '.repeat(depth)}`;
-  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\{\}|\[\]|[{}[\],:]/g, (token) => {
-    if (token.length > 1) return token;
-    if (token === ':') return ': ';
-    if (token === '}' || token === ']') {
-      depth--;
-      return newLine() + token;
-    }
-    if (token !== ',') depth++;
-    return token + newLine();
-  });
+  return (json) =>
+    json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\{\}|\[\]|[{}[\],:]/g, (token) => {
+      if (token.length > 1) return token;
+      if (token === ':') return ': ';
+      if (token === '}' || token === ']') {
+        depth--;
+        return newLine() + token;
+      }
+      if (token !== ',') depth++;
+      return token + newLine();
+    });
 }

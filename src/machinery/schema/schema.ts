@@ -109,8 +109,8 @@ export interface Field {
   /** For strategic merge: `merge`, `retainKeys` or `replace`, or several joined by commas. */
   readonly patchStrategy?: string;
   readonly patchMergeKey?: string;
-  /** The Go names of the inlined structs that it comes through, outermost first. Decoding errors quote them. */
-  readonly inlinedThrough?: readonly string[];
+  /** It is the `apiVersion` or the `kind` that says what the struct itself is. */
+  readonly namesType?: boolean;
 }
 
 /** A protobuf field: one of the struct's fields, or a message whose own fields JSON shows inline. */

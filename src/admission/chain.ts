@@ -1,0 +1,42 @@
+import type { Admission, AdmissionRequest } from '../contracts/admission.ts';
+import type { Environment } from '../contracts/environment.ts';
+import type { ResourceInfo } from '../contracts/resources.ts';
+import { qualifiedName } from '../machinery/errors/status-error.ts';
+import type { Eventually } from '../machinery/object.ts';
+import type { Plugin, Step } from './plugin.ts';
+
+/** Runs in order the steps that apply to a request. Which those are is worked out once for each kind of request. */
+function stage(steps: readonly Step[]): (request: AdmissionRequest) => Eventually<void> {
+  const known = new WeakMap<ResourceInfo, Map<string, readonly Step[]>>();
+
+  function stepsFor({ resource, subresource, operation }: AdmissionRequest): readonly Step[] {
+    const ofResource = known.get(resource) ?? new Map<string, readonly Step[]>();
+    const key = subresource ? `${operation} ${subresource}` : operation;
+    let found = ofResource.get(key);
+    if (!found) {
+      const name = qualifiedName(resource) + (subresource && `/${subresource}`);
+      found = steps.filter(
+        ({ resources, operations }) => (resources?.includes(name) ?? true) && (operations?.includes(operation) ?? true),
+      );
+      known.set(resource, ofResource.set(key, found));
+    }
+    return found;
+  }
+
+  function run(applying: readonly Step[], request: AdmissionRequest): Eventually<void> {
+    for (const [index, step] of applying.entries()) {
+      const pending = step.run(request);
+      if (pending) return pending.then(() => run(applying.slice(index + 1), request));
+    }
+  }
+
+  return (request) => run(stepsFor(request), request);
+}
+
+export function admissionChain(plugins: readonly Plugin[], env: Environment): Admission {
+  const steps = plugins.map((plugin) => plugin.steps(env));
+  return {
+    mutate: stage(steps.flatMap(({ mutate = [] }) => mutate)),
+    validate: stage(steps.flatMap(({ validate = [] }) => validate)),
+  };
+}

@@ -1,0 +1,76 @@
+import { CredentialError, type TokenAuthenticator } from '../contracts/tokens.ts';
+import { AUTHENTICATED, anonymousUser, type User } from '../contracts/user.ts';
+import type { Exchange } from '../http/exchange.ts';
+import type { Eventually } from '../machinery/object.ts';
+
+/** `undefined` if the request has no credential of its kind. Throws a CredentialError for one that is not valid. */
+export type Authenticator = (exchange: Exchange) => Eventually<User | undefined>;
+
+/** The groups of a user that an authenticator has accepted. */
+export const withAuthenticated = (groups: readonly string[]): readonly string[] =>
+  groups.includes(AUTHENTICATED) || groups.includes('system:unauthenticated') ? groups : [...groups, AUTHENTICATED];
+
+/**
+ * The first that accepts wins. A bad credential does not stop a later one from being tried, since a front proxy's
+ * certificate is a bad one to the next authenticator. But a request with only bad ones is never anonymous.
+ */
+export function firstOf<Input, Result>(
+  attempts: readonly ((input: Input) => Eventually<Result | undefined>)[],
+): (input: Input) => Eventually<Result | undefined> {
+  function from(index: number, input: Input, refusal: CredentialError | undefined): Eventually<Result | undefined> {
+    const attempt = attempts[index];
+    if (!attempt && refusal) throw refusal;
+    if (!attempt) return undefined;
+    const refused = (error: unknown): Eventually<Result | undefined> => {
+      if (!(error instanceof CredentialError)) throw error;
+      return from(index + 1, input, refusal ? new CredentialError(`${refusal.message}, ${error.message}`) : error);
+    };
+    let result: Eventually<Result | undefined>;
+    try {
+      result = attempt(input);
+    } catch (error) {
+      return refused(error);
+    }
+    if (result instanceof Promise) return result.then((found) => found ?? from(index + 1, input, refusal), refused);
+    return result ?? from(index + 1, input, refusal);
+  }
+  return (input) => from(0, input, undefined);
+}
+
+export function anyToken(authenticators: readonly TokenAuthenticator[]): TokenAuthenticator {
+  const first = firstOf(
+    authenticators.map(
+      (each) => (asked: Parameters<TokenAuthenticator['authenticate']>) => each.authenticate(...asked),
+    ),
+  );
+  return { authenticate: (...asked) => first(asked) };
+}
+
+export function bearerToken(tokens: TokenAuthenticator, audiences: readonly string[]): Authenticator {
+  const userOf = (found: { user: User } | undefined): User => {
+    if (!found) throw new CredentialError('invalid bearer token');
+    return found.user;
+  };
+  return ({ headers }) => {
+    const [scheme, token] = headers.authorization?.trim().split(' ', 2) ?? [];
+    if (!token || scheme?.toLowerCase() !== 'bearer') return undefined;
+    const found = tokens.authenticate(token, audiences);
+    return found instanceof Promise ? found.then(userOf) : userOf(found);
+  };
+}
+
+/** Throws a CredentialError for a request that is not let in at all. */
+export function authenticateWith(
+  authenticators: readonly Authenticator[],
+  allowAnonymous: boolean,
+): (exchange: Exchange) => Eventually<User> {
+  const first = firstOf(authenticators);
+  const orAnonymous = (user: User | undefined): User => {
+    if (!user && !allowAnonymous) throw new CredentialError('the request has no credential');
+    return user ?? anonymousUser;
+  };
+  return (exchange) => {
+    const user = first(exchange);
+    return user instanceof Promise ? user.then(orAnonymous) : orAnonymous(user);
+  };
+}

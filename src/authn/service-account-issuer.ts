@@ -1,0 +1,48 @@
+import { randomUUID } from 'node:crypto';
+import type { TokenIssuer, TokenSubject } from '../contracts/tokens.ts';
+import { serviceAccountUserName } from '../contracts/user.ts';
+import type { SigningKey } from './signing-keys.ts';
+
+/** What the ServiceAccount admission plugin asks for. The odd number marks a token that the kubelet refreshes. */
+const PROJECTED_SECONDS = 3607;
+const YEAR_SECONDS = 365 * 24 * 3600;
+
+export interface IssuerOptions {
+  readonly issuer: string;
+  readonly key: SigningKey;
+  readonly audiences: readonly string[];
+  readonly maxSeconds?: number;
+  /** Projected tokens stay valid for a year, for the sake of programs that never read theirs again. */
+  readonly extendsProjected: boolean;
+}
+
+export class ServiceAccountIssuer implements TokenIssuer {
+  readonly audiences: readonly string[];
+  readonly maxSeconds: number;
+
+  constructor(private readonly options: IssuerOptions) {
+    this.audiences = options.audiences;
+    this.maxSeconds = options.maxSeconds || Infinity;
+  }
+
+  issue(subject: TokenSubject, audiences: readonly string[], seconds: number): { token: string; expiresAt: number } {
+    const { issuer, key, extendsProjected } = this.options;
+    const now = Math.floor(Date.now() / 1000);
+    const isExtended =
+      extendsProjected &&
+      subject.pod &&
+      seconds === PROJECTED_SECONDS &&
+      audiences.every((each) => this.audiences.includes(each));
+    const token = key.sign({
+      aud: audiences,
+      exp: now + (isExtended ? YEAR_SECONDS : seconds),
+      iat: now,
+      iss: issuer,
+      jti: randomUUID(),
+      'kubernetes.io': { ...subject, warnafter: isExtended ? now + seconds : undefined },
+      nbf: now,
+      sub: serviceAccountUserName(subject.namespace, subject.serviceaccount.name),
+    });
+    return { token, expiresAt: (now + seconds) * 1000 };
+  }
+}

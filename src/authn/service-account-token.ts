@@ -1,0 +1,123 @@
+import {
+  CredentialError,
+  type ObjectIdentity,
+  type TokenAuthenticator,
+  type TokenSubject,
+} from '../contracts/tokens.ts';
+import { AUTHENTICATED, serviceAccountUserName, type User } from '../contracts/user.ts';
+import type { View, Views } from '../contracts/views.ts';
+import { quote } from '../machinery/errors/status-error.ts';
+import { isObject, type JsonObject } from '../machinery/json/value.ts';
+import type { KubeObject } from '../machinery/object.ts';
+import { CREDENTIAL_ID } from './client-certificate.ts';
+import { readToken, type SigningKey } from './signing-keys.ts';
+
+/** For clocks that differ, and for a pod that is still shutting down. */
+const LEEWAY_MS = 60_000;
+const MAX_REMEMBERED = 10_000;
+
+interface Verified {
+  readonly subject: TokenSubject;
+  readonly user: User;
+  readonly audiences: readonly string[];
+  /** In milliseconds since 1970. */
+  readonly notBefore: number;
+  readonly expiresAt: number;
+}
+
+export interface ServiceAccountTokenOptions {
+  readonly issuers: readonly string[];
+  readonly keys: readonly SigningKey[];
+  /** Those of a token that names none. */
+  readonly audiences: readonly string[];
+  readonly views: Views;
+}
+
+export const serviceAccountGroups = (namespace: string): string[] => [
+  'system:serviceaccounts',
+  `system:serviceaccounts:${namespace}`,
+];
+
+const listAudiences = (audiences: readonly string[]): string => `[${audiences.map(quote).join(' ')}]`;
+
+/** A token's signature is checked once. Its time, and the objects that it stands for, are checked on every use. */
+export class ServiceAccountTokens implements TokenAuthenticator {
+  private readonly verified = new Map<string, Verified>();
+  private readonly accounts: View<KubeObject>;
+
+  constructor(private readonly options: ServiceAccountTokenOptions) {
+    this.accounts = options.views.of('v1', 'serviceaccounts');
+  }
+
+  authenticate(token: string, asked: readonly string[]): { user: User; audiences: readonly string[] } | undefined {
+    const verified = this.verified.get(token) ?? this.verify(token);
+    if (!verified) return undefined;
+    const audiences = verified.audiences.filter((audience) => asked.includes(audience));
+    if (audiences.length === 0) {
+      throw new CredentialError(
+        `token audiences ${listAudiences(verified.audiences)} is invalid for the target audiences ${listAudiences(asked)}`,
+      );
+    }
+    const now = Date.now();
+    if (now - LEEWAY_MS > verified.expiresAt) throw new CredentialError('service account token has expired');
+    if (now + LEEWAY_MS < verified.notBefore) throw new CredentialError('service account token is not valid yet');
+
+    const { namespace, serviceaccount, pod, secret, node } = verified.subject;
+    const { views } = this.options;
+    requireObject('service account', this.accounts, serviceaccount, namespace);
+    if (secret) requireObject('secret', views.of('v1', 'secrets'), secret, namespace);
+    if (pod) requireObject('pod', views.of('v1', 'pods'), pod, namespace);
+    else if (node) requireObject('node', views.of('v1', 'nodes'), node, '');
+    return { user: verified.user, audiences };
+  }
+
+  private verify(token: string): Verified | undefined {
+    const read = readToken(token);
+    if (typeof read?.claims.iss !== 'string' || !this.options.issuers.includes(read.claims.iss)) return undefined;
+    if (!this.options.keys.some((key) => key.hasSigned(read)))
+      throw new CredentialError('invalid signature, no keys found');
+    const verified = readClaims(read.claims, this.options.audiences);
+    if (this.verified.size >= MAX_REMEMBERED) this.verified.delete(this.verified.keys().next().value as string);
+    this.verified.set(token, verified);
+    return verified;
+  }
+}
+
+function requireObject(what: string, view: View<KubeObject>, { name, uid }: ObjectIdentity, namespace: string): void {
+  const metadata = view.get(name, namespace)?.metadata;
+  if (!metadata && what === 'service account') throw new CredentialError(`serviceaccounts ${quote(name)} not found`);
+  if (metadata && metadata.uid !== uid)
+    throw new CredentialError(`${what} UID (${metadata.uid}) does not match claim (${uid})`);
+  if (!metadata || (metadata.deletionTimestamp && Date.parse(metadata.deletionTimestamp) < Date.now() - LEEWAY_MS)) {
+    throw new CredentialError('service account token has been invalidated');
+  }
+}
+
+function readClaims(claims: JsonObject, defaultAudiences: readonly string[]): Verified {
+  const { aud, exp, nbf, iat, jti, 'kubernetes.io': own } = claims;
+  if (!isObject(own) || typeof own.namespace !== 'string' || !isObject(own.serviceaccount)) {
+    throw new CredentialError('service account token names no service account');
+  }
+  const subject = own as unknown as TokenSubject;
+  const { namespace, serviceaccount, pod, node } = subject;
+  const extra = Object.entries({
+    [CREDENTIAL_ID]: jti && `JTI=${jti}`,
+    'authentication.kubernetes.io/node-name': node?.name,
+    'authentication.kubernetes.io/node-uid': node?.uid,
+    'authentication.kubernetes.io/pod-name': pod?.name,
+    'authentication.kubernetes.io/pod-uid': pod?.uid,
+  }).flatMap(([key, value]) => (value ? [[key, [String(value)]] as const] : []));
+  const audiences = [aud ?? []].flat().map(String);
+  return {
+    subject,
+    user: {
+      name: serviceAccountUserName(namespace, serviceaccount.name),
+      uid: serviceaccount.uid,
+      groups: [...serviceAccountGroups(namespace), AUTHENTICATED],
+      extra: extra.length > 0 ? Object.fromEntries(extra) : undefined,
+    },
+    audiences: audiences.length > 0 ? audiences : defaultAudiences,
+    notBefore: Math.max(Number(nbf) || 0, Number(iat) || 0) * 1000,
+    expiresAt: exp === undefined ? Infinity : (Number(exp) || 0) * 1000,
+  };
+}

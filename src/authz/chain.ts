@@ -1,0 +1,30 @@
+import type { Access, Authorizer, Decision } from '../contracts/authorizer.ts';
+import { MASTERS, type User } from '../contracts/user.ts';
+import type { Eventually } from '../machinery/object.ts';
+
+const ALLOWED: Decision = { verdict: 'allow', reason: '' };
+
+export const alwaysAllow: Authorizer = { authorize: () => ALLOWED };
+
+/** It leaves a later authorizer free to allow, as upstream's does. */
+export const alwaysDeny: Authorizer = { authorize: () => ({ verdict: 'none', reason: 'Everything is forbidden.' }) };
+
+/** The first that allows or denies decides. `system:masters` is allowed before any is asked. */
+export function authorizerChain(authorizers: readonly Authorizer[]): Authorizer {
+  function from(index: number, user: User, access: Access, reasons: string): Eventually<Decision> {
+    const authorizer = authorizers[index];
+    if (!authorizer) return { verdict: 'none', reason: reasons };
+    const next = (decision: Decision): Eventually<Decision> => {
+      if (decision.verdict !== 'none') return decision;
+      return from(
+        index + 1,
+        user,
+        access,
+        reasons && decision.reason ? `${reasons}\n${decision.reason}` : reasons || decision.reason,
+      );
+    };
+    const decision = authorizer.authorize(user, access);
+    return decision instanceof Promise ? decision.then(next) : next(decision);
+  }
+  return { authorize: (user, access) => (user.groups.includes(MASTERS) ? ALLOWED : from(0, user, access, '')) };
+}

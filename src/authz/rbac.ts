@@ -1,0 +1,103 @@
+import type { ClusterRole, PolicyRule, Role, RoleBinding, RoleRef, Subject } from '#catalog/types/rbac.v1.ts';
+import type { Access, Authorizer, Decision, RuleResolver } from '../contracts/authorizer.ts';
+import { serviceAccountUserName, type User } from '../contracts/user.ts';
+import type { View, Views } from '../contracts/views.ts';
+import { RBAC_GROUP, RBAC_VERSION, ruleAllows } from '../kinds/policy-rules.ts';
+import { quote } from '../machinery/errors/status-error.ts';
+import { joinMessages } from '../machinery/validation/check.ts';
+
+/** One subject of one binding. */
+interface Grant {
+  readonly roleRef: RoleRef;
+  /** Empty for a ClusterRoleBinding. */
+  readonly namespace: string;
+  readonly allowed: Decision;
+}
+
+/** The grants of one user or group: by namespace, then by the binding's name. */
+type Grants = Map<string, Map<string, Grant>>;
+
+const NO_OPINION: Decision = { verdict: 'none', reason: '' };
+
+function describe({ metadata: { name = '', namespace }, roleRef }: RoleBinding, subject: Subject): string {
+  const binding = namespace ? `RoleBinding ${quote(`${name}/${namespace}`)}` : `ClusterRoleBinding ${quote(name)}`;
+  const to = subject.kind === 'ServiceAccount' ? `${subject.name}/${subject.namespace ?? namespace}` : subject.name;
+  return `RBAC: allowed by ${binding} of ${roleRef.kind} ${quote(roleRef.name)} to ${subject.kind} ${quote(to)}`;
+}
+
+/** Bindings are indexed by subject, so that a check costs by the caller's own bindings and not by the cluster's. */
+export class Rbac implements Authorizer, RuleResolver {
+  private readonly byUser = new Map<string, Grants>();
+  private readonly byGroup = new Map<string, Grants>();
+  private readonly roles: View<Role>;
+  private readonly clusterRoles: View<ClusterRole>;
+
+  constructor(views: Views) {
+    this.roles = views.of(RBAC_VERSION, 'roles');
+    this.clusterRoles = views.of(RBAC_VERSION, 'clusterroles');
+    for (const resource of ['clusterrolebindings', 'rolebindings']) {
+      views.of<RoleBinding>(RBAC_VERSION, resource).follow((current, previous) => {
+        if (previous) this.index(previous, false);
+        if (current) this.index(current, true);
+      });
+    }
+  }
+
+  authorize(user: User, access: Access): Decision {
+    const problems: string[] = [];
+    for (const grant of this.grantsOf(user, access.namespace)) {
+      if (this.rulesGranted(grant, problems).some((rule) => ruleAllows(rule, access))) return grant.allowed;
+    }
+    return problems.length > 0 ? { verdict: 'none', reason: `RBAC: ${joinMessages(problems)}` } : NO_OPINION;
+  }
+
+  rulesOf(user: User, namespace: string): { rules: PolicyRule[]; problems: string[] } {
+    const problems: string[] = [];
+    return { rules: this.grantsOf(user, namespace).flatMap((grant) => this.rulesGranted(grant, problems)), problems };
+  }
+
+  /** Cluster-wide ones first, and each binding once. */
+  private grantsOf({ name, groups }: User, namespace: string): Grant[] {
+    const subjects = [this.byUser.get(name), ...groups.map((group) => this.byGroup.get(group))];
+    const found: Grant[] = [];
+    for (const scope of namespace ? ['', namespace] : ['']) {
+      const seen = new Set<string>();
+      for (const grants of subjects) {
+        for (const [binding, grant] of grants?.get(scope) ?? [])
+          if (seen.size < seen.add(binding).size) found.push(grant);
+      }
+    }
+    return found;
+  }
+
+  private rulesGranted({ roleRef: { kind, name }, namespace }: Grant, problems: string[]): PolicyRule[] {
+    const role = kind === 'Role' ? this.roles.get(name, namespace) : this.clusterRoles.get(name);
+    if (!role) problems.push(`${kind.toLowerCase()}.${RBAC_GROUP} ${quote(name)} not found`);
+    return role?.rules ?? [];
+  }
+
+  private index(binding: RoleBinding, isPresent: boolean): void {
+    const { name = '', namespace = '' } = binding.metadata;
+    for (const subject of binding.subjects ?? []) {
+      const index = subject.kind === 'Group' ? this.byGroup : this.byUser;
+      const key =
+        subject.kind === 'ServiceAccount'
+          ? serviceAccountUserName(subject.namespace ?? namespace, subject.name)
+          : subject.name;
+      const grants: Grants = index.get(key) ?? new Map();
+      const inScope = grants.get(namespace) ?? new Map<string, Grant>();
+      if (isPresent)
+        inScope.set(name, {
+          roleRef: binding.roleRef,
+          namespace,
+          allowed: { verdict: 'allow', reason: describe(binding, subject) },
+        });
+      else inScope.delete(name);
+
+      if (inScope.size > 0) grants.set(namespace, inScope);
+      else grants.delete(namespace);
+      if (grants.size > 0) index.set(key, grants);
+      else index.delete(key);
+    }
+  }
+}

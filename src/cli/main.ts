@@ -1,0 +1,63 @@
+#!/usr/bin/env node
+import { Catalog } from '../machinery/catalog/catalog.ts';
+import { StartError } from '../machinery/errors/start-error.ts';
+import { messageOf, quote } from '../machinery/errors/status-error.ts';
+import { describeFault, type Logger, textLogger } from '../observability/log.ts';
+import { type Server, startServer } from '../server/server.ts';
+import { gitVersionOf, keelsonVersion } from '../server/version.ts';
+import { optionsFromFlags } from './flag-options.ts';
+import { describeFlags, parseFlags } from './pflag.ts';
+import { SERVER_FLAGS } from './server-flags.ts';
+import { UP_FLAGS, up } from './up.ts';
+
+const help = (): string => `keelson is a Kubernetes API server.
+
+Usage:
+  keelson up [--dir DIR] [--port N]   start on loopback, with keys and a kubeconfig of its own
+  keelson FLAGS                       start as kube-apiserver would, storing in --data-dir
+  keelson --version
+  keelson --help
+
+Flags of keelson up:
+${describeFlags(UP_FLAGS)}
+FLAGS:
+${describeFlags(SERVER_FLAGS)}`;
+
+function start([command, ...rest]: string[], log: Logger): Promise<Server> {
+  // A person is reading: the line to export says that it has started, and only faults are logged.
+  if (command === 'up') return up(parseFlags(UP_FLAGS, rest), { ...log, info() {} });
+  if (!command?.startsWith('-')) throw new StartError(`unknown command ${quote(command ?? '')}: see keelson --help`);
+  return startServer(optionsFromFlags(parseFlags(SERVER_FLAGS, [command, ...rest]), log));
+}
+
+async function main(args: string[]): Promise<void> {
+  if (args.length === 0 || args[0] === 'help' || args.includes('--help') || args.includes('-h'))
+    return void process.stdout.write(help());
+  if (args.includes('--version'))
+    return void process.stdout.write(`keelson ${keelsonVersion()} (Kubernetes ${gitVersionOf(new Catalog())})\n`);
+
+  // LevelDB takes no mode for the files that it makes.
+  process.umask(0o077);
+  const log = textLogger((line) => process.stderr.write(line));
+  const starting = start(args, log);
+  const stop = (): void => {
+    // A second signal does not wait.
+    for (const signal of SIGNALS) process.removeListener(signal, stop).once(signal, () => process.exit(1));
+    starting.then((server) => server.stop()).then(() => process.exit(), fail);
+  };
+  for (const signal of SIGNALS) process.on(signal, stop);
+  await starting;
+}
+
+const SIGNALS = ['SIGTERM', 'SIGINT'] as const;
+
+/** A cause that the user can mend gets one line. Anything else is a fault of keelson, and its stack helps to find it. */
+function fail(error: unknown): never {
+  const isExpected = error instanceof StartError || (error instanceof Error && 'syscall' in error);
+  process.stderr.write(`keelson: ${isExpected ? messageOf(error).replace(/\s*\n\s*/g, ' ') : describeFault(error)}\n`);
+  process.exit(1);
+}
+
+// A reader that goes away, as `head` does, must not end the server.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+main(process.argv.slice(2)).catch(fail);

@@ -1,0 +1,64 @@
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import type { Logger } from '../observability/log.ts';
+import { readCertificates, readKeyPair } from '../server/credentials.ts';
+import { generatePki, kubeconfigOf, LOOPBACK, localOptions, type PkiFile } from '../server/local-cluster.ts';
+import type { Source } from '../server/options.ts';
+import { type Server, startServer } from '../server/server.ts';
+import { settingsFromFlags } from './flag-options.ts';
+import { type FlagValues, integer, parseFlags, text } from './pflag.ts';
+import { SERVER_FLAGS } from './server-flags.ts';
+
+export const UP_FLAGS = {
+  dir: text('The folder for the data, the keys and the kubeconfig.', '.keelson'),
+  port: integer(
+    0,
+    65535,
+  )("The port on 127.0.0.1; 0 is any. By default the folder's last one or 6443, or any if that is taken."),
+};
+
+/** With cluster IPs on loopback, a call to a Service never leaves this machine. */
+const LOCAL_SETTINGS = ['--allow-privileged', '--service-cluster-ip-range=127.96.0.0/16'];
+
+/** The folder appears whole or not at all, however this is interrupted. */
+async function ensurePki(folder: string): Promise<void> {
+  if (existsSync(folder)) return;
+  const { files } = await generatePki();
+  const draft = await mkdtemp(`${folder}-`);
+  await Promise.all(
+    Object.entries(files).map(([name, pem]) => writeFile(join(draft, name), pem, { mode: 0o600, flush: true })),
+  );
+  await rename(draft, folder).catch(async (error: unknown) => {
+    await rm(draft, { recursive: true });
+    if (!existsSync(folder)) throw error;
+  });
+}
+
+async function lastPort(kubeconfig: string): Promise<number | undefined> {
+  if (!existsSync(kubeconfig)) return undefined;
+  return Number(/server: https:\/\/127\.0\.0\.1:(\d+)/.exec(await readFile(kubeconfig, 'utf8'))?.[1]) || undefined;
+}
+
+const shellWord = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+export async function up(flags: FlagValues<typeof UP_FLAGS>, log: Logger): Promise<Server> {
+  const folder = resolve(flags.dir);
+  const kubeconfig = join(folder, 'kubeconfig');
+  const pki = (file: PkiFile): Source => ({ path: join(folder, 'pki', file) });
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  await ensurePki(join(folder, 'pki'));
+  const ca = readCertificates(pki('ca.crt'), 'the CA');
+  const admin = readKeyPair({ certificate: pki('admin.crt'), key: pki('admin.key') }, 'admin');
+
+  const ports = flags.port === undefined ? [(await lastPort(kubeconfig)) ?? 6443, 0] : [flags.port];
+  const settings = settingsFromFlags(parseFlags(SERVER_FLAGS, LOCAL_SETTINGS));
+  const server = await startServer(localOptions({ log, ports, dataDir: join(folder, 'data'), settings, pki }));
+  await writeFile(`${kubeconfig}.new`, kubeconfigOf(server.port, ca, admin), { mode: 0o600 });
+  await rename(`${kubeconfig}.new`, kubeconfig);
+  process.stdout.write(
+    `keelson is ready at https://${LOOPBACK}:${server.port}. To use it, run:\n\nexport KUBECONFIG=${shellWord(kubeconfig)}\n`,
+  );
+  return server;
+}

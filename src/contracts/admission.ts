@@ -1,0 +1,35 @@
+import type { CreateOptions, DeleteOptions } from '#catalog/types/meta.v1.ts';
+import type { Eventually, KubeObject } from '../machinery/object.ts';
+import type { ResourceInfo } from './resources.ts';
+import type { User } from './user.ts';
+import type { Transaction } from './views.ts';
+
+export type Operation = 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
+
+export interface AdmissionRequest<T extends KubeObject = KubeObject> {
+  readonly operation: Operation;
+  readonly resource: ResourceInfo;
+  readonly subresource: string;
+  /** Of `object`, which for a subresource such as `scale` is not the resource's own. */
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace: string;
+  /** Empty while a name is still to be generated. */
+  readonly name: string;
+  /** Absent on delete. A mutating plugin changes it in place, or replaces it. */
+  object: T | undefined;
+  /** Never change it. */
+  readonly old: T | undefined;
+  readonly user: User;
+  readonly dryRun: boolean;
+  readonly options: CreateOptions | DeleteOptions;
+  /** Commits with the write. Admission runs again if what it read there has changed. */
+  readonly transaction: Transaction;
+  warn(message: string): void;
+}
+
+/** Refuses by throwing a StatusError. */
+export interface Admission {
+  mutate(request: AdmissionRequest): Eventually<void>;
+  validate(request: AdmissionRequest): Eventually<void>;
+}

@@ -1,0 +1,47 @@
+import type { PolicyRule } from '#catalog/types/rbac.v1.ts';
+import type { Eventually } from '../machinery/object.ts';
+import type { User } from './user.ts';
+
+/** What a request wants to do. Parts that do not apply are `''`. */
+export interface Access {
+  readonly verb: string;
+  /** False for a path such as `/healthz`, which has only a verb and a path. */
+  readonly isResource: boolean;
+  readonly path: string;
+  readonly group: string;
+  readonly version: string;
+  readonly resource: string;
+  readonly subresource: string;
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export interface Decision {
+  /** `none` leaves it to the next authorizer, and is a refusal if there is none. */
+  readonly verdict: 'allow' | 'deny' | 'none';
+  readonly reason: string;
+}
+
+export interface Authorizer {
+  authorize(user: User, access: Access): Eventually<Decision>;
+}
+
+/** What RBAC grants, whether or not it is among the authorizers. */
+export interface RuleResolver {
+  /** `problems` names the roles that are bound and do not exist. */
+  rulesOf(user: User, namespace: string): { rules: PolicyRule[]; problems: string[] };
+}
+
+const NO_ACCESS: Access = {
+  verb: '',
+  isResource: true,
+  path: '',
+  group: '',
+  version: '',
+  resource: '',
+  subresource: '',
+  namespace: '',
+  name: '',
+};
+
+export const accessTo = (parts: Partial<Access>): Access => ({ ...NO_ACCESS, ...parts });

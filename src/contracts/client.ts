@@ -1,0 +1,24 @@
+import type { DeleteOptions } from '#catalog/types/meta.v1.ts';
+import type { KubeObject } from '../machinery/object.ts';
+import type { Transaction } from './views.ts';
+
+/** The verbs, in process, as the server's own user. A failure is a StatusError. */
+export interface Client {
+  /** `object` may lack whatever a client may leave out. */
+  create<T extends KubeObject>(apiVersion: string, resource: string, object: Partial<T> & KubeObject): Promise<T>;
+  update<T extends KubeObject>(apiVersion: string, resource: string, object: T, subresource?: string): Promise<T>;
+  delete(
+    apiVersion: string,
+    resource: string,
+    name: string,
+    namespace: string,
+    options?: ClientDeleteOptions,
+  ): Promise<void>;
+  /** Runs `work` until its transaction commits, and resolves to what it returned. A dry run commits nothing. */
+  transact<R>(work: (transaction: Transaction) => R, dryRun?: boolean): Promise<R>;
+}
+
+export type ClientDeleteOptions = DeleteOptions & {
+  /** For a request that admission has already seen in another form, such as an eviction. */
+  admitted?: boolean;
+};

@@ -1,0 +1,30 @@
+import type { Catalog } from '../machinery/catalog/catalog.ts';
+import type { Authorizer, RuleResolver } from './authorizer.ts';
+import type { Client } from './client.ts';
+import type { TokenAuthenticator, TokenIssuer } from './tokens.ts';
+import type { Views } from './views.ts';
+
+/** The flags that change how objects are treated. */
+export interface Settings {
+  readonly allowPrivileged: boolean;
+  readonly eventTtlMs: number;
+  /** One CIDR, or one of each family with the primary first. */
+  readonly serviceIpRanges: readonly string[];
+  readonly nodePortRange: { readonly first: number; readonly last: number };
+  readonly notReadyTolerationSeconds: number;
+  readonly unreachableTolerationSeconds: number;
+}
+
+/** What the rest of the server offers to kinds, admission plugins and controllers. */
+export interface Environment {
+  readonly catalog: Catalog;
+  /** The feature gates that are open. */
+  readonly features: ReadonlySet<string>;
+  readonly settings: Settings;
+  readonly views: Views;
+  readonly client: Client;
+  readonly authorizer: Authorizer;
+  readonly rules: RuleResolver;
+  readonly tokenIssuer: TokenIssuer;
+  readonly tokenAuthenticator: TokenAuthenticator;
+}

@@ -1,0 +1,29 @@
+import type { KubeObject } from '../machinery/object.ts';
+
+/** The stored objects of one resource, as they are now. They are shared: never change one. */
+export interface View<T extends KubeObject> {
+  get(name: string, namespace?: string): T | undefined;
+  has(name: string, namespace?: string): boolean;
+  /** In order of namespace and name. */
+  list(namespace?: string): T[];
+  /** Calls `listener` for each object that exists, and then with every change as it becomes visible. */
+  follow(listener: (current: T | undefined, previous: T | undefined) => void): () => void;
+}
+
+export interface Views {
+  /** `apiVersion` is the one that the resource is stored in. */
+  of<T extends KubeObject>(apiVersion: string, resource: string): View<T>;
+  /** A place for objects that no resource serves, such as allocation bitmaps. `collection` is its prefix in etcd. */
+  hidden<T extends KubeObject>(collection: string, apiVersion: string, kind: string): View<T>;
+}
+
+/**
+ * Reads and writes that commit together, at one revision, or not at all. If anything that it read or wrote has
+ * changed by then, the work that made it is run again. Its writes skip admission, validation and field tracking.
+ */
+export interface Transaction {
+  read<T extends KubeObject>(view: View<T>, name: string, namespace?: string): T | undefined;
+  /** Creates or replaces. A new object is given its uid and creation time. */
+  put<T extends KubeObject>(view: View<T>, object: T): void;
+  delete(view: View<KubeObject>, name: string, namespace?: string): void;
+}

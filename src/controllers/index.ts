@@ -1,0 +1,23 @@
+import type { Environment } from '../contracts/environment.ts';
+import type { Logger } from '../observability/log.ts';
+import { bootstrapRbac } from './bootstrap-rbac.ts';
+import { createSystemNamespaces } from './system-namespaces.ts';
+
+export interface ControllerContext {
+  readonly log: Logger;
+  /** Aborted when the server stops. A controller that goes on working must then stop too. */
+  readonly signal: AbortSignal;
+}
+
+export interface Controller {
+  /** kube-apiserver's name for it, which `/readyz` shows after `poststarthook/`. */
+  readonly name: string;
+  /** Resolves when its first round is done. */
+  start(env: Environment, context: ControllerContext): Promise<void>;
+}
+
+/** The work inside the server, in stages. Those of one stage start together, and the server is ready after the last. */
+export const CONTROLLER_STAGES: readonly (readonly Controller[])[] = [
+  [{ name: 'start-system-namespaces-controller', start: createSystemNamespaces }],
+  [{ name: 'rbac/bootstrap-roles', start: bootstrapRbac }],
+];

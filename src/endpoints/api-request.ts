@@ -1,0 +1,42 @@
+import { randomUUID } from 'node:crypto';
+import type { OutgoingHttpHeaders } from 'node:http';
+import type { Access } from '../contracts/authorizer.ts';
+import { anonymousUser, type User } from '../contracts/user.ts';
+import type { Exchange } from '../http/exchange.ts';
+import { DEFAULT_TIMEOUT_MS } from '../registry/transaction.ts';
+import { type ParsedUrl, parseUrl } from './parse-url.ts';
+import { warningHeaders } from './warnings.ts';
+
+/** A request on its way through the handler chain. */
+export class ApiRequest {
+  readonly url: ParsedUrl;
+  readonly access: Access;
+  readonly query: URLSearchParams;
+  readonly auditId: string = randomUUID();
+  user: User = anonymousUser;
+  /** In milliseconds since 1970. A watch has none. */
+  deadline: number = Date.now() + DEFAULT_TIMEOUT_MS;
+  private warnings: Set<string> | undefined;
+
+  constructor(readonly exchange: Exchange) {
+    this.url = parseUrl(exchange.method, exchange.url);
+    this.access = this.url.access;
+    this.query = this.url.query;
+  }
+
+  header(name: string): string {
+    return (this.exchange.headers[name] as string | undefined) ?? '';
+  }
+
+  readonly warn = (message: string): void => {
+    this.warnings = (this.warnings ?? new Set()).add(message);
+  };
+
+  /** The headers of every answer. */
+  responseHeaders(contentType?: string): OutgoingHttpHeaders {
+    const headers: OutgoingHttpHeaders = { 'audit-id': this.auditId, 'cache-control': 'no-cache, private' };
+    if (contentType) headers['content-type'] = contentType;
+    if (this.warnings) Object.assign(headers, { warning: warningHeaders(this.warnings) });
+    return headers;
+  }
+}

@@ -1,0 +1,119 @@
+// A request's body becomes an object of the kind that the URL takes.
+import type { Catalog } from '../machinery/catalog/catalog.ts';
+import { jsonTypeOf } from '../machinery/codec/decode.ts';
+import { decodeProtobuf } from '../machinery/codec/decode-protobuf.ts';
+import { openEnvelope } from '../machinery/codec/envelope.ts';
+import { badRequest, quote } from '../machinery/errors/status-error.ts';
+import { DecodeError, NumberLiteral } from '../machinery/json/exact-parser.ts';
+import { type Parsed, parseJson } from '../machinery/json/parse.ts';
+import { isObject, type Json } from '../machinery/json/value.ts';
+import { type Eventually, groupOf, joinApiVersion, type KubeObject, versionOf } from '../machinery/object.ts';
+import type { Features } from '../registry/definition.ts';
+import type { Target } from '../registry/target.ts';
+import type { Media } from './negotiate.ts';
+
+/** A body that has been read far enough to know what it claims to be. */
+export type Document = { apiVersion: string; kind: string } & (
+  | { message: Buffer }
+  | (Parsed & { isYaml: boolean; message?: undefined })
+);
+
+export const loadYaml = async (): Promise<(bytes: Uint8Array) => Parsed> =>
+  (await import('../machinery/codec/decode-yaml.ts')).decodeYaml;
+
+const UNKNOWN_TYPE = "couldn't get version/kind; json parse error: ";
+
+function typeOf(value: Json): { apiVersion: string; kind: string } {
+  if (value !== null && (!isObject(value) || value instanceof NumberLiteral)) {
+    const typeMeta =
+      'struct { APIVersion string "json:\\"apiVersion,omitempty\\""; Kind string "json:\\"kind,omitempty\\"" }';
+    throw new DecodeError(
+      `${UNKNOWN_TYPE}json: cannot unmarshal ${jsonTypeOf(value)} into Go value of type ${typeMeta}`,
+    );
+  }
+  const [apiVersion = '', kind = ''] = ['apiVersion', 'kind'].map((field) => {
+    const text = value?.[field] ?? '';
+    if (typeof text === 'string') return text;
+    throw new DecodeError(
+      `${UNKNOWN_TYPE}json: cannot unmarshal ${jsonTypeOf(text)} into Go struct field .${field} of type string`,
+    );
+  });
+  if (apiVersion.indexOf('/') !== apiVersion.lastIndexOf('/'))
+    throw new DecodeError(`unexpected GroupVersion string: ${apiVersion}`);
+  return { apiVersion, kind };
+}
+
+/** `kind` is the one expected, and `typed` says whether it is built in. Throws a 400. */
+export function readDocument(media: Media, bytes: Buffer, kind: string, typed: boolean): Eventually<Document> {
+  const attempt = (read: () => Document, prefix = ''): Document => {
+    try {
+      return read();
+    } catch (error) {
+      if (!(error instanceof DecodeError)) throw error;
+      const why = /^(?:couldn't|unexpected Group)/.test(error.message) ? error.message : prefix + error.message;
+      const start = bytes.toString(bytes[0] === 0x7b ? 'utf8' : 'hex', 0, 30) + (bytes.length > 30 ? ' ...' : '');
+      throw badRequest(`the object provided is unrecognized (must be of type ${kind}): ${why} (${start || '<empty>'})`);
+    }
+  };
+  const documentOf = (parsed: Parsed, isYaml: boolean): Document => ({ ...typeOf(parsed.value), ...parsed, isYaml });
+  if (media === 'protobuf') return attempt(() => openEnvelope(bytes));
+  if (media === 'json') return attempt(() => documentOf(parseJson(bytes.toString(), { typed }), false), UNKNOWN_TYPE);
+  return loadYaml().then((decodeYaml) => attempt(() => documentOf(decodeYaml(bytes), true)));
+}
+
+/** Why a body that claims this type cannot be taken by `target`. */
+export function typeProblem(catalog: Catalog, target: Target, apiVersion: string, kind: string): string | undefined {
+  if (kind === target.kind && apiVersion === target.apiVersion) return undefined;
+  if (!catalog.findKind(apiVersion, kind))
+    return `no kind ${quote(kind)} is registered for version ${quote(apiVersion)} in scheme "pkg/api/legacyscheme/scheme.go:30"`;
+  if (kind === target.kind) return undefined;
+  return `converting (${versionOf(apiVersion)}.${kind}) to (${groupOf(target.apiVersion).split('.')[0] || 'core'}.${target.kind}): unknown conversion`;
+}
+
+export const yamlDuplicates = (duplicates: string[]): string => `yaml: unmarshal errors:\n  ${duplicates.join('\n  ')}`;
+
+export interface Decoding {
+  readonly catalog: Catalog;
+  readonly features: Features;
+  /** `Strict`, `Ignore`, or else warn. */
+  readonly fieldValidation: string | undefined;
+  warn(message: string): void;
+}
+
+/** Returns a new, defaulted object. Throws a 400. */
+export function decodeDocument(
+  document: Document,
+  target: Target,
+  { catalog, features, fieldValidation, warn }: Decoding,
+): KubeObject {
+  const kind = document.kind || target.kind;
+  const apiVersion = versionOf(document.apiVersion)
+    ? document.apiVersion.replace(/^\//, '')
+    : joinApiVersion(groupOf(document.apiVersion) || groupOf(target.apiVersion), versionOf(target.apiVersion));
+  const refuse = (why: string): Error =>
+    badRequest(`${kind} in version ${quote(versionOf(apiVersion))} cannot be handled as a ${target.kind}: ${why}`);
+  const problem = typeProblem(catalog, target, apiVersion, kind);
+  if (problem) throw refuse(problem);
+  if (apiVersion !== target.apiVersion && apiVersion !== target.action?.alsoTakes) {
+    throw badRequest(
+      `the API version in the data (${apiVersion}) does not match the expected API version (${target.apiVersion})`,
+    );
+  }
+
+  const unknownFields: string[] = [];
+  let object: KubeObject;
+  try {
+    if (document.message) return target.complete(decodeProtobuf(target.schema, document.message), features);
+    object = target.decode(document.value, features, unknownFields);
+  } catch (error) {
+    throw error instanceof DecodeError ? refuse(error.message) : error;
+  }
+  const { duplicates, isYaml } = document;
+  if (fieldValidation === 'Ignore' || duplicates.length + unknownFields.length === 0) return object;
+  if (fieldValidation === 'Strict') {
+    const repeated = isYaml && duplicates.length > 0 ? [yamlDuplicates(duplicates)] : duplicates;
+    throw refuse(`strict decoding error: ${[...repeated, ...unknownFields].join(', ')}`);
+  }
+  for (const message of [...duplicates, ...unknownFields]) warn(message);
+  return object;
+}

@@ -1,0 +1,64 @@
+import type { DeleteOptions, Status } from '#catalog/types/meta.v1.ts';
+import { readBody } from '../../http/read-body.ts';
+import { decodeValue } from '../../machinery/codec/decode.ts';
+import { decodeProtobuf } from '../../machinery/codec/decode-protobuf.ts';
+import { badRequest, quote } from '../../machinery/errors/status-error.ts';
+import { DecodeError } from '../../machinery/json/exact-parser.ts';
+import { deleteCollection, deleteOne } from '../../registry/verbs/delete.ts';
+import { readDocument } from '../body.ts';
+import { ALL_MEDIA, inputMedia } from '../negotiate.ts';
+import { checkDeleteOptions, deleteOptionsOf, listOptions } from '../options.ts';
+import { Presenter } from '../presenter.ts';
+import { sendList } from '../send-list.ts';
+import { sendValue } from '../serialize.ts';
+import { type Routed, writeRequestOf } from './handler.ts';
+
+const KIND = 'DeleteOptions';
+
+/** From the body, or if there is none, from the query. */
+async function receiveOptions(routed: Routed): Promise<DeleteOptions> {
+  const { request } = routed;
+  const bytes = await readBody(request.exchange, request.deadline);
+  const options = bytes.length === 0 ? deleteOptionsOf(request) : await decodeOptions(routed, bytes);
+  checkDeleteOptions(options);
+  return {
+    ...options,
+    kind: KIND,
+    apiVersion: 'meta.k8s.io/v1',
+    ignoreStoreReadErrorWithClusterBreakingPotential: undefined,
+  };
+}
+
+async function decodeOptions({ api, request }: Routed, bytes: Buffer): Promise<DeleteOptions> {
+  const schema = api.catalog.struct(`meta.v1.${KIND}`);
+  const document = await readDocument(inputMedia(request, ALL_MEDIA), bytes, KIND, true);
+  if (document.kind && document.kind !== KIND)
+    throw badRequest(`the body of a delete must be ${KIND}, not ${quote(document.kind)}`);
+  try {
+    return document.message ? decodeProtobuf(schema, document.message) : decodeValue(schema, document.value);
+  } catch (error) {
+    throw error instanceof DecodeError ? badRequest(error.message) : error;
+  }
+}
+
+export async function handleDelete(routed: Routed): Promise<void> {
+  const { api, request, target, name } = routed;
+  const { info } = target.resource;
+  const presenter = new Presenter(api.catalog, target, request, 'object');
+  const options = await receiveOptions(routed);
+  const result = await deleteOne(api.registry, writeRequestOf(routed, options));
+  if (!result.removed || info.deleteReturnsObject)
+    return presenter.send(!result.removed && options.orphanDependents === false ? 202 : 200, result);
+
+  const details = { name, group: info.group, kind: info.name, uid: result.object.metadata.uid };
+  const status: Status = { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', details };
+  return sendValue(request, 200, presenter.output, api.catalog.struct('meta.v1.Status'), status);
+}
+
+export async function handleDeleteCollection(routed: Routed): Promise<void> {
+  const { api, request, target, namespace } = routed;
+  const presenter = new Presenter(api.catalog, target, request, 'list');
+  const query = listOptions(request, target.resource, namespace, false);
+  const options = await receiveOptions(routed);
+  await sendList(api, request, presenter, await deleteCollection(api.registry, writeRequestOf(routed, options), query));
+}

@@ -1,0 +1,32 @@
+import type { PatchOptions } from '#catalog/types/meta.v1.ts';
+import type { Target } from '../../registry/target.ts';
+import type { WriteRequest } from '../../registry/verbs/request.ts';
+import type { Api } from '../api.ts';
+import type { ApiRequest } from '../api-request.ts';
+import type { Decoding } from '../body.ts';
+import { managerOf } from '../options.ts';
+
+/** A request that has found its resource. */
+export interface Routed {
+  readonly api: Api;
+  readonly request: ApiRequest;
+  readonly target: Target;
+  /** Empty for all namespaces, and for a resource that has none. */
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export type Handler = (routed: Routed) => Promise<void> | undefined;
+
+export function writeRequestOf({ request, target, namespace, name }: Routed, options: PatchOptions): WriteRequest {
+  const { user, deadline, warn } = request;
+  const fieldManager = options.fieldManager ?? managerOf(request);
+  return { target, namespace, name, user, dryRun: options.dryRun !== undefined, fieldManager, options, deadline, warn };
+}
+
+export const decodingOf = ({ api, request }: Routed, { fieldValidation }: PatchOptions): Decoding => ({
+  catalog: api.catalog,
+  features: api.registry.env.features,
+  fieldValidation,
+  warn: request.warn,
+});

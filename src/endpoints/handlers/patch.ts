@@ -1,0 +1,169 @@
+import { readBody } from '../../http/read-body.ts';
+import { jsonTypeOf } from '../../machinery/codec/decode.ts';
+import { badRequest, conflict, messageOf, StatusError, unclassified } from '../../machinery/errors/status-error.ts';
+import { DecodeError } from '../../machinery/json/exact-parser.ts';
+import { type Parsed, parseJson } from '../../machinery/json/parse.ts';
+import { stringify } from '../../machinery/json/stringify.ts';
+import { isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
+import { asJson, type KubeObject } from '../../machinery/object.ts';
+import { goValue } from '../../machinery/patch/go-format.ts';
+import { applyJsonPatch, unknownOperationFields } from '../../machinery/patch/json-patch.ts';
+import { applyMergePatch } from '../../machinery/patch/merge-patch.ts';
+import { applyStrategicMerge } from '../../machinery/patch/strategic-merge.ts';
+import { now } from '../../machinery/time.ts';
+import { Check } from '../../machinery/validation/check.ts';
+import type { Target } from '../../registry/target.ts';
+import { checkAgainstUrl, trackFields } from '../../registry/verbs/incoming.ts';
+import type { WriteRequest } from '../../registry/verbs/request.ts';
+import { type Transform, update } from '../../registry/verbs/update.ts';
+import { type Decoding, loadYaml, typeProblem, yamlDuplicates } from '../body.ts';
+import { contentTypeOf, unsupportedMedia } from '../negotiate.ts';
+import { writeOptions } from '../options.ts';
+import { Presenter } from '../presenter.ts';
+import { decodingOf, type Routed, writeRequestOf } from './handler.ts';
+
+const JSON_PATCH = 'application/json-patch+json';
+const MERGE = 'application/merge-patch+json';
+const STRATEGIC = 'application/strategic-merge-patch+json';
+const APPLY = 'application/apply-patch+yaml';
+
+function patchTypeOf({ request, target }: Routed): string {
+  const type = contentTypeOf(request);
+  const { custom } = target.resource.info;
+  if (type === JSON_PATCH || type === MERGE || type === APPLY || (type === STRATEGIC && !custom)) return type;
+  if (custom) throw unsupportedMedia([JSON_PATCH, MERGE, APPLY].join(', '));
+  throw new StatusError(415, 'UnsupportedMediaType', '415: Unsupported Media Type', {});
+}
+
+export async function handlePatch(routed: Routed): Promise<void> {
+  const { api, request, target } = routed;
+  const type = patchTypeOf(routed);
+  const presenter = new Presenter(api.catalog, target, request, 'object');
+  const bytes = await readBody(request.exchange, request.deadline);
+  const options = writeOptions(request, 'PatchOptions', type === APPLY);
+  const [write, decoding] = [writeRequestOf(routed, options), decodingOf(routed, options)];
+  const transform =
+    type === APPLY
+      ? applying(await parseApplied(bytes, decoding), write, decoding, options.force ?? false)
+      : patching(type, bytes, write, decoding);
+  const result = await update(api.registry, write, transform);
+  return presenter.send(result.created ? 201 : 200, result);
+}
+
+const notAMap = (value: Json): string =>
+  `json: cannot unmarshal ${jsonTypeOf(value)} into Go value of type map[string]interface {}`;
+
+function patching(type: string, bytes: Buffer, write: WriteRequest, decoding: Decoding): Transform {
+  const { target } = write;
+  let parsed: Parsed | undefined;
+  return {
+    creates: false,
+    next(live) {
+      parsed ??= parsePatch(type, bytes);
+      const patch = parsed.value;
+      const patched = applyPatch(type, target, asJson(live ?? {}), patch);
+      const problems =
+        type === JSON_PATCH
+          ? [...parsed.duplicates.map((each) => `json patch ${each}`), ...unknownOperationFields(patch)]
+          : [...parsed.duplicates];
+      let object: KubeObject;
+      try {
+        object = decodePatched(patched, target, decoding, problems);
+      } catch (error) {
+        if (!(error instanceof DecodeError)) throw error;
+        const check = Check.root();
+        check.at('patch').invalid(type === STRATEGIC ? goValue(patch) : stringify(patched), error.message);
+        throw check.toError('', '', '');
+      }
+      trackFields(object, live, write);
+      checkAgainstUrl(object, write);
+      return object;
+    },
+  };
+}
+
+function parsePatch(type: string, bytes: Buffer): Parsed {
+  try {
+    return parseJson(bytes.toString());
+  } catch (error) {
+    throw badRequest(`${type === STRATEGIC ? '' : 'error decoding patch: '}${messageOf(error)}`);
+  }
+}
+
+function applyPatch(type: string, target: Target, live: JsonObject, patch: Json): Json {
+  if (type === JSON_PATCH) return applyJsonPatch(live, patch);
+  if (type === MERGE) return applyMergePatch(live, patch);
+  if (patch !== null && !isObject(patch)) throw badRequest(notAMap(patch));
+  return applyStrategicMerge(target.schema, live, patch ?? {});
+}
+
+/** `problems` are those that strict validation has found so far. Throws a DecodeError. */
+function decodePatched(
+  patched: Json,
+  target: Target,
+  { catalog, features, fieldValidation, warn }: Decoding,
+  problems: string[],
+): KubeObject {
+  const { apiVersion, kind } = isObject(patched) ? patched : {};
+  const text = (given: Json | undefined, otherwise: string): string =>
+    (typeof given === 'string' && given) || otherwise;
+  const wrongType = typeProblem(catalog, target, text(apiVersion, target.apiVersion), text(kind, target.kind));
+  if (wrongType) throw new DecodeError(wrongType);
+  const object = target.decode(patched, features, problems);
+  if (fieldValidation === 'Strict' && problems.length > 0)
+    throw new DecodeError(`strict decoding error: ${problems.join(', ')}`);
+  if (fieldValidation !== 'Ignore') for (const problem of problems) warn(problem);
+  return object;
+}
+
+/** Clients nearly always send JSON, which is YAML too and far quicker to read as JSON. */
+async function parseApplied(bytes: Buffer, { fieldValidation, warn }: Decoding): Promise<JsonObject> {
+  let parsed: Parsed | undefined;
+  try {
+    if (bytes[0] === 0x7b) parsed = parseJson(bytes.toString());
+  } catch {
+    // YAML's flow style also begins with a brace.
+  }
+  try {
+    if (!parsed || parsed.duplicates.length > 0) parsed = (await loadYaml())(bytes);
+  } catch (error) {
+    throw badRequest(`error decoding YAML: error converting YAML to JSON: ${messageOf(error)}`);
+  }
+  const { value, duplicates } = parsed;
+  if (value !== null && !isObject(value))
+    throw badRequest(`error decoding YAML: error unmarshaling JSON: while decoding JSON: ${notAMap(value)}`);
+  if (fieldValidation === 'Strict' && duplicates.length > 0) {
+    throw badRequest(`error strict decoding YAML: error converting YAML to JSON: ${yamlDuplicates(duplicates)}`);
+  }
+  if (fieldValidation !== 'Ignore') for (const duplicate of duplicates) warn(duplicate);
+  return value ?? {};
+}
+
+function applying(applied: JsonObject, write: WriteRequest, { features }: Decoding, force: boolean): Transform {
+  const { target, name, fieldManager } = write;
+  return {
+    creates: target.subresource === '',
+    next(live) {
+      const merged = target.fieldManager.apply(live && asJson(live), applied, fieldManager, force, now());
+      let object: KubeObject;
+      try {
+        object = target.decode(merged, features);
+      } catch (error) {
+        if (!(error instanceof DecodeError)) throw error;
+        const type = `${target.apiVersion.includes('/') ? '' : '/'}${target.apiVersion}, Kind=${target.kind}`;
+        throw unclassified(
+          `failed to convert new object (${write.namespace}/${name}; ${type}) to proper version: unable to convert unstructured object to ${type}: ${error.message}`,
+        );
+      }
+      const { uid } = object.metadata;
+      if (uid && !live)
+        throw conflict(
+          target.resource.info,
+          name,
+          `uid mismatch: the provided object specified uid ${uid}, and no existing object was found`,
+        );
+      checkAgainstUrl(object, write);
+      return object;
+    },
+  };
+}

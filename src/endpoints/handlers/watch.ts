@@ -1,0 +1,59 @@
+import { StatusError } from '../../machinery/errors/status-error.ts';
+import { MAX_TIMER_MS } from '../../machinery/time.ts';
+import { parseRevision, reachRevision } from '../../registry/revisions.ts';
+import { watch } from '../../registry/verbs/watch.ts';
+import { listOptions } from '../options.ts';
+import { Presenter } from '../presenter.ts';
+import { WatchEncoder } from '../watch-encoder.ts';
+import { WatchStream } from '../watch-stream.ts';
+import type { Routed } from './handler.ts';
+
+const BOOKMARK_INTERVAL_MS = 60_000;
+/** A watch that asks for no timeout gets between one and two of these, so that clients do not all return at once. */
+const DEFAULT_TIMEOUT_MS = 30 * 60_000;
+
+export async function handleWatch({ api, request, target, namespace, name }: Routed): Promise<void> {
+  const { resource } = target;
+  const { store } = api.registry;
+  const encoder = new WatchEncoder(api.catalog, new Presenter(api.catalog, target, request, 'watch'));
+  const options = listOptions(request, resource, namespace, true, name);
+  const asked = parseRevision(options.resourceVersion ?? '');
+  const withInitial = options.sendInitialEvents ?? asked === 0;
+
+  const { exchange } = request;
+  const sink = exchange.open(200, request.responseHeaders(encoder.contentType));
+  const stream = new WatchStream(options.selection, encoder, sink, () => exchange.abort());
+  let stop: () => void;
+  try {
+    if (withInitial) await reachRevision(store, asked);
+    if (sink.destroyed) return;
+    const started = watch(api.registry, resource, stream, withInitial || asked === 0 ? undefined : asked, withInitial);
+    stop = started.stop;
+    stream.startWith(started.initial);
+    if (options.sendInitialEvents && options.allowWatchBookmarks)
+      stream.send(encoder.bookmark(started.revision, { 'k8s.io/initial-events-end': 'true' }));
+  } catch (error) {
+    if (!(error instanceof StatusError)) throw error;
+    stream.send(encoder.error(error));
+    return stream.end();
+  }
+
+  const bookmark = (): void => {
+    if (options.allowWatchBookmarks && store.revision >= asked) stream.send(encoder.bookmark(store.revision));
+  };
+  const end = (): void => stream.end();
+  const timeoutMs = Math.min(
+    options.timeoutSeconds > 0 ? options.timeoutSeconds * 1000 : DEFAULT_TIMEOUT_MS * (1 + Math.random()),
+    MAX_TIMER_MS,
+  );
+  const timers = [setTimeout(end, timeoutMs)];
+  // The last bookmark lets the client's next watch start from a recent revision.
+  if (timeoutMs > 2000)
+    timers.push(setTimeout(bookmark, timeoutMs - 2000), setInterval(bookmark, BOOKMARK_INTERVAL_MS));
+  api.watches.add(end);
+  sink.once('close', () => {
+    stop();
+    api.watches.delete(end);
+    for (const timer of timers) clearTimeout(timer);
+  });
+}

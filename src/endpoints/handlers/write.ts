@@ -1,0 +1,50 @@
+import type { Status } from '#catalog/types/meta.v1.ts';
+import { readBody } from '../../http/read-body.ts';
+import type { KubeObject } from '../../machinery/object.ts';
+import { act, create } from '../../registry/verbs/create.ts';
+import type { WriteRequest } from '../../registry/verbs/request.ts';
+import { replace } from '../../registry/verbs/update.ts';
+import { decodeDocument, readDocument } from '../body.ts';
+import { inputMedia } from '../negotiate.ts';
+import { writeOptions } from '../options.ts';
+import { mediaOf, Presenter } from '../presenter.ts';
+import { sendValue } from '../serialize.ts';
+import { decodingOf, type Routed, writeRequestOf } from './handler.ts';
+
+interface Received {
+  readonly presenter: Presenter;
+  readonly write: WriteRequest;
+  decode(): KubeObject;
+}
+
+async function receive(routed: Routed, optionsKind: 'CreateOptions' | 'UpdateOptions'): Promise<Received> {
+  const { api, request, target } = routed;
+  const presenter = new Presenter(api.catalog, target, request, 'object');
+  const media = inputMedia(request, mediaOf(target));
+  const bytes = await readBody(request.exchange, request.deadline);
+  const options = writeOptions(request, optionsKind);
+  const reading = readDocument(media, bytes, target.kind, !target.schema.declared);
+  const document = reading instanceof Promise ? await reading : reading;
+  return {
+    presenter,
+    write: writeRequestOf(routed, options),
+    decode: () => decodeDocument(document, target, decodingOf(routed, options)),
+  };
+}
+
+export async function handleCreate(routed: Routed): Promise<void> {
+  const { api, request, target } = routed;
+  const { presenter, write, decode } = await receive(routed, 'CreateOptions');
+  if (!target.action) return presenter.send(201, await create(api.registry, write, decode));
+
+  const answer = (await act(api.registry, write, decode())) as Partial<Status>;
+  if (answer.kind !== 'Status') return sendValue(request, 201, presenter.output, target.schema, answer);
+  const status = { ...answer, apiVersion: 'v1', code: answer.code || 201 };
+  return sendValue(request, status.code, presenter.output, api.catalog.struct('meta.v1.Status'), status);
+}
+
+export async function handleUpdate(routed: Routed): Promise<void> {
+  const { presenter, write, decode } = await receive(routed, 'UpdateOptions');
+  const result = await replace(routed.api.registry, write, decode);
+  return presenter.send(result.created ? 201 : 200, result);
+}

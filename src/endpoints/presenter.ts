@@ -1,0 +1,90 @@
+import type { Catalog } from '../machinery/catalog/catalog.ts';
+import { encodeJson } from '../machinery/codec/encode-json.ts';
+import { asJson, type KubeObject } from '../machinery/object.ts';
+import type { StructSchema } from '../machinery/schema/schema.ts';
+import type { Target } from '../registry/target.ts';
+import type { Entry } from '../storage/entry.ts';
+import type { ApiRequest } from './api-request.ts';
+import { ALL_MEDIA, MEDIA_TYPES, type Media, negotiate, notAcceptable, type Output, TEXT_MEDIA } from './negotiate.ts';
+import { sendBytes } from './send.ts';
+import { sendJson, toProtobuf } from './serialize.ts';
+import { TableWriter } from './table.ts';
+
+/** An object in the store, or one at hand, or both. */
+export type Source =
+  { readonly entry: Entry; readonly object?: KubeObject } | { readonly entry?: Entry; readonly object: KubeObject };
+
+export const mediaOf = (target: Target): readonly Media[] => (target.schema.declared ? TEXT_MEDIA : ALL_MEDIA);
+
+function allows(kind: string, apiVersion: string, media: Media): boolean {
+  if (apiVersion !== 'meta.k8s.io/v1' && apiVersion !== 'meta.k8s.io/v1beta1') return false;
+  return kind === 'Table'
+    ? media !== 'protobuf'
+    : kind === 'PartialObjectMetadata' || kind === 'PartialObjectMetadataList';
+}
+
+/** Shows a target's objects as one request asks: as themselves, as their metadata alone, or as a Table. */
+export class Presenter {
+  readonly output: Output;
+  readonly table: TableWriter | undefined;
+  /** Of one object, unless it is shown as a Table. */
+  readonly schema: StructSchema;
+  readonly apiVersion: string;
+  readonly kind: string;
+
+  constructor(
+    catalog: Catalog,
+    readonly target: Target,
+    private readonly request: ApiRequest,
+    shows: 'object' | 'list' | 'watch',
+  ) {
+    this.output = negotiate(request, { media: mediaOf(target), allows, isWatch: shows === 'watch' });
+    const { as } = this.output;
+    ({ schema: this.schema, apiVersion: this.apiVersion, kind: this.kind } = target);
+    if (as?.kind === 'Table')
+      this.table = new TableWriter(catalog, target, as.apiVersion, request.query.get('includeObject') ?? '');
+    else if (as) {
+      if (as.kind.endsWith('List') !== (shows === 'list')) throw wrongShape(as.kind, target);
+      this.schema = catalog.struct('meta.v1.PartialObjectMetadata');
+      this.apiVersion = as.apiVersion;
+      this.kind = 'PartialObjectMetadata';
+    }
+  }
+
+  /** Whether an entry's stored bytes are the JSON to send. */
+  get showsAsStored(): boolean {
+    return !this.output.as && !this.target.form && this.target.resource.repository.isServedAsStored;
+  }
+
+  stored(source: Source): KubeObject {
+    return source.object ?? this.target.resource.repository.decode(source.entry as Entry);
+  }
+
+  shown(source: Source): KubeObject {
+    const object = this.target.show(this.stored(source));
+    return this.output.as ? { kind: this.kind, apiVersion: this.apiVersion, metadata: object.metadata } : object;
+  }
+
+  json(source: Source): Buffer | string {
+    if (source.entry && this.showsAsStored) return source.entry.bytes;
+    return this.table
+      ? this.table.single(this.stored(source))
+      : encodeJson(this.schema, asJson(this.shown(source)), true);
+  }
+
+  protobuf(source: Source): Buffer {
+    return toProtobuf(this.schema, this.shown(source));
+  }
+
+  send(status: number, source: Source): Promise<void> | undefined {
+    const { request, output } = this;
+    if (output.media !== 'protobuf') return sendJson(request, status, output, this.json(source));
+    return sendBytes(request, status, request.responseHeaders(MEDIA_TYPES.protobuf), this.protobuf(source));
+  }
+}
+
+function wrongShape(asked: string, { resource, kind }: Target): Error {
+  const goType = `*${resource.info.group.split('.')[0] || 'core'}.${kind}`;
+  const found = asked.endsWith('List') ? `not a list (${goType})` : `a list (${goType}List)`;
+  return notAcceptable(`you requested ${asked}, but the requested object is ${found}`);
+}

@@ -1,0 +1,171 @@
+// A list is its items' bytes, joined in chunks.
+import { setImmediate } from 'node:timers/promises';
+import type { ListMeta } from '#catalog/types/meta.v1.ts';
+import { encodeJson } from '../machinery/codec/encode-json.ts';
+import { encodeProtobuf } from '../machinery/codec/encode-protobuf.ts';
+import { ENVELOPE_END, envelopeStart, fieldStart } from '../machinery/codec/envelope.ts';
+import { parseOwnJson } from '../machinery/json/parse.ts';
+import { indenter, stringify } from '../machinery/json/stringify.ts';
+import type { Json, JsonObject } from '../machinery/json/value.ts';
+import { asJson } from '../machinery/object.ts';
+import type { StructSchema } from '../machinery/schema/schema.ts';
+import type { Page } from '../registry/verbs/list.ts';
+import type { Entry } from '../storage/entry.ts';
+import type { Api } from './api.ts';
+import type { ApiRequest } from './api-request.ts';
+import { MEDIA_TYPES } from './negotiate.ts';
+import type { Presenter } from './presenter.ts';
+import { sendChunks } from './send.ts';
+
+const CHUNK_BYTES = 256 << 10;
+/** How long encoding may hold the thread. */
+const SLICE_MS = 5;
+
+/** A list's JSON: `start`, then for each entry `opening` and its bytes after `skip`, with commas between, then `end`. */
+interface JsonLayout {
+  start: string;
+  opening: string;
+  skip: number;
+  item(entry: Entry): Uint8Array;
+  end: string;
+}
+
+export async function sendList(api: Api, request: ApiRequest, presenter: Presenter, page: Page): Promise<void> {
+  const { media, pretty } = presenter.output;
+  const headers = request.responseHeaders(MEDIA_TYPES[media]);
+  const listMeta = api.catalog.struct('meta.v1.ListMeta');
+  if (media === 'protobuf')
+    return sendChunks(request, headers, joined(await protobufPieces(api, presenter, listMeta, page)));
+
+  const entries = presenter.table ? inRowOrder(presenter, page.entries) : page.entries;
+  const layout = jsonLayout(api, presenter, listMeta, page.metadata);
+  if (media === 'yaml') {
+    const { encodeYaml } = await import('../machinery/codec/encode-yaml.ts');
+    return sendChunks(request, headers, joined(yamlPieces(layout, entries, encodeYaml)));
+  }
+  return sendChunks(request, headers, pretty ? joined(prettyPieces(layout, entries)) : jsonChunks(layout, entries));
+}
+
+const listKindOf = ({ output, target }: Presenter): string => output.as?.kind ?? target.resource.info.listKind;
+
+function inRowOrder(presenter: Presenter, entries: readonly Entry[]): readonly Entry[] {
+  const { compareRows } = presenter.target.resource.definition;
+  if (!compareRows) return entries;
+  return entries
+    .map((entry) => ({ entry, object: presenter.stored({ entry }) }))
+    .sort((a, b) => compareRows(a.object, b.object))
+    .map(({ entry }) => entry);
+}
+
+function jsonLayout(
+  { servedForms }: Api,
+  presenter: Presenter,
+  listMeta: StructSchema,
+  metadata: ListMeta,
+): JsonLayout {
+  const { table, apiVersion, kind, output, target } = presenter;
+  if (table)
+    return {
+      start: table.start(metadata),
+      opening: '',
+      skip: 0,
+      item: (entry) => Buffer.from(table.row(presenter.stored({ entry }))),
+      end: ']}',
+    };
+
+  const encode = (entry: Entry): Uint8Array => new TextEncoder().encode(presenter.json({ entry }).toString());
+  const cached = (entry: Entry): Uint8Array => servedForms.get(entry, target, () => encode(entry));
+  const item = presenter.showsAsStored ? (entry: Entry) => entry.bytes : output.as ? encode : cached;
+  const listKind = stringify(listKindOf(presenter));
+  if (target.resource.info.custom && !output.as) {
+    const end = `],"kind":${listKind},"metadata":${stringify({ continue: '', ...metadata })}}`;
+    return { start: `{"apiVersion":${stringify(apiVersion)},"items":[`, opening: '', skip: 0, item, end };
+  }
+  const start = `{"kind":${listKind},"apiVersion":"${apiVersion}","metadata":${encodeJson(listMeta, asJson(metadata))},"items":[`;
+  // The items of a built-in list do not name their kind, which is the first thing in their bytes.
+  const skip = output.as ? 0 : `{"kind":"${kind}","apiVersion":"${apiVersion}",`.length;
+  return { start, opening: skip > 0 ? '{' : '', skip, item, end: ']}' };
+}
+
+function* jsonChunks(
+  { start, opening, skip, item, end }: JsonLayout,
+  entries: readonly Entry[],
+): Generator<Uint8Array> {
+  const [first, separator] = [Buffer.from(opening), Buffer.from(`,${opening}`)];
+  function* pieces(): Generator<Uint8Array> {
+    yield Buffer.from(start);
+    for (let index = 0; index < entries.length; index++) {
+      yield index === 0 ? first : separator;
+      yield item(entries[index] as Entry).subarray(skip);
+    }
+    yield Buffer.from(`${end}\n`);
+  }
+  yield* joined(pieces());
+}
+
+const itemText = ({ opening, skip, item }: JsonLayout, entry: Entry): string =>
+  opening + new TextDecoder().decode(item(entry).subarray(skip));
+
+function* prettyPieces(layout: JsonLayout, entries: readonly Entry[]): Generator<Uint8Array> {
+  const indent = indenter();
+  if (entries.length === 0) return yield Buffer.from(indent(layout.start + layout.end));
+  for (const [index, entry] of entries.entries())
+    yield Buffer.from(indent((index === 0 ? layout.start : ',') + itemText(layout, entry)));
+  yield Buffer.from(indent(layout.end));
+}
+
+function* yamlPieces(
+  layout: JsonLayout,
+  entries: readonly Entry[],
+  encodeYaml: (value: Json) => string,
+): Generator<Uint8Array> {
+  const empty = encodeYaml(parseOwnJson(layout.start + layout.end) as JsonObject);
+  if (entries.length === 0) return yield Buffer.from(empty);
+  const [before, key, after] = empty.split(/^(items|rows): \[\]\n/m);
+  yield Buffer.from(`${before}${key}:\n`);
+  for (const entry of entries) yield Buffer.from(encodeYaml([parseOwnJson(itemText(layout, entry))]));
+  yield Buffer.from(after ?? '');
+}
+
+/** The envelope begins with the length of the whole, so every item is encoded first. */
+async function protobufPieces(
+  { servedForms }: Api,
+  presenter: Presenter,
+  listMeta: StructSchema,
+  page: Page,
+): Promise<Uint8Array[]> {
+  const field = (number: number, message: Uint8Array): Uint8Array => {
+    const start = fieldStart(number, message.length);
+    const bytes = new Uint8Array(start.length + message.length);
+    bytes.set(start);
+    bytes.set(message, start.length);
+    return bytes;
+  };
+  const encode = (entry: Entry): Uint8Array =>
+    field(2, encodeProtobuf(presenter.schema, asJson(presenter.shown({ entry }))));
+  const pieces = [field(1, encodeProtobuf(listMeta, asJson(page.metadata)))];
+  let yieldAt = Date.now() + SLICE_MS;
+  for (const entry of page.entries) {
+    pieces.push(
+      presenter.output.as ? encode(entry) : servedForms.get(entry, presenter.target.resource, () => encode(entry)),
+    );
+    if (pieces.length % 16 > 0 || Date.now() < yieldAt) continue;
+    await setImmediate();
+    yieldAt = Date.now() + SLICE_MS;
+  }
+  const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
+  return [envelopeStart(presenter.apiVersion, listKindOf(presenter), length), ...pieces, ENVELOPE_END];
+}
+
+/** A chunk ends when it is full, or has taken long to make. */
+function* joined(pieces: Iterable<Uint8Array>): Generator<Uint8Array> {
+  let [gathered, length, due] = [[] as Uint8Array[], 0, Date.now() + SLICE_MS];
+  for (const piece of pieces) {
+    gathered.push(piece);
+    length += piece.length;
+    if (length < CHUNK_BYTES && (gathered.length % 32 > 0 || Date.now() < due)) continue;
+    yield Buffer.concat(gathered, length);
+    [gathered, length, due] = [[], 0, Date.now() + SLICE_MS];
+  }
+  yield Buffer.concat(gathered, length);
+}

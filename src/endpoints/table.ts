@@ -1,0 +1,70 @@
+import type { ListMeta } from '#catalog/types/meta.v1.ts';
+import type { Catalog } from '../machinery/catalog/catalog.ts';
+import { encodeJson } from '../machinery/codec/encode-json.ts';
+import { badRequest } from '../machinery/errors/status-error.ts';
+import { stringify, stringifyText } from '../machinery/json/stringify.ts';
+import { asJson, type KubeObject } from '../machinery/object.ts';
+import { Check } from '../machinery/validation/check.ts';
+import { createdAtColumn, nameColumn } from '../registry/columns.ts';
+import type { Column, Definition } from '../registry/definition.ts';
+import type { Target } from '../registry/target.ts';
+
+/** Writes objects as the rows of a Table, in JSON. */
+export class TableWriter {
+  private readonly columns: readonly Column<KubeObject>[];
+  private readonly definition: Definition<KubeObject>;
+
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly target: Target,
+    private readonly apiVersion: string,
+    private readonly include: string,
+  ) {
+    const check = Check.root();
+    check
+      .at('includeObject')
+      .holds(
+        ['', 'Metadata', 'Object', 'None'].includes(include),
+        include,
+        "must be 'Metadata', 'Object', 'None', or empty",
+      );
+    if (check.failed) throw badRequest(`Unable to convert to Table as requested: ${check.summary()}`);
+    this.definition = target.resource.definition;
+    this.columns = target.form?.columns ?? this.definition.columns ?? [nameColumn, createdAtColumn];
+  }
+
+  /** Everything before the first row. A watch gives the columns only once. */
+  start(metadata: ListMeta, withColumns = true): string {
+    const columns = this.columns.map(({ name, type, format = '', description, priority = 0 }) => ({
+      name,
+      type,
+      format,
+      description,
+      priority,
+    }));
+    const definitions = withColumns ? JSON.stringify(columns) : 'null';
+    const listMeta = encodeJson(this.catalog.struct('meta.v1.ListMeta'), asJson(metadata));
+    return `{"kind":"Table","apiVersion":${stringifyText(this.apiVersion)},"metadata":${listMeta},"columnDefinitions":${definitions},"rows":[`;
+  }
+
+  row(stored: KubeObject): string {
+    const cells = stringify(this.columns.map((column) => column.cell(stored)));
+    const conditions = this.definition.rowConditions?.(stored);
+    const listed = conditions
+      ? `"conditions":${encodeJson(this.catalog.type('[]meta.v1.TableRowCondition'), conditions)},`
+      : '';
+    return `{"cells":${cells},${listed}"object":${this.objectOf(stored)}}`;
+  }
+
+  single(stored: KubeObject, withColumns = true): string {
+    return `${this.start({ resourceVersion: stored.metadata.resourceVersion }, withColumns)}${this.row(stored)}]}`;
+  }
+
+  private objectOf(stored: KubeObject): string {
+    if (this.include === 'None') return 'null';
+    const shown = this.target.show(stored);
+    if (this.include === 'Object') return encodeJson(this.target.schema, asJson(shown));
+    const partial = { kind: 'PartialObjectMetadata', apiVersion: this.apiVersion, metadata: shown.metadata };
+    return encodeJson(this.catalog.struct('meta.v1.PartialObjectMetadata'), asJson(partial));
+  }
+}

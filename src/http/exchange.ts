@@ -1,0 +1,108 @@
+import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { constants, type ServerHttp2Stream } from 'node:http2';
+import type { Readable, Writable } from 'node:stream';
+import type { TLSSocket } from 'node:tls';
+
+/** One request and its answer, in either version of HTTP. Writing to one that the client has left does nothing. */
+export interface Exchange {
+  readonly method: string;
+  /** The path and the query, as sent. */
+  readonly url: string;
+  readonly headers: IncomingHttpHeaders;
+  /** Names and values in turn, for headers that repeat. */
+  readonly rawHeaders: readonly string[];
+  /** The same object for every request of a connection. */
+  readonly socket: TLSSocket;
+  readonly body: Readable;
+  readonly isAnswered: boolean;
+  send(status: number, headers: OutgoingHttpHeaders, body?: Uint8Array | string): void;
+  /** Starts an answer whose body follows. The stream emits `close` however it ends, and is destroyed if it has. */
+  open(status: number, headers: OutgoingHttpHeaders): Writable;
+  /** Breaks off an answer, so that the client knows that it is not whole. */
+  abort(): void;
+}
+
+export class Http2Exchange implements Exchange {
+  readonly method: string;
+  readonly url: string;
+
+  constructor(
+    readonly body: ServerHttp2Stream,
+    readonly headers: IncomingHttpHeaders,
+    readonly rawHeaders: readonly string[],
+    readonly socket: TLSSocket,
+  ) {
+    this.method = headers[':method'] as string;
+    this.url = (headers[':path'] as string | undefined) ?? '';
+  }
+
+  get isAnswered(): boolean {
+    return this.body.headersSent;
+  }
+
+  send(status: number, headers: OutgoingHttpHeaders, body?: Uint8Array | string): void {
+    const stream = this.open(status, headers);
+    if (stream.destroyed || stream.writableEnded) return;
+    // A client that is still sending a body that nobody wants is told to stop.
+    if (stream.endAfterHeaders || stream.readableEnded) stream.end(body);
+    else stream.end(body, () => stream.resume().close());
+  }
+
+  open(status: number, headers: OutgoingHttpHeaders): ServerHttp2Stream {
+    const stream = this.body;
+    headers[':status'] = status;
+    if (stream.closed) stream.destroy();
+    if (!stream.destroyed) stream.respond(headers);
+    return stream;
+  }
+
+  abort(): void {
+    this.body.close(constants.NGHTTP2_INTERNAL_ERROR);
+  }
+}
+
+export class Http1Exchange implements Exchange {
+  readonly method: string;
+  readonly url: string;
+  readonly headers: IncomingHttpHeaders;
+  readonly rawHeaders: readonly string[];
+  readonly socket: TLSSocket;
+
+  constructor(
+    readonly body: IncomingMessage,
+    private readonly response: ServerResponse,
+  ) {
+    ({ method: this.method = '', url: this.url = '', headers: this.headers, rawHeaders: this.rawHeaders } = body);
+    this.socket = body.socket as TLSSocket;
+  }
+
+  get isAnswered(): boolean {
+    return this.response.headersSent;
+  }
+
+  send(status: number, headers: OutgoingHttpHeaders, body: Uint8Array | string = ''): void {
+    if (status !== 304) headers['content-length'] = Buffer.byteLength(body);
+    // The rest of a body that was too long or too slow is not waited for.
+    if (status === 413 || (status === 504 && !this.body.complete)) headers.connection = 'close';
+    this.response.writeHead(status, headers).end(body);
+  }
+
+  open(status: number, headers: OutgoingHttpHeaders): Writable {
+    this.response.writeHead(status, headers).flushHeaders();
+    return this.response;
+  }
+
+  abort(): void {
+    this.response.destroy();
+  }
+}
+
+/** Every value of a header, in order. `name` is in lower case. */
+export function headerValues({ rawHeaders }: Exchange, name: string): string[] {
+  return rawHeaders
+    .filter((_, index) => index % 2 === 1 && rawHeaders[index - 1]?.toLowerCase() === name)
+    .map(headerText);
+}
+
+/** Node gives a header's bytes one to a character. */
+export const headerText = (value: string): string => Buffer.from(value, 'latin1').toString();

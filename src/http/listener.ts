@@ -1,0 +1,121 @@
+import { constants as tlsConstants } from 'node:crypto';
+import { once } from 'node:events';
+import http from 'node:http';
+import http2, { type ServerHttp2Session, type ServerHttp2Stream } from 'node:http2';
+import type { AddressInfo, Socket } from 'node:net';
+import tls, { type TLSSocket } from 'node:tls';
+import { type Exchange, Http1Exchange, Http2Exchange } from './exchange.ts';
+
+export interface ListenerOptions {
+  certificate: string;
+  key: string;
+  /** Every CA that signs client certificates, whichever authenticator trusts it. */
+  clientAuthorities: string[];
+  handle(exchange: Exchange): void;
+}
+
+const MAX_HEADER_BYTES = 1 << 20;
+const IDLE_MS = 90_000;
+
+/** nghttp2 aborts a connection that cancels more than 1,000 streams, less 33 for each second that passes. */
+const CANCELS_BEFORE_GOAWAY = 800;
+const CANCELS_FORGIVEN_PER_MS = 33 / 1000;
+
+const ignore = (): void => {};
+
+/** One TLS port that speaks HTTP/2 and HTTP/1.1. */
+export class Listener {
+  private readonly server: tls.Server;
+  private readonly sockets = new Set<Socket>();
+  private readonly sessions = new Set<ServerHttp2Session>();
+
+  // Node's `allowHTTP1` would cap headers at 16 KiB, and needs its slow compatibility layer.
+  private readonly http1 = http.createServer({ maxHeaderSize: MAX_HEADER_BYTES, keepAliveTimeout: IDLE_MS });
+  private readonly http2 = http2.createServer({
+    // In megabytes. With Node's 10, one large answer that is not being read makes a connection refuse new streams.
+    maxSessionMemory: 4096,
+    maxHeaderListPairs: 4096,
+    maxSendHeaderBlockLength: MAX_HEADER_BYTES,
+    settings: { maxConcurrentStreams: 1000, maxHeaderListSize: MAX_HEADER_BYTES, initialWindowSize: 256 << 10 },
+  });
+
+  constructor(private readonly options: ListenerOptions) {
+    this.server = tls.createServer({
+      cert: options.certificate,
+      key: options.key,
+      ca: options.clientAuthorities,
+      allowPartialTrustChain: true,
+      requestCert: options.clientAuthorities.length > 0,
+      rejectUnauthorized: false,
+      // A resumed session has lost the client's intermediate certificates.
+      secureOptions: tlsConstants.SSL_OP_NO_TICKET | tlsConstants.SSL_OP_NO_RENEGOTIATION,
+      ALPNProtocols: ['h2', 'http/1.1'],
+      handshakeTimeout: 30_000,
+      noDelay: true,
+      keepAlive: true,
+      keepAliveInitialDelay: 180_000,
+    });
+    this.server.on('connection', (socket: Socket) => {
+      this.sockets.add(socket.on('close', () => this.sockets.delete(socket)));
+    });
+    this.server.on('tlsClientError', (_, socket) => socket.destroy());
+    this.server.on('secureConnection', (socket) => this.accept(socket));
+    this.http1.on('request', (request, response) => {
+      request.on('error', ignore);
+      response
+        .on('error', ignore)
+        .on('finish', () => this.server.listening || setImmediate(() => this.http1.closeIdleConnections()));
+      options.handle(new Http1Exchange(request, response));
+    });
+  }
+
+  /** Resolves to the port. */
+  async listen(host: string, port: number): Promise<number> {
+    await once(this.server.listen({ host, port }), 'listening');
+    this.server.on('error', ignore);
+    // It is on this event that Node starts timing out slow requests and tracking idle connections.
+    this.http1.emit('listening');
+    return (this.server.address() as AddressInfo).port;
+  }
+
+  /** Takes no more requests, lets those under way finish for at most `graceMs`, and closes every connection. */
+  async close(graceMs: number): Promise<void> {
+    const closed = new Promise((resolve) => this.server.close(resolve));
+    this.http1.close();
+    for (const session of this.sessions) session.close();
+    const timer = setTimeout(() => {
+      for (const socket of this.sockets) socket.destroy();
+    }, graceMs);
+    await closed;
+    clearTimeout(timer);
+  }
+
+  private accept(socket: TLSSocket): void {
+    socket.on('error', ignore);
+    if (socket.alpnProtocol !== 'h2') return void this.http1.emit('connection', socket);
+    this.http2.once('session', (session) => this.serve(session, socket));
+    this.http2.emit('connection', socket);
+  }
+
+  private serve(session: ServerHttp2Session, socket: TLSSocket): void {
+    this.sessions.add(session.on('close', () => this.sessions.delete(session)));
+    session.on('error', ignore).setLocalWindowSize(4 << 20);
+
+    let cancels = 0;
+    let lastCancel = 0;
+    function countCancel(this: ServerHttp2Stream): void {
+      if (this.rstCode === http2.constants.NGHTTP2_NO_ERROR) return;
+      const now = Date.now();
+      cancels = Math.max(cancels - (now - lastCancel) * CANCELS_FORGIVEN_PER_MS, 0) + 1;
+      lastCancel = now;
+      if (cancels > CANCELS_BEFORE_GOAWAY) session.close();
+    }
+    session.on(
+      'stream',
+      (stream: ServerHttp2Stream, headers: http2.IncomingHttpHeaders, _: number, rawHeaders: string[]) => {
+        stream.on('error', ignore).on('close', countCancel);
+        this.options.handle(new Http2Exchange(stream, headers, rawHeaders, socket));
+      },
+    );
+  }
+}

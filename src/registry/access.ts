@@ -1,0 +1,29 @@
+import type { Access, Authorizer, Decision } from '../contracts/authorizer.ts';
+import type { User } from '../contracts/user.ts';
+import { forbidden, quote } from '../machinery/errors/status-error.ts';
+import type { Eventually } from '../machinery/object.ts';
+
+/** A browser could be shown the message, so Kubernetes escapes it as HTML. */
+const escapeHtml = (text: string): string =>
+  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+
+function describe(user: User, { verb, isResource, path, group, resource, subresource, namespace }: Access): string {
+  const cannot = `User ${quote(user.name)} cannot ${verb}`;
+  if (!isResource) return `${cannot} path ${quote(path)}`;
+  const scope = namespace ? `in the namespace ${quote(namespace)}` : 'at the cluster scope';
+  return `${cannot} resource ${quote(subresource ? `${resource}/${subresource}` : resource)} in API group ${quote(group)} ${scope}`;
+}
+
+function enforce({ verdict, reason }: Decision, user: User, access: Access): void {
+  if (verdict === 'allow') return;
+  const why = escapeHtml(describe(user, access)) + (reason ? `: ${reason}` : '');
+  throw forbidden({ group: access.group, name: access.resource }, access.name, why);
+}
+
+/** Throws a 403 unless `user` is allowed. */
+export function requireAccess(authorizer: Authorizer, user: User, access: Access): Eventually<void> {
+  const decision = authorizer.authorize(user, access);
+  return decision instanceof Promise
+    ? decision.then((made) => enforce(made, user, access))
+    : enforce(decision, user, access);
+}

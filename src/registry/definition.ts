@@ -1,0 +1,175 @@
+// What is particular to a kind. The verbs do the rest, the same way for all.
+import type { DeleteOptions, TableRowCondition } from '#catalog/types/meta.v1.ts';
+import type { Environment } from '../contracts/environment.ts';
+import type { User } from '../contracts/user.ts';
+import type { Transaction } from '../contracts/views.ts';
+import type { Int64, Json } from '../machinery/json/value.ts';
+import type { Eventually, KubeObject } from '../machinery/object.ts';
+import type { Check } from '../machinery/validation/check.ts';
+import type { NameRule } from '../machinery/validation/metadata.ts';
+
+export type Features = ReadonlySet<string>;
+export type FieldPath = readonly string[];
+
+/** The request that a hook is called for. */
+export interface Call {
+  readonly env: Environment;
+  readonly user: User;
+  /** The version in the URL, which for a kind with two forms may not be that of the object. */
+  readonly apiVersion: string;
+  readonly namespace: string;
+  readonly name: string;
+  /** What the request was authorized for: empty when it creates by POST. */
+  readonly urlName: string;
+  readonly dryRun: boolean;
+  warn(message: string): void;
+}
+
+export interface Write extends Call {
+  /** Commits with the object. The hooks run again, on a fresh object, if what it read has changed. */
+  readonly transaction: Transaction;
+}
+
+/** The rules for one way of writing an object. `old` is absent on create, and must never be changed. */
+export interface Rules<T, Old = T | undefined> {
+  /** After mutating admission: drops or restores what the client may not set, and fills in what the server chooses. */
+  prepare?(object: T, old: Old, write: Write): Eventually<void>;
+  /** `check` stands at the object's root. Metadata has been checked already. */
+  validate?(object: T, check: Check, old: Old, write: Write): void;
+  /** Once the object is known to be valid. */
+  warnings?(object: T, old: Old, write: Write): readonly string[];
+  /**
+   * Every update has its metadata checked once. Most kinds then check it again, with their own rules for names and
+   * finalizers, and clients see those causes twice. This says what is checked again: its changes (the default), the
+   * whole of it as on create, both, or nothing.
+   */
+  recheckMetadata?: 'changes' | 'whole' | 'both' | 'nothing';
+  /** What such a write cannot change, and so never owns in `managedFields`. */
+  ignored?: readonly FieldPath[];
+  /** Or the only paths that it can own. `*` stands for any item of a list. */
+  only?: readonly FieldPath[];
+}
+
+/** Another shape in which clients read and write an object: an older version, or its Scale. */
+export interface Form<Stored, Shown> {
+  /** Must not change `stored`. `forWrite`: the result is about to be patched or replaced. */
+  read(stored: Stored, forWrite: boolean): Shown;
+  /** `old` is absent on create. */
+  write(shown: Shown, old: Stored | undefined): Stored;
+  defaults?(shown: Shown, features: Features): void;
+  /** By default those of the stored object's kind. */
+  columns?: readonly Column<Stored>[];
+}
+
+/** A POST that does something, and stores no object of its own. Both stages of admission have seen `body`. */
+export interface Action<Body> {
+  defaults?(body: Body, features: Features): void;
+  /** The body's uid and creation time are the client's own, where a create would clear them. */
+  keepsIdentity?: boolean;
+  /** An older `apiVersion` of the body that has the same fields. */
+  alsoTakes?: string;
+  /** Resolves to the answer: an object of the body's kind, or a Status. */
+  run(body: Body, call: Call): Eventually<object>;
+}
+
+export type Subresource<T> = Rules<T, T> | { form: Form<T, KubeObject> } | { action: Action<KubeObject> };
+
+export interface Column<T> {
+  readonly name: string;
+  readonly type: 'string' | 'integer' | 'number' | 'boolean' | 'date';
+  readonly format?: string;
+  readonly description: string;
+  /** 1 for a column that only `-o wide` shows. */
+  readonly priority?: number;
+  cell(object: T): Json;
+}
+
+export interface Deletion<T> {
+  /** A delete that removes the object answers with it, and not with a Status. */
+  returnsObject?: boolean;
+  /** What becomes of dependents unless the request says. With `unsupported`, the request cannot say. */
+  dependents?: 'delete' | 'orphan' | 'unsupported';
+  /** Makes deletion graceful: the seconds that the object has, given those asked for. */
+  gracePeriod?(object: T, asked: Int64 | undefined): Int64;
+  /** Makes the first delete only mark the object, which this then changes, as a Namespace's phase is. */
+  begin?(object: T, options: DeleteOptions): void;
+  /** Something besides `metadata.finalizers` keeps the marked object. */
+  isHeld?(object: T): boolean;
+  /** Adds to the transaction that removes the object. */
+  onRemove?(object: T, write: Write): void;
+}
+
+export interface Definition<T> extends Rules<T> {
+  /** By default a DNS subdomain. */
+  name?: NameRule;
+  /** Finalizers need no domain. */
+  anyFinalizer?: boolean;
+  createOnUpdate?: boolean;
+  /** An update must give a `resourceVersion`. */
+  requiresVersion?: boolean;
+  /** Changes a decoded object in place. It is called more than once, and must then change nothing. */
+  defaults?(object: T, features: Features): void;
+  /** The parts whose change raises `metadata.generation`, which then starts at 1. */
+  generation?(object: T): unknown;
+  /**
+   * With a `status` subresource, a create clears the status unless this is set, and an update keeps the old one.
+   * A write to `status` keeps everything but the status and the metadata, before its own rules are asked.
+   */
+  createsWithStatus?: boolean;
+  subresources?: Readonly<Record<string, Subresource<T>>>;
+  deletion?: Deletion<T>;
+  /** For how many milliseconds an object lives after each write. */
+  timeToLive?(env: Environment): number;
+  /** What field selectors can ask, besides name and namespace. */
+  fields?: Readonly<Record<string, (object: T) => string>>;
+  /** By default the name and the time of creation. */
+  columns?: readonly Column<T>[];
+  rowConditions?(object: T): TableRowCondition[] | undefined;
+  /** The order of a Table's rows, if not by name. */
+  compareRows?(left: T, right: T): number;
+  /** For a resource that stores nothing: what a POST does. */
+  action?: Action<T>;
+  /** For a resource that stores nothing: its objects, made when they are asked for. */
+  compute?(env: Environment): T[];
+}
+
+export interface ResourceDefinition {
+  readonly apiVersion: string;
+  readonly resource: string;
+  readonly definition: Definition<KubeObject>;
+  readonly otherForm?: OtherForm<KubeObject, KubeObject>;
+}
+
+export interface OtherForm<Stored, Shown> extends Form<Stored, Shown> {
+  /** The resource whose objects these are, and whose rules they follow. */
+  of: ResourceDefinition;
+  /** Every field that a selector can name here, with its name there. By default they are the same. */
+  fieldNames?: Readonly<Record<string, string>>;
+}
+
+export function defineResource<T extends KubeObject>(
+  apiVersion: string,
+  resource: string,
+  definition: Definition<T>,
+): ResourceDefinition {
+  // The registry gives each definition only objects that were decoded against its own kind's schema.
+  return { apiVersion, resource, definition: definition as unknown as Definition<KubeObject> };
+}
+
+/** A second form of another resource's objects. */
+export function defineForm<Stored extends KubeObject, Shown extends KubeObject>(
+  apiVersion: string,
+  resource: string,
+  form: OtherForm<Stored, Shown>,
+): ResourceDefinition {
+  return {
+    apiVersion,
+    resource,
+    definition: form.of.definition,
+    otherForm: form as unknown as OtherForm<KubeObject, KubeObject>,
+  };
+}
+
+export const defineAction = <Body extends KubeObject>(action: Action<Body>): { action: Action<KubeObject> } => ({
+  action: action as unknown as Action<KubeObject>,
+});

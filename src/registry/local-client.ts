@@ -1,0 +1,89 @@
+import type { Admission } from '../contracts/admission.ts';
+import type { Client, ClientDeleteOptions } from '../contracts/client.ts';
+import { serverUser } from '../contracts/user.ts';
+import type { Transaction } from '../contracts/views.ts';
+import { noSuchResource } from '../machinery/errors/status-error.ts';
+import { asJson, type KubeObject } from '../machinery/object.ts';
+import type { ResourceTable } from './resource-table.ts';
+import { DEFAULT_TIMEOUT_MS, StoreTransaction, untilCommitted } from './transaction.ts';
+import { create } from './verbs/create.ts';
+import { deleteOne } from './verbs/delete.ts';
+import type { Registry, WriteRequest } from './verbs/request.ts';
+import { replace } from './verbs/update.ts';
+
+const admitAll: Admission = { mutate() {}, validate() {} };
+
+export class LocalClient implements Client {
+  constructor(
+    private readonly resources: ResourceTable,
+    private readonly registry: () => Registry,
+  ) {}
+
+  create<T extends KubeObject>(apiVersion: string, resource: string, object: Partial<T> & KubeObject): Promise<T> {
+    return this.write(create, this.request(apiVersion, resource, '', '', object.metadata.namespace), object);
+  }
+
+  update<T extends KubeObject>(apiVersion: string, resource: string, object: T, subresource = ''): Promise<T> {
+    const { name = '', namespace } = object.metadata;
+    return this.write(replace, this.request(apiVersion, resource, subresource, name, namespace), object);
+  }
+
+  async delete(
+    apiVersion: string,
+    resource: string,
+    name: string,
+    namespace: string,
+    { admitted, ...options }: ClientDeleteOptions = {},
+  ): Promise<void> {
+    const registry = admitted ? { ...this.registry(), admission: admitAll } : this.registry();
+    await deleteOne(registry, {
+      ...this.request(apiVersion, resource, '', name, namespace),
+      options,
+      dryRun: Boolean(options.dryRun?.length),
+    });
+  }
+
+  async transact<R>(work: (transaction: Transaction) => R, dryRun = false): Promise<R> {
+    const { result } = await untilCommitted(Date.now() + DEFAULT_TIMEOUT_MS, async () => {
+      const transaction = new StoreTransaction(this.registry().store);
+      const result = work(transaction);
+      return dryRun || (await transaction.commit()) ? { result } : undefined;
+    });
+    return result;
+  }
+
+  private async write<T extends KubeObject>(
+    verb: typeof create,
+    request: WriteRequest,
+    object: KubeObject,
+  ): Promise<T> {
+    const { target } = request;
+    const registry = this.registry();
+    const result = await verb(registry, request, () => target.decode(asJson(object), registry.env.features));
+    return target.show(result.object) as T;
+  }
+
+  private request(
+    apiVersion: string,
+    resource: string,
+    subresource: string,
+    name: string,
+    namespace = '',
+  ): WriteRequest {
+    const target = this.resources.find(apiVersion, resource)?.target(subresource);
+    if (!target) throw noSuchResource();
+    // Clients know the server's own writes by this name in managedFields.
+    const fieldManager = 'kube-apiserver';
+    return {
+      target,
+      name,
+      namespace,
+      user: serverUser,
+      dryRun: false,
+      fieldManager,
+      options: {},
+      deadline: Date.now() + DEFAULT_TIMEOUT_MS,
+      warn() {},
+    };
+  }
+}

@@ -1,0 +1,172 @@
+import { randomUUID } from 'node:crypto';
+import type { View } from '../contracts/views.ts';
+import { encodeJson } from '../machinery/codec/encode-json.ts';
+import { encodeProtobuf } from '../machinery/codec/encode-protobuf.ts';
+import { tooLarge } from '../machinery/errors/status-error.ts';
+import { parseOwnJson } from '../machinery/json/parse.ts';
+import type { JsonObject } from '../machinery/json/value.ts';
+import { asJson, asObject, type KubeObject } from '../machinery/object.ts';
+import type { StructSchema } from '../machinery/schema/schema.ts';
+import { now } from '../machinery/time.ts';
+import type { Collection, KeyRange } from '../storage/collection.ts';
+import type { Draft, Entry, Summary } from '../storage/entry.ts';
+import type { Definition } from './definition.ts';
+
+/** etcd's limit, so that what keelson stores can be moved there. */
+const MAX_STORED_BYTES = 1.5 * 2 ** 20;
+/** Half a surrogate pair, which no decoded text holds. It marks the revision's place in the encoded object. */
+const REVISION_MARK = '\ud800';
+const ENCODED_MARK = '"resourceVersion":"\\ud800"';
+const DECODED_PER_GENERATION = 1000;
+
+export const keyOf = (name: string, namespace = ''): string => (namespace ? `${namespace}/${name}` : name);
+
+/** `0` is the character after `/`. */
+export const rangeOf = (namespace = ''): KeyRange =>
+  namespace ? { from: `${namespace}/`, to: `${namespace}0` } : { from: '' };
+
+export function giveIdentity({ metadata }: KubeObject): void {
+  metadata.uid = randomUUID();
+  metadata.creationTimestamp = now();
+}
+
+/** An object as JSON, but for its `resourceVersion`. */
+export class Encoded implements Draft {
+  private readonly head: string;
+  private readonly tail: string;
+  private readonly headBytes: number;
+  readonly size: number;
+
+  constructor(
+    json: string,
+    readonly summary: Summary,
+    readonly expiresAt: number,
+  ) {
+    const end = json.indexOf(ENCODED_MARK) + ENCODED_MARK.length - 1;
+    this.head = json.slice(0, end - '\\ud800'.length);
+    this.tail = json.slice(end);
+    this.headBytes = Buffer.byteLength(this.head);
+    this.size = this.headBytes + Buffer.byteLength(this.tail);
+  }
+
+  render(revision: number): Buffer {
+    const version = String(revision);
+    const bytes = Buffer.allocUnsafeSlow(this.size + version.length);
+    bytes.write(this.head + version);
+    bytes.write(this.tail, this.headBytes + version.length);
+    return bytes;
+  }
+
+  isSameAs({ bytes, revision }: Entry): boolean {
+    return (
+      bytes.length === this.size + String(revision).length && bytes.toString() === `${this.head}${revision}${this.tail}`
+    );
+  }
+}
+
+export interface RepositoryOptions {
+  collection: Collection;
+  apiVersion: string;
+  kind: string;
+  schema(): StructSchema;
+  fields?: Definition<KubeObject>['fields'];
+  timeToLive?(): number;
+}
+
+/** A collection's entries as objects. They are stored as the JSON that clients get. */
+export class Repository<T extends KubeObject = KubeObject> implements View<T> {
+  readonly collection: Collection;
+  readonly fieldNames: readonly string[];
+  /** Whether an entry's bytes are the JSON of the object that `decode` gives. */
+  readonly isServedAsStored: boolean = true;
+  private readonly fieldGetters: readonly ((object: T) => string)[];
+  /** Two generations, so that what is read often stays decoded and the rest is let go. */
+  private decoded = new WeakMap<Entry, T>();
+  private decodedBefore = new WeakMap<Entry, T>();
+  private decodedCount = 0;
+  private builtSchema: StructSchema | undefined;
+
+  constructor(private readonly options: RepositoryOptions) {
+    this.collection = options.collection;
+    this.fieldNames = Object.keys(options.fields ?? {});
+    this.fieldGetters = Object.values(options.fields ?? {});
+  }
+
+  get schema(): StructSchema {
+    this.builtSchema ??= this.options.schema();
+    return this.builtSchema;
+  }
+
+  /** A copy of the caller's own. */
+  decode(entry: Entry): T {
+    return asObject<T>(parseOwnJson(entry.bytes.toString()) as JsonObject);
+  }
+
+  summaryOf(entry: Entry): Summary {
+    entry.summary ??= this.summarize(this.decode(entry));
+    return entry.summary;
+  }
+
+  /** The JSON of `object` as it would be read back. */
+  toJson(object: T): string {
+    const { apiVersion, kind } = this.options;
+    return encodeJson(this.schema, asJson({ ...object, apiVersion, kind }), true);
+  }
+
+  /** Throws a 413 if the object is too large to store. */
+  encode(object: T): Encoded {
+    const json = this.toJson({
+      ...object,
+      metadata: { ...object.metadata, resourceVersion: REVISION_MARK, selfLink: undefined },
+    });
+    const timeToLive = this.options.timeToLive?.();
+    const encoded = new Encoded(json, this.summarize(object), timeToLive ? Date.now() + timeToLive : 0);
+    if (encoded.size > MAX_STORED_BYTES && !this.fitsAsProtobuf(object)) {
+      throw tooLarge(`the object is ${encoded.size} bytes, and the limit for storage is ${MAX_STORED_BYTES}`);
+    }
+    return encoded;
+  }
+
+  get(name: string, namespace?: string): T | undefined {
+    const entry = this.collection.get(keyOf(name, namespace));
+    return entry && this.shared(entry);
+  }
+
+  has(name: string, namespace?: string): boolean {
+    return this.collection.get(keyOf(name, namespace)) !== undefined;
+  }
+
+  list(namespace?: string): T[] {
+    const objects: T[] = [];
+    if (this.collection.size > 0)
+      this.collection.scan(rangeOf(namespace), Infinity, (entry) => objects.push(this.shared(entry)) > 0);
+    return objects;
+  }
+
+  follow(listener: (current: T | undefined, previous: T | undefined) => void): () => void {
+    for (const object of this.list()) listener(object, undefined);
+    return this.collection.subscribe(({ current, previous }) =>
+      listener(current && this.shared(current), previous && this.shared(previous)),
+    );
+  }
+
+  private shared(entry: Entry): T {
+    let object = this.decoded.get(entry);
+    if (object) return object;
+    object = this.decodedBefore.get(entry) ?? this.decode(entry);
+    if (++this.decodedCount % DECODED_PER_GENERATION === 0)
+      [this.decodedBefore, this.decoded] = [this.decoded, new WeakMap()];
+    this.decoded.set(entry, object);
+    return object;
+  }
+
+  private summarize(object: T): Summary {
+    const fields = this.fieldGetters.length > 0 ? this.fieldGetters.map((get) => get(object)) : undefined;
+    return { labels: object.metadata.labels, fields };
+  }
+
+  /** etcd holds built-in kinds as protobuf, which is smaller. */
+  private fitsAsProtobuf(object: T): boolean {
+    return this.schema.wire.length > 0 && encodeProtobuf(this.schema, asJson(object)).length <= MAX_STORED_BYTES;
+  }
+}

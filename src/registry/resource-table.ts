@@ -1,0 +1,118 @@
+import type { Environment } from '../contracts/environment.ts';
+import type { Resources, ServedGroupVersion } from '../contracts/resources.ts';
+import type { View, Views } from '../contracts/views.ts';
+import type { Catalog } from '../machinery/catalog/catalog.ts';
+import type { GroupVersionFacts, ResourceFacts } from '../machinery/catalog/format.ts';
+import { asJson, asObject, joinApiVersion, type KubeObject } from '../machinery/object.ts';
+import type { OtherVersion } from '../machinery/ownership/field-manager.ts';
+import type { Store } from '../storage/store.ts';
+import type { ResourceDefinition } from './definition.ts';
+import { Repository } from './repository.ts';
+import { Resource } from './resource.ts';
+
+/** Every resource that is served. */
+export class ResourceTable implements Resources, Views {
+  private readonly byApiVersion = new Map<string, Map<string, Resource>>();
+  private readonly repositories = new Map<string, Repository>();
+  private readonly served: ServedGroupVersion[];
+
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly store: Store,
+    definitions: readonly ResourceDefinition[],
+    private readonly environment: () => Environment,
+  ) {
+    const defined = new Map(definitions.map((each) => [`${each.apiVersion}/${each.resource}`, each]));
+    this.served = catalog.release.groupVersions.map((facts) => {
+      const apiVersion = joinApiVersion(facts.group, facts.version);
+      const resources = facts.resources.map((each) =>
+        this.builtIn(facts, each, defined.get(`${apiVersion}/${each.name}`)),
+      );
+      this.byApiVersion.set(apiVersion, new Map(resources.map((resource) => [resource.info.name, resource])));
+      return { ...facts, apiVersion, resources: resources.map(({ info }) => info) };
+    });
+  }
+
+  groupVersions(): readonly ServedGroupVersion[] {
+    return this.served;
+  }
+
+  find(apiVersion: string, name: string): Resource | undefined {
+    return this.byApiVersion.get(apiVersion)?.get(name);
+  }
+
+  /** For a resource that the caller knows to be served. */
+  resource(apiVersion: string, name: string): Resource {
+    const resource = this.find(apiVersion, name);
+    if (!resource) throw new Error(`${name} is not served in ${apiVersion}`);
+    return resource;
+  }
+
+  of<T extends KubeObject>(apiVersion: string, name: string): View<T> {
+    return this.resource(apiVersion, name).repository as View<KubeObject> as View<T>;
+  }
+
+  hidden<T extends KubeObject>(collection: string, apiVersion: string, kind: string): View<T> {
+    return this.repository(collection, apiVersion, kind) as View<KubeObject> as View<T>;
+  }
+
+  private repository(name: string, apiVersion: string, kind: string, defined?: ResourceDefinition): Repository {
+    const id = `${name} ${apiVersion}`;
+    let repository = this.repositories.get(id);
+    if (!repository) {
+      const { fields, timeToLive } = defined?.definition ?? {};
+      repository = new Repository({
+        collection: this.store.collection(name),
+        apiVersion,
+        kind,
+        schema: () => this.catalog.kind(apiVersion, kind),
+        fields,
+        timeToLive: timeToLive && (() => timeToLive(this.environment())),
+      });
+      this.repositories.set(id, repository);
+    }
+    return repository;
+  }
+
+  private builtIn(
+    { group, version }: GroupVersionFacts,
+    facts: ResourceFacts,
+    defined: ResourceDefinition | undefined,
+  ): Resource {
+    const { storage, subresources = [], ...names } = facts;
+    const apiVersion = joinApiVersion(group, version);
+    const storedVersion = defined?.otherForm?.of.apiVersion ?? apiVersion;
+    const resource: Resource = new Resource({
+      names: {
+        ...names,
+        group,
+        version,
+        apiVersion,
+        subresources,
+        listKind: `${facts.kind}List`,
+        storedAs: storage?.apiVersion,
+        deleteReturnsObject: defined?.definition.deletion?.returnsObject,
+        custom: false,
+      },
+      schema: () => this.catalog.kind(apiVersion, facts.kind),
+      definition: defined?.definition ?? {},
+      otherForm: defined?.otherForm,
+      repository: this.repository(storage?.prefix ?? facts.name, storedVersion, facts.kind, defined),
+      catalog: this.catalog,
+      otherVersion: (other) => bridge(resource, this.find(other, facts.name)),
+    });
+    return resource;
+  }
+}
+
+/** Converts between two forms of the same objects, by way of the stored one. */
+function bridge(from: Resource, to: Resource | undefined): OtherVersion | undefined {
+  if (to?.repository !== from.repository) return undefined;
+  const convert =
+    (source: Resource, destination: Resource): OtherVersion['convert'] =>
+    (json) => {
+      const stored = source.main.form?.write(asObject(json), undefined) ?? asObject(json);
+      return asJson({ ...destination.main.show(stored), apiVersion: destination.info.apiVersion });
+    };
+  return { schema: to.info.schema, convert: convert(from, to), convertBack: convert(to, from) };
+}

@@ -1,0 +1,86 @@
+import { badRequest, quote } from '../machinery/errors/status-error.ts';
+import { getOwn } from '../machinery/json/value.ts';
+import type { FieldRequirement } from '../machinery/selectors/fields.ts';
+import { type LabelRequirement, satisfiesAll } from '../machinery/selectors/labels.ts';
+import type { KeyRange } from '../storage/collection.ts';
+import type { Entry } from '../storage/entry.ts';
+import { keyOf, type Repository, rangeOf } from './repository.ts';
+import type { Resource } from './resource.ts';
+
+const NAME = 'metadata.name';
+const NAMESPACE = 'metadata.namespace';
+const LABEL_PREFIX = 'label:';
+
+/** What `entry` has for a field such as `spec.nodeName`, or for a label written `label:app`. */
+export function attributeOf(repository: Repository, entry: Entry, attribute: string): string | undefined {
+  const { key } = entry;
+  if (attribute === NAME) return key.slice(key.indexOf('/') + 1);
+  if (attribute === NAMESPACE) return key.slice(0, Math.max(key.indexOf('/'), 0));
+  const { labels, fields } = repository.summaryOf(entry);
+  if (attribute.startsWith(LABEL_PREFIX)) return getOwn(labels, attribute.slice(LABEL_PREFIX.length));
+  return fields?.[repository.fieldNames.indexOf(attribute)] ?? '';
+}
+
+/** The name under which the stored object has a field that a client names. Throws a 400 if there is none. */
+function storedFieldName({ info, repository, options }: Resource, field: string): string {
+  const known = options.otherForm?.fieldNames;
+  const hasOwnFields = repository.fieldNames.length > 0 || info.custom;
+  if (field === NAME || (field === NAMESPACE && (info.namespaced || !hasOwnFields))) return field;
+  const stored = known ? getOwn(known, field) : repository.fieldNames.find((name) => name === field);
+  if (stored !== undefined) return stored;
+  if (hasOwnFields) throw badRequest(`field label not supported: ${field}`);
+  throw badRequest(`${quote(field)} is not a known field selector: only "${NAME}", "${NAMESPACE}"`);
+}
+
+/** The objects that a list or a watch asks for. */
+export class Selection {
+  /** No selected key lies outside it. */
+  readonly range: KeyRange;
+  /** Whether anything but the URL's namespace narrows it. */
+  readonly hasSelectors: boolean;
+  private readonly repository: Repository;
+  private readonly fields: readonly FieldRequirement[];
+
+  constructor(
+    resource: Resource,
+    readonly namespace: string,
+    private readonly labels: readonly LabelRequirement[] = [],
+    fields: readonly FieldRequirement[] = [],
+  ) {
+    this.repository = resource.repository;
+    this.fields = fields.map((each) => ({ ...each, field: storedFieldName(resource, each.field) }));
+    this.hasSelectors = labels.length + fields.length > 0;
+    const name = this.required(NAME);
+    const within = resource.info.namespaced ? namespace || this.required(NAMESPACE) : '';
+    const key = name !== undefined && (within || !resource.info.namespaced) ? keyOf(name, within) : undefined;
+    this.range = key === undefined ? rangeOf(within) : { from: key, to: `${key}\0` };
+  }
+
+  /** For an entry within `range`. */
+  matchesSelectors(entry: Entry): boolean {
+    if (this.labels.length > 0 && !satisfiesAll(this.labels, this.repository.summaryOf(entry).labels)) return false;
+    for (const { field, value, negated } of this.fields) {
+      if ((attributeOf(this.repository, entry, field) === value) === negated) return false;
+    }
+    return true;
+  }
+
+  matches(entry: Entry): boolean {
+    const { from, to } = this.range;
+    return entry.key >= from && (to === undefined || entry.key < to) && this.matchesSelectors(entry);
+  }
+
+  /** The narrowest attribute that every selected object shares, with its value. */
+  get pin(): { attribute: string; value: string } | undefined {
+    const exact = this.fields.filter(({ negated, field }) => !negated && field !== NAMESPACE);
+    const field = exact.find((each) => each.field === NAME) ?? exact[0];
+    if (field) return { attribute: field.field, value: field.value };
+    const label = this.labels.find(({ operator, values }) => operator === 'In' && values.size === 1);
+    if (label) return { attribute: LABEL_PREFIX + label.key, value: [...label.values][0] as string };
+    return this.namespace ? { attribute: NAMESPACE, value: this.namespace } : undefined;
+  }
+
+  private required(name: string): string | undefined {
+    return this.fields.find(({ field, negated }) => field === name && !negated)?.value;
+  }
+}

@@ -1,0 +1,81 @@
+import type { SubresourceFacts } from '../machinery/catalog/format.ts';
+import { decodeValue } from '../machinery/codec/decode.ts';
+import { getOwn, type Json, type JsonObject } from '../machinery/json/value.ts';
+import { asObject, type KubeObject } from '../machinery/object.ts';
+import { FieldManager } from '../machinery/ownership/field-manager.ts';
+import type { StructSchema } from '../machinery/schema/schema.ts';
+import type { Action, Features, FieldPath, Form, Rules } from './definition.ts';
+import type { Resource } from './resource.ts';
+
+/** What a URL names: a resource or one of its subresources, with the kind that clients send and get there. */
+export class Target {
+  readonly subresource: string;
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly verbs: readonly string[];
+  readonly schema: StructSchema;
+  readonly rules: Rules<KubeObject>;
+  readonly action: Action<KubeObject> | undefined;
+  /** Absent where clients see the stored object itself. */
+  readonly form: Form<KubeObject, KubeObject> | undefined;
+  /** False for a subresource that keelson lists and does not yet serve. */
+  readonly isServed: boolean;
+  private manager: FieldManager | undefined;
+
+  constructor(
+    readonly resource: Resource,
+    facts: SubresourceFacts | undefined,
+  ) {
+    const { info, definition, options } = resource;
+    this.subresource = facts?.name ?? '';
+    ({ apiVersion: this.apiVersion, kind: this.kind, verbs: this.verbs } = facts ?? info);
+    const isOwnKind = this.kind === info.kind && this.apiVersion === info.apiVersion;
+    this.schema = isOwnKind ? info.schema : options.catalog.kind(this.apiVersion, this.kind);
+
+    const own = facts ? getOwn(definition.subresources, facts.name) : definition;
+    this.isServed = own !== undefined || this.subresource === 'status';
+    this.action = own && 'action' in own ? own.action : undefined;
+    this.form = own && 'form' in own ? own.form : isOwnKind ? options.otherForm : undefined;
+    // A write through another kind, such as a Scale, ends as an ordinary update.
+    this.rules = isOwnKind ? ((own ?? {}) as Rules<KubeObject>) : definition;
+  }
+
+  get fieldManager(): FieldManager {
+    if (this.manager) return this.manager;
+    const { apiVersion, kind, schema, subresource, resource } = this;
+    const isOwnKind = kind === resource.info.kind;
+    const untouchable: FieldPath[] =
+      subresource === 'status' ? [['spec']] : resource.hasStatus && !subresource ? [['status']] : [];
+    this.manager = new FieldManager({
+      apiVersion,
+      kind,
+      schema,
+      subresource,
+      ...(isOwnKind && {
+        ignored: this.rules.ignored ?? untouchable,
+        only: this.rules.only,
+        otherVersion: resource.options.otherVersion,
+      }),
+    });
+    return this.manager;
+  }
+
+  /** Makes a new, defaulted object of parsed JSON. Throws a DecodeError. */
+  decode(json: Json, features: Features, unknownFields?: string[]): KubeObject {
+    return this.complete(decodeValue(this.schema, json, unknownFields), features);
+  }
+
+  /** Gives a decoded object its kind and its defaults. */
+  complete(decoded: JsonObject, features: Features): KubeObject {
+    const object = asObject(decoded);
+    object.apiVersion = this.apiVersion;
+    object.kind = this.kind;
+    (this.action ?? this.form ?? this.resource.definition).defaults?.(object, features);
+    return object;
+  }
+
+  /** A stored object as clients see it here. */
+  show(stored: KubeObject, forWrite = false): KubeObject {
+    return this.form ? { ...this.form.read(stored, forWrite), apiVersion: this.apiVersion, kind: this.kind } : stored;
+  }
+}

@@ -1,0 +1,65 @@
+import type { Transaction, View } from '../contracts/views.ts';
+import { timeout } from '../machinery/errors/status-error.ts';
+import type { Eventually, KubeObject } from '../machinery/object.ts';
+import type { Collection } from '../storage/collection.ts';
+import type { Change, Entry } from '../storage/entry.ts';
+import type { Mutation, Store } from '../storage/store.ts';
+import { giveIdentity, keyOf, type Repository } from './repository.ts';
+
+export const DEFAULT_TIMEOUT_MS = 60_000;
+
+/** The mutations that one attempt at a write gathers. */
+export class StoreTransaction implements Transaction {
+  private readonly mutations: Mutation[] = [];
+
+  constructor(private readonly store: Store) {}
+
+  read<T extends KubeObject>(view: View<T>, name: string, namespace?: string): T | undefined {
+    const { collection } = view as Repository<T>;
+    const key = keyOf(name, namespace);
+    if (this.indexOf(collection, key) < 0)
+      this.mutations.push({ collection, key, expected: collection.get(key), action: 'keep' });
+    return view.get(name, namespace);
+  }
+
+  put<T extends KubeObject>(view: View<T>, object: T): void {
+    const repository = view as Repository<T>;
+    const stored = { ...object, metadata: { ...object.metadata } };
+    if (!stored.metadata.uid) giveIdentity(stored);
+    const key = keyOf(object.metadata.name ?? '', object.metadata.namespace);
+    this.add(repository.collection, key, repository.collection.get(key), repository.encode(stored));
+  }
+
+  delete(view: View<KubeObject>, name: string, namespace?: string): void {
+    const { collection } = view as Repository;
+    const key = keyOf(name, namespace);
+    const expected = collection.get(key);
+    this.add(collection, key, expected, expected ? 'delete' : 'keep');
+  }
+
+  /** A later action on a key takes the place of an earlier one, and expects what that one did. */
+  add(collection: Collection, key: string, expected: Entry | undefined, action: Mutation['action']): void {
+    const index = this.indexOf(collection, key);
+    const earlier = this.mutations[index];
+    if (earlier) this.mutations[index] = { ...earlier, action };
+    else this.mutations.push({ collection, key, expected, action });
+  }
+
+  /** `undefined` if something has changed since it was read. */
+  commit(): Promise<Change[] | undefined> {
+    return this.store.commit(this.mutations);
+  }
+
+  private indexOf(collection: Collection, key: string): number {
+    return this.mutations.findIndex((mutation) => mutation.key === key && mutation.collection === collection);
+  }
+}
+
+/** Repeats `attempt` until it gives a result, or the time in milliseconds since 1970 passes `deadline`. */
+export async function untilCommitted<R>(deadline: number, attempt: () => Eventually<R | undefined>): Promise<R> {
+  for (;;) {
+    const result = await attempt();
+    if (result !== undefined) return result;
+    if (Date.now() > deadline) throw timeout('request did not complete within the allotted timeout');
+  }
+}

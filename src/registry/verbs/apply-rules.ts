@@ -1,0 +1,93 @@
+// Asks a kind's rules about an object, with the rules that all kinds share around them.
+import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
+import { deepEqual } from '../../machinery/json/value.ts';
+import { asJson, groupOf, type KubeObject } from '../../machinery/object.ts';
+import { zeroValue } from '../../machinery/schema/zero-value.ts';
+import { Check } from '../../machinery/validation/check.ts';
+import { dnsSubdomain } from '../../machinery/validation/formats.ts';
+import {
+  anyName,
+  checkFinalizerDomain,
+  checkMetadata,
+  checkMetadataChange,
+  nameLike,
+} from '../../machinery/validation/metadata.ts';
+import type { Resource } from '../resource.ts';
+import type { Target } from '../target.ts';
+import type { Attempt } from './request.ts';
+
+const subdomainName = nameLike(dnsSubdomain);
+
+/** The status is written only through its subresource, and nothing else is written there. */
+export function separateStatus(
+  { resource, subresource }: Target,
+  object: KubeObject,
+  old: KubeObject | undefined,
+): void {
+  const [next, previous] = [asJson(object), old && asJson(old)];
+  if (subresource === 'status' && previous) {
+    for (const key of new Set([...Object.keys(next), ...Object.keys(previous)])) {
+      if (key !== 'status' && key !== 'metadata') next[key] = previous[key];
+    }
+  } else if (resource.hasStatus && (subresource === '' || subresource === 'scale')) {
+    if (previous) next.status = previous.status;
+    else if (!resource.definition.createsWithStatus) next.status = emptyStatus(resource);
+  }
+}
+
+function emptyStatus({ repository }: Resource): ReturnType<typeof zeroValue> | undefined {
+  const field = repository.schema.fieldsByName.get('status');
+  return field?.presence === 'always' ? zeroValue(field.schema) : undefined;
+}
+
+/** A client may leave out what the server set, and cannot change most of it. */
+export function carrySystemFields(metadata: ObjectMeta, old: ObjectMeta): void {
+  metadata.uid ||= old.uid;
+  metadata.creationTimestamp = old.creationTimestamp;
+  if (old.deletionTimestamp) metadata.deletionTimestamp = old.deletionTimestamp;
+  if (old.deletionGracePeriodSeconds !== undefined)
+    metadata.deletionGracePeriodSeconds ??= old.deletionGracePeriodSeconds;
+}
+
+export function countGeneration({ definition }: Resource, object: KubeObject, old: KubeObject | undefined): void {
+  if (!definition.generation) return;
+  if (!old) object.metadata.generation = 1;
+  else if (!deepEqual(definition.generation(object), definition.generation(old))) {
+    object.metadata.generation = Number(old.metadata.generation ?? 0) + 1;
+  }
+}
+
+/** Throws the 422 for an invalid object, and gives the warnings about a valid one. */
+export function validate(attempt: Attempt, object: KubeObject, old: KubeObject | undefined): void {
+  const { resource, rules } = attempt.request.target;
+  const { info, definition, options } = resource;
+  const { metadata } = object;
+  const check = Check.root();
+  const atMetadata = check.at('metadata');
+
+  const recheck = old ? (rules.recheckMetadata ?? 'changes') : 'whole';
+  if (old) {
+    checkMetadata(metadata, atMetadata, info.namespaced, anyName);
+    checkMetadataChange(metadata, old.metadata, atMetadata);
+  }
+  const commonPartsFail = check.failed;
+  if (recheck === 'whole' || recheck === 'both') {
+    checkMetadata(metadata, atMetadata, info.namespaced, definition.name ?? subdomainName);
+    checkFinalizerDomains(resource, metadata, atMetadata);
+  }
+  if (old && (recheck === 'changes' || recheck === 'both')) {
+    if (commonPartsFail) checkMetadataChange(metadata, old.metadata, atMetadata);
+    checkFinalizerDomains(resource, metadata, atMetadata);
+  }
+  rules.validate?.(object, check, old, attempt);
+  // A kind's own rule for names may allow what no URL could name.
+  if (!old && !check.failed) atMetadata.at('name').matches(metadata.name, anyName);
+
+  check.throwIfFailed(groupOf(options.otherForm?.of.apiVersion ?? info.apiVersion), info.kind, metadata.name ?? '');
+  for (const warning of rules.warnings?.(object, old, attempt) ?? []) attempt.warn(warning);
+}
+
+function checkFinalizerDomains({ definition }: Resource, { finalizers }: ObjectMeta, check: Check): void {
+  if (definition.anyFinalizer) return;
+  check.at('finalizers').each(finalizers, (finalizer, at) => checkFinalizerDomain(finalizer, at));
+}

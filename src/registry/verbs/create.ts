@@ -1,0 +1,90 @@
+import { alreadyExists, hasReason, StatusError, unclassified } from '../../machinery/errors/status-error.ts';
+import type { Eventually, KubeObject } from '../../machinery/object.ts';
+import { generateName } from '../../machinery/random.ts';
+import type { Entry } from '../../storage/entry.ts';
+import { giveIdentity, keyOf } from '../repository.ts';
+import type { Resource } from '../resource.ts';
+import { untilCommitted } from '../transaction.ts';
+import { countGeneration, separateStatus, validate } from './apply-rules.ts';
+import { clearSystemFields, dropRepeatedOwners, mutate, placeInNamespace, trackFields } from './incoming.ts';
+import { Attempt, type Registry, type WriteRequest, type WriteResult } from './request.ts';
+import { save } from './save.ts';
+
+const NAMES_TO_TRY = 8;
+
+/** `decode` gives a new, defaulted copy of the body for each attempt. */
+export function create(registry: Registry, request: WriteRequest, decode: () => KubeObject): Promise<WriteResult> {
+  let namesLeft = NAMES_TO_TRY;
+  return untilCommitted(request.deadline, async () => {
+    const attempt = new Attempt(registry, request);
+    const body = receive(attempt, decode());
+    const isUnnamed = !body.metadata.name;
+    try {
+      const mutated = mutate(attempt, body, undefined);
+      return await insert(attempt, mutated instanceof Promise ? await mutated : mutated);
+    } catch (error) {
+      if (isUnnamed && hasReason(error, 'AlreadyExists') && --namesLeft > 0) return undefined;
+      throw error;
+    }
+  });
+}
+
+function receive(attempt: Attempt, body: KubeObject): KubeObject {
+  const { request } = attempt;
+  attempt.name ||= body.metadata.name ?? '';
+  if (!request.target.action?.keepsIdentity) clearSystemFields(body);
+  placeInNamespace(body, request.namespace);
+  dropRepeatedOwners(body, request);
+  trackFields(body, undefined, request);
+  return body;
+}
+
+/** A POST that stores no object of its own. Resolves to its answer. */
+export async function act(registry: Registry, request: WriteRequest, decoded: KubeObject): Promise<object> {
+  const attempt = new Attempt(registry, request);
+  const body = await mutate(attempt, receive(attempt, decoded), undefined);
+  await registry.admission.validate(attempt.forAdmission('CREATE', body, undefined));
+  return (await request.target.action?.run(body, attempt)) ?? body;
+}
+
+/** The rest of a create, after mutating admission. `authorize` is for a request that was authorized as an update. */
+export async function insert(
+  attempt: Attempt,
+  shown: KubeObject,
+  authorize?: () => Eventually<void>,
+): Promise<WriteResult | undefined> {
+  const { target } = attempt.request;
+  const { resource } = target;
+  const object = target.form?.write(shown, undefined) ?? shown;
+  const { metadata } = object;
+  placeInNamespace(object, attempt.namespace);
+  giveIdentity(object);
+  if (!metadata.name && metadata.generateName) metadata.name = generateName(metadata.generateName);
+  attempt.name = metadata.name ?? '';
+
+  separateStatus(target, object, undefined);
+  const preparing = target.rules.prepare?.(object, undefined, attempt);
+  if (preparing) await preparing;
+  countGeneration(resource, object, undefined);
+  validate(attempt, object, undefined);
+  if (authorize) await authorize();
+  const admitting = attempt.registry.admission.validate(attempt.forAdmission('CREATE', target.show(object), undefined));
+  if (admitting) await admitting;
+
+  if (!attempt.dryRun && !authorize && /^0*[1-9]\d*$/.test(metadata.resourceVersion ?? '')) {
+    throw unclassified('resourceVersion should not be set on objects to be created');
+  }
+  const existing = resource.repository.collection.get(keyOf(attempt.name, attempt.namespace));
+  // An update that lost the race to create goes on as an update.
+  if (existing && authorize) return undefined;
+  if (existing) throw nameTaken(resource, object, existing);
+  return save(attempt, object, undefined);
+}
+
+function nameTaken({ info, repository }: Resource, { metadata }: KubeObject, existing: Entry): StatusError {
+  const { code, reason, message, details } = alreadyExists(info, metadata.name ?? '');
+  const before = repository.decode(existing).metadata.deletionTimestamp ? 'object is being deleted: ' : '';
+  if (!metadata.generateName) return new StatusError(code, reason, before + message, details);
+  const after = ', the server was not able to generate a unique name for the object';
+  return new StatusError(code, reason, before + message + after, { ...details, retryAfterSeconds: 1 });
+}

@@ -1,0 +1,115 @@
+import { setImmediate } from 'node:timers/promises';
+import type { DeleteOptions } from '#catalog/types/meta.v1.ts';
+import { conflict, hasReason, notFound } from '../../machinery/errors/status-error.ts';
+import type { KubeObject } from '../../machinery/object.ts';
+import type { Deletion } from '../definition.ts';
+import { keyOf } from '../repository.ts';
+import type { Resource } from '../resource.ts';
+import { untilCommitted } from '../transaction.ts';
+import { planDeletion } from './deletion-plan.ts';
+import { type ListQuery, list, type Page } from './list.ts';
+import { Attempt, type Registry, type WriteRequest, type WriteResult } from './request.ts';
+import { type Replaced, save } from './save.ts';
+
+/** Deletes of a collection that run at once, and so share a sync. */
+const DELETES_AT_ONCE = 128;
+
+export interface DeleteResult extends WriteResult {
+  /** False while finalizers or a grace period keep the object. */
+  readonly removed: boolean;
+}
+
+/** Whether an update has taken away the last thing that kept a deleted object. */
+export const isReleased = (
+  rules: Deletion<KubeObject> | undefined,
+  object: KubeObject,
+  { metadata: old }: KubeObject,
+): boolean =>
+  old.deletionTimestamp !== undefined &&
+  !old.deletionGracePeriodSeconds &&
+  !object.metadata.finalizers?.length &&
+  !rules?.isHeld?.(object);
+
+/** Resolves to `undefined` if something has changed since it was read. */
+export async function remove(attempt: Attempt, { entry, object }: Replaced): Promise<DeleteResult | undefined> {
+  const { repository, definition } = attempt.request.target.resource;
+  if (attempt.dryRun) return { object, removed: true };
+  definition.deletion?.onRemove?.(object, attempt);
+  attempt.transaction.add(repository.collection, entry.key, entry, 'delete');
+  const [change] = (await attempt.transaction.commit()) ?? [];
+  return (
+    change && {
+      object: { ...object, metadata: { ...object.metadata, resourceVersion: String(change.revision) } },
+      removed: true,
+    }
+  );
+}
+
+function checkPreconditions(
+  { info, definition }: Resource,
+  { metadata }: KubeObject,
+  { preconditions }: DeleteOptions,
+): void {
+  const { uid, resourceVersion } = preconditions ?? {};
+  const require = (what: string, wanted: string | undefined, found: string | undefined, guess: string): void => {
+    if (wanted === undefined || wanted === found) return;
+    const name = metadata.name ?? '';
+    if (definition.deletion?.begin)
+      throw conflict(
+        info,
+        name,
+        `Precondition failed: ${what} in precondition: ${wanted}, ${what} in object meta: ${found}`,
+      );
+    const why = `the ${what} in the precondition (${wanted}) does not match the ${what} in record (${found}). The object might have been ${guess}`;
+    throw conflict({ group: info.group, name: info.kind }, name, why);
+  };
+  require('UID', uid, metadata.uid, 'deleted and then recreated');
+  require('ResourceVersion', resourceVersion, metadata.resourceVersion, 'modified');
+}
+
+/** `request.options` are its DeleteOptions. */
+export function deleteOne(registry: Registry, request: WriteRequest): Promise<DeleteResult> {
+  const { resource } = request.target;
+  const { info, repository, definition } = resource;
+  let options = request.options as DeleteOptions;
+  let marked: WriteResult | undefined;
+  return untilCommitted(request.deadline, async () => {
+    const entry = repository.collection.get(keyOf(request.name, request.namespace));
+    if (!entry && marked) return { object: marked.object, removed: true };
+    if (!entry) throw notFound(info, request.name);
+    const old = { entry, object: repository.decode(entry) };
+    checkPreconditions(resource, old.object, options);
+
+    const object = repository.decode(entry);
+    const plan = planDeletion(definition.deletion ?? {}, object, options);
+    if (plan === 'leave') return { ...old, removed: false };
+    const attempt = new Attempt(registry, request);
+    if (!marked) {
+      const admitted = attempt.forAdmission('DELETE', undefined, request.target.show(old.object));
+      await registry.admission.mutate(admitted);
+      await registry.admission.validate(admitted);
+    }
+    if (plan === 'remove') return remove(attempt, old);
+
+    const saved = await save(attempt, object, old);
+    if (!saved || plan === 'mark' || request.dryRun) return saved && { ...saved, removed: plan !== 'mark' };
+    marked = saved;
+    options = { ...options, preconditions: { uid: object.metadata.uid } };
+    return undefined;
+  });
+}
+
+/** Resolves to the objects as they were before. */
+export async function deleteCollection(registry: Registry, request: WriteRequest, query: ListQuery): Promise<Page> {
+  const page = await list(registry, request.target.resource, query);
+  for (let first = 0; first < page.entries.length; first += DELETES_AT_ONCE) {
+    const deletes = page.entries
+      .slice(first, first + DELETES_AT_ONCE)
+      .map(({ key }) => deleteOne(registry, { ...request, name: key.slice(key.indexOf('/') + 1) }));
+    for (const outcome of await Promise.allSettled(deletes)) {
+      if (outcome.status === 'rejected' && !hasReason(outcome.reason, 'NotFound')) throw outcome.reason;
+    }
+    await setImmediate();
+  }
+  return page;
+}

@@ -1,0 +1,81 @@
+// The steps between a decoded object and its kind's own rules, the same for every write.
+import { badRequest } from '../../machinery/errors/status-error.ts';
+import { stringify } from '../../machinery/json/stringify.ts';
+import { asJson, type Eventually, type KubeObject } from '../../machinery/object.ts';
+import { managedFieldsProblem } from '../../machinery/ownership/field-manager.ts';
+import { now } from '../../machinery/time.ts';
+import type { Attempt, WriteRequest } from './request.ts';
+
+/** The URL's namespace fills in for the object's, and an object that has no namespaces loses the one it names. */
+export function placeInNamespace({ metadata }: KubeObject, namespace: string): void {
+  if (namespace && metadata.namespace && metadata.namespace !== namespace) {
+    throw badRequest('the namespace of the provided object does not match the namespace sent on the request');
+  }
+  metadata.namespace = namespace || undefined;
+}
+
+export function checkAgainstUrl(object: KubeObject, { name, namespace }: WriteRequest): void {
+  placeInNamespace(object, namespace);
+  const given = object.metadata.name;
+  if (!given)
+    throw badRequest(`the name of the object (${name} based on URL) was undeterminable: name must be provided`);
+  if (given !== name)
+    throw badRequest(`the name of the object (${given}) does not match the name on the URL (${name})`);
+}
+
+export function clearSystemFields({ metadata }: KubeObject): void {
+  for (const field of [
+    'uid',
+    'creationTimestamp',
+    'deletionTimestamp',
+    'deletionGracePeriodSeconds',
+    'selfLink',
+  ] as const) {
+    if (metadata[field] !== undefined) metadata[field] = undefined;
+  }
+}
+
+export function dropRepeatedOwners({ metadata }: KubeObject, request: WriteRequest, when = ''): void {
+  if (!metadata.ownerReferences || metadata.ownerReferences.length < 2) return;
+  const seen = new Set<string>();
+  const repeated: string[] = [];
+  metadata.ownerReferences = metadata.ownerReferences.filter((owner) => {
+    const isNew = seen.size < seen.add(stringify(asJson(owner))).size;
+    if (!isNew) repeated.push(owner.uid);
+    return isNew;
+  });
+  if (repeated.length === 0) return;
+  request.warn(
+    `.metadata.ownerReferences contains duplicate entries${when}; API server dedups owner references in 1.20+, and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: ${repeated.join(', ')}`,
+  );
+}
+
+export function trackFields(
+  object: KubeObject,
+  live: KubeObject | undefined,
+  { target, fieldManager }: WriteRequest,
+): void {
+  object.metadata.managedFields = target.fieldManager.update(live && asJson(live), asJson(object), fieldManager, now());
+}
+
+/** Returns the object as admission has left it. */
+export function mutate(attempt: Attempt, object: KubeObject, live: KubeObject | undefined): Eventually<KubeObject> {
+  const { request, registry } = attempt;
+  const tracked = object.metadata.managedFields;
+  const admitted = attempt.forAdmission(live ? 'UPDATE' : 'CREATE', object, live);
+  const finish = (): KubeObject => {
+    const result = admitted.object ?? object;
+    const problem =
+      result.metadata.managedFields === tracked ? undefined : managedFieldsProblem(result.metadata.managedFields);
+    if (problem) {
+      result.metadata.managedFields = tracked;
+      request.warn(
+        `.metadata.managedFields was in an invalid state after admission; this could be caused by an outdated mutating admission controller; please fix your requests: ${problem}`,
+      );
+    }
+    dropRepeatedOwners(result, request, ' after mutating admission happens');
+    return result;
+  };
+  const pending = registry.admission.mutate(admitted);
+  return pending ? pending.then(finish) : finish();
+}

@@ -1,0 +1,92 @@
+import type { ListMeta, Status } from '#catalog/types/meta.v1.ts';
+import { badRequest, expired, StatusError } from '../../machinery/errors/status-error.ts';
+import { Entry } from '../../storage/entry.ts';
+import { decodeContinue, encodeContinue } from '../continue-token.ts';
+import { keyOf, rangeOf } from '../repository.ts';
+import type { Resource } from '../resource.ts';
+import { parseRevision, reachRevision } from '../revisions.ts';
+import type { Selection } from '../selection.ts';
+import type { Registry } from './request.ts';
+
+export interface ListQuery {
+  readonly selection: Selection;
+  readonly resourceVersion?: string;
+  readonly resourceVersionMatch?: string;
+  /** 0 for none. */
+  readonly limit?: number;
+  readonly continue?: string;
+}
+
+export interface Page {
+  readonly entries: readonly Entry[];
+  readonly metadata: ListMeta;
+}
+
+/** Offers a way to go on at the current revision. */
+class ExpiredContinue extends StatusError {
+  constructor(private readonly start: string) {
+    super(
+      410,
+      'Expired',
+      'The provided continue parameter is too old to display a consistent list result. You can start a new list without the continue parameter, or use the continue token in this response to retrieve the remainder of the results. Continuing with the provided token results in an inconsistent list - objects that were created, modified, or deleted between the time the first chunk was returned and now may show up in the list.',
+    );
+  }
+
+  override toStatus(): Status {
+    return { ...super.toStatus(), metadata: { continue: encodeContinue({ revision: -1, start: this.start }) } };
+  }
+}
+
+/** The objects of a resource that stores none. */
+export function computedEntries({ env }: Registry, { definition, repository }: Resource): Entry[] {
+  return (definition.compute?.(env) ?? []).map(
+    (object) =>
+      new Entry(
+        keyOf(object.metadata.name ?? '', object.metadata.namespace),
+        0,
+        Buffer.from(repository.toJson(object)),
+        0,
+      ),
+  );
+}
+
+export async function list(registry: Registry, resource: Resource, query: ListQuery): Promise<Page> {
+  const { store } = registry;
+  const { selection, resourceVersion = '', resourceVersionMatch = '' } = query;
+  if (resource.definition.compute)
+    return { entries: computedEntries(registry, resource).filter((entry) => selection.matches(entry)), metadata: {} };
+
+  const { collection } = resource.repository;
+  const position = query.continue ? decodeContinue(query.continue) : undefined;
+  const asked = parseRevision(resourceVersion, (why) => badRequest(`invalid resource version: ${why}`));
+  if (position && asked > 0) throw badRequest('specifying resource version is not allowed when using continue');
+  // A client that takes any version gets everything at once, as from kube-apiserver's cache.
+  const limit = resourceVersion === '0' && !position ? 0 : Math.max(query.limit ?? 0, 0);
+  const isExact = resourceVersionMatch === 'Exact' || (resourceVersionMatch === '' && limit > 0);
+  const wanted = position?.revision ?? asked;
+  if (wanted > store.revision) await reachRevision(store, wanted);
+  const revision = wanted > 0 && (position || isExact) ? wanted : store.revision;
+  if (revision < collection.window.floor) {
+    throw position
+      ? new ExpiredContinue(position.start)
+      : expired('The resourceVersion for the provided list is too old.');
+  }
+
+  const prefix = rangeOf(selection.namespace).from;
+  const resumed = position && prefix + position.start;
+  const range = resumed && resumed > selection.range.from ? { ...selection.range, from: resumed } : selection.range;
+  const entries: Entry[] = [];
+  let hasMore = false;
+  collection.scan(range, revision, (entry) => {
+    hasMore = limit > 0 && entries.length === limit;
+    if (!hasMore && selection.matchesSelectors(entry)) entries.push(entry);
+    return !hasMore;
+  });
+
+  const metadata: ListMeta = { resourceVersion: String(revision) };
+  if (hasMore) {
+    metadata.continue = encodeContinue({ revision, start: `${entries.at(-1)?.key.slice(prefix.length)}\0` });
+    if (!selection.hasSelectors) metadata.remainingItemCount = collection.count(range, revision) - limit;
+  }
+  return { entries, metadata };
+}

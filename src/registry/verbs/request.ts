@@ -1,0 +1,88 @@
+import type { CreateOptions, DeleteOptions } from '#catalog/types/meta.v1.ts';
+import type { Admission, AdmissionRequest, Operation } from '../../contracts/admission.ts';
+import type { Environment } from '../../contracts/environment.ts';
+import type { User } from '../../contracts/user.ts';
+import type { KubeObject } from '../../machinery/object.ts';
+import type { Entry } from '../../storage/entry.ts';
+import type { Store } from '../../storage/store.ts';
+import type { Write } from '../definition.ts';
+import type { Target } from '../target.ts';
+import { StoreTransaction } from '../transaction.ts';
+
+/** What the verbs work with. */
+export interface Registry {
+  readonly store: Store;
+  readonly env: Environment;
+  readonly admission: Admission;
+}
+
+export interface WriteRequest {
+  readonly target: Target;
+  readonly namespace: string;
+  /** Empty for a create. */
+  readonly name: string;
+  readonly user: User;
+  readonly dryRun: boolean;
+  readonly fieldManager: string;
+  readonly options: CreateOptions | DeleteOptions;
+  /** In milliseconds since 1970. */
+  readonly deadline: number;
+  warn(message: string): void;
+}
+
+export interface WriteResult {
+  /** In the stored version. */
+  readonly object: KubeObject;
+  /** What the store holds for `object`, unless it holds nothing: after a dry run, or a removal. */
+  readonly entry?: Entry;
+  readonly created?: boolean;
+}
+
+/** One try at a write. It is what hooks see as the Write. */
+export class Attempt implements Write {
+  readonly env: Environment;
+  readonly user: User;
+  readonly apiVersion: string;
+  readonly namespace: string;
+  name: string;
+  readonly urlName: string;
+  readonly dryRun: boolean;
+  readonly transaction: StoreTransaction;
+  readonly warn: (message: string) => void;
+
+  constructor(
+    readonly registry: Registry,
+    readonly request: WriteRequest,
+  ) {
+    this.env = registry.env;
+    this.user = request.user;
+    this.apiVersion = request.target.resource.info.apiVersion;
+    this.namespace = request.namespace;
+    this.name = this.urlName = request.name;
+    this.dryRun = request.dryRun;
+    this.transaction = new StoreTransaction(registry.store);
+    this.warn = request.warn;
+  }
+
+  forAdmission(operation: Operation, object: KubeObject | undefined, old: KubeObject | undefined): AdmissionRequest {
+    const { namespace, name, user, dryRun, transaction, warn } = this;
+    const { target, options } = this.request;
+    const { resource, subresource, apiVersion, kind } = target;
+    return {
+      operation,
+      resource: resource.info,
+      subresource,
+      apiVersion,
+      kind,
+      namespace,
+      name,
+      object,
+      old,
+      user,
+      dryRun,
+      options,
+      transaction,
+      warn,
+    };
+  }
+}

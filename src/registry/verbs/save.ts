@@ -1,0 +1,53 @@
+import { hasReason } from '../../machinery/errors/status-error.ts';
+import { asJson, asObject, type KubeObject } from '../../machinery/object.ts';
+import { withoutIdleTimestamps } from '../../machinery/ownership/timestamps.ts';
+import type { Entry } from '../../storage/entry.ts';
+import { type Encoded, keyOf } from '../repository.ts';
+import type { Attempt, WriteResult } from './request.ts';
+
+export interface Replaced {
+  readonly entry: Entry;
+  readonly object: KubeObject;
+}
+
+/** Commits `object` in place of `old`. Resolves to `undefined` if something has changed since it was read. */
+export async function save(
+  attempt: Attempt,
+  object: KubeObject,
+  old: Replaced | undefined,
+): Promise<WriteResult | undefined> {
+  const { repository, definition } = attempt.request.target.resource;
+  const { collection } = repository;
+  const { metadata } = object;
+  // Admission and the kind's own rules may have left gaps, which upstream fills when it reads the object back.
+  definition.defaults?.(object, attempt.env.features);
+  if (old)
+    metadata.managedFields = asObject(withoutIdleTimestamps(asJson(old.object), asJson(object))).metadata.managedFields;
+  if (attempt.dryRun) return { object, created: !old };
+
+  const encoded = encode(attempt, object);
+  const key = keyOf(metadata.name ?? '', metadata.namespace);
+  if (old && encoded.isSameAs(old.entry)) return old;
+  attempt.transaction.add(collection, key, old?.entry, encoded);
+  const changes = await attempt.transaction.commit();
+  const entry = changes?.find((change) => change.key === key && change.collection === collection.name)?.current;
+  if (!entry) return undefined;
+  metadata.resourceVersion = String(entry.revision);
+  metadata.selfLink = undefined;
+  return { object, entry, created: !old };
+}
+
+/** An object that would fit without its `managedFields` is stored without them, unless someone applies to it. */
+function encode({ request }: Attempt, object: KubeObject): Encoded {
+  const { repository } = request.target.resource;
+  try {
+    return repository.encode(object);
+  } catch (error) {
+    const isApplied = object.metadata.managedFields?.some(
+      ({ operation, manager }) => operation === 'Apply' && manager === request.fieldManager,
+    );
+    if (!hasReason(error, 'RequestEntityTooLarge') || isApplied) throw error;
+    object.metadata.managedFields = undefined;
+    return repository.encode(object);
+  }
+}

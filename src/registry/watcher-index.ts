@@ -1,0 +1,76 @@
+import type { Change, Entry } from '../storage/entry.ts';
+import type { Repository } from './repository.ts';
+import { attributeOf, type Selection } from './selection.ts';
+
+/** `entry` is the object as it was last selected: for `DELETED`, one from before `revision`. */
+export interface WatchEvent {
+  readonly type: 'ADDED' | 'MODIFIED' | 'DELETED';
+  readonly entry: Entry;
+  readonly revision: number;
+  /** What it has been sent as, so that it is encoded once for all who get it. */
+  encodings: Map<string, Buffer> | undefined;
+}
+
+export interface Watcher {
+  readonly selection: Selection;
+  deliver(event: WatchEvent): void;
+}
+
+type EventsByType = Partial<Record<WatchEvent['type'], WatchEvent>>;
+
+/** What a change is to someone who sees only a selection. Watchers share the events in `made`, and so their encodings. */
+export function eventOf(
+  { previous, current, revision }: Change,
+  selection: Selection,
+  made: EventsByType = {},
+): WatchEvent | undefined {
+  const was = previous && selection.matches(previous) ? previous : undefined;
+  const is = current && selection.matches(current) ? current : undefined;
+  const entry = is ?? was;
+  if (!entry) return undefined;
+  const type = is ? (was ? 'MODIFIED' : 'ADDED') : 'DELETED';
+  made[type] ??= { type, entry, revision, encodings: undefined };
+  return made[type];
+}
+
+const EVERYTHING = { attribute: '', value: '' };
+
+/** A resource's watchers, by an attribute that they select, so that a change costs by those who may want it. */
+export class WatcherIndex {
+  private readonly byAttribute = new Map<string, Map<string, Set<Watcher>>>();
+  private unsubscribe: (() => void) | undefined;
+
+  constructor(private readonly repository: Repository) {}
+
+  /** Returns the function that removes it. */
+  add(watcher: Watcher): () => void {
+    const { attribute, value } = watcher.selection.pin ?? EVERYTHING;
+    const byValue = this.byAttribute.get(attribute) ?? new Map<string, Set<Watcher>>();
+    const watchers = byValue.get(value) ?? new Set();
+    this.byAttribute.set(attribute, byValue.set(value, watchers.add(watcher)));
+    this.unsubscribe ??= this.repository.collection.subscribe((change) => this.dispatch(change));
+    return () => {
+      if (!watchers.delete(watcher) || watchers.size > 0) return;
+      byValue.delete(value);
+      if (byValue.size === 0) this.byAttribute.delete(attribute);
+      if (this.byAttribute.size > 0) return;
+      this.unsubscribe?.();
+      this.unsubscribe = undefined;
+    };
+  }
+
+  private dispatch(change: Change): void {
+    const made: EventsByType = {};
+    for (const [attribute, byValue] of this.byAttribute) {
+      const read = (entry: Entry | undefined): string | undefined =>
+        entry && attribute && attributeOf(this.repository, entry, attribute);
+      const [before, after] = [read(change.previous), read(change.current)];
+      for (const value of before === after ? [after] : [before, after]) {
+        for (const watcher of (value !== undefined && byValue.get(value)) || []) {
+          const event = eventOf(change, watcher.selection, made);
+          if (event) watcher.deliver(event);
+        }
+      }
+    }
+  }
+}

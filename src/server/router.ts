@@ -1,0 +1,72 @@
+import type { OpenApiRoutes } from '../discovery/openapi-routes.ts';
+import type { DiscoveryRoutes } from '../discovery/routes.ts';
+import type { Api } from '../endpoints/api.ts';
+import type { ApiRequest } from '../endpoints/api-request.ts';
+import { route } from '../endpoints/route.ts';
+import { sendText } from '../endpoints/send.ts';
+import { methodNotAllowed, noSuchResource } from '../machinery/errors/status-error.ts';
+import { type Eventually, joinApiVersion } from '../machinery/object.ts';
+import type { ResourceTable } from '../registry/resource-table.ts';
+import { type HealthCheck, handleHealth, PROBES } from './health.ts';
+import { versionInfo } from './version.ts';
+
+export interface RouterParts {
+  readonly api: Api;
+  readonly resources: ResourceTable;
+  readonly discovery: DiscoveryRoutes;
+  readonly openApi: OpenApiRoutes;
+  readonly health: readonly HealthCheck[];
+}
+
+/** Answers a path that is no resource's, by its first segment. Returns false if there is nothing there. */
+type PathHandler = (request: ApiRequest) => Eventually<boolean>;
+
+/** Finds what answers an authorized request. */
+export class Router {
+  private readonly paths: ReadonlyMap<string, PathHandler>;
+
+  constructor(private readonly parts: RouterParts) {
+    const { api, discovery, openApi, health } = parts;
+    this.paths = new Map<string, PathHandler>([
+      ['', (request) => sendDocument(request, { paths: this.listPaths() })],
+      ['api', (request) => discovery.handle(request)],
+      ['apis', (request) => discovery.handle(request)],
+      ['openapi', (request) => openApi.handle(request)],
+      ['version', (request) => sendDocument(request, versionInfo(api.catalog))],
+      ...PROBES.map((probe): [string, PathHandler] => [probe, (request) => handleHealth(request, probe, health)]),
+    ]);
+  }
+
+  handle(request: ApiRequest): Promise<void> | undefined {
+    const { isResource, group, version, resource } = request.access;
+    const found = isResource ? this.parts.resources.find(joinApiVersion(group, version), resource) : undefined;
+    return found ? route(this.parts.api, request, found) : this.handlePath(request);
+  }
+
+  private async handlePath(request: ApiRequest): Promise<void> {
+    const [root = '', group] = request.url.segments;
+    if (!request.access.isResource && (await this.paths.get(root)?.(request))) return;
+    const isBuiltIn =
+      root === 'api' ||
+      (root === 'apis' && this.parts.api.catalog.release.groupVersions.some((each) => each.group === group));
+    if (isBuiltIn) throw noSuchResource();
+    sendText(request, 404, '404 page not found\n');
+  }
+
+  private listPaths(): string[] {
+    const { resources, health } = this.parts;
+    const groups = resources
+      .groupVersions()
+      .flatMap(({ group, apiVersion }) => (group ? [`/apis/${group}`, `/apis/${apiVersion}`] : [`/api/${apiVersion}`]));
+    const checks = health.flatMap(({ name, probes = PROBES }) => probes.map((probe) => `/${probe}/${name}`));
+    const roots = [...this.paths.keys()].filter((root) => root && root !== 'openapi').map((root) => `/${root}`);
+    return [...new Set([...roots, '/openapi/v2', '/openapi/v3', ...groups, ...checks])].sort();
+  }
+}
+
+function sendDocument(request: ApiRequest, document: object): boolean {
+  if (request.url.segments.length > 1) return false;
+  if (request.exchange.method !== 'GET') throw methodNotAllowed();
+  request.exchange.send(200, request.responseHeaders('application/json'), JSON.stringify(document, undefined, 2));
+  return true;
+}

@@ -1,0 +1,135 @@
+// The composition root: the one place that builds the parts and joins them.
+import { isIPv6 } from 'node:net';
+import type { Environment } from '../contracts/environment.ts';
+import { CONTROLLER_STAGES } from '../controllers/index.ts';
+import { OpenApiRoutes } from '../discovery/openapi-routes.ts';
+import { DiscoveryRoutes } from '../discovery/routes.ts';
+import type { Api } from '../endpoints/api.ts';
+import { ServedForms } from '../endpoints/served-forms.ts';
+import { Listener } from '../http/listener.ts';
+import { Catalog } from '../machinery/catalog/catalog.ts';
+import { StartError } from '../machinery/errors/start-error.ts';
+import { messageOf } from '../machinery/errors/status-error.ts';
+import { LocalClient } from '../registry/local-client.ts';
+import { ResourceTable } from '../registry/resource-table.ts';
+import type { Registry } from '../registry/verbs/request.ts';
+import { BUILT_IN_RESOURCES } from '../resources/index.ts';
+import { noBackend } from '../storage/backend.ts';
+import { Store } from '../storage/store.ts';
+import { buildAdmission } from './admission.ts';
+import { buildAuthentication } from './authentication.ts';
+import { buildAuthorization } from './authorization.ts';
+import { readKeyPair } from './credentials.ts';
+import { handlerChain } from './handler-chain.ts';
+import type { HealthCheck } from './health.ts';
+import type { Options } from './options.ts';
+import { Router } from './router.ts';
+import { gitVersionOf } from './version.ts';
+
+/** How long a shutdown waits for requests that are under way. */
+const DRAIN_MS = 10_000;
+
+export interface Server {
+  readonly port: number;
+  /** Ends watches, lets other requests finish, and closes the store. */
+  stop(): Promise<void>;
+}
+
+export const joinHostPort = (host: string, port: number): string => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+
+/** Resolves once the server is ready. Rejects with a StartError for a cause that its user can mend. */
+export async function startServer(options: Options): Promise<Server> {
+  const { dataDir, compactionIntervalMs } = options.storage;
+  const backend = dataDir
+    ? await (await import('../storage/embedded/embedded-backend.ts')).EmbeddedBackend.open(dataDir)
+    : noBackend;
+  const store = await Store.open({ backend, log: options.log, compactionIntervalMs });
+  const stopping = new AbortController();
+  try {
+    return await serve(options, store, stopping);
+  } catch (error) {
+    stopping.abort();
+    await store.close();
+    throw error;
+  }
+}
+
+async function serve(options: Options, store: Store, stopping: AbortController): Promise<Server> {
+  const { log, serving, settings } = options;
+  const catalog = new Catalog();
+  const resources = new ResourceTable(catalog, store, BUILT_IN_RESOURCES, () => env);
+  const authentication = buildAuthentication(options.authentication, resources);
+  const { tokenIssuer, tokenAuthenticator, clientAuthorities } = authentication;
+  const { authorizer, rules } = buildAuthorization(options, resources);
+  const client = new LocalClient(resources, () => registry);
+  const env: Environment = {
+    catalog,
+    features: catalog.features,
+    settings,
+    views: resources,
+    client,
+    authorizer,
+    rules,
+    tokenIssuer,
+    tokenAuthenticator,
+  };
+  const registry: Registry = { store, env, admission: buildAdmission(options, env) };
+  const api: Api = { catalog, registry, servedForms: new ServedForms(), watches: new Set() };
+
+  const health: HealthCheck[] = [
+    { name: 'ping', problem: () => undefined },
+    // Probes and dashboards know the check of storage by this name.
+    { name: 'etcd', problem: () => store.failure?.message },
+    {
+      name: 'shutdown',
+      probes: ['readyz'],
+      problem: () => (stopping.signal.aborted ? 'process is shutting down' : undefined),
+    },
+  ];
+  const router = new Router({
+    api,
+    resources,
+    health,
+    discovery: new DiscoveryRoutes(catalog, resources, () =>
+      joinHostPort(serving.advertiseAddress ?? serving.bindAddress, port),
+    ),
+    openApi: new OpenApiRoutes(catalog, resources, gitVersionOf(catalog)),
+  });
+  const listener = new Listener({
+    ...readKeyPair(serving, 'serving'),
+    clientAuthorities,
+    handle: handlerChain({ log, catalog, authentication, authorizer, router }),
+  });
+
+  // The port opens only afterwards, so that no client meets a server that is half made.
+  for (const stage of CONTROLLER_STAGES)
+    await Promise.all(stage.map((controller) => controller.start(env, { log, signal: stopping.signal })));
+  const port = await listen(listener, serving);
+  log.info('Serving securely', { address: joinHostPort(serving.bindAddress, port), revision: store.revision });
+
+  let stopped: Promise<void> | undefined;
+  async function stop(): Promise<void> {
+    stopping.abort();
+    const drained = listener.close(DRAIN_MS);
+    for (const endWatch of api.watches) endWatch();
+    await drained;
+    await store.close();
+  }
+  return { port, stop: () => (stopped ??= stop()) };
+}
+
+async function listen(
+  listener: Listener,
+  { bindAddress, ports }: Pick<Options['serving'], 'bindAddress' | 'ports'>,
+): Promise<number> {
+  const [port = 0, ...others] = ports;
+  try {
+    return await listener.listen(bindAddress, port);
+  } catch (error) {
+    const isTaken = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
+    if (isTaken && others.length > 0) return listen(listener, { bindAddress, ports: others });
+    throw new StartError(
+      `cannot listen on ${joinHostPort(bindAddress, port)}: ${isTaken ? 'the port is already in use' : messageOf(error)}`,
+    );
+  }
+}

@@ -1,0 +1,44 @@
+/** What selectors need of an object. The registry fills it in, and the store only keeps it. */
+export interface Summary {
+  readonly labels: Readonly<Record<string, string>> | undefined;
+  readonly fields: readonly string[] | undefined;
+}
+
+/** Another encoding of an entry, kept while the budget allows. */
+export interface ServedForm {
+  readonly form: object;
+  readonly bytes: Uint8Array;
+  readonly next: ServedForm | undefined;
+}
+
+/** One version of one object. */
+export class Entry {
+  summary: Summary | undefined = undefined;
+  served: ServedForm | undefined = undefined;
+
+  constructor(
+    /** `namespace/name`, or the name alone. */
+    readonly key: string,
+    readonly revision: number,
+    /** The stored form. Never a slice of a larger buffer, which it would keep alive. */
+    readonly bytes: Buffer,
+    /** In milliseconds since 1970, or 0 for never. */
+    readonly expiresAt: number,
+  ) {}
+}
+
+/** An entry that still lacks its revision. */
+export interface Draft {
+  render(revision: number): Buffer;
+  readonly summary?: Summary;
+  readonly expiresAt?: number;
+}
+
+/** A create has no `previous`, and a delete no `current`. One revision may hold changes to several keys. */
+export interface Change {
+  readonly collection: string;
+  readonly key: string;
+  readonly revision: number;
+  readonly previous: Entry | undefined;
+  readonly current: Entry | undefined;
+}
