@@ -1,0 +1,14 @@
+export { type Cost, costBySize, fixedCost, traversal } from './cost/model.ts';
+export type { CompileFailure, Environment } from './environment.ts';
+export { type KubernetesEnvironments, kubernetesEnvironments } from './kubernetes.ts';
+export { func, type Library, method } from './library/declaration.ts';
+export type { Outcome, Program } from './program.ts';
+export type { Bindings } from './run/frame.ts';
+export { PER_CALL_COST_LIMIT } from './run/meter.ts';
+export { escapeName } from './schema/escaping.ts';
+export { jsonValue } from './schema/json-value.ts';
+export { maxOccurrences, schemaType } from './schema/schema-type.ts';
+export { asResource } from './schema/shape.ts';
+export * from './types.ts';
+export { ArrayList, HashMap, ListValue, MapValue } from './values/collections.ts';
+export { CelError, Optional, optional, type Result, type Value, ValueObject } from './values/value.ts';

@@ -1,0 +1,32 @@
+import { Environment } from './environment.ts';
+import { calendar } from './library/calendar.ts';
+import { twoVariableComprehensions } from './library/comprehensions.ts';
+import { conversions } from './library/conversions.ts';
+import { listExtensions } from './library/list-extensions.ts';
+import { lists, sets } from './library/lists.ts';
+import { namedFormats } from './library/named-formats.ts';
+import { network } from './library/network.ts';
+import { operators } from './library/operators.ts';
+import { optionals } from './library/optionals.ts';
+import { quantities } from './library/quantity.ts';
+import { regex } from './library/regex.ts';
+import { semver } from './library/semver.ts';
+import { stringFormat } from './library/string-format.ts';
+import { strings } from './library/strings.ts';
+import { urls } from './library/url.ts';
+
+export interface KubernetesEnvironments {
+  /** For expressions that are being written. It lacks what the previous release could not run after a rollback. */
+  readonly forNew: Environment;
+  /** For expressions that are already stored, or that an update leaves unchanged. */
+  readonly forStored: Environment;
+}
+
+/** CEL as Kubernetes 1.34 offers it. Make them once for a server, on first use. */
+export function kubernetesEnvironments(): KubernetesEnvironments {
+  const language = [operators(), conversions(), calendar(), optionals(), twoVariableComprehensions()];
+  const general = [strings(), stringFormat(), regex(), lists(), sets()];
+  const kubernetes = [urls(), network(), quantities(), namedFormats(), semver()];
+  const forNew = new Environment([...language, ...general, ...kubernetes]);
+  return { forNew, forStored: forNew.extend(listExtensions()) };
+}

@@ -1,0 +1,39 @@
+import { type Bindings, type Evaluate, Frame } from './run/frame.ts';
+import { LimitExceeded, PER_CALL_COST_LIMIT } from './run/meter.ts';
+import type { Type } from './types.ts';
+import { CelError, type Value } from './values/value.ts';
+
+export type Outcome =
+  | { readonly ok: true; readonly value: Value; readonly cost: number }
+  | { readonly ok: false; readonly error: string; readonly overLimit: boolean; readonly cost: number };
+
+/** A compiled expression. */
+export class Program {
+  readonly ok = true;
+
+  constructor(
+    readonly type: Type,
+    /** The most that a run can cost, by the size bounds in the variables' type. */
+    readonly estimatedCost: number,
+    private readonly usedVariables: ReadonlySet<string>,
+    private readonly evaluate: Evaluate,
+  ) {}
+
+  uses(variable: string): boolean {
+    return this.usedVariables.has(variable);
+  }
+
+  /** Whatever a lazy binding or a library's function throws comes out of here unchanged. */
+  run(bindings: Bindings = {}, costLimit = PER_CALL_COST_LIMIT): Outcome {
+    const frame = new Frame(bindings, costLimit);
+    try {
+      const value = this.evaluate(frame);
+      return value instanceof CelError
+        ? { ok: false, error: value.message, overLimit: false, cost: frame.total }
+        : { ok: true, value, cost: frame.total };
+    } catch (error) {
+      if (!(error instanceof LimitExceeded)) throw error;
+      return { ok: false, error: error.message, overLimit: true, cost: frame.total };
+    }
+  }
+}
