@@ -6,6 +6,7 @@ import {
   labelValue,
   qualifiedName,
 } from '../../machinery/validation/formats.ts';
+import { nameLike } from '../../machinery/validation/metadata.ts';
 import { type Cost, regexCost, traversal } from '../cost/model.ts';
 import { listOf, objectType, optionalOf, STRING, type Type } from '../types.ts';
 import { ArrayList } from '../values/collections.ts';
@@ -34,11 +35,10 @@ class NamedFormat extends ValueObject {
   }
 }
 
-/** More will be added to a prefix, so it may end with a dash. */
 const asPrefix =
   (format: Format): Format =>
   (text) =>
-    format(text.length > 1 && text.endsWith('-') ? `${text.slice(0, -2)}a` : text);
+    nameLike(format)(text, true);
 
 const unless =
   (isValid: (text: string) => boolean, problem: string): Format =>
