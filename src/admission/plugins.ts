@@ -1,7 +1,57 @@
+import { CLUSTER_PLUGINS } from './cluster/index.ts';
 import { namespaceLifecycle } from './namespace-lifecycle.ts';
+import { NETWORKING_PLUGINS } from './networking/index.ts';
 import type { Plugin } from './plugin.ts';
+import { POD_PLUGINS } from './pods/index.ts';
+import { STORAGE_PLUGINS } from './storage/index.ts';
 
-/** Every plugin that keelson has, in the order in which kube-apiserver runs them. */
-export const PLUGINS: readonly { plugin: Plugin; byDefault: boolean }[] = [
-  { plugin: namespaceLifecycle, byDefault: true },
+/** kube-apiserver's plugins in the order in which it runs them, and whether it runs each unless told otherwise. */
+export const PLUGIN_ORDER: ReadonlyMap<string, boolean> = new Map(
+  Object.entries({
+    AlwaysAdmit: false,
+    NamespaceAutoProvision: false,
+    NamespaceLifecycle: true,
+    NamespaceExists: false,
+    LimitPodHardAntiAffinityTopology: false,
+    LimitRanger: true,
+    ServiceAccount: true,
+    NodeRestriction: false,
+    TaintNodesByCondition: true,
+    AlwaysPullImages: false,
+    ImagePolicyWebhook: false,
+    PodSecurity: true,
+    PodNodeSelector: false,
+    Priority: true,
+    DefaultTolerationSeconds: true,
+    PodTolerationRestriction: false,
+    EventRateLimit: false,
+    ExtendedResourceToleration: false,
+    DefaultStorageClass: true,
+    StorageObjectInUseProtection: true,
+    OwnerReferencesPermissionEnforcement: false,
+    PersistentVolumeClaimResize: true,
+    RuntimeClass: true,
+    CertificateApproval: true,
+    CertificateSigning: true,
+    ClusterTrustBundleAttest: true,
+    CertificateSubjectRestriction: true,
+    DefaultIngressClass: true,
+    DenyServiceExternalIPs: false,
+    PodTopologyLabels: true,
+    MutatingAdmissionPolicy: true,
+    MutatingAdmissionWebhook: true,
+    ValidatingAdmissionPolicy: true,
+    ValidatingAdmissionWebhook: true,
+    ResourceQuota: true,
+    AlwaysDeny: false,
+  }),
+);
+
+/** Those that keelson has. */
+export const PLUGINS: readonly Plugin[] = [
+  namespaceLifecycle,
+  ...CLUSTER_PLUGINS,
+  ...NETWORKING_PLUGINS,
+  ...POD_PLUGINS,
+  ...STORAGE_PLUGINS,
 ];

@@ -2,6 +2,7 @@ import type { Environment } from '../contracts/environment.ts';
 import type { Logger } from '../observability/log.ts';
 import { bootstrapRbac } from './bootstrap-rbac.ts';
 import { createSystemNamespaces } from './system-namespaces.ts';
+import { createSystemPriorityClasses } from './system-priority-classes.ts';
 
 export interface ControllerContext {
   readonly log: Logger;
@@ -19,5 +20,8 @@ export interface Controller {
 /** The work inside the server, in stages. Those of one stage start together, and the server is ready after the last. */
 export const CONTROLLER_STAGES: readonly (readonly Controller[])[] = [
   [{ name: 'start-system-namespaces-controller', start: createSystemNamespaces }],
-  [{ name: 'rbac/bootstrap-roles', start: bootstrapRbac }],
+  [
+    { name: 'rbac/bootstrap-roles', start: bootstrapRbac },
+    { name: 'scheduling/bootstrap-system-priority-classes', start: createSystemPriorityClasses },
+  ],
 ];

@@ -44,6 +44,8 @@ export interface Rules<T, Old = T | undefined> {
    * whole of it as on create, both, or nothing.
    */
   recheckMetadata?: 'changes' | 'whole' | 'both' | 'nothing';
+  /** kube-apiserver also checks an update of this kind as if it were a create, so clients see those causes twice. */
+  repeatsCreateChecks?: boolean;
   /** What such a write cannot change, and so never owns in `managedFields`. */
   ignored?: readonly FieldPath[];
   /** Or the only paths that it can own. `*` stands for any item of a list. */

@@ -1,11 +1,17 @@
 import type { ResourceDefinition } from '../registry/definition.ts';
+import { CLUSTER_RESOURCES } from './cluster/index.ts';
 import { leases } from './coordination/leases.ts';
 import { configMaps } from './core/config-maps.ts';
 import { namespaces } from './core/namespaces.ts';
 import { secrets } from './core/secrets.ts';
 import { serviceAccounts } from './core/service-accounts.ts';
+import { DEVICE_RESOURCES } from './devices/index.ts';
+import { NETWORKING_RESOURCES } from './networking/index.ts';
+import { POD_RESOURCES } from './pods/index.ts';
 import { clusterRoleBindings, roleBindings } from './rbac/bindings.ts';
 import { clusterRoles, roles } from './rbac/roles.ts';
+import { STORAGE_RESOURCES } from './storage/index.ts';
+import { WORKLOAD_RESOURCES } from './workloads/index.ts';
 
 /** The rules of the built-in resources. The catalog says which of them a release serves. */
 export const BUILT_IN_RESOURCES: readonly ResourceDefinition[] = [
@@ -18,4 +24,10 @@ export const BUILT_IN_RESOURCES: readonly ResourceDefinition[] = [
   roles,
   secrets,
   serviceAccounts,
+  ...POD_RESOURCES,
+  ...NETWORKING_RESOURCES,
+  ...STORAGE_RESOURCES,
+  ...WORKLOAD_RESOURCES,
+  ...CLUSTER_RESOURCES,
+  ...DEVICE_RESOURCES,
 ];

@@ -1,5 +1,5 @@
 import { admissionChain } from '../admission/chain.ts';
-import { PLUGINS } from '../admission/plugins.ts';
+import { PLUGIN_ORDER, PLUGINS } from '../admission/plugins.ts';
 import type { Admission } from '../contracts/admission.ts';
 import type { Environment } from '../contracts/environment.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
@@ -7,18 +7,21 @@ import { quote } from '../machinery/errors/status-error.ts';
 import type { Options } from './options.ts';
 
 export function buildAdmission({ admission: { enable, disable }, log }: Options, env: Environment): Admission {
-  for (const name of enable) {
-    if (disable.includes(name))
-      throw new StartError(`the admission plugin ${quote(name)} is both enabled and disabled`);
-    if (PLUGINS.some(({ plugin }) => plugin.name === name)) continue;
-    if (name !== 'NodeRestriction') throw new StartError(`keelson has no admission plugin ${quote(name)}`);
-    log.error('The admission plugin NodeRestriction is not built yet: it restricts nothing');
+  for (const name of [...enable, ...disable]) {
+    if (!PLUGIN_ORDER.has(name)) throw new StartError(`there is no admission plugin ${quote(name)}`);
+    if (enable.includes(name) && disable.includes(name))
+      throw new StartError(`the admission plugin ${name} is both enabled and disabled`);
   }
-  const enabled = PLUGINS.filter(
-    ({ plugin: { name }, byDefault }) => (byDefault || enable.includes(name)) && !disable.includes(name),
+  const wanted = [...PLUGIN_ORDER.keys()].filter(
+    (name) => (PLUGIN_ORDER.get(name) || enable.includes(name)) && !disable.includes(name),
   );
-  return admissionChain(
-    enabled.map(({ plugin }) => plugin),
-    env,
-  );
+  const plugins = wanted.flatMap((name) => {
+    const plugin = PLUGINS.find((each) => each.name === name);
+    if (!plugin && name === 'NodeRestriction')
+      log.error('The admission plugin NodeRestriction is not built yet: it restricts nothing');
+    else if (!plugin && enable.includes(name))
+      throw new StartError(`keelson does not have the admission plugin ${name}`);
+    return plugin ?? [];
+  });
+  return admissionChain(plugins, env);
 }

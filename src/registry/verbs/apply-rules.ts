@@ -80,6 +80,11 @@ export function validate(attempt: Attempt, object: KubeObject, old: KubeObject |
     checkFinalizerDomains(resource, metadata, atMetadata);
   }
   rules.validate?.(object, check, old, attempt);
+  if (old && rules.repeatsCreateChecks && check.failed) {
+    checkMetadata(metadata, atMetadata, info.namespaced, definition.name ?? subdomainName);
+    checkFinalizerDomains(resource, metadata, atMetadata);
+    rules.validate?.(object, check, undefined, attempt);
+  }
   // A kind's own rule for names may allow what no URL could name.
   if (!old && !check.failed) atMetadata.at('name').matches(metadata.name, anyName);
 

@@ -41,7 +41,7 @@ export function replace(registry: Registry, request: WriteRequest, decode: () =>
       unused = undefined;
       const { uid } = body.metadata;
       if (uid && uid !== live?.metadata.uid) {
-        const key = `/registry/${repository.collection.name}/${keyOf(name, namespace)}`;
+        const key = `${request.dryRun ? '' : '/registry'}/${repository.collection.name}/${keyOf(name, namespace)}`;
         const why = `Precondition failed: UID in precondition: ${uid}, UID in object meta: ${live?.metadata.uid ?? ''}`;
         throw conflict(
           info,

@@ -40,6 +40,7 @@ const defineBindings = (resource: string, roleKinds: string[]): ResourceDefiniti
     name: pathSegment,
     createOnUpdate: true,
     recheckMetadata: 'both',
+    repeatsCreateChecks: true,
     defaults({ roleRef, subjects = [] }) {
       roleRef.apiGroup ||= RBAC_GROUP;
       for (const subject of subjects)

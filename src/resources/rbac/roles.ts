@@ -1,6 +1,6 @@
 import type { ClusterRole, PolicyRule } from '#catalog/types/rbac.v1.ts';
 import { RBAC_VERSION } from '../../kinds/policy-rules.ts';
-import { checkSelectorConverts } from '../../machinery/selectors/convert.ts';
+import { selectorProblem } from '../../machinery/selectors/convert.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { pathSegment } from '../../machinery/validation/formats.ts';
 import { checkLabelSelector, hasInvalidLabelValue } from '../../machinery/validation/labels.ts';
@@ -37,7 +37,7 @@ function checkAggregation({ aggregationRule }: ClusterRole, old: ClusterRole | u
   const anyValue = old?.aggregationRule?.clusterRoleSelectors?.some(hasInvalidLabelValue);
   at.each(aggregationRule.clusterRoleSelectors, (selector, each) => {
     checkLabelSelector(selector, each, { anyValue });
-    checkSelectorConverts(selector, each, 'invalid label selector.');
+    if (selectorProblem(selector)) each.invalid(null, 'invalid label selector.');
   });
 }
 
@@ -50,6 +50,7 @@ const defineRoles = (resource: string): ResourceDefinition =>
     name: pathSegment,
     createOnUpdate: true,
     recheckMetadata: 'both',
+    repeatsCreateChecks: true,
     async prepare(role, old, write) {
       if (changesOnlyOwnership(role, old) || (await mayBypass(write, 'escalate', resource, write.urlName))) return;
       refuseIf(escalationProblem(write, role.rules ?? []), resource, write);

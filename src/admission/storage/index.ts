@@ -1,0 +1,3 @@
+import type { Plugin } from '../plugin.ts';
+
+export const STORAGE_PLUGINS: readonly Plugin[] = [];

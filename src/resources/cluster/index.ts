@@ -1,0 +1,3 @@
+import type { ResourceDefinition } from '../../registry/definition.ts';
+
+export const CLUSTER_RESOURCES: readonly ResourceDefinition[] = [];
