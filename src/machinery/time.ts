@@ -112,7 +112,7 @@ export function parseDuration(text: string): bigint {
     const scale = NANOSECONDS.get(unit);
     if (scale === undefined) throw new TimeError(`time: unknown unit ${quote(unit)} in duration ${quote(text)}`);
     total += BigInt(whole) * scale + (BigInt(fraction.slice(0, 18).padEnd(18, '0')) * scale) / 10n ** 18n;
-    if (total >= 2n ** 63n) throw invalid();
+    if (total > 2n ** 63n - (text.startsWith('-') ? 0n : 1n)) throw invalid();
   }
   return text.startsWith('-') ? -total : total;
 }

@@ -1,7 +1,7 @@
 // Joins Go's declarations (order, numbers, presence) with the reference's OpenAPI (list types, enums, defaults).
 import { existsSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { BUILTIN_TYPES, elementType, splitTypeName } from '../../src/machinery/catalog/builtin-types.ts';
+import { BUILTIN_TYPES, capitalized, elementType, splitTypeName } from '../../src/machinery/catalog/builtin-types.ts';
 import type { FieldFacts, InlineFacts, PackageFacts, StructFacts } from '../../src/machinery/catalog/format.ts';
 import type { Presence } from '../../src/machinery/schema/schema.ts';
 import { type GoField, type GoType, groupNameOf, packageNameOf, readGoPackage } from './go-declarations.ts';
@@ -120,6 +120,7 @@ export class PackageCollector {
     const property = definition?.properties?.[jsonName];
     return {
       name: jsonName,
+      goName: field.goName === capitalized(jsonName) ? undefined : field.goName,
       type,
       number: Number(number) || undefined,
       presence: this.presence(field, type, options),

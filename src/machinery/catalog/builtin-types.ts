@@ -43,3 +43,5 @@ export function elementType(expression: string): string | undefined {
   if (BUILTIN_TYPES.has(expression) || !expression.includes(']')) return undefined;
   return expression.slice(expression.indexOf(']') + 1);
 }
+
+export const capitalized = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1);

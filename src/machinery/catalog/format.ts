@@ -7,6 +7,8 @@ export type TypeExpression = string;
 
 export interface FieldFacts {
   name: string;
+  /** Unless it is `name` with a capital. */
+  goName?: string;
   type: TypeExpression;
   /** Absent for `apiVersion` and `kind`, which protobuf carries in its envelope. */
   number?: number;

@@ -92,6 +92,7 @@ export class SchemaBuilder {
   private field(facts: FieldFacts): Field {
     return {
       name: facts.name,
+      goName: facts.goName,
       schema: withFieldFacts(this.build(facts.type), facts),
       presence: facts.presence,
       required: facts.required,

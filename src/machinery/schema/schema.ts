@@ -98,6 +98,8 @@ export type Presence = 'optional' | 'nonEmpty' | 'always' | 'nullable';
 
 export interface Field {
   readonly name: string;
+  /** Unless it is `name` with a capital. A few messages show it. */
+  readonly goName?: string;
   readonly schema: Schema;
   readonly presence: Presence;
   /** As OpenAPI states it. A built-in kind checks this in its validation. */
