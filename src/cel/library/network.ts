@@ -1,9 +1,9 @@
 import { quote } from '../../machinery/errors/status-error.ts';
+import { type Address, formatAddress, parseAddress, parsePrefix } from '../../machinery/ip-syntax.ts';
 import { type Cost, costBySize, traversal } from '../cost/model.ts';
 import { BOOL, INT, opaqueType, STRING, type Type } from '../types.ts';
 import { CelError, NO_SUCH_OVERLOAD, type Result, sizeOf, type Value, ValueObject } from '../values/value.ts';
 import { func, type Library, method, type Overload, PARSER } from './declaration.ts';
-import { type Address, formatAddress, parseAddress, parsePrefix } from './ip-syntax.ts';
 
 const IP = opaqueType<Ip>('net.IP');
 const CIDR = opaqueType<Cidr>('net.CIDR');

@@ -1,5 +1,5 @@
 import { quote } from '../../machinery/errors/status-error.ts';
-import { parseAddress } from './ip-syntax.ts';
+import { parseAddress } from '../../machinery/ip-syntax.ts';
 
 /** A URL as Go reads it, which is stricter than the WHATWG `URL` and changes less. */
 export interface UrlParts {

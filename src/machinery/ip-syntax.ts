@@ -1,4 +1,4 @@
-import { quote } from '../../machinery/errors/status-error.ts';
+import { quote } from './errors/status-error.ts';
 
 export interface Address {
   readonly bits: 32 | 128;
