@@ -1,0 +1,100 @@
+// A field behind a closed gate is dropped, unless the old object already used it.
+import type { ContainerStatus, PodAffinityTerm, PodSpec, PodStatus } from '#catalog/types/core.v1.ts';
+import { containersOf } from '../../kinds/pod-containers.ts';
+import type { Features } from '../../registry/definition.ts';
+
+interface GatedField<Root> {
+  readonly gate: string;
+  isUsed(root: Root): boolean;
+  drop(root: Root): void;
+}
+
+const gated = <Root, Holder>(
+  gate: string,
+  holders: (root: Root) => readonly (Holder | undefined)[] | undefined,
+  ...fields: (keyof Holder)[]
+): GatedField<Root> => ({
+  gate,
+  isUsed: (root) => holders(root)?.some((holder) => fields.some((field) => holder?.[field] !== undefined)) ?? false,
+  drop(root) {
+    for (const holder of holders(root) ?? [])
+      for (const field of fields) if (holder?.[field] !== undefined) delete holder[field];
+  },
+});
+
+/** `flatMap` costs several times as much, and these run for every pod. */
+function gather<T, U>(items: readonly T[] | undefined, parts: (item: T) => readonly U[] | null | undefined): U[] {
+  const all: U[] = [];
+  for (const item of items ?? []) for (const part of parts(item) ?? []) all.push(part);
+  return all;
+}
+
+export const podAffinityTerms = ({ affinity }: PodSpec): PodAffinityTerm[] =>
+  gather([affinity?.podAffinity, affinity?.podAntiAffinity], (terms) => [
+    ...(terms?.requiredDuringSchedulingIgnoredDuringExecution ?? []),
+    ...(terms?.preferredDuringSchedulingIgnoredDuringExecution?.map((each) => each.podAffinityTerm) ?? []),
+  ]);
+
+const itself = <T>(root: T): T[] => [root];
+const projections = (spec: PodSpec) => gather(spec.volumes, ({ projected }) => projected?.sources);
+const lifecycles = (spec: PodSpec) => containersOf(spec).map(({ lifecycle }) => lifecycle);
+const envSources = (spec: PodSpec) => gather(containersOf(spec), ({ env }) => env).map(({ valueFrom }) => valueFrom);
+const mounts = (spec: PodSpec) => gather(containersOf(spec), ({ volumeMounts }) => volumeMounts);
+const security = (spec: PodSpec) => [spec.securityContext];
+const spreads = (spec: PodSpec) => spec.topologySpreadConstraints;
+
+const stopSignals = gated('ContainerStopSignals', lifecycles, 'stopSignal');
+
+const SPEC_FIELDS: readonly GatedField<PodSpec>[] = [
+  gated('ClusterTrustBundleProjection', projections, 'clusterTrustBundle'),
+  gated('ContainerRestartRules', containersOf, 'restartPolicyRules'),
+  {
+    ...stopSignals,
+    drop(spec) {
+      for (const container of containersOf(spec)) {
+        const { stopSignal, postStart, preStop } = container.lifecycle ?? {};
+        if (stopSignal !== undefined && !postStart && !preStop) delete container.lifecycle;
+      }
+      stopSignals.drop(spec);
+    },
+  },
+  gated('DynamicResourceAllocation', itself<PodSpec>, 'resourceClaims'),
+  gated('DynamicResourceAllocation', (spec) => containersOf(spec).map(({ resources }) => resources), 'claims'),
+  gated('EnvFiles', envSources, 'fileKeyRef'),
+  gated('HostnameOverride', itself<PodSpec>, 'hostnameOverride'),
+  gated('ImageVolume', (spec) => spec.volumes, 'image'),
+  gated('InPlacePodVerticalScaling', containersOf, 'resizePolicy'),
+  gated('MatchLabelKeysInPodAffinity', podAffinityTerms, 'matchLabelKeys', 'mismatchLabelKeys'),
+  gated('MatchLabelKeysInPodTopologySpread', spreads, 'matchLabelKeys'),
+  gated('NodeInclusionPolicyInPodTopologySpread', spreads, 'nodeAffinityPolicy', 'nodeTaintsPolicy'),
+  gated('PodCertificateRequest', projections, 'podCertificate'),
+  gated('PodLevelResources', itself<PodSpec>, 'resources'),
+  gated('ProcMountType', (spec) => containersOf(spec).map(({ securityContext }) => securityContext), 'procMount'),
+  gated('RecursiveReadOnlyMounts', mounts, 'recursiveReadOnly'),
+  gated('SELinuxChangePolicy', security, 'seLinuxChangePolicy'),
+  gated('SidecarContainers', (spec) => spec.initContainers, 'restartPolicy'),
+  gated('SupplementalGroupsPolicy', security, 'supplementalGroupsPolicy'),
+  gated('UserNamespacesSupport', itself<PodSpec>, 'hostUsers'),
+];
+
+export const containerStatusesOf = (status: PodStatus): ContainerStatus[] =>
+  gather([status.initContainerStatuses, status.containerStatuses, status.ephemeralContainerStatuses], (list) => list);
+
+const STATUS_FIELDS: readonly GatedField<PodStatus>[] = [
+  gated('DRAExtendedResource', itself<PodStatus>, 'extendedResourceClaimStatus'),
+  gated('DynamicResourceAllocation', itself<PodStatus>, 'resourceClaimStatuses'),
+  gated('InPlacePodVerticalScaling', containerStatusesOf, 'resources', 'allocatedResources'),
+  gated('PodObservedGenerationTracking', (status) => [status, ...(status.conditions ?? [])], 'observedGeneration'),
+  gated('RecursiveReadOnlyMounts', containerStatusesOf, 'volumeMounts'),
+  gated('ResourceHealthStatus', containerStatusesOf, 'allocatedResourcesStatus'),
+  gated('SupplementalGroupsPolicy', containerStatusesOf, 'user'),
+];
+
+const dropping =
+  <Root>(fields: readonly GatedField<Root>[]) =>
+  (root: Root, old: Root | undefined, features: Features): void => {
+    for (const field of fields) if (!features.has(field.gate) && !(old && field.isUsed(old))) field.drop(root);
+  };
+
+export const dropGatedSpecFields = dropping(SPEC_FIELDS);
+export const dropGatedStatusFields = dropping(STATUS_FIELDS);
