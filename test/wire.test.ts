@@ -1,0 +1,135 @@
+import { once } from 'node:events';
+import { gunzipSync } from 'node:zlib';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { Catalog } from '../src/machinery/catalog/catalog.ts';
+import { decodeProtobuf } from '../src/machinery/codec/decode-protobuf.ts';
+import { decodeYaml } from '../src/machinery/codec/decode-yaml.ts';
+import { openEnvelope } from '../src/machinery/codec/envelope.ts';
+import { startTestServer, testServer } from './support/server.ts';
+
+const api = testServer();
+const catalog = new Catalog();
+const MAPS = '/api/v1/namespaces/default/configmaps';
+const PROTOBUF = 'application/vnd.kubernetes.protobuf';
+const as = (kind) => ({ accept: `application/json;as=${kind};g=meta.k8s.io;v=v1` });
+
+function fromProtobuf(bytes) {
+  const { apiVersion, kind, message } = openEnvelope(bytes);
+  return { apiVersion, kind, ...decodeProtobuf(catalog.kind(apiVersion, kind), message) };
+}
+
+beforeAll(async () => {
+  await api.must.post(MAPS, '{"metadata":{"name":"small"},"data":{"9":"yes","10":"é<","__proto__":"a\\nb"}}');
+  await api.must.post(MAPS, { metadata: { name: 'large' }, data: { a: 'x'.repeat(600_000) } });
+});
+
+describe.each([`${MAPS}/small`, `${MAPS}/absent`, MAPS, `${MAPS}?labelSelector=none`])('%s', (path) => {
+  test('is the same in JSON, indented JSON, YAML and protobuf', async () => {
+    const { body } = await api.get(path);
+    const pretty = await api.get(path, { 'user-agent': 'curl/8' });
+    expect([pretty.body, pretty.text.startsWith('{\n  "kind"')]).toEqual([body, true]);
+    expect(decodeYaml((await api.get(path, { accept: 'application/yaml' })).bytes).value).toEqual(body);
+    const decoded = fromProtobuf((await api.get(path, { accept: PROTOBUF })).bytes);
+    expect(decoded.items === null ? { ...decoded, items: [] } : decoded).toEqual(body);
+  });
+});
+
+test('a body can be protobuf or YAML', async () => {
+  const { bytes } = await api.get(`${MAPS}/small`, { accept: PROTOBUF });
+  const edited = Buffer.from(bytes.toString('latin1').replace('yes', 'yep'), 'latin1');
+  expect((await api.put(`${MAPS}/small?dryRun=All`, edited, { 'content-type': PROTOBUF })).text).toContain(
+    '"data":{"10":"é\\u003c","9":"yep","__proto__":"a\\nb"}',
+  );
+  const yaml = await api.post(`${MAPS}?dryRun=All`, 'metadata: {name: a}\nimmutable: yes\n', {
+    'content-type': 'application/yaml',
+  });
+  expect(yaml.body.immutable).toBe(true);
+});
+
+test('a watch in protobuf is frames with their length', async () => {
+  const { stream, close } = await api.watch(`${MAPS}?fieldSelector=metadata.name=small`, { accept: PROTOBUF });
+  const [frame] = await once(stream, 'data');
+  close();
+  expect(frame.readUInt32BE()).toBe(frame.length - 4);
+  expect(fromProtobuf(frame.subarray(frame.indexOf('k8s\0'))).metadata.name).toBe('small');
+});
+
+test('only large answers are compressed', async () => {
+  const gzip = { 'accept-encoding': 'gzip' };
+  expect((await api.get(`${MAPS}/small`, gzip)).headers['content-encoding']).toBeUndefined();
+  for (const path of [`${MAPS}/large`, MAPS])
+    expect(String(gunzipSync((await api.get(path, gzip)).bytes))).toBe((await api.get(path)).text);
+});
+
+test('objects can be shown as a Table, or as their metadata', async () => {
+  const table = await api.must.get(MAPS, as('Table'));
+  expect(table.columnDefinitions.map(({ name }) => name)).toEqual(['Name', 'Data', 'Age']);
+  expect(table.rows[1]).toMatchObject({
+    cells: ['small', 3, expect.any(String)],
+    object: { kind: 'PartialObjectMetadata' },
+  });
+  expect(Object.keys((await api.must.get(MAPS, as('PartialObjectMetadataList'))).items[0])).toEqual([
+    'kind',
+    'apiVersion',
+    'metadata',
+  ]);
+});
+
+test.each([
+  ['a body past 3 MiB', () => api.post(MAPS, '{}'.padEnd((3 << 20) + 1)), 413],
+  ['malformed JSON', () => api.post(MAPS, '{"metadata":'), 400],
+  ['another kind', () => api.post(MAPS, { kind: 'Secret' }), 400],
+  ['garbage as protobuf', () => api.post(MAPS, 'k8s\0\x12\xff', { 'content-type': PROTOBUF }), 400],
+  ['an unknown format', () => api.post(MAPS, '', { 'content-type': 'text/plain' }), 415],
+  ['an unknown answer', () => api.get(MAPS, { accept: 'text/html' }), 406],
+  ['a POST to an object', () => api.post(`${MAPS}/small`, {}), 405],
+  ['an inherited name', () => api.get('/api/v1/constructor'), 404],
+  ['dots in a path', () => api.get(`${MAPS}/../configmaps/small`), 404],
+  ['an escaped name', () => api.get(`${MAPS}/%2E%2E`), 400],
+])('%s gets a Status', async (_, send, code) => expect((await send()).body).toMatchObject({ kind: 'Status', code }));
+
+test('a body that stalls is given up at its timeout, and is not stored', async () => {
+  const stream = api.session.request({ ':method': 'POST', ':path': `${MAPS}?timeout=50ms` }).on('error', () => {});
+  stream.write('{"metadata":{"name":"half"}}');
+  expect((await once(stream, 'response'))[0][':status']).toBe(504);
+  expect((await api.get(`${MAPS}/half`)).status).toBe(404);
+});
+
+test('every resource that discovery lists can be listed', async () => {
+  const accept = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList';
+  const groups = [
+    ...(await api.must.get('/api', { accept })).items,
+    ...(await api.must.get('/apis', { accept })).items,
+  ];
+  const paths = groups.flatMap(({ metadata: { name }, versions }) =>
+    versions.flatMap(({ version, resources }) =>
+      resources
+        .filter(({ verbs }) => verbs.includes('list'))
+        .map(({ resource }) => `/${name ? `apis/${name}` : 'api'}/${version}/${resource}`),
+    ),
+  );
+  expect(paths.length).toBeGreaterThan(50);
+  for (const path of paths) expect((await api.must.get(path, as('Table'))).kind).toBe('Table');
+});
+
+test('OpenAPI has descriptions, and is cached by its hash', async () => {
+  const { serverRelativeURL } = (await api.must.get('/openapi/v3')).paths['apis/coordination.k8s.io/v1'];
+  const { body, headers } = await api.get(serverRelativeURL);
+  expect(
+    body.components.schemas['io.k8s.api.coordination.v1.LeaseSpec'].properties.holderIdentity.description,
+  ).toContain('holder');
+  expect((await api.get(serverRelativeURL, { 'if-none-match': headers.etag })).status).toBe(304);
+});
+
+test('a shutdown finishes requests under way, and ends watches cleanly', async () => {
+  const own = await startTestServer();
+  const events = (await own.watch(MAPS)).take();
+  const writing = own.session.request({ ':method': 'POST', ':path': MAPS });
+  await own.must.get('/readyz');
+  const stopped = own.server.stop();
+  writing.end('{"metadata":{"name":"last"}}').resume();
+  expect((await once(writing, 'response'))[0][':status']).toBe(201);
+  expect(await events).toEqual([]);
+  await stopped;
+  await own.stop();
+});
