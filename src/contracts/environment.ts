@@ -27,4 +27,6 @@ export interface Environment {
   readonly rules: RuleResolver;
   readonly tokenIssuer: TokenIssuer;
   readonly tokenAuthenticator: TokenAuthenticator;
+  /** What `make` gave when this server first asked: a home for an index that lives as long as the server. */
+  once<T>(make: (env: Environment) => T): T;
 }

@@ -8,6 +8,8 @@ export interface ControllerContext {
   readonly log: Logger;
   /** Aborted when the server stops. A controller that goes on working must then stop too. */
   readonly signal: AbortSignal;
+  /** Until the server listens, the port that it will try first. */
+  securePort(): number;
 }
 
 export interface Controller {
@@ -15,6 +17,8 @@ export interface Controller {
   readonly name: string;
   /** Resolves when its first round is done. */
   start(env: Environment, context: ControllerContext): Promise<void>;
+  /** Called once the port is open, and so known for certain. */
+  listening?(env: Environment, context: ControllerContext): Promise<void>;
 }
 
 /** The work inside the server, in stages. Those of one stage start together, and the server is ready after the last. */

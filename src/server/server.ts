@@ -62,6 +62,7 @@ async function serve(options: Options, store: Store, stopping: AbortController):
   const { tokenIssuer, tokenAuthenticator, clientAuthorities } = authentication;
   const { authorizer, rules } = buildAuthorization(options, resources);
   const client = new LocalClient(resources, () => registry);
+  const made = new Map<unknown, unknown>();
   const env: Environment = {
     catalog,
     features: catalog.features,
@@ -72,6 +73,10 @@ async function serve(options: Options, store: Store, stopping: AbortController):
     rules,
     tokenIssuer,
     tokenAuthenticator,
+    once<T>(make: (env: Environment) => T): T {
+      if (!made.has(make)) made.set(make, make(env));
+      return made.get(make) as T;
+    },
   };
   const registry: Registry = { store, env, admission: buildAdmission(options, env) };
   const api: Api = { catalog, registry, servedForms: new ServedForms(), watches: new Set() };
@@ -102,9 +107,11 @@ async function serve(options: Options, store: Store, stopping: AbortController):
   });
 
   // The port opens only afterwards, so that no client meets a server that is half made.
-  for (const stage of CONTROLLER_STAGES)
-    await Promise.all(stage.map((controller) => controller.start(env, { log, signal: stopping.signal })));
-  const port = await listen(listener, serving);
+  let port = serving.ports[0] ?? 0;
+  const context = { log, signal: stopping.signal, securePort: () => port };
+  for (const stage of CONTROLLER_STAGES) await Promise.all(stage.map((controller) => controller.start(env, context)));
+  port = await listen(listener, serving);
+  await Promise.all(CONTROLLER_STAGES.flat().map((controller) => controller.listening?.(env, context)));
   log.info('Serving securely', { address: joinHostPort(serving.bindAddress, port), revision: store.revision });
 
   let stopped: Promise<void> | undefined;
