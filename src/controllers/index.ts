@@ -1,6 +1,9 @@
 import type { Environment } from '../contracts/environment.ts';
 import type { Logger } from '../observability/log.ts';
 import { bootstrapRbac } from './bootstrap-rbac.ts';
+import { keepDefaultServiceCidr } from './default-service-cidr.ts';
+import { keepKubernetesService, pointKubernetesServiceHere } from './kubernetes-service.ts';
+import { repairServiceAllocations } from './service-repair.ts';
 import { createSystemNamespaces } from './system-namespaces.ts';
 import { createSystemPriorityClasses } from './system-priority-classes.ts';
 
@@ -23,8 +26,13 @@ export interface Controller {
 
 /** The work inside the server, in stages. Those of one stage start together, and the server is ready after the last. */
 export const CONTROLLER_STAGES: readonly (readonly Controller[])[] = [
-  [{ name: 'start-system-namespaces-controller', start: createSystemNamespaces }],
   [
+    { name: 'start-system-namespaces-controller', start: createSystemNamespaces },
+    { name: 'start-kubernetes-service-cidr-controller', start: keepDefaultServiceCidr },
+    { name: 'start-service-ip-repair-controllers', start: repairServiceAllocations },
+  ],
+  [
+    { name: 'bootstrap-controller', start: keepKubernetesService, listening: pointKubernetesServiceHere },
     { name: 'rbac/bootstrap-roles', start: bootstrapRbac },
     { name: 'scheduling/bootstrap-system-priority-classes', start: createSystemPriorityClasses },
   ],
