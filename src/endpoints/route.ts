@@ -58,6 +58,7 @@ export function route(api: Api, request: ApiRequest, resource: Resource): Promis
   if (!target.isServed)
     throw new StatusError(501, 'NotImplemented', `keelson does not serve ${resource.info.name}/${target.subresource}`);
 
+  if (resource.definition.deprecation) request.warn(resource.definition.deprecation);
   const [problem] = pathSegment(name);
   if (problem) throw badRequest(`Name parameter invalid: ${quote(name)}: ${pathSegment(name).join(';')}`);
   if (pathSegment(namespace).length > 0) throw badRequest(`Namespace parameter invalid: ${quote(namespace)}`);

@@ -118,6 +118,10 @@ export interface Definition<T> extends Rules<T> {
    * A write to `status` keeps everything but the status and the metadata, before its own rules are asked.
    */
   createsWithStatus?: boolean;
+  /** Both a create and an update set the status, although there is a subresource for it. */
+  writesStatus?: boolean;
+  /** A warning for every request to the resource. */
+  deprecation?: string;
   subresources?: Readonly<Record<string, Subresource<T>>>;
   deletion?: Deletion<T>;
   /** For how many milliseconds an object lives after each write. */

@@ -29,7 +29,11 @@ export function separateStatus(
     for (const key of new Set([...Object.keys(next), ...Object.keys(previous)])) {
       if (key !== 'status' && key !== 'metadata') next[key] = previous[key];
     }
-  } else if (resource.hasStatus && (subresource === '' || subresource === 'scale')) {
+  } else if (
+    resource.hasStatus &&
+    !resource.definition.writesStatus &&
+    (subresource === '' || subresource === 'scale')
+  ) {
     if (previous) next.status = previous.status;
     else if (!resource.definition.createsWithStatus) next.status = emptyStatus(resource);
   }
