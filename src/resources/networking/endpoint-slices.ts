@@ -1,9 +1,9 @@
 import type { Endpoint, EndpointPort, EndpointSlice } from '#catalog/types/discovery.v1.ts';
-import { familyOf, parseIp } from '../../machinery/ip.ts';
+import { parseIp } from '../../machinery/ip.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain, type Format, labelValue, qualifiedName } from '../../machinery/validation/formats.ts';
-import { ipWarnings, legacyIp } from '../../machinery/validation/ip.ts';
+import { canonicalIp, ipWarnings, legacyIp } from '../../machinery/validation/ip.ts';
 import { checkLabels } from '../../machinery/validation/labels.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
@@ -24,14 +24,18 @@ function checkDomainName(text: string, check: Check): void {
   else name.split('.').every((label) => fits(label, dnsLabel));
 }
 
-function checkAddress(address: string, addressType: string, check: Check): void {
-  if (addressType === 'FQDN') checkDomainName(address, check);
-  if (addressType !== 'IPv4' && addressType !== 'IPv6') return;
-  const ip = parseIp(address);
-  check.matches(address, legacyIp);
-  if (!ip) return;
-  check.holds(familyOf(ip) === addressType, address, `must be an ${addressType} address`);
-  check.matches(address, reachableIp);
+/** `check` stands at the list. */
+function checkAddresses(addresses: string[] | null, addressType: string, check: Check): void {
+  check.present(addresses, 'must contain at least 1 address');
+  check.maxItems(addresses, 100);
+  check.each(addresses, (address, at) => {
+    if (addressType === 'FQDN') checkDomainName(address, at);
+    if (addressType !== 'IPv4' && addressType !== 'IPv6') return;
+    if (!at.matches(address, addressType === 'IPv4' ? legacyIp : canonicalIp)) return;
+    const isOfType = parseIp(address)?.bits === (addressType === 'IPv4' ? 32 : 128);
+    check.holds(isOfType, address, `must be an ${addressType} address`);
+    at.matches(address, reachableIp);
+  });
 }
 
 function checkHints(hints: { name: string }[] | undefined, format: Format, check: Check): void {
@@ -45,9 +49,7 @@ function checkHints(hints: { name: string }[] | undefined, format: Format, check
 
 function checkEndpoint(endpoint: Endpoint, addressType: string, check: Check): void {
   const { addresses, nodeName, hostname, hints } = endpoint;
-  check.at('addresses').present(addresses, 'must contain at least 1 address');
-  check.at('addresses').maxItems(addresses, 100);
-  check.at('addresses').each(addresses, (address, at) => checkAddress(address, addressType, at));
+  checkAddresses(addresses, addressType, check.at('addresses'));
   if (nodeName !== undefined) check.at('nodeName').matches(nodeName, dnsSubdomain);
   checkLabels(endpoint.deprecatedTopology, check.at('topology'));
   if (hostname !== undefined) check.at('hostname').matches(hostname, dnsLabel);
@@ -76,6 +78,13 @@ function dropTopology(endpoints: readonly Endpoint[], old: readonly Endpoint[]):
   }
 }
 
+const countedParts = ({ metadata, addressType, endpoints, ports }: EndpointSlice): unknown => [
+  metadata.labels,
+  addressType,
+  endpoints ?? [],
+  ports ?? [],
+];
+
 const listOrUnset = (items: readonly string[] = []): string => abridge(items) || '<unset>';
 
 export const endpointSlices: ResourceDefinition = defineResource<EndpointSlice>(
@@ -89,13 +98,12 @@ export const endpointSlices: ResourceDefinition = defineResource<EndpointSlice>(
         port.protocol ??= 'TCP';
       }
     },
-    generation: ({ metadata, addressType, endpoints, ports }) => [
-      metadata.labels,
-      addressType,
-      endpoints ?? [],
-      ports ?? [],
-    ],
-    prepare({ endpoints }, old, { env }) {
+    prepare(slice, old, { env }) {
+      const { metadata, endpoints } = slice;
+      // Counted here, since a change that is dropped below raises it too.
+      if (!old || !deepEqual(countedParts(slice), countedParts(old))) {
+        metadata.generation = Number(old?.metadata.generation ?? 0) + 1;
+      }
       if (!env.features.has('PreferSameTrafficDistribution') && !old?.endpoints?.some(({ hints }) => hints?.forNodes)) {
         for (const { hints } of endpoints ?? []) if (hints) hints.forNodes = undefined;
       }

@@ -46,6 +46,7 @@ function describe({ subsets }: Endpoints): string {
 }
 
 export const endpoints: ResourceDefinition = defineResource<Endpoints>('v1', 'endpoints', {
+  deprecation: 'v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice',
   createOnUpdate: true,
   recheckMetadata: 'both',
   defaults({ subsets = [] }) {

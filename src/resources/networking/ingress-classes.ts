@@ -25,7 +25,7 @@ export function checkLocalReference(
 ): void {
   if (reference.apiGroup != null) check.at('apiGroup').matches(reference.apiGroup, dnsSubdomain);
   for (const field of ['kind', 'name'] as const) {
-    if (check.at(field).present(reference[field], `${field} is required`)) {
+    if (check.at(field).present(reference[field])) {
       check.at(field).matches(reference[field], pathSegment);
     }
   }

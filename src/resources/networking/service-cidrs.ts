@@ -25,7 +25,10 @@ function checkChange(cidrs: string[], old: string[], check: Check): void {
 }
 
 export const serviceCidrs: ResourceDefinition = defineResource<ServiceCIDR>(NETWORKING_VERSION, 'servicecidrs', {
-  repeatsCreateChecks: true,
+  // kube-apiserver lets any write set the status of this kind, and own any field.
+  writesStatus: true,
+  ignored: [],
+  subresources: { status: { ignored: [] } },
   validate({ spec: { cidrs = [] } }, check, old) {
     if (old) checkChange(cidrs, old.spec.cidrs ?? [], check.at('spec.cidrs'));
     else checkCidrs(cidrs, check.at('spec.cidrs'));

@@ -1,5 +1,6 @@
 // A PersistentVolumeClaimSpec, which claims, ephemeral volumes and StatefulSets all hold.
 import type { PersistentVolumeClaimSpec, TypedObjectReference } from '#catalog/types/core.v1.ts';
+import { hasFraction, roundUpResources } from '../../kinds/pod-resources.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
 import { Quantity } from '../../machinery/quantity.ts';
 import type { Check } from '../../machinery/validation/check.ts';
@@ -12,16 +13,10 @@ type Spec = PersistentVolumeClaimSpec;
 export const VOLUME_MODES = ['Block', 'Filesystem'];
 const ACCESS_MODES = ['ReadOnlyMany', 'ReadWriteMany', 'ReadWriteOnce', 'ReadWriteOncePod'];
 
-/** Rounds the quantities of a resource list up to thousandths, in place. */
-export function roundQuantities(list: Record<string, string> | undefined): void {
-  if (list)
-    for (const [name, text] of Object.entries(list)) list[name] = Quantity.parse(text).roundedUpTo(-3).toString();
-}
-
 export function defaultClaimSpec(spec: Spec): void {
   spec.volumeMode ??= 'Filesystem';
-  roundQuantities(spec.resources.limits);
-  roundQuantities(spec.resources.requests);
+  roundUpResources(spec.resources.limits);
+  roundUpResources(spec.resources.requests);
 }
 
 export function dropDisabledClaimFields(spec: Spec, old: Spec | undefined, features: Features): void {
@@ -88,7 +83,7 @@ export function checkClaimSpec(spec: Spec, check: Check, old?: Spec): void {
 export function claimSpecWarnings(path: string, { resources }: Spec): string[] {
   return (['requests', 'limits'] as const).flatMap((list) => {
     const storage = resources[list]?.storage;
-    if (storage === undefined || Quantity.parse(storage).isInteger) return [];
+    if (storage === undefined || !hasFraction(storage)) return [];
     return [
       `${path}.resources.${list}[storage]: fractional byte value ${quote(storage)} is invalid, must be an integer`,
     ];
