@@ -9,6 +9,7 @@ export { escapeName } from './schema/escaping.ts';
 export { jsonValue } from './schema/json-value.ts';
 export { maxOccurrences, schemaType } from './schema/schema-type.ts';
 export { asResource } from './schema/shape.ts';
+export { bindMacros } from './syntax/macros.ts';
 export * from './types.ts';
 export { ArrayList, HashMap, ListValue, MapValue } from './values/collections.ts';
 export { CelError, Optional, optional, type Result, type Value, ValueObject } from './values/value.ts';

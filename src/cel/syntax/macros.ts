@@ -173,4 +173,14 @@ export const twoVariableMacros = (): Macros => [
   ...methods('transformMapEntry', [3, 4], loopMacro(collectEntries, 2)),
 ];
 
+const celBind: Macro = (written) => {
+  const [namespace, variable] = [argument(written, 0), argument(written, 1)];
+  if (namespace.kind !== 'identifier' || namespace.name !== 'cel') return written;
+  return variable.kind === 'identifier'
+    ? bind(written.offset, variable.name, argument(written, 2), argument(written, 3))
+    : new MacroError(variable.offset, 'cel.bind() variable names must be simple identifiers');
+};
+
+export const bindMacros = (): Macros => methods('bind', [3], celBind);
+
 export const sortMacros = (): Macros => methods('sortBy', [2], sortBy);
