@@ -27,6 +27,8 @@ export interface Environment {
   readonly rules: RuleResolver;
   readonly tokenIssuer: TokenIssuer;
   readonly tokenAuthenticator: TokenAuthenticator;
+  /** Why the store refuses writes, if it does. */
+  storageProblem(): string | undefined;
   /** What `make` gave when this server first asked: a home for an index that lives as long as the server. */
   once<T>(make: (env: Environment) => T): T;
 }

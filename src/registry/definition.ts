@@ -3,6 +3,7 @@ import type { DeleteOptions, TableRowCondition } from '#catalog/types/meta.v1.ts
 import type { Environment } from '../contracts/environment.ts';
 import type { User } from '../contracts/user.ts';
 import type { Transaction } from '../contracts/views.ts';
+import type { Catalog } from '../machinery/catalog/catalog.ts';
 import type { Int64, Json } from '../machinery/json/value.ts';
 import type { Eventually, KubeObject } from '../machinery/object.ts';
 import type { Check } from '../machinery/validation/check.ts';
@@ -34,8 +35,8 @@ export interface Write extends Call {
 export interface Rules<T, Old = T | undefined> {
   /** After mutating admission: drops or restores what the client may not set, and fills in what the server chooses. */
   prepare?(object: T, old: Old, write: Write): Eventually<void>;
-  /** `check` stands at the object's root. Metadata has been checked already. */
-  validate?(object: T, check: Check, old: Old, write: Write): void;
+  /** `check` stands at the object's root. Metadata has been checked already. It may wait for a module to load. */
+  validate?(object: T, check: Check, old: Old, write: Write): Eventually<void>;
   /** Once the object is known to be valid. */
   warnings?(object: T, old: Old, write: Write): readonly string[];
   /**
@@ -55,10 +56,10 @@ export interface Rules<T, Old = T | undefined> {
 /** Another shape in which clients read and write an object: an older version, or its Scale. */
 export interface Form<Stored, Shown> {
   /** Must not change `stored`. `forWrite`: the result is about to be patched or replaced. */
-  read(stored: Stored, forWrite: boolean): Shown;
+  read(stored: Stored, forWrite: boolean, catalog: Catalog): Shown;
   /** `old` is absent on create. */
-  write(shown: Shown, old: Stored | undefined): Stored;
-  defaults?(shown: Shown, features: Features): void;
+  write(shown: Shown, old: Stored | undefined, catalog: Catalog): Stored;
+  defaults?(shown: Shown, features: Features, catalog: Catalog): void;
   /** By default those of the stored object's kind. */
   columns?: readonly Column<Stored>[];
 }
@@ -91,6 +92,8 @@ export interface Deletion<T> {
   returnsObject?: boolean;
   /** What becomes of dependents unless the request says. With `unsupported`, the request cannot say. */
   dependents?: 'delete' | 'orphan' | 'unsupported';
+  /** What the client should hear about a delete with these options. */
+  warning?(options: DeleteOptions): string | undefined;
   /** Makes deletion graceful: the seconds that the object has, given those asked for. */
   gracePeriod?(object: T, asked: Int64 | undefined): Int64;
   /** Makes the first delete only mark the object, which this then changes, as a Namespace's phase is. */

@@ -111,7 +111,7 @@ function bridge(from: Resource, to: Resource | undefined): OtherVersion | undefi
   const convert =
     (source: Resource, destination: Resource): OtherVersion['convert'] =>
     (json) => {
-      const stored = source.main.form?.write(asObject(json), undefined) ?? asObject(json);
+      const stored = source.main.toStored(asObject(json), undefined);
       return asJson({ ...destination.main.show(stored), apiVersion: destination.info.apiVersion });
     };
   return { schema: to.info.schema, convert: convert(from, to), convertBack: convert(to, from) };

@@ -70,12 +70,18 @@ export class Target {
     const object = asObject(decoded);
     object.apiVersion = this.apiVersion;
     object.kind = this.kind;
-    (this.action ?? this.form ?? this.resource.definition).defaults?.(object, features);
+    (this.action ?? this.form ?? this.resource.definition).defaults?.(object, features, this.resource.options.catalog);
     return object;
   }
 
   /** A stored object as clients see it here. */
   show(stored: KubeObject, forWrite = false): KubeObject {
-    return this.form ? { ...this.form.read(stored, forWrite), apiVersion: this.apiVersion, kind: this.kind } : stored;
+    const shown = this.form?.read(stored, forWrite, this.resource.options.catalog);
+    return shown ? { ...shown, apiVersion: this.apiVersion, kind: this.kind } : stored;
+  }
+
+  /** The reverse of `show`. `old` is absent on create. */
+  toStored(shown: KubeObject, old: KubeObject | undefined): KubeObject {
+    return this.form?.write(shown, old, this.resource.options.catalog) ?? shown;
   }
 }

@@ -73,6 +73,7 @@ async function serve(options: Options, store: Store, stopping: AbortController):
     rules,
     tokenIssuer,
     tokenAuthenticator,
+    storageProblem: () => store.failure?.message,
     once<T>(make: (env: Environment) => T): T {
       if (!made.has(make)) made.set(make, make(env));
       return made.get(make) as T;
@@ -84,7 +85,7 @@ async function serve(options: Options, store: Store, stopping: AbortController):
   const health: HealthCheck[] = [
     { name: 'ping', problem: () => undefined },
     // Probes and dashboards know the check of storage by this name.
-    { name: 'etcd', problem: () => store.failure?.message },
+    { name: 'etcd', problem: env.storageProblem },
     {
       name: 'shutdown',
       probes: ['readyz'],

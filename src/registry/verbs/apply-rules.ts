@@ -1,7 +1,7 @@
 // Asks a kind's rules about an object, with the rules that all kinds share around them.
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
-import { asJson, groupOf, type KubeObject } from '../../machinery/object.ts';
+import { asJson, type Eventually, groupOf, type KubeObject } from '../../machinery/object.ts';
 import { zeroValue } from '../../machinery/schema/zero-value.ts';
 import { Check } from '../../machinery/validation/check.ts';
 import { dnsSubdomain } from '../../machinery/validation/formats.ts';
@@ -62,9 +62,9 @@ export function countGeneration({ definition }: Resource, object: KubeObject, ol
 }
 
 /** Throws the 422 for an invalid object, and gives the warnings about a valid one. */
-export function validate(attempt: Attempt, object: KubeObject, old: KubeObject | undefined): void {
+export function validate(attempt: Attempt, object: KubeObject, old: KubeObject | undefined): Eventually<void> {
   const { resource, rules } = attempt.request.target;
-  const { info, definition, options } = resource;
+  const { info, definition } = resource;
   const { metadata } = object;
   const check = Check.root();
   const atMetadata = check.at('metadata');
@@ -83,14 +83,25 @@ export function validate(attempt: Attempt, object: KubeObject, old: KubeObject |
     if (commonPartsFail) checkMetadataChange(metadata, old.metadata, atMetadata);
     checkFinalizerDomains(resource, metadata, atMetadata);
   }
-  rules.validate?.(object, check, old, attempt);
-  if (old && rules.repeatsCreateChecks && check.failed) {
+  const own = rules.validate?.(object, check, old, attempt);
+  const all = andThen(own, () => {
+    if (!old || !rules.repeatsCreateChecks || !check.failed) return undefined;
     checkMetadata(metadata, atMetadata, info.namespaced, definition.name ?? subdomainName);
     checkFinalizerDomains(resource, metadata, atMetadata);
-    rules.validate?.(object, check, undefined, attempt);
-  }
+    return rules.validate?.(object, check, undefined, attempt);
+  });
+  return andThen(all, () => conclude(attempt, object, old, check));
+}
+
+const andThen = (step: Eventually<void>, next: () => Eventually<void>): Eventually<void> =>
+  step instanceof Promise ? step.then(next) : next();
+
+function conclude(attempt: Attempt, object: KubeObject, old: KubeObject | undefined, check: Check): void {
+  const { resource, rules } = attempt.request.target;
+  const { info, options } = resource;
+  const { metadata } = object;
   // A kind's own rule for names may allow what no URL could name.
-  if (!old && !check.failed) atMetadata.at('name').matches(metadata.name, anyName);
+  if (!old && !check.failed) check.at('metadata.name').matches(metadata.name, anyName);
 
   check.throwIfFailed(groupOf(options.otherForm?.of.apiVersion ?? info.apiVersion), info.kind, metadata.name ?? '');
   for (const warning of rules.warnings?.(object, old, attempt) ?? []) attempt.warn(warning);

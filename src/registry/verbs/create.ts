@@ -55,7 +55,7 @@ export async function insert(
 ): Promise<WriteResult | undefined> {
   const { target } = attempt.request;
   const { resource } = target;
-  const object = target.form?.write(shown, undefined) ?? shown;
+  const object = target.toStored(shown, undefined);
   const { metadata } = object;
   placeInNamespace(object, attempt.namespace);
   giveIdentity(object);
@@ -66,7 +66,8 @@ export async function insert(
   const preparing = target.rules.prepare?.(object, undefined, attempt);
   if (preparing) await preparing;
   countGeneration(resource, object, undefined);
-  validate(attempt, object, undefined);
+  const validating = validate(attempt, object, undefined);
+  if (validating) await validating;
   if (authorize) await authorize();
   const admitting = attempt.registry.admission.validate(attempt.forAdmission('CREATE', target.show(object), undefined));
   if (admitting) await admitting;

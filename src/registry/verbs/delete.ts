@@ -73,6 +73,8 @@ export function deleteOne(registry: Registry, request: WriteRequest): Promise<De
   const { info, repository, definition } = resource;
   let options = request.options as DeleteOptions;
   let marked: WriteResult | undefined;
+  const warning = definition.deletion?.warning?.(options);
+  if (warning) request.warn(warning);
   return untilCommitted(request.deadline, async () => {
     const entry = repository.collection.get(keyOf(request.name, request.namespace));
     if (!entry && marked) return { object: marked.object, removed: true };

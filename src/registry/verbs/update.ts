@@ -73,7 +73,7 @@ export function update(registry: Registry, request: WriteRequest, transform: Tra
     const shown = mutated instanceof Promise ? await mutated : mutated;
     const problem = revisionProblem(shown.metadata.resourceVersion ?? '');
     if (problem) throw unclassified(problem);
-    if (old) return change(attempt, target.form?.write(shown, old.object) ?? shown, old);
+    if (old) return change(attempt, target.toStored(shown, old.object), old);
 
     const { group, version } = info;
     const access = accessTo({
@@ -111,7 +111,8 @@ async function change(attempt: Attempt, object: KubeObject, replaced: Replaced):
   if (preparing) await preparing;
   countGeneration(resource, object, old);
   carrySystemFields(object.metadata, old.metadata);
-  validate(attempt, object, old);
+  const validating = validate(attempt, object, old);
+  if (validating) await validating;
   const admitting = attempt.registry.admission.validate(
     attempt.forAdmission('UPDATE', target.show(object), target.show(old)),
   );
