@@ -1,4 +1,4 @@
-import type { Container, PodSpec } from '#catalog/types/core.v1.ts';
+import type { Container, ContainerStatus, PodSpec, PodStatus } from '#catalog/types/core.v1.ts';
 
 /** Where a spec keeps containers, in the order in which they start. */
 export const CONTAINER_LISTS = ['initContainers', 'containers', 'ephemeralContainers'] as const;
@@ -11,3 +11,9 @@ export function containersOf(spec: PodSpec): readonly Container[] {
 
 /** Whether an init container keeps running beside the others. */
 export const isSidecar = (initContainer: Container): boolean => initContainer.restartPolicy === 'Always';
+
+export const containerStatusesOf = (status: PodStatus): ContainerStatus[] => [
+  ...(status.initContainerStatuses ?? []),
+  ...(status.containerStatuses ?? []),
+  ...(status.ephemeralContainerStatuses ?? []),
+];

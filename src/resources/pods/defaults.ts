@@ -4,18 +4,22 @@ import type {
   HTTPGetAction,
   Pod,
   PodSpec,
+  PodStatus,
   Probe,
   ResourceRequirements,
   Volume,
 } from '#catalog/types/core.v1.ts';
-import { containersOf } from '../../kinds/pod-containers.ts';
+import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
+import { containerStatusesOf, containersOf } from '../../kinds/pod-containers.ts';
 import { isHugePages, isPodLevelResource } from '../../kinds/pod-resource-names.ts';
 import { type Bound, containerTotals, roundUpResources } from '../../kinds/pod-resources.ts';
-import { getOwn, setOwn } from '../../machinery/json/value.ts';
+import { getOwn, isEmptyObject, setOwn } from '../../machinery/json/value.ts';
 import type { Features } from '../../registry/definition.ts';
+import { defaultClaimSpec } from '../storage/claim-spec.ts';
 import { defaultPullPolicy } from './image-name.ts';
 
 const FILE_MODE = 0o644;
+const INIT_CONTAINER_ANNOTATION = /^pod\.(?:alpha|beta)\.kubernetes\.io\/init-container(?:s|-statuses)$/;
 
 /** What a pod and a template have in common. */
 export function defaultPodSpec(spec: PodSpec, features: Features): void {
@@ -34,7 +38,9 @@ export function defaultPodSpec(spec: PodSpec, features: Features): void {
 }
 
 /** A template has none of these, so that adding one never rolls a workload out again. */
-export function defaultPod({ spec }: Pod, features: Features): void {
+export function defaultPod({ metadata, spec, status }: Pod, features: Features): void {
+  dropInitContainerAnnotations(metadata);
+  defaultStatus(status);
   for (const list of [spec.initContainers, spec.containers]) {
     for (const { resources, ports } of list ?? []) {
       for (const name in resources.limits) fillIn(resources, 'requests', name, resources.limits[name] as string);
@@ -45,6 +51,24 @@ export function defaultPod({ spec }: Pod, features: Features): void {
   spec.enableServiceLinks ??= true;
   defaultPodSpec(spec, features);
   if ((spec.terminationGracePeriodSeconds ?? 0) < 0) spec.terminationGracePeriodSeconds = 1;
+}
+
+/** Init containers were once annotations, which a very old kubelet would still run unchecked. */
+export function dropInitContainerAnnotations(metadata: ObjectMeta): void {
+  const { annotations } = metadata;
+  if (!annotations) return;
+  for (const key in annotations) if (INIT_CONTAINER_ANNOTATION.test(key)) delete annotations[key];
+  if (isEmptyObject(annotations)) delete metadata.annotations;
+}
+
+function defaultStatus(status: PodStatus): void {
+  // A client that knows only `podIP` leaves the list as it was, so `podIP` wins.
+  if (status.podIP && status.podIP !== status.podIPs?.[0]?.ip) status.podIPs = [{ ip: status.podIP }];
+  else if (status.podIPs?.[0]?.ip) status.podIP = status.podIPs[0].ip;
+  for (const { allocatedResources, resources } of containerStatusesOf(status)) {
+    roundUpResources(allocatedResources);
+    roundUp(resources);
+  }
 }
 
 function fillIn(resources: ResourceRequirements, bound: Bound, name: string, quantity: string): void {
@@ -66,7 +90,7 @@ function defaultPodResources(spec: PodSpec, own: ResourceRequirements): void {
   }
 }
 
-export function roundUp(resources: ResourceRequirements | undefined): void {
+function roundUp(resources: ResourceRequirements | undefined): void {
   roundUpResources(resources?.limits);
   roundUpResources(resources?.requests);
 }
@@ -122,6 +146,7 @@ function defaultVolume(volume: Volume, features: Features): void {
     defaultFiles(source.downwardAPI?.items);
     if (source.serviceAccountToken) source.serviceAccountToken.expirationSeconds ??= 3600;
   }
+  if (volume.ephemeral?.volumeClaimTemplate) defaultClaimSpec(volume.ephemeral.volumeClaimTemplate.spec);
   if (hostPath) hostPath.type ??= '';
   if (iscsi) iscsi.iscsiInterface ??= 'default';
   if (rbd) {

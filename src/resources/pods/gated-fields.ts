@@ -1,7 +1,8 @@
 // A field behind a closed gate is dropped, unless the old object already used it.
-import type { ContainerStatus, PodAffinityTerm, PodSpec, PodStatus } from '#catalog/types/core.v1.ts';
-import { containersOf } from '../../kinds/pod-containers.ts';
+import type { PodSpec, PodStatus } from '#catalog/types/core.v1.ts';
+import { containerStatusesOf, containersOf, isSidecar } from '../../kinds/pod-containers.ts';
 import type { Features } from '../../registry/definition.ts';
+import { podAffinityTerms } from './label-keys.ts';
 
 interface GatedField<Root> {
   readonly gate: string;
@@ -29,40 +30,55 @@ function gather<T, U>(items: readonly T[] | undefined, parts: (item: T) => reado
   return all;
 }
 
-export const podAffinityTerms = ({ affinity }: PodSpec): PodAffinityTerm[] =>
-  gather([affinity?.podAffinity, affinity?.podAntiAffinity], (terms) => [
-    ...(terms?.requiredDuringSchedulingIgnoredDuringExecution ?? []),
-    ...(terms?.preferredDuringSchedulingIgnoredDuringExecution?.map((each) => each.podAffinityTerm) ?? []),
-  ]);
-
 const itself = <T>(root: T): T[] => [root];
 const projections = (spec: PodSpec) => gather(spec.volumes, ({ projected }) => projected?.sources);
-const lifecycles = (spec: PodSpec) => containersOf(spec).map(({ lifecycle }) => lifecycle);
+const allButSidecars = ({ containers, initContainers = [], ephemeralContainers = [] }: PodSpec) => [
+  ...(containers ?? []),
+  ...initContainers.filter((container) => !isSidecar(container)),
+  ...ephemeralContainers,
+];
+const unlessEmpty = <T>(items: T[] | undefined): T[] | undefined => (items?.length ? items : undefined);
 const envSources = (spec: PodSpec) => gather(containersOf(spec), ({ env }) => env).map(({ valueFrom }) => valueFrom);
 const mounts = (spec: PodSpec) => gather(containersOf(spec), ({ volumeMounts }) => volumeMounts);
 const security = (spec: PodSpec) => [spec.securityContext];
 const spreads = (spec: PodSpec) => spec.topologySpreadConstraints;
 
-const stopSignals = gated('ContainerStopSignals', lifecycles, 'stopSignal');
+const stopSignals: GatedField<PodSpec> = {
+  gate: 'ContainerStopSignals',
+  isUsed: (spec) => containersOf(spec).some(({ lifecycle }) => lifecycle?.stopSignal !== undefined),
+  drop(spec) {
+    for (const container of containersOf(spec)) {
+      if (container.lifecycle?.stopSignal === undefined) continue;
+      delete container.lifecycle.stopSignal;
+      if (!container.lifecycle.postStart && !container.lifecycle.preStop) delete container.lifecycle;
+    }
+  },
+};
+
+/** The whole volume goes, and its mounts with it. */
+const imageVolumes: GatedField<PodSpec> = {
+  gate: 'ImageVolume',
+  isUsed: ({ volumes = [] }) => volumes.some(({ image }) => image),
+  drop(spec) {
+    if (!imageVolumes.isUsed(spec)) return;
+    const names = new Set(spec.volumes?.filter(({ image }) => image).map(({ name }) => name));
+    spec.volumes = unlessEmpty(spec.volumes?.filter(({ image }) => !image));
+    for (const container of containersOf(spec)) {
+      container.volumeMounts = unlessEmpty(container.volumeMounts?.filter(({ name }) => !names.has(name)));
+    }
+  },
+};
 
 const SPEC_FIELDS: readonly GatedField<PodSpec>[] = [
   gated('ClusterTrustBundleProjection', projections, 'clusterTrustBundle'),
   gated('ContainerRestartRules', containersOf, 'restartPolicyRules'),
-  {
-    ...stopSignals,
-    drop(spec) {
-      for (const container of containersOf(spec)) {
-        const { stopSignal, postStart, preStop } = container.lifecycle ?? {};
-        if (stopSignal !== undefined && !postStart && !preStop) delete container.lifecycle;
-      }
-      stopSignals.drop(spec);
-    },
-  },
+  gated('ContainerRestartRules', allButSidecars, 'restartPolicy'),
+  stopSignals,
   gated('DynamicResourceAllocation', itself<PodSpec>, 'resourceClaims'),
   gated('DynamicResourceAllocation', (spec) => containersOf(spec).map(({ resources }) => resources), 'claims'),
   gated('EnvFiles', envSources, 'fileKeyRef'),
   gated('HostnameOverride', itself<PodSpec>, 'hostnameOverride'),
-  gated('ImageVolume', (spec) => spec.volumes, 'image'),
+  imageVolumes,
   gated('InPlacePodVerticalScaling', containersOf, 'resizePolicy'),
   gated('MatchLabelKeysInPodAffinity', podAffinityTerms, 'matchLabelKeys', 'mismatchLabelKeys'),
   gated('MatchLabelKeysInPodTopologySpread', spreads, 'matchLabelKeys'),
@@ -76,9 +92,6 @@ const SPEC_FIELDS: readonly GatedField<PodSpec>[] = [
   gated('SupplementalGroupsPolicy', security, 'supplementalGroupsPolicy'),
   gated('UserNamespacesSupport', itself<PodSpec>, 'hostUsers'),
 ];
-
-export const containerStatusesOf = (status: PodStatus): ContainerStatus[] =>
-  gather([status.initContainerStatuses, status.containerStatuses, status.ephemeralContainerStatuses], (list) => list);
 
 const STATUS_FIELDS: readonly GatedField<PodStatus>[] = [
   gated('DRAExtendedResource', itself<PodStatus>, 'extendedResourceClaimStatus'),

@@ -4,11 +4,15 @@ import type { Environment } from '../../contracts/environment.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { checkAnnotations, checkLabels } from '../../machinery/validation/labels.ts';
 import type { Features } from '../../registry/definition.ts';
-import { defaultPodSpec } from './defaults.ts';
+import { defaultPodSpec, dropInitContainerAnnotations } from './defaults.ts';
 import { dropGatedSpecFields } from './gated-fields.ts';
-import { checkTolerations } from './validation/tolerations.ts';
+import { checkProfilesAgree } from './profiles.ts';
+import { checkPodAnnotations } from './validation/annotations.ts';
+import { checkPodSpec } from './validation/spec.ts';
+import { podWarnings } from './warnings.ts';
 
-export function defaultPodTemplate({ spec }: PodTemplateSpec, features: Features): void {
+export function defaultPodTemplate({ metadata, spec }: PodTemplateSpec, features: Features): void {
+  dropInitContainerAnnotations(metadata);
   defaultPodSpec(spec, features);
 }
 
@@ -22,22 +26,21 @@ export function dropGatedTemplateFields(
 
 /** `check` stands at the template. Some faults are allowed if `old` already had them. */
 export function checkPodTemplate(
-  { metadata, spec }: PodTemplateSpec,
+  template: PodTemplateSpec,
   check: Check,
-  _old: PodTemplateSpec | undefined,
-  _env: Environment,
+  old: PodTemplateSpec | undefined,
+  env: Environment,
 ): void {
+  const { metadata, spec } = template;
   checkLabels(metadata.labels, check.at('labels'));
   checkAnnotations(metadata.annotations, check.at('annotations'));
-  check.at('spec.containers').present(spec.containers);
-  checkTolerations(spec.tolerations, check.at('spec.tolerations'));
+  checkPodAnnotations(template, check.at('annotations'), old, env);
+  checkPodSpec(spec, check.at('spec'), old?.spec, env);
+  checkProfilesAgree(template, check.at('spec'));
   if (spec.ephemeralContainers)
     check.at('spec.ephemeralContainers').forbidden('ephemeral containers not allowed in pod template');
 }
 
 /** `path` is the template's own, such as `spec.template`. */
-export function podTemplateWarnings({ spec }: PodTemplateSpec, path: string): string[] {
-  return (spec.terminationGracePeriodSeconds ?? 0) < 0
-    ? [`${path}.spec.terminationGracePeriodSeconds: must be >= 0; negative values are invalid and will be treated as 1`]
-    : [];
-}
+export const podTemplateWarnings = (template: PodTemplateSpec, path: string): string[] =>
+  podWarnings(template, `${path}.`);

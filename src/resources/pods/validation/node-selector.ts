@@ -5,7 +5,10 @@ import { checkRequirement, type SelectorLeniency } from '../../../machinery/vali
 
 function checkLabelRequirement(requirement: NodeSelectorRequirement, check: Check, allow: SelectorLeniency): void {
   const { key, operator, values } = requirement;
-  if (operator !== 'Gt' && operator !== 'Lt') return checkRequirement(requirement, check, allow);
+  if (operator !== 'Gt' && operator !== 'Lt') {
+    checkRequirement(requirement, check, allow);
+    return;
+  }
   if (values?.length !== 1)
     check.at('values').required("must be specified single value when `operator` is 'Lt' or 'Gt'");
   check.at('key').matches(key, qualifiedName);

@@ -4,6 +4,10 @@ import { labelValue, qualifiedName } from '../../../machinery/validation/formats
 
 export const TAINT_EFFECTS: readonly string[] = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
 
+/** Equal for tolerations that differ only in how long they last. */
+export const tolerationIdentity = ({ key, operator, value, effect }: Toleration): string =>
+  JSON.stringify([key, operator, value, effect]);
+
 export function checkTolerations(tolerations: readonly Toleration[] | undefined, check: Check): void {
   check.each(tolerations, ({ key, operator = '', value = '', effect = '', tolerationSeconds }, at) => {
     const atOperator = at.at('operator');

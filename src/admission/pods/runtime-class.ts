@@ -1,0 +1,94 @@
+import type { Pod, Toleration } from '#catalog/types/core.v1.ts';
+import type { RuntimeClass } from '#catalog/types/node.v1.ts';
+import { quote } from '../../machinery/errors/status-error.ts';
+import { deepCopy, getOwn } from '../../machinery/json/value.ts';
+import { equalByValue } from '../../machinery/schema/equal-by-value.ts';
+import { on, type Plugin, type RequestFor, refusal } from '../plugin.ts';
+
+const RESOURCE_LIST = { kind: 'map', values: { kind: 'quantity' } } as const;
+
+/** Which taints it tolerates. */
+const scopeOf = ({ key = '', effect = '', operator, value = '' }: Toleration): string =>
+  JSON.stringify([key, effect, operator === 'Exists' ? null : [operator, value]]);
+
+const durationOf = ({ effect, tolerationSeconds }: Toleration): number | bigint =>
+  effect === 'NoExecute' ? (tolerationSeconds ?? Infinity) : Infinity;
+
+/** Every scope that includes this toleration's own. */
+function scopesAround(toleration: Toleration): string[] {
+  const { key, operator, value } = toleration;
+  const wider: Toleration[] = [{ key, operator: 'Exists' }, { operator: 'Exists' }];
+  if (operator === 'Equal') wider.push({ key, operator, value }, { key, value });
+  return wider.flatMap((each) => [scopeOf(each), scopeOf({ ...each, effect: toleration.effect })]);
+}
+
+/** Leaves out each toleration that another makes needless. */
+function withoutNeedless(tolerations: readonly Toleration[]): Toleration[] {
+  const longest = new Map<string, Toleration>();
+  for (const toleration of tolerations) {
+    const other = longest.get(scopeOf(toleration));
+    if (!other || durationOf(toleration) > durationOf(other)) longest.set(scopeOf(toleration), toleration);
+  }
+  return tolerations.filter((toleration) =>
+    [scopeOf(toleration), ...scopesAround(toleration)].every((scope) => {
+      const other = longest.get(scope) ?? toleration;
+      return other === toleration || durationOf(other) < durationOf(toleration);
+    }),
+  );
+}
+
+function addScheduling(
+  request: RequestFor<Pod>,
+  { nodeSelector, tolerations = [] }: NonNullable<RuntimeClass['scheduling']>,
+): void {
+  const { spec } = request.object;
+  for (const [key, value] of Object.entries(nodeSelector ?? {})) {
+    const own = getOwn(spec.nodeSelector, key) ?? value;
+    if (own !== value)
+      throw refusal(
+        request,
+        `conflict: runtimeClass.scheduling.nodeSelector[${key}] = ${value}; pod.spec.nodeSelector[${key}] = ${own}`,
+      );
+  }
+  if (nodeSelector) spec.nodeSelector = { ...spec.nodeSelector, ...nodeSelector };
+  const merged = withoutNeedless([...(spec.tolerations ?? []), ...deepCopy(tolerations)]);
+  if (merged.length > 0) spec.tolerations = merged;
+}
+
+function requireOverhead(request: RequestFor<Pod>, { overhead }: Partial<RuntimeClass> = {}): void {
+  const own = request.object.spec.overhead;
+  if (own && !overhead)
+    throw refusal(request, 'pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead');
+  if (!equalByValue(RESOURCE_LIST, own, overhead?.podFixed))
+    throw refusal(request, "pod rejected: Pod's Overhead doesn't match RuntimeClass's defined Overhead");
+}
+
+/** A pod gets the overhead of its runtime, and goes only to nodes that have it. */
+export const runtimeClass: Plugin = {
+  name: 'RuntimeClass',
+  steps({ views }) {
+    const classes = views.of<RuntimeClass>('node.k8s.io/v1', 'runtimeclasses');
+
+    function classOf(request: RequestFor<Pod>): RuntimeClass | undefined {
+      const name = request.object.spec.runtimeClassName;
+      if (name === undefined) return undefined;
+      const found = classes.get(name);
+      if (!found) throw refusal(request, `pod rejected: RuntimeClass ${quote(name)} not found`);
+      return found;
+    }
+
+    return {
+      mutate: [
+        on<Pod>(['CREATE'], ['pods'], (request) => {
+          const found = classOf(request);
+          if (found?.overhead) {
+            request.object.spec.overhead ??= deepCopy(found.overhead.podFixed);
+            requireOverhead(request, found);
+          }
+          if (found?.scheduling) addScheduling(request, found.scheduling);
+        }),
+      ],
+      validate: [on<Pod>(['CREATE'], ['pods'], (request) => requireOverhead(request, classOf(request)))],
+    };
+  },
+};

@@ -1,0 +1,66 @@
+import type { Container, PodSpec } from '#catalog/types/core.v1.ts';
+import { containersOf } from '../../../kinds/pod-containers.ts';
+import { Check } from '../../../machinery/validation/check.ts';
+import { strictEnvVarName } from '../../../machinery/validation/formats.ts';
+import { checkLabelSelector, hasInvalidLabelValue } from '../../../machinery/validation/labels.ts';
+import type { Features } from '../../../registry/definition.ts';
+import { podAffinityTerms } from '../label-keys.ts';
+import { checkSpreadLabelKeys } from './affinity.ts';
+import type { Leniency } from './context.ts';
+import { strictSearchDomain } from './dns.ts';
+import { hasInvalidNodeLabelValue } from './node-selector.ts';
+import { isPartialHugePage } from './resources.ts';
+import { sharedHostNamespace } from './security.ts';
+import { fileInVolume } from './vocabulary.ts';
+
+function fails<T>(items: readonly T[] | undefined, validate: (item: T, check: Check) => void): boolean {
+  const check = Check.root();
+  check.each(items, validate);
+  return check.failed;
+}
+
+const hasPartialHugePages = (list: Record<string, string> | undefined): boolean =>
+  Object.entries(list ?? {}).some(([name, quantity]) => isPartialHugePage(name, quantity));
+
+const hasRelaxedEnvName = ({ env = [], envFrom = [] }: Container): boolean =>
+  [...env.map(({ name }) => name), ...envFrom.map(({ prefix }) => prefix)].some(
+    (name) => name && strictEnvVarName(name).length > 0,
+  );
+
+const sleepsNoTime = ({ lifecycle }: Container): boolean =>
+  lifecycle?.postStart?.sleep?.seconds === 0 || lifecycle?.preStop?.sleep?.seconds === 0;
+
+export function leniencyFor(old: PodSpec | undefined, features: Features): Leniency {
+  const containers = old ? containersOf(old) : [];
+  const byGate = {
+    relaxedEnvNames: features.has('RelaxedEnvironmentVariableValidation') || containers.some(hasRelaxedEnvName),
+    relaxedSearches:
+      features.has('RelaxedDNSSearchValidation') ||
+      old?.dnsConfig?.searches?.some((search) => strictSearchDomain(search).length > 0),
+    seLinuxMountOption: features.has('SELinuxMount') || old?.securityContext?.seLinuxChangePolicy === 'MountOption',
+    zeroSleep: features.has('PodLifecycleSleepActionAllowZero') || containers.some(sleepsNoTime),
+  };
+  if (!old) return byGate;
+  const spreads = old.topologySpreadConstraints;
+  return {
+    affinityValues: podAffinityTerms(old).some(
+      (term) => hasInvalidLabelValue(term.labelSelector) || hasInvalidLabelValue(term.namespaceSelector),
+    ),
+    devicesWithUserNamespace: old.hostUsers === false && containers.some(({ volumeDevices }) => volumeDevices),
+    hostSysctls: old.securityContext?.sysctls?.some(({ name }) => sharedHostNamespace(name, old)),
+    nodeAffinityValues: hasInvalidNodeLabelValue(
+      old.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution,
+    ),
+    partialHugePages:
+      hasPartialHugePages(old.overhead) ||
+      containers.some(
+        ({ resources }) => hasPartialHugePages(resources.limits) || hasPartialHugePages(resources.requests),
+      ),
+    spreadLabelKeys: fails(spreads, (spread, check) => checkSpreadLabelKeys(spread, check, features)),
+    spreadSelectors: fails(spreads, ({ labelSelector }, check) => checkLabelSelector(labelSelector, check)),
+    tokenPaths: old.volumes?.some(({ projected }) =>
+      projected?.sources?.some(({ serviceAccountToken }) => fileInVolume(serviceAccountToken?.path ?? '').length > 0),
+    ),
+    ...byGate,
+  };
+}
