@@ -50,7 +50,9 @@ test('an object of any served kind comes back the same from JSON, YAML and proto
   const schemas = catalog.release.groupVersions.flatMap(({ group, version, resources }) =>
     resources.map(({ kind }) => catalog.kind(group ? `${group}/${version}` : version, kind)),
   );
-  const objects = fc.constantFrom(...schemas).chain((schema) => arbitraryOf(schema, 7).map((value) => ({ schema, value })));
+  const objects = fc
+    .constantFrom(...schemas)
+    .chain((schema) => arbitraryOf(schema, 7).map((value) => ({ schema, value })));
   fc.assert(
     fc.property(fc.noShrink(objects), ({ schema, value }) => {
       const json = encodeJson(schema, decodeValue(schema, value));

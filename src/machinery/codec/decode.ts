@@ -6,6 +6,7 @@ import type { EitherSchema, ListSchema, MapSchema, ScalarSchema, Schema, StructS
 import { fillUnset, isEmptyValue, zeroValue } from '../schema/zero-value.ts';
 import { canonicalTime, formatDuration, parseDuration } from '../time.ts';
 import { canonicalBase64 } from './base64.ts';
+import { noteEmptyList } from './empty-lists.ts';
 
 /**
  * Reads parsed JSON as Go reads it into a built-in type, and returns a new value in the form that Go would write.
@@ -83,6 +84,7 @@ class Decoder {
         // An object's own `managedFields: []` asks for them to be cleared, so it differs from none.
         const keepsEmpty = field.presence !== 'nonEmpty' || (key === 'managedFields' && this.path.length === 2);
         if (keepsEmpty || !isEmptyValue(value)) object[field.name] = value ?? undefined;
+        else if (Array.isArray(value)) noteEmptyList(object, field.name);
         this.fieldNames.pop();
       } else if (this.unknownFields.length < MAX_STRICT_ERRORS) {
         this.unknownFields.push(`unknown field ${quote(formatPath(this.path))}`);
