@@ -1,3 +1,4 @@
 import type { Plugin } from '../plugin.ts';
+import { taintNodesByCondition } from './taint-nodes-by-condition.ts';
 
-export const CLUSTER_PLUGINS: readonly Plugin[] = [];
+export const CLUSTER_PLUGINS: readonly Plugin[] = [taintNodesByCondition];
