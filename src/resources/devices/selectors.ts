@@ -1,0 +1,31 @@
+import { setImmediate } from 'node:timers/promises';
+import type { DeviceSelector } from '#catalog/types/resource.v1.ts';
+import type { Environment } from '../../contracts/environment.ts';
+import type { Check } from '../../machinery/validation/check.ts';
+import { checkList } from './vocabulary.ts';
+
+const MAX_SELECTORS = 32;
+
+/** Gathers the expressions of one object as its selectors are checked, to compile them afterwards. */
+export class Selectors {
+  private readonly expressions: [expression: string, check: Check][] = [];
+
+  check(selectors: DeviceSelector[] | undefined, check: Check): void {
+    checkList(selectors, check, MAX_SELECTORS, ({ cel }, at) => {
+      const atExpression = at.at('cel.expression');
+      if (at.at('cel').present(cel) && atExpression.maxBytes(cel.expression, 10 << 10))
+        this.expressions.push([cel.expression, atExpression]);
+    });
+  }
+
+  /** Expressions that are stored already may use all that the language has. */
+  async compile(env: Environment, areStored: boolean): Promise<void> {
+    if (this.expressions.length === 0) return;
+    const checkExpression = env.once((await import('./selector-language.ts')).expressionChecker);
+    for (const [expression, check] of this.expressions) {
+      checkExpression(expression, check, areStored);
+      // A claim may have thousands, and other requests must not wait for them all.
+      await setImmediate();
+    }
+  }
+}
