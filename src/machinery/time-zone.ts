@@ -1,0 +1,25 @@
+/** The words of the IANA database that are not written as a capital and then small letters. */
+// biome-ignore format: a table
+const IRREGULAR_WORDS = [
+  'ACT', 'CET', 'CHAT', 'CST6CDT', 'EET', 'EST', 'EST5EDT', 'GB', 'GMT', 'GMT0', 'HST', 'IN', 'LHI', 'MET', 'MST',
+  'MST7MDT', 'NSW', 'NZ', 'PRC', 'PST8PDT', 'ROC', 'ROK', 'SU', 'UCT', 'US', 'UTC', 'WET', 'BajaNorte', 'BajaSur',
+  'ComodRivadavia', 'DeNoronha', 'DumontDUrville', 'EasterIsland', 'McMurdo', 'au', 'es', 'of',
+];
+
+function isSpelledAsListed(word: string): boolean {
+  const irregular = IRREGULAR_WORDS.find((each) => each.toLowerCase() === word.toLowerCase());
+  return irregular ? word === irregular : /^([A-Z][a-z]*|\d+)$/.test(word);
+}
+
+/** Whether the IANA database has a zone of exactly this name. */
+export function isTimeZone(name: string): boolean {
+  // Intl also takes any mix of cases, offsets, and Java's abbreviations such as PST. Go takes none of them.
+  if (name.length > 64 || !name.split(/[/_+-]/).every(isSpelledAsListed)) return false;
+  if (name.length === 3 && (name === 'ACT' || !IRREGULAR_WORDS.includes(name))) return false;
+  try {
+    new Intl.DateTimeFormat('en', { timeZone: name });
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,79 @@
+import type { Job, JobSpec } from '#catalog/types/batch.v1.ts';
+import { ageColumn, humanDuration, nameColumn, textColumn } from '../../../registry/columns.ts';
+import { defineResource, type ResourceDefinition } from '../../../registry/definition.ts';
+import { defaultPodTemplate } from '../../pods/template.ts';
+import { isNewGeneration, nameWarnings, prepareWorkload } from '../workload.ts';
+import { containerColumns, selectorColumn } from '../workload-columns.ts';
+import { generateSelector } from './job-selector.ts';
+import { jobSpecWarnings } from './job-spec.ts';
+import { checkJobStatus, hasCondition } from './job-status.ts';
+import { checkJob } from './job-validation.ts';
+
+const MAX_INT32 = 2 ** 31 - 1;
+
+export const jobs: ResourceDefinition = defineResource<Job>('batch/v1', 'jobs', {
+  defaults({ metadata, spec }, features) {
+    if (spec.parallelism === undefined) spec.completions ??= 1;
+    spec.parallelism ??= 1;
+    spec.backoffLimit ??= spec.backoffLimitPerIndex === undefined ? 6 : MAX_INT32;
+    spec.completionMode ??= 'NonIndexed';
+    spec.suspend ??= false;
+    spec.manualSelector ??= false;
+    if (features.has('JobPodReplacementPolicy'))
+      spec.podReplacementPolicy ??= spec.podFailurePolicy ? 'Failed' : 'TerminatingOrFailed';
+    defaultFailurePolicy(spec);
+    // One map, so that the Job also gets the labels that are generated for its pods.
+    metadata.labels ??= spec.template.metadata.labels;
+    defaultPodTemplate(spec.template, features);
+  },
+  prepare(job, old, write) {
+    if (!old && !job.spec.manualSelector) generateSelector(job);
+    prepareWorkload(job, old, write);
+  },
+  generation: ({ spec }) => spec,
+  recheckMetadata: 'both',
+  validate: checkJob,
+  warnings: (job, old) => [
+    ...(old ? [] : nameWarnings(job.metadata)),
+    ...(isNewGeneration(job, old) ? jobSpecWarnings(job.spec, 'spec') : []),
+  ],
+  subresources: { status: { validate: checkJobStatus } },
+  deletion: {
+    dependents: 'orphan',
+    warning: ({ propagationPolicy, orphanDependents }) =>
+      propagationPolicy === undefined && orphanDependents === undefined
+        ? 'child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning'
+        : undefined,
+  },
+  fields: { 'status.successful': ({ status }) => String(status.succeeded ?? 0) },
+  columns: [
+    nameColumn,
+    textColumn('Status', stageOf),
+    textColumn('Completions', ({ spec: { completions, parallelism = 0 }, status: { succeeded = 0 } }) =>
+      completions === undefined && parallelism > 1
+        ? `${succeeded}/1 of ${parallelism}`
+        : `${succeeded}/${completions ?? 1}`,
+    ),
+    textColumn(
+      'Duration',
+      ({ status: { startTime, completionTime } }) =>
+        startTime && humanDuration((completionTime ? Date.parse(completionTime) : Date.now()) - Date.parse(startTime)),
+    ),
+    ageColumn,
+    ...containerColumns<Job>(({ spec }) => spec.template),
+    selectorColumn(({ spec }) => spec.selector),
+  ],
+});
+
+function defaultFailurePolicy({ podFailurePolicy }: JobSpec): void {
+  for (const { onPodConditions = [] } of podFailurePolicy?.rules ?? [])
+    for (const pattern of onPodConditions) pattern.status ||= 'True';
+}
+
+function stageOf({ metadata, status }: Job): string {
+  const firstOf = (...types: string[]): string | undefined => types.find((type) => hasCondition(status, type));
+  const unfinished = metadata.deletionTimestamp
+    ? 'Terminating'
+    : firstOf('Suspended', 'FailureTarget', 'SuccessCriteriaMet');
+  return firstOf('Complete', 'Failed') ?? unfinished ?? 'Running';
+}
