@@ -92,6 +92,8 @@ export interface Deletion<T> {
   returnsObject?: boolean;
   /** What becomes of dependents unless the request says. With `unsupported`, the request cannot say. */
   dependents?: 'delete' | 'orphan' | 'unsupported';
+  /** Why this object may never be deleted, if that is so. */
+  refusal?(object: T): string | undefined;
   /** What the client should hear about a delete with these options. */
   warning?(options: DeleteOptions): string | undefined;
   /** Makes deletion graceful: the seconds that the object has, given those asked for. */

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { DeleteOptions } from '#catalog/types/meta.v1.ts';
-import { conflict, hasReason, notFound } from '../../machinery/errors/status-error.ts';
+import { conflict, forbidden, hasReason, notFound } from '../../machinery/errors/status-error.ts';
 import type { KubeObject } from '../../machinery/object.ts';
 import type { Deletion } from '../definition.ts';
 import { keyOf } from '../repository.ts';
@@ -80,6 +80,8 @@ export function deleteOne(registry: Registry, request: WriteRequest): Promise<De
     if (!entry && marked) return { object: marked.object, removed: true };
     if (!entry) throw notFound(info, request.name);
     const old = { entry, object: repository.decode(entry) };
+    const refusal = definition.deletion?.refusal?.(old.object);
+    if (refusal) throw forbidden(info, request.name, refusal);
     checkPreconditions(resource, old.object, options);
 
     const object = repository.decode(entry);
