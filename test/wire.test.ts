@@ -113,7 +113,7 @@ test('every resource that discovery lists can be listed', async () => {
 });
 
 test('OpenAPI has descriptions, and is cached by its hash', async () => {
-  const { serverRelativeURL } = (await api.must.get('/openapi/v3')).paths['apis/coordination.k8s.io/v1'];
+  const { serverRelativeURL } = JSON.parse((await api.get('/openapi/v3')).text).paths['apis/coordination.k8s.io/v1'];
   const { body, headers } = await api.get(serverRelativeURL);
   expect(
     body.components.schemas['io.k8s.api.coordination.v1.LeaseSpec'].properties.holderIdentity.description,

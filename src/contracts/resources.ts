@@ -24,7 +24,9 @@ export interface ResourceInfo {
   readonly selectableFields?: readonly string[];
   /** Whether a CustomResourceDefinition made it. */
   readonly custom: boolean;
-  /** Built on first use. */
+  /** Changes whenever a custom schema does, so that nobody has to read the schema to know. */
+  readonly schemaId?: string;
+  /** A custom one is built anew for each who asks, unless it is in use. */
   readonly schema: StructSchema;
 }
 

@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 // Group versions for this folder's tests.
 import type { JSONSchemaProps } from '#catalog/types/apiextensions.v1.ts';
 import type { ResourceInfo, ServedGroupVersion } from '../contracts/resources.ts';
@@ -36,6 +37,7 @@ export function widgetGroupVersion(declared: JSONSchemaProps, changes: Partial<R
     subresources: [{ name: 'scale', apiVersion: 'autoscaling/v1', kind: 'Scale', verbs: ['get', 'patch', 'update'] }],
     storedAs: names.apiVersion,
     custom: true,
+    schemaId: inspect(declared, { depth: null }),
     schema: { kind: 'struct', fields: [], fieldsByName: new Map(), wire: [], declared },
     ...changes,
   };

@@ -7,6 +7,8 @@ import type { Catalog } from '../machinery/catalog/catalog.ts';
 import type { Document, OpenApi } from './openapi/index.ts';
 
 const JSON_TYPE = 'application/json';
+/** The index is JSON, but kube-apiserver labels it as text. */
+const INDEX_TYPE = 'text/plain; charset=utf-8';
 
 /** The type of an answer. Clients also ask with `@` before `v1.0`, which is no valid media type. */
 const protobufType = (version: string): string => `application/com.github.proto-openapi.spec.${version}.v1.0+protobuf`;
@@ -39,7 +41,7 @@ export class OpenApiRoutes {
     const openApi = await this.documents;
 
     const isIndex = version === 'v3' && rest.length === 0;
-    const type = isIndex ? JSON_TYPE : chooseType(request, version);
+    const type = isIndex ? INDEX_TYPE : chooseType(request, version);
     const path = rest.join('/');
     let document: Document | undefined;
     if (isIndex) document = await openApi.v3Index();

@@ -6,6 +6,7 @@ import { openEnvelope } from '../machinery/codec/envelope.ts';
 import { badRequest, quote } from '../machinery/errors/status-error.ts';
 import { DecodeError, NumberLiteral } from '../machinery/json/exact-parser.ts';
 import { type Parsed, parseJson } from '../machinery/json/parse.ts';
+import { stringify } from '../machinery/json/stringify.ts';
 import { isObject, type Json } from '../machinery/json/value.ts';
 import { type Eventually, groupOf, joinApiVersion, type KubeObject, versionOf } from '../machinery/object.ts';
 import type { Features } from '../registry/definition.ts';
@@ -63,7 +64,7 @@ export function readDocument(media: Media, bytes: Buffer, kind: string, typed: b
 
 /** Why a body that claims this type cannot be taken by `target`. */
 export function typeProblem(catalog: Catalog, target: Target, apiVersion: string, kind: string): string | undefined {
-  if (kind === target.kind && apiVersion === target.apiVersion) return undefined;
+  if ((kind === target.kind && apiVersion === target.apiVersion) || target.schema.declared) return undefined;
   if (!catalog.findKind(apiVersion, kind))
     return `no kind ${quote(kind)} is registered for version ${quote(apiVersion)} in scheme "pkg/api/legacyscheme/scheme.go:30"`;
   if (kind === target.kind) return undefined;
@@ -86,6 +87,12 @@ export function decodeDocument(
   target: Target,
   { catalog, features, fieldValidation, warn }: Decoding,
 ): KubeObject {
+  if (target.schema.declared && !document.message && !(document.kind && document.apiVersion)) {
+    const missing = `Object '${document.kind ? 'apiVersion' : 'Kind'}' is missing in '${stringify(document.value)}'`;
+    throw badRequest(
+      `${target.kind} in version ${quote(versionOf(target.apiVersion))} cannot be handled as a ${target.kind}: ${missing}`,
+    );
+  }
   const kind = document.kind || target.kind;
   const apiVersion = versionOf(document.apiVersion)
     ? document.apiVersion.replace(/^\//, '')

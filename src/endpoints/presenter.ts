@@ -51,9 +51,9 @@ export class Presenter {
     }
   }
 
-  /** Whether an entry's stored bytes are the JSON to send. */
+  /** Whether the repository's JSON of an entry is what to send. */
   get showsAsStored(): boolean {
-    return !this.output.as && !this.target.form && this.target.resource.repository.isServedAsStored;
+    return !this.output.as && !this.target.form;
   }
 
   stored(source: Source): KubeObject {
@@ -66,7 +66,7 @@ export class Presenter {
   }
 
   json(source: Source): Buffer | string {
-    if (source.entry && this.showsAsStored) return source.entry.bytes;
+    if (source.entry && this.showsAsStored) return this.target.resource.repository.json(source.entry);
     return this.table
       ? this.table.single(this.stored(source))
       : encodeJson(this.schema, asJson(this.shown(source)), true);
@@ -77,7 +77,9 @@ export class Presenter {
   }
 
   send(status: number, source: Source): Promise<void> | undefined {
-    const { request, output } = this;
+    const { request, output, target } = this;
+    const fetching = source.entry && target.resource.repository.prefetch([source.entry]);
+    if (fetching) return fetching.then(() => this.send(status, source));
     if (output.media !== 'protobuf') return sendJson(request, status, output, this.json(source));
     return sendBytes(request, status, request.responseHeaders(MEDIA_TYPES.protobuf), this.protobuf(source));
   }

@@ -31,6 +31,7 @@ interface JsonLayout {
 }
 
 export async function sendList(api: Api, request: ApiRequest, presenter: Presenter, page: Page): Promise<void> {
+  await presenter.target.resource.repository.prefetch(page.entries);
   const { media, pretty } = presenter.output;
   const headers = request.responseHeaders(MEDIA_TYPES[media]);
   const listMeta = api.catalog.struct('meta.v1.ListMeta');
@@ -75,7 +76,11 @@ function jsonLayout(
 
   const encode = (entry: Entry): Uint8Array => new TextEncoder().encode(presenter.json({ entry }).toString());
   const cached = (entry: Entry): Uint8Array => servedForms.get(entry, target, () => encode(entry));
-  const item = presenter.showsAsStored ? (entry: Entry) => entry.bytes : output.as ? encode : cached;
+  const item = presenter.showsAsStored
+    ? (entry: Entry) => target.resource.repository.json(entry)
+    : output.as
+      ? encode
+      : cached;
   const listKind = stringify(listKindOf(presenter));
   if (target.resource.info.custom && !output.as) {
     const end = `],"kind":${listKind},"metadata":${stringify({ continue: '', ...metadata })}}`;

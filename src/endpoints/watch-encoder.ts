@@ -6,6 +6,7 @@ import type { StatusError } from '../machinery/errors/status-error.ts';
 import { asJson, asObject, type KubeObject } from '../machinery/object.ts';
 import { zeroValue } from '../machinery/schema/zero-value.ts';
 import type { WatchEvent } from '../registry/watcher-index.ts';
+import type { Entry } from '../storage/entry.ts';
 import { MEDIA_TYPES } from './negotiate.ts';
 import type { Presenter, Source } from './presenter.ts';
 import { toProtobuf } from './serialize.ts';
@@ -42,6 +43,11 @@ export class WatchEncoder {
       event.encodings.set(this.form, bytes);
     }
     return bytes;
+  }
+
+  /** After a NotYet. */
+  prefetch(entries: readonly Entry[]): Promise<void> | undefined {
+    return this.presenter.target.resource.repository.prefetch(entries);
   }
 
   bookmark(revision: number, annotations?: ObjectMeta['annotations']): Buffer {

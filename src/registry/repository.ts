@@ -5,7 +5,7 @@ import { encodeProtobuf } from '../machinery/codec/encode-protobuf.ts';
 import { tooLarge } from '../machinery/errors/status-error.ts';
 import { parseOwnJson } from '../machinery/json/parse.ts';
 import type { JsonObject } from '../machinery/json/value.ts';
-import { asJson, asObject, type KubeObject } from '../machinery/object.ts';
+import { asJson, asObject, type Eventually, type KubeObject } from '../machinery/object.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
 import { now } from '../machinery/time.ts';
 import type { Collection, KeyRange } from '../storage/collection.ts';
@@ -20,6 +20,11 @@ const ENCODED_MARK = '"resourceVersion":"\\ud800"';
 const DECODED_PER_GENERATION = 1000;
 
 export const keyOf = (name: string, namespace = ''): string => (namespace ? `${namespace}/${name}` : name);
+
+export function splitKey(key: string): { namespace: string; name: string } {
+  const slash = key.indexOf('/');
+  return { namespace: key.slice(0, Math.max(slash, 0)), name: key.slice(slash + 1) };
+}
 
 /** `0` is the character after `/`. */
 export const rangeOf = (namespace = ''): KeyRange =>
@@ -77,8 +82,8 @@ export interface RepositoryOptions {
 export class Repository<T extends KubeObject = KubeObject> implements View<T> {
   readonly collection: Collection;
   readonly fieldNames: readonly string[];
-  /** Whether an entry's bytes are the JSON of the object that `decode` gives. */
-  readonly isServedAsStored: boolean = true;
+  /** Whether reading an entry that has not been prefetched can throw a NotYet. */
+  readonly readsMayWait: boolean = false;
   private readonly fieldGetters: readonly ((object: T) => string)[];
   /** Two generations, so that what is read often stays decoded and the rest is let go. */
   private decoded = new WeakMap<Entry, T>();
@@ -97,14 +102,33 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
     return this.builtSchema;
   }
 
-  /** A copy of the caller's own. */
-  decode(entry: Entry): T {
-    return asObject<T>(parseOwnJson(entry.bytes.toString()) as JsonObject);
+  /** The JSON that clients get. */
+  json(entry: Entry): Buffer {
+    return entry.bytes;
   }
 
-  summaryOf(entry: Entry): Summary {
-    entry.summary ??= this.summarize(this.decode(entry));
-    return entry.summary;
+  /** Makes entries readable without waiting, with as few calls to a webhook as it can. */
+  prefetch(_entries: readonly Entry[]): Promise<void> | undefined {
+    return undefined;
+  }
+
+  /** A copy of the caller's own. */
+  decode(entry: Entry): T {
+    return asObject<T>(parseOwnJson(this.json(entry).toString()) as JsonObject);
+  }
+
+  labelsOf(entry: Entry): Summary['labels'] {
+    return this.summaryOf(entry).labels;
+  }
+
+  /** In the order of `fieldNames`. */
+  fieldsOf(entry: Entry): Summary['fields'] {
+    return this.summaryOf(entry).fields;
+  }
+
+  /** An object in the version that is stored. */
+  toStored(object: T): Eventually<T> {
+    return object;
   }
 
   /** The JSON of `object` as it would be read back. */
@@ -160,9 +184,17 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
     return object;
   }
 
-  private summarize(object: T): Summary {
-    const fields = this.fieldGetters.length > 0 ? this.fieldGetters.map((get) => get(object)) : undefined;
-    return { labels: object.metadata.labels, fields };
+  private summaryOf(entry: Entry): Summary {
+    entry.summary ??= this.summarize(this.decode(entry));
+    return entry.summary;
+  }
+
+  protected summarize(object: T): Summary {
+    return { labels: object.metadata.labels, fields: this.readFields(object) };
+  }
+
+  protected readFields(object: T): Summary['fields'] {
+    return this.fieldGetters.length > 0 ? this.fieldGetters.map((get) => get(object)) : undefined;
   }
 
   /** etcd holds built-in kinds as protobuf, which is smaller. */

@@ -5,16 +5,28 @@ import type { Catalog } from '../machinery/catalog/catalog.ts';
 import type { GroupVersionFacts, ResourceFacts } from '../machinery/catalog/format.ts';
 import { asJson, asObject, joinApiVersion, type KubeObject } from '../machinery/object.ts';
 import type { OtherVersion } from '../machinery/ownership/field-manager.ts';
+import { compareVersions } from '../machinery/version-order.ts';
 import type { Store } from '../storage/store.ts';
 import type { ResourceDefinition } from './definition.ts';
 import { Repository } from './repository.ts';
 import { Resource } from './resource.ts';
 
+const CUSTOM_PRIORITIES = { groupPriority: 1000, versionPriority: 100 };
+
+const inDiscoveryOrder = (a: ServedGroupVersion, b: ServedGroupVersion): number =>
+  b.groupPriority - a.groupPriority ||
+  Number(a.group > b.group) - Number(a.group < b.group) ||
+  b.versionPriority - a.versionPriority ||
+  compareVersions(a.version, b.version);
+
 /** Every resource that is served. */
 export class ResourceTable implements Resources, Views {
   private readonly byApiVersion = new Map<string, Map<string, Resource>>();
   private readonly repositories = new Map<string, Repository>();
-  private readonly served: ServedGroupVersion[];
+  private readonly builtInVersions: readonly ServedGroupVersion[];
+  private readonly customVersions = new Map<string, ServedGroupVersion>();
+  private readonly listeners: (() => void)[] = [];
+  private served: readonly ServedGroupVersion[] | undefined;
 
   constructor(
     private readonly catalog: Catalog,
@@ -23,7 +35,7 @@ export class ResourceTable implements Resources, Views {
     private readonly environment: () => Environment,
   ) {
     const defined = new Map(definitions.map((each) => [`${each.apiVersion}/${each.resource}`, each]));
-    this.served = catalog.release.groupVersions.map((facts) => {
+    this.builtInVersions = catalog.release.groupVersions.map((facts) => {
       const apiVersion = joinApiVersion(facts.group, facts.version);
       const resources = facts.resources.map((each) =>
         this.builtIn(facts, each, defined.get(`${apiVersion}/${each.name}`)),
@@ -34,7 +46,38 @@ export class ResourceTable implements Resources, Views {
   }
 
   groupVersions(): readonly ServedGroupVersion[] {
+    this.served ??= [...this.builtInVersions, ...this.customVersions.values()].sort(inDiscoveryOrder);
     return this.served;
+  }
+
+  /** Serves the custom resources `added` in place of `removed`, whose watches end. None can join a built-in version. */
+  replace(removed: readonly Resource[], added: readonly Resource[]): void {
+    const isCustom = ({ info }: Resource): boolean =>
+      !this.builtInVersions.some(({ apiVersion }) => apiVersion === info.apiVersion);
+    for (const { info, watchers } of removed.filter(isCustom)) {
+      this.byApiVersion.get(info.apiVersion)?.delete(info.name);
+      watchers.endAll();
+    }
+    for (const resource of added.filter(isCustom)) {
+      const { apiVersion, name } = resource.info;
+      this.byApiVersion.set(apiVersion, (this.byApiVersion.get(apiVersion) ?? new Map()).set(name, resource));
+    }
+    for (const { info } of [...removed, ...added].filter(isCustom)) {
+      const { group, version, apiVersion } = info;
+      const resources = [...(this.byApiVersion.get(apiVersion)?.values() ?? [])]
+        .map((each) => each.info)
+        .sort((a, b) => (a.name < b.name ? -1 : 1));
+      if (resources.length > 0)
+        this.customVersions.set(apiVersion, { group, version, apiVersion, ...CUSTOM_PRIORITIES, resources });
+      else for (const map of [this.customVersions, this.byApiVersion]) map.delete(apiVersion);
+    }
+    this.served = undefined;
+    for (const listener of this.listeners) listener();
+  }
+
+  /** `listener` is called whenever `groupVersions` has changed. */
+  onChange(listener: () => void): void {
+    this.listeners.push(listener);
   }
 
   find(apiVersion: string, name: string): Resource | undefined {

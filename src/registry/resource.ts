@@ -1,6 +1,7 @@
 import type { ResourceInfo } from '../contracts/resources.ts';
 import type { Catalog } from '../machinery/catalog/catalog.ts';
 import type { SubresourceFacts } from '../machinery/catalog/format.ts';
+import type { Json, JsonObject } from '../machinery/json/value.ts';
 import type { KubeObject } from '../machinery/object.ts';
 import type { OtherVersion } from '../machinery/ownership/field-manager.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
@@ -16,6 +17,8 @@ export interface ResourceOptions {
   repository: Repository;
   catalog: Catalog;
   otherForm?: OtherForm<KubeObject, KubeObject>;
+  /** For a custom kind, in place of decoding as Go would. */
+  decode?(json: Json, unknownFields: string[] | undefined, keepsNulls: boolean): JsonObject;
   /** The same objects in another `apiVersion`, for entries of `managedFields` that were recorded there. */
   otherVersion(apiVersion: string): OtherVersion | undefined;
 }
@@ -30,12 +33,10 @@ export class Resource {
   private readonly targets = new Map<string, Target>();
 
   constructor(readonly options: ResourceOptions) {
-    let schema: StructSchema | undefined;
     this.info = {
       ...options.names,
       get schema() {
-        schema ??= options.schema();
-        return schema;
+        return options.schema();
       },
     };
     this.definition = options.definition;

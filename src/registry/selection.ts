@@ -4,7 +4,7 @@ import type { FieldRequirement } from '../machinery/selectors/fields.ts';
 import { type LabelRequirement, satisfiesAll } from '../machinery/selectors/labels.ts';
 import type { KeyRange } from '../storage/collection.ts';
 import type { Entry } from '../storage/entry.ts';
-import { keyOf, type Repository, rangeOf } from './repository.ts';
+import { keyOf, type Repository, rangeOf, splitKey } from './repository.ts';
 import type { Resource } from './resource.ts';
 
 const NAME = 'metadata.name';
@@ -13,12 +13,11 @@ const LABEL_PREFIX = 'label:';
 
 /** What `entry` has for a field such as `spec.nodeName`, or for a label written `label:app`. */
 export function attributeOf(repository: Repository, entry: Entry, attribute: string): string | undefined {
-  const { key } = entry;
-  if (attribute === NAME) return key.slice(key.indexOf('/') + 1);
-  if (attribute === NAMESPACE) return key.slice(0, Math.max(key.indexOf('/'), 0));
-  const { labels, fields } = repository.summaryOf(entry);
-  if (attribute.startsWith(LABEL_PREFIX)) return getOwn(labels, attribute.slice(LABEL_PREFIX.length));
-  return fields?.[repository.fieldNames.indexOf(attribute)] ?? '';
+  if (attribute === NAME) return splitKey(entry.key).name;
+  if (attribute === NAMESPACE) return splitKey(entry.key).namespace;
+  if (attribute.startsWith(LABEL_PREFIX))
+    return getOwn(repository.labelsOf(entry), attribute.slice(LABEL_PREFIX.length));
+  return repository.fieldsOf(entry)?.[repository.fieldNames.indexOf(attribute)] ?? '';
 }
 
 /** The name under which the stored object has a field that a client names. Throws a 400 if there is none. */
@@ -56,9 +55,14 @@ export class Selection {
     this.range = key === undefined ? rangeOf(within) : { from: key, to: `${key}\0` };
   }
 
+  /** Whether it can be known only for entries that have been prefetched. */
+  get mayWait(): boolean {
+    return this.repository.readsMayWait && this.fields.some(({ field }) => field !== NAME && field !== NAMESPACE);
+  }
+
   /** For an entry within `range`. */
   matchesSelectors(entry: Entry): boolean {
-    if (this.labels.length > 0 && !satisfiesAll(this.labels, this.repository.summaryOf(entry).labels)) return false;
+    if (this.labels.length > 0 && !satisfiesAll(this.labels, this.repository.labelsOf(entry))) return false;
     for (const { field, value, negated } of this.fields) {
       if ((attributeOf(this.repository, entry, field) === value) === negated) return false;
     }

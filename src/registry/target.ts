@@ -30,7 +30,8 @@ export class Target {
     this.subresource = facts?.name ?? '';
     ({ apiVersion: this.apiVersion, kind: this.kind, verbs: this.verbs } = facts ?? info);
     const isOwnKind = this.kind === info.kind && this.apiVersion === info.apiVersion;
-    this.schema = isOwnKind ? info.schema : options.catalog.kind(this.apiVersion, this.kind);
+    this.schema =
+      isOwnKind && info.custom ? resource.repository.schema : options.catalog.kind(this.apiVersion, this.kind);
 
     const own = facts ? getOwn(definition.subresources, facts.name) : definition;
     this.isServed = own !== undefined || this.subresource === 'status';
@@ -61,8 +62,13 @@ export class Target {
   }
 
   /** Makes a new, defaulted object of parsed JSON. Throws a DecodeError. */
-  decode(json: Json, features: Features, unknownFields?: string[]): KubeObject {
-    return this.complete(decodeValue(this.schema, json, unknownFields), features);
+  decode(json: Json, features: Features, unknownFields?: string[], keepsNulls = false): KubeObject {
+    const decodeCustom = this.schema.declared && this.resource.options.decode;
+    if (!decodeCustom) return this.complete(decodeValue(this.schema, json, unknownFields), features);
+    const decoded = decodeCustom(json, unknownFields, keepsNulls);
+    // A custom object of another kind is refused by its validation.
+    const { kind } = decoded;
+    return Object.assign(this.complete(decoded, features), kind && { kind });
   }
 
   /** Gives a decoded object its kind and its defaults. */

@@ -1,4 +1,5 @@
 import type { Transaction, View } from '../contracts/views.ts';
+import { NotYet } from '../machinery/errors/not-yet.ts';
 import { timeout } from '../machinery/errors/status-error.ts';
 import type { Eventually, KubeObject } from '../machinery/object.ts';
 import type { Collection } from '../storage/collection.ts';
@@ -58,8 +59,13 @@ export class StoreTransaction implements Transaction {
 /** Repeats `attempt` until it gives a result, or the time in milliseconds since 1970 passes `deadline`. */
 export async function untilCommitted<R>(deadline: number, attempt: () => Eventually<R | undefined>): Promise<R> {
   for (;;) {
-    const result = await attempt();
-    if (result !== undefined) return result;
+    try {
+      const result = await attempt();
+      if (result !== undefined) return result;
+    } catch (error) {
+      if (!(error instanceof NotYet)) throw error;
+      await error.ready;
+    }
     if (Date.now() > deadline) throw timeout('request did not complete within the allotted timeout');
   }
 }

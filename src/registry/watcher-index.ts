@@ -7,6 +7,8 @@ export interface WatchEvent {
   readonly type: 'ADDED' | 'MODIFIED' | 'DELETED';
   readonly entry: Entry;
   readonly revision: number;
+  /** Absent for what a watch begins with. */
+  readonly change: Change | undefined;
   /** What it has been sent as, so that it is encoded once for all who get it. */
   encodings: Map<string, Buffer> | undefined;
 }
@@ -14,22 +16,21 @@ export interface WatchEvent {
 export interface Watcher {
   readonly selection: Selection;
   deliver(event: WatchEvent): void;
+  /** The resource is no longer served as it was. */
+  end(): void;
 }
 
 type EventsByType = Partial<Record<WatchEvent['type'], WatchEvent>>;
 
 /** What a change is to someone who sees only a selection. Watchers share the events in `made`, and so their encodings. */
-export function eventOf(
-  { previous, current, revision }: Change,
-  selection: Selection,
-  made: EventsByType = {},
-): WatchEvent | undefined {
+export function eventOf(change: Change, selection: Selection, made: EventsByType = {}): WatchEvent | undefined {
+  const { previous, current, revision } = change;
   const was = previous && selection.matches(previous) ? previous : undefined;
   const is = current && selection.matches(current) ? current : undefined;
   const entry = is ?? was;
   if (!entry) return undefined;
   const type = is ? (was ? 'MODIFIED' : 'ADDED') : 'DELETED';
-  made[type] ??= { type, entry, revision, encodings: undefined };
+  made[type] ??= { type, entry, revision, change, encodings: undefined };
   return made[type];
 }
 
@@ -57,6 +58,11 @@ export class WatcherIndex {
       this.unsubscribe?.();
       this.unsubscribe = undefined;
     };
+  }
+
+  endAll(): void {
+    for (const byValue of this.byAttribute.values())
+      for (const watchers of byValue.values()) for (const watcher of watchers) watcher.end();
   }
 
   private dispatch(change: Change): void {

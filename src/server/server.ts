@@ -6,6 +6,10 @@ import { OpenApiRoutes } from '../discovery/openapi-routes.ts';
 import { DiscoveryRoutes } from '../discovery/routes.ts';
 import type { Api } from '../endpoints/api.ts';
 import { ServedForms } from '../endpoints/served-forms.ts';
+import { DefinitionController } from '../extensions/controller.ts';
+import { customResourceDefinitions } from '../extensions/definitions/resource.ts';
+import { Installer } from '../extensions/installer.ts';
+import { Toolkit } from '../extensions/toolkit.ts';
 import { Listener } from '../http/listener.ts';
 import { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
@@ -16,6 +20,8 @@ import type { Registry } from '../registry/verbs/request.ts';
 import { BUILT_IN_RESOURCES } from '../resources/index.ts';
 import { noBackend } from '../storage/backend.ts';
 import { Store } from '../storage/store.ts';
+import { WebhookCaller } from '../webhooks/caller.ts';
+import { clusterIpResolver } from '../webhooks/service-resolver.ts';
 import { buildAdmission } from './admission.ts';
 import { buildAuthentication } from './authentication.ts';
 import { buildAuthorization } from './authorization.ts';
@@ -57,7 +63,16 @@ export async function startServer(options: Options): Promise<Server> {
 async function serve(options: Options, store: Store, stopping: AbortController): Promise<Server> {
   const { log, serving, settings } = options;
   const catalog = new Catalog();
-  const resources = new ResourceTable(catalog, store, BUILT_IN_RESOURCES, () => env);
+  const toolkit = new Toolkit();
+  const resources = new ResourceTable(
+    catalog,
+    store,
+    [...BUILT_IN_RESOURCES, customResourceDefinitions(toolkit)],
+    () => env,
+  );
+  const caller = new WebhookCaller(clusterIpResolver(resources));
+  stopping.signal.addEventListener('abort', () => caller.close());
+  const installer = new Installer({ catalog, store, table: resources, toolkit, caller });
   const authentication = buildAuthentication(options.authentication, resources);
   const { tokenIssuer, tokenAuthenticator, clientAuthorities } = authentication;
   const { authorizer, rules } = buildAuthorization(options, resources);
@@ -111,6 +126,7 @@ async function serve(options: Options, store: Store, stopping: AbortController):
   let port = serving.ports[0] ?? 0;
   const context = { log, signal: stopping.signal, securePort: () => port };
   for (const stage of CONTROLLER_STAGES) await Promise.all(stage.map((controller) => controller.start(env, context)));
+  new DefinitionController(installer, registry, log, stopping.signal).start();
   port = await listen(listener, serving);
   await Promise.all(CONTROLLER_STAGES.flat().map((controller) => controller.listening?.(env, context)));
   log.info('Serving securely', { address: joinHostPort(serving.bindAddress, port), revision: store.revision });

@@ -2,6 +2,8 @@
 export interface Summary {
   readonly labels: Readonly<Record<string, string>> | undefined;
   readonly fields: readonly string[] | undefined;
+  /** For a custom kind: the version and schema for which the stored bytes are already what clients get. */
+  readonly servedAsIsBy?: object;
 }
 
 /** Another encoding of an entry, kept while the budget allows. */

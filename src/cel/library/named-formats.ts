@@ -45,11 +45,12 @@ const unless =
   (text) =>
     isValid(text) ? [] : [problem];
 
-const isUuid = (text: string): boolean => /^[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}$/i.test(text);
-const isBase64 = (text: string): boolean => text.length % 4 === 0 && /^[A-Za-z\d+/]+={0,2}$/.test(text);
-const isDate = (text: string): boolean => text.length === 10 && readTimestamp(`${text}T00:00:00Z`) instanceof Timestamp;
+export const isUuid = (text: string): boolean => /^[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}$/i.test(text);
+export const isBase64 = (text: string): boolean => text.length % 4 === 0 && /^[A-Za-z\d+/]+={0,2}$/.test(text);
+export const isDate = (text: string): boolean =>
+  text.length === 10 && readTimestamp(`${text}T00:00:00Z`) instanceof Timestamp;
 
-function isDateTime(text: string): boolean {
+export function isDateTime(text: string): boolean {
   const [date = '', time = ''] = text.toLowerCase().split('t', 2);
   return isDate(date) && /^(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:.\d+)?(?:z|[+-]\d\d:\d\d)$/.test(time);
 }

@@ -31,7 +31,7 @@ function expandedSize(pattern: string): number {
 }
 
 /** Classes such as `\pL` are large, and ignoring case in a range beyond ASCII visits each of its characters. */
-function compilationWork(pattern: string): number {
+export function compilationWork(pattern: string): number {
   const classes = pattern.match(/\\p/gi)?.length ?? 0;
   const foldedRanges = /\(\?[msU]*i/.test(pattern) ? (pattern.match(/-(?:\\x\{|[\u0100-\uffff])/g)?.length ?? 0) : 0;
   const instructions = expandedSize(pattern) * (classes > 0 ? WORK_PER_UNICODE_INSTRUCTION : WORK_PER_INSTRUCTION);

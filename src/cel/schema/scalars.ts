@@ -17,7 +17,7 @@ const LOOSE_UNITS: readonly [RegExp, bigint][] = [
 ];
 
 /** OpenAPI's `duration` also has days and weeks, and ignores what it does not know. */
-function looseDuration(text: string): Result {
+export function looseDuration(text: string): Result {
   let nanos: bigint | undefined;
   for (const [, digits = '', word = ''] of text.matchAll(/(\d+)\s*([a-zµ]*)/gi)) {
     const unit = LOOSE_UNITS.find(([spelling]) => spelling.test(word.toLowerCase()))?.[1];

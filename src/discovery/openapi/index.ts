@@ -182,10 +182,9 @@ export class OpenApi {
   }
 }
 
-/** All that a document says of a resource follows from these. A built-in schema is not read, and so not built. */
+/** All that a document says of a resource follows from these. No schema is read, and so none is built. */
 function publishedFacts(resource: ResourceInfo): Json {
-  const { name, kind, listKind, namespaced, verbs, subresources, selectableFields, custom } = resource;
-  const declared = custom ? resource.schema.declared : undefined;
-  const facts: unknown = { name, kind, listKind, namespaced, verbs, subresources, selectableFields, declared };
+  const { name, kind, listKind, namespaced, verbs, subresources, selectableFields, schemaId } = resource;
+  const facts: unknown = { name, kind, listKind, namespaced, verbs, subresources, selectableFields, schemaId };
   return facts as Json;
 }

@@ -147,7 +147,7 @@ function applying(applied: JsonObject, write: WriteRequest, { features }: Decodi
       const merged = target.fieldManager.apply(live && asJson(live), applied, fieldManager, force, now());
       let object: KubeObject;
       try {
-        object = target.decode(merged, features);
+        object = target.decode(merged, features, undefined, true);
       } catch (error) {
         if (!(error instanceof DecodeError)) throw error;
         const type = `${target.apiVersion.includes('/') ? '' : '/'}${target.apiVersion}, Kind=${target.kind}`;

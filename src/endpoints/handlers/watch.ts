@@ -1,6 +1,7 @@
 import { StatusError } from '../../machinery/errors/status-error.ts';
 import { MAX_TIMER_MS } from '../../machinery/time.ts';
 import { parseRevision, reachRevision } from '../../registry/revisions.ts';
+import { Selection } from '../../registry/selection.ts';
 import { watch } from '../../registry/verbs/watch.ts';
 import { listOptions } from '../options.ts';
 import { Presenter } from '../presenter.ts';
@@ -22,7 +23,9 @@ export async function handleWatch({ api, request, target, namespace, name }: Rou
 
   const { exchange } = request;
   const sink = exchange.open(200, request.responseHeaders(encoder.contentType));
-  const stream = new WatchStream(options.selection, encoder, sink, () => exchange.abort());
+  const { selection } = options;
+  const [wide, narrow] = selection.mayWait ? [new Selection(resource, namespace), selection] : [selection, undefined];
+  const stream = new WatchStream(wide, narrow, encoder, sink, () => exchange.abort());
   let stop: () => void;
   try {
     if (withInitial) await reachRevision(store, asked);

@@ -1,4 +1,5 @@
 import type { ManagedFieldsEntry } from '#catalog/types/meta.v1.ts';
+import { NotYet } from '../errors/not-yet.ts';
 import { badRequest, messageOf, unclassified } from '../errors/status-error.ts';
 import { deepEqual, isObject, type Json, type JsonObject } from '../json/value.ts';
 import type { StructSchema } from '../schema/schema.ts';
@@ -101,7 +102,8 @@ export class FieldManager {
       if (entries.length === 0 && metadataOf(live).uid) return undefined;
       const before = live ? withManagedFields(live, undefined) : this.empty;
       return writeEntries(this.recordUpdate(entries, before, withManagedFields(next, undefined), manager, now));
-    } catch {
+    } catch (error) {
+      if (error instanceof NotYet) throw error;
       return undefined;
     }
   }

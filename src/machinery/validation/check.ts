@@ -55,6 +55,11 @@ export class Check {
     return new Check([], this.parent, this.step, this.bracketed);
   }
 
+  /** Takes over the causes of a Check that was apart. */
+  include({ causes }: Check): void {
+    this.causes.push(...causes.slice(0, MAX_CAUSES - this.causes.length));
+  }
+
   get path(): string {
     const before = this.parent?.path ?? '';
     if (this.bracketed) return `${before}[${this.step}]`;

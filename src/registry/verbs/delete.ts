@@ -3,7 +3,7 @@ import type { DeleteOptions } from '#catalog/types/meta.v1.ts';
 import { conflict, forbidden, hasReason, notFound } from '../../machinery/errors/status-error.ts';
 import type { KubeObject } from '../../machinery/object.ts';
 import type { Deletion } from '../definition.ts';
-import { keyOf } from '../repository.ts';
+import { keyOf, splitKey } from '../repository.ts';
 import type { Resource } from '../resource.ts';
 import { untilCommitted } from '../transaction.ts';
 import { planDeletion } from './deletion-plan.ts';
@@ -106,10 +106,11 @@ export function deleteOne(registry: Registry, request: WriteRequest): Promise<De
 /** Resolves to the objects as they were before. */
 export async function deleteCollection(registry: Registry, request: WriteRequest, query: ListQuery): Promise<Page> {
   const page = await list(registry, request.target.resource, query);
+  await request.target.resource.repository.prefetch(page.entries);
   for (let first = 0; first < page.entries.length; first += DELETES_AT_ONCE) {
     const deletes = page.entries
       .slice(first, first + DELETES_AT_ONCE)
-      .map(({ key }) => deleteOne(registry, { ...request, name: key.slice(key.indexOf('/') + 1) }));
+      .map(({ key }) => deleteOne(registry, { ...request, ...splitKey(key) }));
     for (const outcome of await Promise.allSettled(deletes)) {
       if (outcome.status === 'rejected' && !hasReason(outcome.reason, 'NotFound')) throw outcome.reason;
     }

@@ -75,6 +75,11 @@ export async function list(registry: Registry, resource: Resource, query: ListQu
   const prefix = rangeOf(selection.namespace).from;
   const resumed = position && prefix + position.start;
   const range = resumed && resumed > selection.range.from ? { ...selection.range, from: resumed } : selection.range;
+  if (selection.mayWait) {
+    const candidates: Entry[] = [];
+    collection.scan(range, revision, (entry) => candidates.push(entry) > 0);
+    await resource.repository.prefetch(candidates);
+  }
   const entries: Entry[] = [];
   let hasMore = false;
   collection.scan(range, revision, (entry) => {

@@ -25,7 +25,8 @@ export async function save(
     metadata.managedFields = asObject(withoutIdleTimestamps(asJson(old.object), asJson(object))).metadata.managedFields;
   if (attempt.dryRun) return { object, created: !old };
 
-  const encoded = encode(attempt, object);
+  const stored = repository.toStored(object);
+  const encoded = encode(attempt, stored instanceof Promise ? await stored : stored);
   const key = keyOf(metadata.name ?? '', metadata.namespace);
   if (old && encoded.isSameAs(old.entry)) return old;
   attempt.transaction.add(collection, key, old?.entry, encoded);

@@ -109,7 +109,7 @@ async function change(attempt: Attempt, object: KubeObject, replaced: Replaced):
   separateStatus(target, object, old);
   const preparing = target.rules.prepare?.(object, old, attempt);
   if (preparing) await preparing;
-  countGeneration(resource, object, old);
+  if (target.subresource !== 'status') countGeneration(resource, object, old);
   carrySystemFields(object.metadata, old.metadata);
   const validating = validate(attempt, object, old);
   if (validating) await validating;

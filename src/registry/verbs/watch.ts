@@ -39,6 +39,10 @@ export function watch(
     const event = eventOf(change, selection);
     if (event) watcher.deliver(event);
   }
-  const fromTheFuture: Watcher = { selection, deliver: (event) => event.revision > revision && watcher.deliver(event) };
+  const fromTheFuture: Watcher = {
+    selection,
+    end: () => watcher.end(),
+    deliver: (event) => event.revision > revision && watcher.deliver(event),
+  };
   return { initial, revision, stop: resource.watchers.add(revision > store.revision ? fromTheFuture : watcher) };
 }

@@ -1,0 +1,193 @@
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import type { CustomResourceDefinition, CustomResourceDefinitionStatus } from '#catalog/types/apiextensions.v1.ts';
+import { serverUser } from '../contracts/user.ts';
+import { hasReason, messageOf } from '../machinery/errors/status-error.ts';
+import { deepEqual } from '../machinery/json/value.ts';
+import type { Logger } from '../observability/log.ts';
+import type { Resource } from '../registry/resource.ts';
+import { Selection } from '../registry/selection.ts';
+import { DEFAULT_TIMEOUT_MS } from '../registry/transaction.ts';
+import { deleteCollection } from '../registry/verbs/delete.ts';
+import type { Registry } from '../registry/verbs/request.ts';
+import { caBundleProblem } from '../webhooks/client-config.ts';
+import { approvalOf } from './definitions/approval.ts';
+import {
+  CLEANUP_FINALIZER,
+  DEFINITIONS,
+  DEFINITIONS_VERSION,
+  type Finding,
+  isEstablished,
+  withCondition,
+} from './definitions/conditions.ts';
+import { acceptNames } from './definitions/naming.ts';
+import type { Installed, Installer } from './installer.ts';
+
+const RETRY_MS = 1000;
+
+const terminating = (status: string, reason: string, message: string): Finding => ({
+  type: 'Terminating',
+  status,
+  reason,
+  message,
+});
+
+/** Accepts names, establishes definitions, and empties those that are deleted. */
+export class DefinitionController {
+  /** By group, since names are taken one definition at a time. A group is here while its work is under way. */
+  private readonly dirty = new Map<string, boolean>();
+  private readonly emptying = new Set<string>();
+
+  constructor(
+    private readonly installer: Installer,
+    private readonly registry: Registry,
+    private readonly log: Logger,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  start(): void {
+    const { installer } = this;
+    installer.onChange(({ spec }) => this.visit(spec.group));
+    for (const { outline } of installer.installed.values()) this.visit(outline.spec.group);
+  }
+
+  private visit(group: string): void {
+    const isRunning = this.dirty.has(group);
+    this.dirty.set(group, true);
+    if (!isRunning) void this.settle(group);
+  }
+
+  private async settle(group: string): Promise<void> {
+    while (this.dirty.get(group) && !this.signal.aborted) {
+      await setImmediate();
+      this.dirty.set(group, false);
+      for (const { outline } of this.membersOf(group)) {
+        const current = this.installer.installed.get(outline.metadata.name ?? '');
+        if (current && !(await this.attempt(current, () => this.reconcile(current)))) this.dirty.set(group, true);
+      }
+    }
+    this.dirty.delete(group);
+  }
+
+  private membersOf(group: string): Installed[] {
+    return [...this.installer.installed.values()].filter(({ outline }) => outline.spec.group === group);
+  }
+
+  /** Whether `work` succeeded. After a failure that time may mend, it waits a little. */
+  private async attempt({ entry }: Installed, work: () => Promise<unknown>): Promise<boolean> {
+    try {
+      await work();
+      return true;
+    } catch (error) {
+      if (this.signal.aborted || hasReason(error, 'Conflict') || hasReason(error, 'NotFound')) return false;
+      this.log.error('A CustomResourceDefinition could not be brought up to date', {
+        name: entry.key,
+        err: messageOf(error),
+      });
+      await sleep(RETRY_MS, undefined, { ref: false });
+      return false;
+    }
+  }
+
+  private async reconcile(installed: Installed): Promise<void> {
+    const { outline } = installed;
+    const status = this.statusOf(outline);
+    if (!deepEqual(status, outline.status)) return this.write(installed, { status });
+    const { name = '', deletionTimestamp, finalizers } = outline.metadata;
+    if (deletionTimestamp && finalizers?.includes(CLEANUP_FINALIZER) && !this.emptying.has(name))
+      void this.finalize(name);
+  }
+
+  private statusOf(outline: CustomResourceDefinition): CustomResourceDefinitionStatus {
+    const { metadata, spec, status } = outline;
+    const others = this.membersOf(spec.group).flatMap((each) =>
+      each.outline.metadata.name === metadata.name ? [] : [each.outline.status.acceptedNames],
+    );
+    const { accepted, finding } = acceptNames(spec.names, status.acceptedNames, others);
+    const findings = [approvalOf(outline), finding];
+    if (!isEstablished(outline)) {
+      const established = (isSo: string, reason: string, message: string): Finding => ({
+        type: 'Established',
+        status: isSo,
+        reason,
+        message,
+      });
+      if (finding.status !== 'True') findings.push(established('False', 'NotAccepted', 'not all names are accepted'));
+      else if (caBundleProblem(spec.conversion?.webhook?.clientConfig?.caBundle))
+        findings.push(established('False', 'InvalidCABundle', 'The conversion webhook CABundle is invalid'));
+      else findings.push(established('True', 'InitialNamesAccepted', 'the initial names have been accepted'));
+    }
+    return {
+      ...status,
+      acceptedNames: accepted,
+      conditions: findings.filter((each) => each !== undefined).reduce(withCondition, status.conditions),
+    };
+  }
+
+  private async write(
+    { entry }: Installed,
+    { status, finalizers }: { status: CustomResourceDefinitionStatus; finalizers?: string[] },
+  ): Promise<void> {
+    const definition = this.installer.definitions.decode(entry);
+    await setImmediate();
+    const metadata = { ...definition.metadata, ...(finalizers && { finalizers }) };
+    await this.registry.env.client.update(
+      DEFINITIONS_VERSION,
+      DEFINITIONS,
+      { ...definition, metadata, status },
+      'status',
+    );
+  }
+
+  private async finalize(name: string): Promise<void> {
+    this.emptying.add(name);
+    for (
+      let current = this.installer.installed.get(name);
+      current && !this.signal.aborted;
+      current = this.installer.installed.get(name)
+    ) {
+      const [installed, { metadata, status }] = [current, current.outline];
+      if (!metadata.deletionTimestamp || !metadata.finalizers?.includes(CLEANUP_FINALIZER)) break;
+      const resource = installed.resources?.stored;
+      const report = (finding: Finding, finalizers?: string[]): Promise<void> =>
+        this.write(installed, {
+          status: { ...status, conditions: withCondition(status.conditions, finding) },
+          finalizers,
+        });
+      await this.attempt(installed, async () => {
+        if (!resource?.repository.collection.size) {
+          const done = resource
+            ? terminating('False', 'InstanceDeletionCompleted', 'removed all instances')
+            : terminating('False', 'NeverEstablished', 'resource was never established');
+          return report(
+            done,
+            metadata.finalizers?.filter((each) => each !== CLEANUP_FINALIZER),
+          );
+        }
+        if (!status.conditions?.some(({ reason }) => reason === 'InstanceDeletionInProgress')) {
+          return report(terminating('True', 'InstanceDeletionInProgress', 'CustomResource deletion is in progress'));
+        }
+        await this.deleteAll(resource);
+        // What is left is held by finalizers of its own.
+        for (let waited = 0; resource.repository.collection.size > 0 && waited < 50 && !this.signal.aborted; waited++)
+          await sleep(100, undefined, { ref: false });
+      });
+    }
+    this.emptying.delete(name);
+  }
+
+  private async deleteAll(resource: Resource): Promise<void> {
+    const deadline = Date.now() + DEFAULT_TIMEOUT_MS;
+    const request = {
+      target: resource.main,
+      namespace: '',
+      name: '',
+      user: serverUser,
+      dryRun: false,
+      fieldManager: '',
+      options: {},
+      deadline,
+      warn() {},
+    };
+    await deleteCollection(this.registry, request, { selection: new Selection(resource, '') });
+  }
+}

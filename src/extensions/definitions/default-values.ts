@@ -1,0 +1,86 @@
+// A default must be a value that its own schema would keep and accept.
+import type { Environment } from '../../cel/index.ts';
+import { messageOf } from '../../machinery/errors/status-error.ts';
+import { DecodeError } from '../../machinery/json/exact-parser.ts';
+import type { Json } from '../../machinery/json/value.ts';
+import type { Schema, StructSchema } from '../../machinery/schema/schema.ts';
+import { Check } from '../../machinery/validation/check.ts';
+import { RuleRun, ruleTreeOf } from '../schema/check-rules.ts';
+import { checkEmbeddedResources } from '../schema/check-structure.ts';
+import { checkValues } from '../schema/check-values.ts';
+import { isResourceField, schemaOf } from '../schema/from-declared.ts';
+import type { Patterns } from '../schema/patterns.ts';
+import { prune } from '../schema/prune.ts';
+import type { Steps } from './structural.ts';
+
+export interface DefaultSetting {
+  readonly objectMeta: StructSchema;
+  readonly patterns: Patterns;
+  readonly environment: Environment;
+}
+
+/** Puts a value where its default would go, in an otherwise bare resource. */
+type Surround = (value: Json) => Json;
+
+export function* checkDefaults(
+  root: Schema,
+  atRoot: Check,
+  { objectMeta, patterns, environment }: DefaultSetting,
+): Steps {
+  const anyResource = schemaOf({
+    type: 'object',
+    'x-kubernetes-embedded-resource': true,
+    'x-kubernetes-preserve-unknown-fields': true,
+  });
+  const rules = new RuleRun(environment, () => {});
+
+  function checkAsMetadata(value: Json, surround: Surround, check: Check): void {
+    const found = Check.root();
+    try {
+      checkEmbeddedResources(anyResource, prune(anyResource, surround(value), { objectMeta }), found);
+      if (found.failed) check.invalid(value, `must result in valid metadata: ${found.summary()}`);
+    } catch (error) {
+      check.invalid(value, `must result in valid metadata: ${messageOf(error)}`);
+    }
+  }
+
+  function checkAsValue(schema: Schema, value: Json, check: Check): void {
+    const unknownFields: string[] = [];
+    try {
+      const pruned = prune(schema, value, { objectMeta, unknownFields, keepsNulls: true });
+      const isUnknown = unknownFields.some((message) => !/["\].]metadata\./.test(message));
+      if (isUnknown) check.invalid(value, 'must not have unknown fields');
+      checkEmbeddedResources(schema, pruned, check);
+    } catch (error) {
+      if (!(error instanceof DecodeError)) throw error;
+      check.invalid(value, error.message);
+    }
+  }
+
+  function* visit(schema: Schema, check: Check, surround: Surround | undefined): Steps {
+    const { declared = {} } = schema;
+    const value = declared.default;
+    if (value !== undefined) {
+      yield;
+      const found = check.at('default').apart();
+      if (surround) checkAsMetadata(value, surround, found);
+      else checkAsValue(schema, value, found);
+      const before = found.causes.length;
+      if (!surround || before === 0) checkValues(declared, value, undefined, found, patterns);
+      const tree = found.causes.length === before && ruleTreeOf(schema);
+      if (tree) rules.check(tree, value, undefined, found);
+      if (tree && found.causes.length === before) rules.check(tree, value, value, found);
+      check.include(found);
+    }
+    if (schema.kind === 'list') yield* visit(schema.items, check.at('items'), surround && ((item) => surround([item])));
+    for (const { name, schema: inner } of schema.kind === 'struct' ? schema.fields : []) {
+      const isOwn = schema.kind === 'struct' && schema.embeddedResource && isResourceField(name);
+      const around: Surround | undefined = isOwn
+        ? (given) => ({ apiVersion: 'validation/v1', kind: 'Validation', [name]: given })
+        : surround && ((given) => surround({ [name]: given }));
+      yield* visit(inner, check.at('properties').item(name), around);
+    }
+  }
+
+  yield* visit(root, atRoot, undefined);
+}

@@ -1,0 +1,159 @@
+// Runs the rules of `x-kubernetes-validations`.
+import type { ValidationRule } from '#catalog/types/apiextensions.v1.ts';
+import {
+  asResource,
+  type Bindings,
+  type Environment,
+  jsonValue,
+  type Outcome,
+  optional,
+  type Program,
+} from '../../cel/index.ts';
+import { quote } from '../../machinery/errors/status-error.ts';
+import { deepEqual, isObject, type Json } from '../../machinery/json/value.ts';
+import type { Schema } from '../../machinery/schema/schema.ts';
+import type { Check } from '../../machinery/validation/check.ts';
+import { type CompiledRule, compileRule } from './compile-rules.ts';
+import { oldItems, oldUnder } from './correlate.ts';
+import { resolveFieldPath } from './field-path.ts';
+
+/** For all the rules of one object together. */
+const COST_BUDGET = 10_000_000;
+const MAX_MESSAGE_BYTES = 5 << 10;
+const NO_MORE = 'no further validation rules will be run';
+
+/** The part of a schema that has rules, in it or below it. Rules are compiled when a value first meets them. */
+export interface RuleTree {
+  readonly schema: Schema;
+  readonly fields?: ReadonlyMap<string, RuleTree>;
+  /** For the items of a list or the values of a map. */
+  readonly inner?: RuleTree;
+  compiled?: readonly CompiledRule[];
+}
+
+export function ruleTreeOf(schema: Schema): RuleTree | undefined {
+  const inner =
+    schema.kind === 'list' ? ruleTreeOf(schema.items) : schema.kind === 'map' ? ruleTreeOf(schema.values) : undefined;
+  const fields = new Map<string, RuleTree>();
+  for (const field of schema.kind === 'struct' ? schema.fields : []) {
+    const tree = ruleTreeOf(field.schema);
+    if (tree) fields.set(field.name, tree);
+  }
+  if (!inner && fields.size === 0 && !schema.declared?.['x-kubernetes-validations']) return undefined;
+  return { schema: schema.kind === 'struct' && schema.embeddedResource ? asResource(schema) : schema, fields, inner };
+}
+
+const nameOf = ({ message, rule }: ValidationRule): string => (message || rule).trim();
+
+/** One object's run through its rules. */
+export class RuleRun {
+  private budget = COST_BUDGET;
+
+  constructor(
+    private readonly environment: Environment,
+    private readonly warn: (message: string) => void,
+  ) {}
+
+  /** `isUnchanged` answers for the nearest enclosing value that has an old one. */
+  check(
+    tree: RuleTree,
+    value: Json | undefined,
+    old: Json | undefined,
+    check: Check,
+    isUnchanged = (): boolean => false,
+  ): void {
+    if (value === undefined || value === null || this.budget < 0) return;
+    let isSame: boolean | undefined;
+    const unchanged = old === undefined ? isUnchanged : (): boolean => (isSame ??= deepEqual(value, old));
+    const rules = tree.schema.declared?.['x-kubernetes-validations'];
+    if (rules) {
+      tree.compiled ??= rules.map((rule) => compileRule(tree.schema, rule, () => this.environment));
+      const self = jsonValue(value, tree.schema);
+      const oldSelf = old === undefined || old === null ? undefined : jsonValue(old, tree.schema);
+      for (const compiled of tree.compiled) {
+        if (this.budget >= 0)
+          this.rule(
+            tree.schema,
+            compiled,
+            { self, oldSelf: compiled.rule.optionalOldSelf ? optional(oldSelf) : oldSelf },
+            check,
+            unchanged,
+          );
+      }
+    }
+    const { inner, fields, schema } = tree;
+    if (Array.isArray(value) && inner && schema.declared) {
+      const oldItem = oldItems(schema.declared, old);
+      check.each(value, (item, at) => this.check(inner, item, oldItem?.(item), at, unchanged));
+    } else if (isObject(value)) {
+      if (inner) for (const key in value) this.check(inner, value[key], oldUnder(old, key), check.item(key), unchanged);
+      for (const [key, field] of fields ?? [])
+        this.check(field, oldUnder(value, key), oldUnder(old, key), check.at(key), unchanged);
+    }
+  }
+
+  private rule(
+    { declared = {} }: Schema,
+    { rule, program, message }: CompiledRule,
+    bindings: Bindings,
+    check: Check,
+    isUnchanged: () => boolean,
+  ): void {
+    const type = declared.type ?? '';
+    if (typeof program === 'string') {
+      check.invalid(type, `rule compile error: ${program}`);
+      return;
+    }
+    const isTransition = program.uses('oldSelf');
+    if (isTransition && bindings.oldSelf === undefined) return;
+    const outcome = this.run(program, bindings);
+    if (!outcome) check.invalid(type, `validation failed due to running out of cost budget, ${NO_MORE}`);
+    else if (!outcome.ok) check.invalid(type, explain(outcome, rule));
+    if (!outcome?.ok || outcome.value === true) return;
+
+    const target = rule.fieldPath ? resolveFieldPath(rule.fieldPath, declared, true) : '';
+    // A rule that the old value already broke only warns, unless it is about the change itself.
+    const isSpared = !isTransition && isUnchanged();
+    const place = isSpared ? check.apart() : check;
+    const at = typeof target === 'string' ? place : place.at(target.shown);
+    const detail =
+      (typeof message === 'object' && this.message(message, rule, bindings)) ||
+      (rule.message ? nameOf(rule) : `failed rule: ${nameOf(rule)}`);
+    if (this.budget < 0 || !rule.reason || rule.reason === 'FieldValueInvalid') at.invalid(type, detail);
+    else if (rule.reason === 'FieldValueForbidden') at.forbidden(detail);
+    else if (rule.reason === 'FieldValueRequired') at.required(detail);
+    else at.duplicate(type);
+    if (isSpared) this.warn(place.summary());
+  }
+
+  /** `undefined` if the object's budget is spent. */
+  private run(program: Program, bindings: Bindings): Outcome | undefined {
+    const outcome = program.run(bindings);
+    this.budget -= outcome.cost;
+    if (this.budget < 0) return undefined;
+    if (!outcome.ok && outcome.overLimit) this.budget = -1;
+    return outcome;
+  }
+
+  /** `undefined` if the expression gives nothing that can be shown. */
+  private message(
+    program: Program,
+    { messageExpression = '' }: ValidationRule,
+    bindings: Bindings,
+  ): string | undefined {
+    const outcome = this.run(program, bindings);
+    if (!outcome) return `messageExpression evaluation failed due to running out of cost budget, ${NO_MORE}`;
+    if (!outcome.ok)
+      return outcome.overLimit
+        ? `${NO_MORE} due to call cost exceeds limit for messageExpression: ${quote(messageExpression)}`
+        : undefined;
+    const text = typeof outcome.value === 'string' ? outcome.value.trim() : '';
+    return text.includes('\n') || Buffer.byteLength(text) > MAX_MESSAGE_BYTES ? undefined : text;
+  }
+}
+
+function explain({ error, overLimit }: Outcome & { ok: false }, rule: ValidationRule): string {
+  if (overLimit) return `'${error}': ${NO_MORE} due to call cost exceeds limit for rule: ${nameOf(rule)}`;
+  if (!error.startsWith('no such overload')) return `${error} evaluating rule: ${nameOf(rule)}`;
+  return `'${error}': call arguments did not match a supported operator, function or macro signature for rule: ${nameOf(rule)}`;
+}

@@ -1,0 +1,60 @@
+import { type KubernetesEnvironments, kubernetesEnvironments } from '../../cel/index.ts';
+import type { JsonObject } from '../../machinery/json/value.ts';
+import type { StructSchema } from '../../machinery/schema/schema.ts';
+import type { Check } from '../../machinery/validation/check.ts';
+import { RuleRun, type RuleTree, ruleTreeOf } from './check-rules.ts';
+import { checkEmbeddedResources, checkListTypes } from './check-structure.ts';
+import { checkValues } from './check-values.ts';
+import { Patterns } from './patterns.ts';
+
+export { kubernetesEnvironments };
+
+/** After one of these, a rule could meet a value that its types and costs do not allow for. */
+const BLOCKING_REASONS = new Set(
+  ['NotSupported', 'Required', 'TooLong', 'TooMany', 'TypeInvalid'].map((each) => `FieldValue${each}`),
+);
+
+/** All that one version's schema asks of its objects. */
+export class ObjectValidator {
+  private readonly patterns = new Patterns();
+  private readonly rules: RuleTree | undefined;
+
+  constructor(
+    private readonly schema: StructSchema,
+    private readonly cel: KubernetesEnvironments,
+  ) {
+    this.rules = ruleTreeOf(schema);
+  }
+
+  checkValues(object: JsonObject, old: JsonObject | undefined, check: Check): void {
+    checkValues(this.schema.declared ?? {}, object, old, check, this.patterns);
+    checkEmbeddedResources(this.schema, object, check);
+  }
+
+  checkStatus({ status }: JsonObject, old: JsonObject, check: Check): void {
+    const node = this.schema.declared?.properties?.status;
+    if (node && status !== undefined) checkValues(node, status, old.status, check.at('status'), this.patterns);
+  }
+
+  /** Last, since it looks at what else has been found. */
+  checkListsAndRules(
+    object: JsonObject,
+    old: JsonObject | undefined,
+    check: Check,
+    warn: (message: string) => void,
+  ): void {
+    const [now, before] = [check.apart(), check.apart()];
+    checkListTypes(this.schema, object, now);
+    if (now.failed && old) checkListTypes(this.schema, old, before);
+    if (!before.failed) check.include(now);
+
+    if (!this.rules) return;
+    if (!check.causes.some(({ reason = '' }) => BLOCKING_REASONS.has(reason)))
+      new RuleRun(this.cel.forStored, warn).check(this.rules, object, old, check);
+    else
+      check.invalid(
+        null,
+        'some validation rules were not checked because the object was invalid; correct the existing errors to complete validation',
+      );
+  }
+}

@@ -1,0 +1,39 @@
+import { RE2JS, RE2JSSyntaxException } from 're2js';
+import { compilationWork } from '../../cel/library/regex.ts';
+
+/** Each is about a second of the thread at worst. */
+const MAX_COMPILATION_WORK = 10_000_000;
+const MAX_MATCH_WORK = 50_000_000;
+
+/** Users' regular expressions, each compiled once. */
+export class Patterns {
+  private readonly compiled = new Map<string, RE2JS | string>();
+
+  /** The expression, or why it is refused. */
+  compile(pattern: string): RE2JS | string {
+    let known = this.compiled.get(pattern);
+    if (known === undefined) {
+      known = compile(pattern);
+      this.compiled.set(pattern, known);
+    }
+    return known;
+  }
+
+  /** `undefined` if finding out could take too long. */
+  test(pattern: string, text: string): boolean | undefined {
+    const expression = this.compile(pattern);
+    if (typeof expression === 'string') return false;
+    return text.length * expression.programSize() > MAX_MATCH_WORK ? undefined : expression.test(text);
+  }
+}
+
+function compile(pattern: string): RE2JS | string {
+  if (pattern.length > 100_000 || compilationWork(pattern) > MAX_COMPILATION_WORK)
+    return 'error parsing regexp: expression too large';
+  try {
+    return RE2JS.compile(pattern);
+  } catch (error) {
+    if (!(error instanceof RE2JSSyntaxException)) throw error;
+    return error.message;
+  }
+}

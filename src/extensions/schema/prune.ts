@@ -1,0 +1,96 @@
+import { decodeValue } from '../../machinery/codec/decode.ts';
+import { quote } from '../../machinery/errors/status-error.ts';
+import { DecodeError, formatPath, MAX_STRICT_ERRORS } from '../../machinery/json/exact-parser.ts';
+import { stringify } from '../../machinery/json/stringify.ts';
+import { isObject, type Json, type JsonObject, setOwn } from '../../machinery/json/value.ts';
+import type { Schema, StructSchema } from '../../machinery/schema/schema.ts';
+import { isResourceField, schemaUnder } from './from-declared.ts';
+
+export interface PruneOptions {
+  /** The schema of ObjectMeta, against which the metadata of the object and of those embedded in it is decoded. */
+  readonly objectMeta: StructSchema;
+  /** Gets a message for each field that is dropped. */
+  readonly unknownFields?: string[];
+  /** A null where none is allowed is left for validation to refuse, and not dropped. */
+  readonly keepsNulls?: boolean;
+}
+
+/** A copy of `value` without what its schema does not declare. Throws a DecodeError for malformed metadata. */
+export function prune(schema: Schema, value: Json, options: PruneOptions): Json {
+  const pruner = new Pruner(options);
+  const pruned = pruner.value(schema, value, false);
+  options.unknownFields?.push(...pruner.unknownInMetadata, ...pruner.unknown.sort());
+  return pruned;
+}
+
+class Pruner {
+  readonly unknown: string[] = [];
+  readonly unknownInMetadata: string[] = [];
+  private readonly path: (string | number)[] = [];
+
+  constructor(private readonly options: PruneOptions) {}
+
+  /** `isOpen`: an enclosing schema preserves unknown fields, and no declared field has been entered since. */
+  value(schema: Schema | undefined, value: Json, isOpen: boolean): Json {
+    if (typeof value !== 'object' || value === null) return value;
+    const keepsUnknown = isOpen || schema?.declared?.['x-kubernetes-preserve-unknown-fields'] === true;
+    if (!Array.isArray(value)) return this.object(schema, value, keepsUnknown);
+    const items = schema?.kind === 'list' ? schema.items : undefined;
+    return value.map((item, index) => this.inside(index, items, item, keepsUnknown));
+  }
+
+  private inside(step: string | number, schema: Schema | undefined, value: Json, isOpen: boolean): Json {
+    if (typeof value !== 'object') return value;
+    this.path.push(step);
+    const pruned = this.value(schema, value, isOpen);
+    this.path.pop();
+    return pruned;
+  }
+
+  private object(schema: Schema | undefined, object: JsonObject, keepsUnknown: boolean): JsonObject {
+    const isResource = schema?.kind === 'struct' && schema.embeddedResource;
+    const takesAnyKey = schema?.declared?.additionalProperties !== undefined;
+    const pruned: JsonObject = {};
+    for (const key in object) {
+      const value = object[key];
+      if (value === undefined) continue;
+      const inner = schemaUnder(schema, key);
+      if (isResource && isResourceField(key)) pruned[key] = this.resourceField(key, value);
+      else if (value === null && inner && this.dropsNull(inner)) continue;
+      else if (inner || takesAnyKey || keepsUnknown)
+        setOwn(pruned, key, this.inside(key, inner, value, !inner && !takesAnyKey));
+      else if (this.unknown.length < MAX_STRICT_ERRORS)
+        this.unknown.push(`unknown field ${quote(formatPath([...this.path, key]))}`);
+    }
+    return pruned;
+  }
+
+  /** One that has a default stays, for the default to replace. */
+  private dropsNull({ declared }: Schema): boolean {
+    return !this.options.keepsNulls && !declared?.nullable && declared?.default === undefined;
+  }
+
+  private resourceField(key: string, value: Json): Json | undefined {
+    const path = formatPath([...this.path, key]);
+    const refuse = (why: string): DecodeError =>
+      new DecodeError(this.path.length > 0 ? `${path}: Invalid value: ${stringify(value)}: ${why}` : why);
+    if (key !== 'metadata') {
+      if (typeof value !== 'string' && this.path.length > 0) throw refuse('must be a string');
+      return value;
+    }
+    const unknown: string[] = [];
+    try {
+      const metadata = decodeValue(this.options.objectMeta, value, unknown);
+      // An empty list asks for the entries to be cleared, so it differs from none.
+      if (this.path.length === 0 && isObject(value) && Array.isArray(value.managedFields))
+        metadata.managedFields ??= [];
+      return metadata;
+    } catch (error) {
+      throw error instanceof DecodeError ? refuse(error.message) : error;
+    } finally {
+      const prefix = `unknown field ${quote(`${path}.`).slice(0, -1)}`;
+      if (this.unknownInMetadata.length < MAX_STRICT_ERRORS)
+        this.unknownInMetadata.push(...unknown.map((each) => prefix + each.slice('unknown field "'.length)));
+    }
+  }
+}

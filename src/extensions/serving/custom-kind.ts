@@ -1,0 +1,132 @@
+import { createHash } from 'node:crypto';
+import type {
+  CustomResourceDefinition,
+  CustomResourceDefinitionVersion,
+  WebhookConversion,
+} from '#catalog/types/apiextensions.v1.ts';
+import { NotYet } from '../../machinery/errors/not-yet.ts';
+import { unclassified } from '../../machinery/errors/status-error.ts';
+import { stringify } from '../../machinery/json/stringify.ts';
+import { deepCopy, isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
+import type { StructSchema } from '../../machinery/schema/schema.ts';
+import type { WebhookCaller } from '../../webhooks/caller.ts';
+import { defaulterOf } from '../schema/defaults.ts';
+import { type Declared, rootSchemaOf } from '../schema/from-declared.ts';
+import { type PruneOptions, prune } from '../schema/prune.ts';
+import { convertByWebhook } from './converter.ts';
+
+/** Long enough for a write to come round again and find what it asked for. */
+const REMEMBER_MS = 10_000;
+
+export interface KindSources {
+  readonly objectMeta: StructSchema;
+  readonly caller: WebhookCaller;
+  /** Decodes the whole definition again, since only the schemas that are in use are kept. */
+  load(): CustomResourceDefinition;
+}
+
+interface Loaded {
+  readonly schema: StructSchema;
+  readonly applyDefaults: (value: Json) => void;
+}
+
+/** One generation of a definition: the schemas of its versions, and the way between them. */
+export class CustomKind {
+  /** Without their schemas. */
+  readonly versions: readonly CustomResourceDefinitionVersion[];
+  readonly storedAs: string;
+  readonly webhook: WebhookConversion | undefined;
+  private readonly group: string;
+  private readonly loaded = new Map<string, Loaded>();
+  private readonly remembered = new Map<string, JsonObject | Error>();
+
+  constructor(
+    { spec }: CustomResourceDefinition,
+    private readonly sources: KindSources,
+  ) {
+    this.group = spec.group;
+    this.versions = (spec.versions ?? []).map((version) => ({ ...version, schema: undefined }));
+    this.storedAs = `${spec.group}/${this.versions.find(({ storage }) => storage)?.name}`;
+    this.webhook = spec.conversion?.strategy === 'Webhook' ? spec.conversion.webhook : undefined;
+  }
+
+  version(apiVersion: string): CustomResourceDefinitionVersion | undefined {
+    return this.versions.find(({ name }) => `${this.group}/${name}` === apiVersion);
+  }
+
+  /** Does not keep what it reads: OpenAPI asks for every schema once. */
+  peekSchema(apiVersion: string): StructSchema {
+    return this.loaded.get(apiVersion)?.schema ?? rootSchemaOf(this.declared(apiVersion));
+  }
+
+  schema(apiVersion: string): StructSchema {
+    return this.load(apiVersion).schema;
+  }
+
+  applyDefaults(apiVersion: string, object: JsonObject): void {
+    this.load(apiVersion).applyDefaults(object);
+  }
+
+  /** Throws a DecodeError. */
+  prune(apiVersion: string, object: Json, options?: Omit<PruneOptions, 'objectMeta'>): JsonObject {
+    const pruned = prune(this.schema(apiVersion), object, { ...options, objectMeta: this.sources.objectMeta });
+    return { metadata: {}, ...(isObject(pruned) && pruned) };
+  }
+
+  /** A stored object, as its own version's schema has it today. */
+  refresh(stored: JsonObject): JsonObject {
+    const apiVersion = String(stored.apiVersion);
+    if (!this.version(apiVersion))
+      throw unclassified(`request to convert CR from an invalid group/version: ${apiVersion}`);
+    const object = this.prune(apiVersion, stored);
+    this.applyDefaults(apiVersion, object);
+    return object;
+  }
+
+  needsWebhook(object: JsonObject, apiVersion: string): boolean {
+    return this.webhook !== undefined && object.apiVersion !== apiVersion;
+  }
+
+  async convertAll(objects: readonly JsonObject[], apiVersion: string): Promise<JsonObject[]> {
+    const converted = this.webhook
+      ? await convertByWebhook(this.sources.caller, this.webhook, objects, apiVersion)
+      : objects;
+    return converted.map((object) => this.prune(apiVersion, { ...object, apiVersion }));
+  }
+
+  /** If a webhook must be asked, throws a NotYet, after which the same call has its answer. */
+  convert(object: JsonObject, apiVersion: string): JsonObject {
+    if (object.apiVersion === apiVersion) return object;
+    if (!this.webhook) return this.prune(apiVersion, { ...object, apiVersion }, { keepsNulls: true });
+    const key = createHash('sha256').update(apiVersion).update(stringify(object)).digest('base64');
+    const known = this.remembered.get(key);
+    if (known instanceof Error) throw known;
+    if (known) return deepCopy(known);
+    const remember = (outcome: JsonObject | Error, milliseconds: number): void => {
+      this.remembered.set(key, outcome);
+      setTimeout(() => this.remembered.delete(key), milliseconds).unref();
+    };
+    const asking = this.convertAll([{ metadata: {}, ...object }], apiVersion);
+    throw new NotYet(
+      asking.then(
+        ([converted]) => remember(converted ?? {}, REMEMBER_MS),
+        (error: Error) => remember(error, 100),
+      ),
+    );
+  }
+
+  private load(apiVersion: string): Loaded {
+    let loaded = this.loaded.get(apiVersion);
+    if (!loaded) {
+      const schema = rootSchemaOf(this.declared(apiVersion));
+      loaded = { schema, applyDefaults: defaulterOf(schema) };
+      this.loaded.set(apiVersion, loaded);
+    }
+    return loaded;
+  }
+
+  private declared(apiVersion: string): Declared {
+    const name = this.version(apiVersion)?.name;
+    return this.sources.load().spec.versions?.find((version) => version.name === name)?.schema?.openAPIV3Schema ?? {};
+  }
+}

@@ -1,0 +1,109 @@
+import { NotYet } from '../../machinery/errors/not-yet.ts';
+import { parseOwnJson } from '../../machinery/json/parse.ts';
+import { stringify } from '../../machinery/json/stringify.ts';
+import type { JsonObject } from '../../machinery/json/value.ts';
+import { asJson, asObject, type Eventually, type KubeObject } from '../../machinery/object.ts';
+import { Repository, type RepositoryOptions } from '../../registry/repository.ts';
+import type { Entry, Summary } from '../../storage/entry.ts';
+import type { CustomKind } from './custom-kind.ts';
+
+const BYTES_PER_CONVERSION = 2 << 20;
+
+const parse = ({ bytes }: Entry): JsonObject => parseOwnJson(bytes.toString()) as JsonObject;
+
+/**
+ * A custom kind's objects in one of its versions. An entry may have been stored in another version, or under an older
+ * schema, so what clients get is made from it once and kept for as long as both the entry and this generation live.
+ */
+export class CustomRepository extends Repository {
+  override readonly readsMayWait: boolean;
+  private readonly served = new WeakMap<Entry, Buffer>();
+  private readonly fields = new WeakMap<Entry, Summary['fields']>();
+
+  constructor(
+    options: RepositoryOptions,
+    private readonly kind: CustomKind,
+    private readonly apiVersion: string,
+  ) {
+    super(options);
+    this.readsMayWait = kind.webhook !== undefined;
+  }
+
+  override json(entry: Entry): Buffer {
+    const known = this.known(entry);
+    if (known) return known;
+    const stored = this.kind.refresh(parse(entry));
+    if (this.kind.needsWebhook(stored, this.apiVersion)) throw new NotYet(this.fetch([entry]));
+    return this.keep(entry, this.kind.convert(stored, this.apiVersion));
+  }
+
+  override prefetch(entries: readonly Entry[]): Promise<void> | undefined {
+    const missing = this.readsMayWait ? entries.filter((entry) => !this.known(entry)) : [];
+    return missing.length > 0 ? this.fetch(missing) : undefined;
+  }
+
+  override labelsOf(entry: Entry): Summary['labels'] {
+    entry.summary ??= { labels: asObject(parse(entry)).metadata.labels, fields: undefined };
+    return entry.summary.labels;
+  }
+
+  /** Each version has its own. */
+  override fieldsOf(entry: Entry): Summary['fields'] {
+    if (!this.fields.has(entry)) this.fields.set(entry, this.readFields(this.decode(entry)));
+    return this.fields.get(entry);
+  }
+
+  override toStored(object: KubeObject): Eventually<KubeObject> {
+    const { kind } = this;
+    if (!kind.needsWebhook(asJson(object), kind.storedAs)) return asObject(kind.convert(asJson(object), kind.storedAs));
+    return kind.convertAll([asJson(object)], kind.storedAs).then(([converted]) => asObject(converted ?? {}));
+  }
+
+  override toJson(object: KubeObject): string {
+    return stringify(asJson(object));
+  }
+
+  protected override summarize(object: KubeObject): Summary {
+    return {
+      labels: object.metadata.labels,
+      fields: undefined,
+      servedAsIsBy: object.apiVersion === this.apiVersion ? this.token : undefined,
+    };
+  }
+
+  /** Stands for this repository in entries, which must not keep it alive. */
+  private readonly token = {};
+
+  private known(entry: Entry): Buffer | undefined {
+    return entry.summary?.servedAsIsBy === this.token ? entry.bytes : this.served.get(entry);
+  }
+
+  private keep(entry: Entry, object: JsonObject): Buffer {
+    const { buffer, byteOffset, length } = new TextEncoder().encode(stringify(object));
+    const made = Buffer.from(buffer, byteOffset, length);
+    const bytes = made.equals(entry.bytes) ? entry.bytes : made;
+    this.served.set(entry, bytes);
+    return bytes;
+  }
+
+  private async fetch(entries: readonly Entry[]): Promise<void> {
+    let batch: { entry: Entry; object: JsonObject }[] = [];
+    let bytes = 0;
+    for (const [index, entry] of entries.entries()) {
+      const object = this.kind.refresh(parse(entry));
+      if (this.kind.needsWebhook(object, this.apiVersion)) batch.push({ entry, object });
+      else this.keep(entry, object);
+      bytes += entry.bytes.length;
+      if (bytes < BYTES_PER_CONVERSION && index < entries.length - 1) continue;
+      const converted =
+        batch.length > 0
+          ? await this.kind.convertAll(
+              batch.map((each) => each.object),
+              this.apiVersion,
+            )
+          : [];
+      for (const [at, each] of batch.entries()) this.keep(each.entry, converted[at] ?? {});
+      [batch, bytes] = [[], 0];
+    }
+  }
+}

@@ -1,0 +1,104 @@
+// The Definition of one version of a custom kind.
+import type { CustomResourceDefinitionVersion } from '#catalog/types/apiextensions.v1.ts';
+import { forbidden, quote } from '../../machinery/errors/status-error.ts';
+import { asJson, type Eventually, groupOf, type KubeObject } from '../../machinery/object.ts';
+import { Check } from '../../machinery/validation/check.ts';
+import { checkFinalizerDomain } from '../../machinery/validation/metadata.ts';
+import type { Definition, Rules, Subresource, Write } from '../../registry/definition.ts';
+import type { ObjectValidator } from '../schema/object-validator.ts';
+import type { Toolkit } from '../toolkit.ts';
+import { columnsOf } from './columns.ts';
+import type { CustomKind } from './custom-kind.ts';
+import { checkScaleFields, customScale, keysOf, valueAt } from './scale.ts';
+
+export interface VersionContext {
+  readonly kind: CustomKind;
+  readonly version: CustomResourceDefinitionVersion;
+  readonly apiVersion: string;
+  readonly kindName: string;
+  readonly plural: string;
+  readonly toolkit: Toolkit;
+  /** Also makes the write's commit depend on the answer. */
+  isTerminating(write: Write): boolean;
+}
+
+function finalizerWarnings({ metadata }: KubeObject, old: KubeObject | undefined): string[] {
+  const had = new Set(old?.metadata.finalizers);
+  return (metadata.finalizers ?? []).toSorted().flatMap((finalizer) => {
+    const check = Check.root();
+    if (!had.has(finalizer)) checkFinalizerDomain(finalizer, check);
+    const advice = `prefer a domain-qualified finalizer name ${finalizer.includes('.') ? 'including a path (/) ' : ''}to avoid accidental conflicts with other finalizer writers`;
+    return check.failed ? [`metadata.finalizers: ${quote(finalizer)}: ${advice}`] : [];
+  });
+}
+
+export function customDefinition({
+  kind,
+  version,
+  apiVersion,
+  kindName,
+  plural,
+  toolkit,
+  isTerminating,
+}: VersionContext): Definition<KubeObject> {
+  const { scale, status } = version.subresources ?? {};
+  let validator: ObjectValidator | undefined;
+
+  function validate(
+    object: KubeObject,
+    check: Check,
+    old: KubeObject | undefined,
+    write: Write,
+    onlyStatus = false,
+  ): Eventually<void> {
+    if (!toolkit.loaded) return toolkit.load().then(() => validate(object, check, old, write, onlyStatus));
+    validator ??= new toolkit.loaded.ObjectValidator(kind.schema(apiVersion), toolkit.loaded.cel);
+    const [next, previous] = [asJson(object), old && asJson(old)];
+    if (check.at('kind').holds(object.kind === kindName, object.kind, `must be ${kindName}`)) {
+      if (onlyStatus) validator.checkStatus(next, previous ?? {}, check);
+      else validator.checkValues(next, previous, check);
+      if (scale) checkScaleFields(scale, next, !onlyStatus, check);
+    }
+    validator.checkListsAndRules(next, previous, check, write.warn);
+  }
+
+  const statusRules: Rules<KubeObject, KubeObject> = {
+    prepare(object, old) {
+      object.metadata = { ...old.metadata, managedFields: object.metadata.managedFields };
+    },
+    validate: (object, check, old, write) => validate(object, check, old, write, true),
+  };
+  const replicasPath = (other: string): string[] | undefined => {
+    const found = kind.version(other);
+    return found && (found.subresources?.scale ? keysOf(found.subresources.scale.specReplicasPath) : []);
+  };
+  const subresources: Record<string, Subresource<KubeObject>> = {
+    ...(status && { status: statusRules }),
+    ...(scale && { scale: customScale(scale, replicasPath) }),
+  };
+
+  return {
+    anyFinalizer: true,
+    requiresVersion: true,
+    defaults: (object) => kind.applyDefaults(apiVersion, asJson(object)),
+    generation: (object) => ({ ...object, metadata: undefined }),
+    prepare(_, old, write) {
+      if (old || !isTerminating(write)) return;
+      throw forbidden(
+        { group: groupOf(apiVersion), name: plural },
+        write.name,
+        'create not allowed while custom resource definition is terminating',
+      );
+    },
+    validate,
+    warnings: finalizerWarnings,
+    subresources,
+    fields: Object.fromEntries(
+      (version.selectableFields ?? []).map(({ jsonPath }) => [
+        jsonPath.slice(1),
+        (object: KubeObject) => String(valueAt(asJson(object), jsonPath) ?? ''),
+      ]),
+    ),
+    columns: columnsOf(version.additionalPrinterColumns),
+  };
+}

@@ -1,0 +1,18 @@
+import type { KubernetesEnvironments } from '../cel/index.ts';
+
+type Validation = typeof import('./schema/object-validator.ts') & { readonly cel: KubernetesEnvironments };
+
+/** CEL and regular expressions are large, and a server with no custom resources never loads them. */
+export class Toolkit {
+  /** Present once `load` has resolved. */
+  loaded: Validation | undefined;
+  private loading: Promise<Validation> | undefined;
+
+  load(): Promise<Validation> {
+    this.loading ??= import('./schema/object-validator.ts').then((module) => {
+      this.loaded = { ...module, cel: module.kubernetesEnvironments() };
+      return this.loaded;
+    });
+    return this.loading;
+  }
+}
