@@ -10,6 +10,7 @@ import { defineResource, type ResourceDefinition } from '../../registry/definiti
 import { abridge } from './cells.ts';
 import { PROTOCOLS, reachableIp } from './checks.ts';
 
+const MAX_HINTS = 8;
 const HOSTNAME_LABEL = 'kubernetes.io/hostname';
 /** These write only addresses in their canonical form. */
 const CONTROLLERS = ['endpointslice-controller.k8s.io', 'endpointslicemirroring-controller.k8s.io'];
@@ -39,7 +40,7 @@ function checkAddresses(addresses: string[] | null, addressType: string, check: 
 }
 
 function checkHints(hints: { name: string }[] | undefined, format: Format, check: Check): void {
-  if (!check.maxItems(hints, 8)) return;
+  if (!check.maxItems(hints, MAX_HINTS)) return;
   const names = new Set<string>();
   check.each(hints, ({ name }, at) => {
     at.at('name').unique(name, names);
@@ -54,7 +55,8 @@ function checkEndpoint(endpoint: Endpoint, addressType: string, check: Check): v
   checkLabels(endpoint.deprecatedTopology, check.at('topology'));
   if (hostname !== undefined) check.at('hostname').matches(hostname, dnsLabel);
   checkHints(hints?.forZones, labelValue, check.at('hints.forZones'));
-  checkHints(hints?.forNodes, dnsSubdomain, check.at('hints.forNodes'));
+  if ((hints?.forZones?.length ?? 0) <= MAX_HINTS)
+    checkHints(hints?.forNodes, dnsSubdomain, check.at('hints.forNodes'));
 }
 
 function checkPorts(ports: EndpointPort[] | null, check: Check): void {

@@ -2,6 +2,7 @@
 import type { Service, ServiceSpec } from '#catalog/types/core.v1.ts';
 import {
   isExternallyAccessible,
+  isGivenNodePorts,
   nodePortsOf,
   takesClusterIp,
   takesHealthCheckPort,
@@ -14,7 +15,7 @@ export function keepAllocatedValues(spec: ServiceSpec, old: ServiceSpec): void {
     spec.clusterIP ??= old.clusterIP;
     spec.clusterIPs ??= old.clusterIPs;
   }
-  if (takesNodePorts(spec) && takesNodePorts(old)) {
+  if (isGivenNodePorts(spec) && isGivenNodePorts(old)) {
     const given = new Set<number | undefined>(nodePortsOf(spec));
     const byName = new Map(old.ports?.map(({ name, nodePort }) => [name, nodePort]));
     for (const port of spec.ports ?? []) if (!given.has(byName.get(port.name))) port.nodePort ??= byName.get(port.name);

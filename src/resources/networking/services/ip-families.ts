@@ -20,7 +20,7 @@ function familyOfText(text: string): string {
 }
 
 /** `check` stands at the spec. */
-export function checkFamilyFields(spec: ServiceSpec, check: Check): void {
+export function checkFamilyFields(spec: ServiceSpec, old: ServiceSpec | undefined, check: Check): void {
   const { clusterIP, clusterIPs = [], ipFamilies = [], ipFamilyPolicy } = spec;
   const atIps = check.at('clusterIPs');
   if (!clusterIP) atIps.holds(!spec.clusterIPs, clusterIPs, 'must be empty when `clusterIP` is not specified');
@@ -38,7 +38,7 @@ export function checkFamilyFields(spec: ServiceSpec, check: Check): void {
   if (isHeadless(spec)) return;
   atIps.each(clusterIPs, (ip, at, index) => {
     if (index === 0 && ip === 'None') atIps.invalid(clusterIPs, "'None' must be the first and only value");
-    else at.matches(ip, legacyIp);
+    else if (!(clusterIP === 'None' && old?.clusterIP === ip)) at.matches(ip, legacyIp);
   });
   atIps.holds(clusterIPs.length <= 2, clusterIPs, 'may only hold up to 2 values');
   const actual = clusterIPs.map(familyOfText);
@@ -104,7 +104,7 @@ export function settleFamilies({ metadata, spec }: Service, old: ServiceSpec | u
   const isFree = spec.clusterIP === 'None' && !spec.selector;
 
   spec.ipFamilyPolicy ??= old?.ipFamilyPolicy ?? (isFree ? 'RequireDualStack' : 'SingleStack');
-  checkFamilyFields(spec, check);
+  checkFamilyFields(spec, old, check);
   refuseIfFailed();
 
   applyPolicy(spec, old, check.at('ipFamilyPolicy'));

@@ -1,18 +1,18 @@
 import type { Service, ServicePort } from '#catalog/types/core.v1.ts';
-import { nodePortsOf, takesHealthCheckPort, takesNodePorts } from '../../../kinds/service-types.ts';
+import { isGivenNodePorts, nodePortsOf, takesHealthCheckPort, takesNodePorts } from '../../../kinds/service-types.ts';
 import { internalError, unclassified } from '../../../machinery/errors/status-error.ts';
 import { Check } from '../../../machinery/validation/check.ts';
 import type { Write } from '../../../registry/definition.ts';
 import { heldPorts, PortBitmap } from './port-bitmap.ts';
 
-/** A dry run counts up from here, outside the usual range. */
+/** A dry run counts up from the highest port that it has taken, or else from here, outside the usual range. */
 const DRY_RUN_PORT = 32768;
 
 /** The ports that one write takes and gives back. A write that does neither never touches the bitmap. */
 class Ledger {
   private loaded: PortBitmap | undefined;
   private readonly pretended = new Set<number>();
-  private highest = DRY_RUN_PORT;
+  private highest: number | undefined;
 
   constructor(private readonly write: Write) {}
 
@@ -22,7 +22,7 @@ class Ledger {
     if (bitmap.has(port) || this.pretended.has(port)) return 'provided port is already allocated';
     if (this.write.dryRun) {
       this.pretended.add(port);
-      this.highest = Math.max(this.highest, port);
+      this.highest = Math.max(this.highest ?? port, port);
     } else if (bitmap.covers(port)) bitmap.set(port, true);
     else return `provided port is not in the valid range. The range of valid ports is ${bitmap.range}`;
     return undefined;
@@ -30,7 +30,7 @@ class Ledger {
 
   /** `what` is for the message if there is none. */
   takeAny(what: string): number {
-    const port = this.write.dryRun ? this.highest + 1 : this.bitmap.findFree();
+    const port = this.write.dryRun ? this.nextPretended() : this.bitmap.findFree();
     if (port === undefined) throw internalError(`failed to allocate a ${what}: range is full`);
     this.take(port);
     return port;
@@ -39,6 +39,12 @@ class Ledger {
   settle(released: readonly number[]): void {
     for (const port of released) this.bitmap.set(port, false);
     this.loaded?.save();
+  }
+
+  private nextPretended(): number {
+    let port = (this.highest ?? DRY_RUN_PORT) + 1;
+    while (this.bitmap.has(port)) port++;
+    return port;
   }
 
   private get bitmap(): PortBitmap {
@@ -55,10 +61,8 @@ function takeNamed({ metadata }: Service, index: number, nodePort: number, ledge
   throw check.toError('', 'Service', metadata.name ?? '');
 }
 
-function portsToServe({ spec: { type, ports = [], allocateLoadBalancerNodePorts } }: Service): [number, ServicePort][] {
-  const all = type === 'NodePort' || allocateLoadBalancerNodePorts;
-  return [...ports.entries()].filter(([, { nodePort }]) => all || nodePort);
-}
+const portsToServe = ({ spec }: Service): [number, ServicePort][] =>
+  [...(spec.ports ?? []).entries()].filter(([, { nodePort }]) => nodePort || isGivenNodePorts(spec));
 
 /** Ports of one number share a node port, unless they name different ones. */
 function allocateOnCreate(service: Service, ledger: Ledger): void {

@@ -50,6 +50,12 @@ test('sending the same Service again keeps what was allocated, which cannot chan
   ]);
 });
 
+test('a load balancer that stops asking for node ports loses those that it does not name', async () => {
+  await api.must.post(SERVICES, service('direct', { type: 'LoadBalancer' }));
+  const body = service('direct', { type: 'LoadBalancer', allocateLoadBalancerNodePorts: false });
+  expect((await api.must.put(`${SERVICES}/direct`, body)).spec.ports[0]).not.toHaveProperty('nodePort');
+});
+
 test('only a load balancer has an ingress in its status, and shows it', async () => {
   await api.must.post(SERVICES, service('lb', { type: 'LoadBalancer', allocateLoadBalancerNodePorts: false }));
   const status = { loadBalancer: { ingress: [{ ip: '127.0.0.9' }] } };

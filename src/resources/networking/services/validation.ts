@@ -130,7 +130,7 @@ export function checkService(service: Service, old: ServiceSpec | undefined, roo
   checkPorts(spec, check.at('ports'), env);
   checkLabels(spec.selector, check.at('selector'));
   checkSessionAffinity(spec, check);
-  if (takesClusterIp(spec)) checkFamilyFields(spec, check);
+  if (takesClusterIp(spec)) checkFamilyFields(spec, old, check);
   check.at('externalIPs').each(spec.externalIPs, (ip, at) => at.matches(ip, legacyIp) && at.matches(ip, reachableIp));
   check.at('type').oneOf(spec.type, ['ClusterIP', 'ExternalName', 'LoadBalancer', 'NodePort']);
   checkSourceRanges(service, root);
