@@ -1,11 +1,13 @@
 import type { View } from '../contracts/views.ts';
 import type { KubeObject } from '../machinery/object.ts';
 
-/** Of the classes that one of `annotations` marks as the default, the newest, and of equally new ones the first. */
-export function defaultClassName(classes: View<KubeObject>, annotations: readonly string[]): string | undefined {
+/** Of the classes that are marked as the default, the newest, and of equally new ones the first by name. */
+export function defaultClassName(
+  classes: View<KubeObject>,
+  isDefault: (each: KubeObject) => boolean,
+): string | undefined {
   let newest: KubeObject['metadata'] | undefined;
-  for (const { metadata } of classes.list()) {
-    if (!annotations.some((key) => metadata.annotations?.[key] === 'true')) continue;
+  for (const { metadata } of classes.list().filter(isDefault)) {
     if (!newest || (metadata.creationTimestamp ?? '') > (newest.creationTimestamp ?? '')) newest = metadata;
   }
   return newest?.name;

@@ -1,0 +1,64 @@
+import type { CSIDriver, TokenRequest } from '#catalog/types/storage.v1.ts';
+import { deepEqual } from '../../machinery/json/value.ts';
+import type { Check } from '../../machinery/validation/check.ts';
+import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
+import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { flagColumn } from './cells.ts';
+import { STORAGE_VERSION } from './parameters.ts';
+
+function checkTokenRequests(requests: TokenRequest[] | undefined, check: Check): void {
+  const audiences = new Set<string>();
+  check.each(requests, ({ audience, expirationSeconds: seconds }, at) => {
+    if (!at.at('audience').unique(audience, audiences) || seconds === undefined) return;
+    at.at('expirationSeconds').holds(seconds >= 600, seconds, 'may not specify a duration less than 10 minutes');
+    at.at('expirationSeconds').holds(
+      seconds <= 2 ** 32,
+      seconds,
+      'may not specify a duration larger than 2^32 seconds',
+    );
+  });
+}
+
+export const csiDrivers: ResourceDefinition = defineResource<CSIDriver>(STORAGE_VERSION, 'csidrivers', {
+  requiresVersion: true,
+  defaults({ spec }, features) {
+    spec.attachRequired ??= true;
+    spec.podInfoOnMount ??= false;
+    spec.storageCapacity ??= false;
+    spec.fsGroupPolicy ??= 'ReadWriteOnceWithFSType';
+    spec.volumeLifecycleModes ??= ['Persistent'];
+    spec.requiresRepublish ??= false;
+    if (features.has('SELinuxMountReadWriteOncePod')) spec.seLinuxMount ??= false;
+  },
+  prepare({ metadata, spec }, old, { env: { features } }) {
+    if (!features.has('MutableCSINodeAllocatableCount') && old?.spec.nodeAllocatableUpdatePeriodSeconds === undefined) {
+      spec.nodeAllocatableUpdatePeriodSeconds = undefined;
+    }
+    // Unlike other kinds' generations, this one is not set on create.
+    if (old && !deepEqual(spec, old.spec)) metadata.generation = Number(old.metadata.generation ?? 0) + 1;
+  },
+  validate({ spec }, root, old) {
+    const check = root.at('spec');
+    const { volumeLifecycleModes: modes } = spec;
+    check.at('fsGroupPolicy').oneOf(spec.fsGroupPolicy, ['File', 'None', 'ReadWriteOnceWithFSType']);
+    checkTokenRequests(spec.tokenRequests, check.at('tokenRequests'));
+    for (const mode of modes ?? []) check.at('volumeLifecycleModes').oneOf(mode, ['Persistent', 'Ephemeral']);
+    if (!old) return;
+    check.at('attachedRequired').immutable(spec.attachRequired, old.spec.attachRequired);
+    check.at('volumeLifecycleModes').immutable(modes, old.spec.volumeLifecycleModes);
+  },
+  deletion: { returnsObject: true },
+  columns: [
+    nameColumn,
+    flagColumn('AttachRequired', ({ spec }) => spec.attachRequired),
+    flagColumn('PodInfoOnMount', ({ spec }) => spec.podInfoOnMount),
+    flagColumn('StorageCapacity', ({ spec }) => spec.storageCapacity),
+    textColumn(
+      'TokenRequests',
+      ({ spec }) => spec.tokenRequests?.map(({ audience }) => audience).join(',') ?? '<unset>',
+    ),
+    flagColumn('RequiresRepublish', ({ spec }) => spec.requiresRepublish),
+    textColumn('Modes', ({ spec }) => spec.volumeLifecycleModes?.join(',')),
+    ageColumn,
+  ],
+});

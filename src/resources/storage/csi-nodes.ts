@@ -1,0 +1,44 @@
+import type { CSINode, CSINodeDriver } from '#catalog/types/storage.v1.ts';
+import { deepEqual } from '../../machinery/json/value.ts';
+import type { Check } from '../../machinery/validation/check.ts';
+import { qualifiedName } from '../../machinery/validation/formats.ts';
+import { internalForm } from '../../machinery/validation/internal-form.ts';
+import { ageColumn, countColumn, nameColumn } from '../../registry/columns.ts';
+import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { STORAGE_VERSION } from './parameters.ts';
+import { checkDriverName } from './volume-sources.ts';
+
+function checkDriver({ name, nodeID, allocatable, topologyKeys }: CSINodeDriver, check: Check): void {
+  checkDriverName(name, check.at('name'));
+  check.at('nodeID').present(nodeID);
+  check.at('nodeID').holds(Buffer.byteLength(nodeID) <= 256, nodeID, 'must be 256 characters or less');
+  check.at('allocatable.count').nonNegative(allocatable?.count);
+  const keys = new Set<string>();
+  for (const key of topologyKeys ?? []) {
+    check.present(key);
+    check.unique(key, keys);
+    check.matches(key, qualifiedName);
+  }
+}
+
+const comparable = (driver: CSINodeDriver): CSINodeDriver => ({ ...driver, topologyKeys: driver.topologyKeys ?? [] });
+
+export const csiNodes: ResourceDefinition = defineResource<CSINode>(STORAGE_VERSION, 'csinodes', {
+  requiresVersion: true,
+  recheckMetadata: 'whole',
+  repeatsCreateChecks: true,
+  validate({ spec }, check, old, { env }) {
+    const names = new Set<string>();
+    const before = new Map(old?.spec.drivers?.map((driver) => [driver.name, comparable(driver)]));
+    check.at('spec.drivers').each(spec.drivers, (driver, at) => {
+      checkDriver(driver, at);
+      at.at('name').unique(driver.name, names);
+      if (before.has(driver.name) && !deepEqual(comparable(driver), before.get(driver.name))) {
+        const shown = internalForm(env.catalog.type('storage.v1.CSINodeDriver'), driver);
+        check.at('spec.drivers').invalid(shown, 'field is immutable');
+      }
+    });
+  },
+  deletion: { returnsObject: true },
+  columns: [nameColumn, countColumn('Drivers', ({ spec }) => spec.drivers?.length), ageColumn],
+});

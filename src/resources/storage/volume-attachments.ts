@@ -1,0 +1,87 @@
+import type { VolumeAttachment, VolumeAttachmentSource } from '#catalog/types/storage.v1.ts';
+import { deepEqual } from '../../machinery/json/value.ts';
+import type { Check } from '../../machinery/validation/check.ts';
+import { dnsSubdomain } from '../../machinery/validation/formats.ts';
+import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
+import { defineResource, type ResourceDefinition, type Write } from '../../registry/definition.ts';
+import { flagColumn } from './cells.ts';
+import { showStorageValue } from './internal-forms.ts';
+import { checkTotalSize, STORAGE_VERSION } from './parameters.ts';
+import { checkDriverName, defaultVolumeSource } from './volume-sources.ts';
+import { checkInlineVolumeSpec } from './volume-spec.ts';
+
+const ERRORS = ['attachError', 'detachError'] as const;
+const EXACTLY_ONE = 'must specify exactly one of inlineVolumeSpec and persistentVolumeName';
+
+function checkSource({ persistentVolumeName: name, inlineVolumeSpec }: VolumeAttachmentSource, check: Check): void {
+  if (!inlineVolumeSpec && name === undefined) check.required(EXACTLY_ONE);
+  else if (!inlineVolumeSpec)
+    check.at('persistentVolumeName').present(name, 'must specify non empty persistentVolumeName');
+  else if (name !== undefined) check.forbidden(EXACTLY_ONE);
+  else checkInlineVolumeSpec(inlineVolumeSpec, check.at('inlineVolumeSpec'));
+}
+
+function checkContent({ spec, status }: VolumeAttachment, check: Check): void {
+  check.at('spec.attacher').present(spec.attacher);
+  checkSource(spec.source, check.at('spec.source'));
+  check.at('spec.nodeName').matches(spec.nodeName, dnsSubdomain);
+  checkTotalSize(status.attachmentMetadata, check.at('status.attachmentMetadata'));
+  for (const field of ERRORS) {
+    // The message names another limit than the one that holds.
+    if (Buffer.byteLength(status[field]?.message ?? '') > 1024) check.at(`status.${field}.message`).tooLong(256 << 10);
+  }
+}
+
+function validate(attachment: VolumeAttachment, check: Check, old: VolumeAttachment | undefined, { env }: Write): void {
+  const { spec } = attachment;
+  checkContent(attachment, check);
+  if (!old) {
+    checkDriverName(spec.attacher, check.at('spec.attacher'));
+    const name = spec.source.persistentVolumeName;
+    if (name !== undefined) check.at('spec.source.persistentVolumeName').matches(name, dnsSubdomain);
+    return;
+  }
+  // kube-apiserver checks an update twice, and clients see both sets of causes.
+  checkContent(attachment, check);
+  if (!deepEqual(spec, old.spec)) {
+    check.at('spec').invalid(showStorageValue(env, 'storage.v1.VolumeAttachmentSpec', spec), 'field is immutable');
+  }
+}
+
+export const volumeAttachments: ResourceDefinition = defineResource<VolumeAttachment>(
+  STORAGE_VERSION,
+  'volumeattachments',
+  {
+    requiresVersion: true,
+    recheckMetadata: 'whole',
+    defaults({ spec: { source } }) {
+      if (source.inlineVolumeSpec) defaultVolumeSource(source.inlineVolumeSpec);
+    },
+    validate,
+    subresources: {
+      status: {
+        recheckMetadata: 'whole',
+        ignored: [['metadata'], ['spec']],
+        prepare({ metadata, status }, old, { env }) {
+          const { labels, annotations, finalizers, ownerReferences, deletionTimestamp } = old.metadata;
+          Object.assign(metadata, { labels, annotations, finalizers, ownerReferences, deletionTimestamp });
+          if (env.features.has('MutableCSINodeAllocatableCount')) return;
+          for (const field of ERRORS) {
+            const error = status[field];
+            if (error && old.status[field]?.errorCode === undefined) error.errorCode = undefined;
+          }
+        },
+        validate,
+      },
+    },
+    deletion: { returnsObject: true },
+    columns: [
+      nameColumn,
+      { ...textColumn('Attacher', ({ spec }: VolumeAttachment) => spec.attacher), format: 'name' },
+      textColumn('PV', ({ spec }) => spec.source.persistentVolumeName),
+      textColumn('Node', ({ spec }) => spec.nodeName),
+      flagColumn('Attached', ({ status }) => status.attached),
+      ageColumn,
+    ],
+  },
+);
