@@ -1,7 +1,8 @@
 // Asks a kind's rules about an object, with the rules that all kinds share around them.
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
-import { asJson, type Eventually, groupOf, type KubeObject } from '../../machinery/object.ts';
+import { asJson, asObject, type Eventually, groupOf, type KubeObject } from '../../machinery/object.ts';
+import { equalByValue } from '../../machinery/schema/equal-by-value.ts';
 import { zeroValue } from '../../machinery/schema/zero-value.ts';
 import { Check } from '../../machinery/validation/check.ts';
 import { dnsSubdomain } from '../../machinery/validation/formats.ts';
@@ -53,12 +54,21 @@ export function carrySystemFields(metadata: ObjectMeta, old: ObjectMeta): void {
     metadata.deletionGracePeriodSeconds ??= old.deletionGracePeriodSeconds;
 }
 
-export function countGeneration({ definition }: Resource, object: KubeObject, old: KubeObject | undefined): void {
-  if (!definition.generation) return;
+export function countGeneration(resource: Resource, object: KubeObject, old: KubeObject | undefined): void {
+  if (!resource.definition.generation) return;
   if (!old) object.metadata.generation = 1;
-  else if (!deepEqual(definition.generation(object), definition.generation(old))) {
+  else if (isNewGeneration(resource, object, old))
     object.metadata.generation = Number(old.metadata.generation ?? 0) + 1;
-  }
+}
+
+function isNewGeneration({ definition, repository }: Resource, object: KubeObject, old: KubeObject): boolean {
+  const differs = (next: KubeObject): boolean =>
+    !deepEqual(definition.generation?.(next), definition.generation?.(old));
+  if (!differs(object)) return false;
+  // A quantity that is only written in another way is no change.
+  const schema = repository.schema.fieldsByName.get('spec')?.schema;
+  const { spec } = asJson(old);
+  return !schema || !equalByValue(schema, asJson(object).spec, spec) || differs(asObject({ ...asJson(object), spec }));
 }
 
 /** Throws the 422 for an invalid object, and gives the warnings about a valid one. */
