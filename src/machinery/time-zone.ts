@@ -6,6 +6,9 @@ const IRREGULAR_WORDS = [
   'ComodRivadavia', 'DeNoronha', 'DumontDUrville', 'EasterIsland', 'McMurdo', 'au', 'es', 'of',
 ];
 
+/** The database has dropped these, and Intl has not. */
+const WITHDRAWN = ['Canada/East-Saskatchewan', 'US/Pacific-New'];
+
 function isSpelledAsListed(word: string): boolean {
   const irregular = IRREGULAR_WORDS.find((each) => each.toLowerCase() === word.toLowerCase());
   return irregular ? word === irregular : /^([A-Z][a-z]*|\d+)$/.test(word);
@@ -14,7 +17,7 @@ function isSpelledAsListed(word: string): boolean {
 /** Whether the IANA database has a zone of exactly this name. */
 export function isTimeZone(name: string): boolean {
   // Intl also takes any mix of cases, offsets, and Java's abbreviations such as PST. Go takes none of them.
-  if (name.length > 64 || !name.split(/[/_+-]/).every(isSpelledAsListed)) return false;
+  if (name.length > 64 || WITHDRAWN.includes(name) || !name.split(/[/_+-]/).every(isSpelledAsListed)) return false;
   if (name.length === 3 && (name === 'ACT' || !IRREGULAR_WORDS.includes(name))) return false;
   try {
     new Intl.DateTimeFormat('en', { timeZone: name });

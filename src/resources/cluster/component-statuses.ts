@@ -9,6 +9,7 @@ const healthOf = ({ conditions }: ComponentStatus): ComponentCondition | undefin
  * and a controller manager would listen if they shared its host; keelson makes no such guess.
  */
 export const componentStatuses: ResourceDefinition = defineResource<ComponentStatus>('v1', 'componentstatuses', {
+  deprecation: 'v1 ComponentStatus is deprecated in v1.19+',
   compute(env) {
     const problem = env.storageProblem();
     const health = { type: 'Healthy', status: problem ? 'False' : 'True', message: problem ?? 'ok' };

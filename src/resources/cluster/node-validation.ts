@@ -22,7 +22,8 @@ export function checkNode(node: Node, check: Check, catalog: Catalog): void {
   at.each(podCIDRs, (cidr, item) => item.matches(cidr, legacyCidr));
   if (podCIDRs.length > 1) checkOneOfEachFamily(podCIDRs, at);
   const swap = node.status.nodeInfo.swap?.capacity;
-  if (swap !== undefined) check.at('metadata.nodeSwapStatus.capacity').holds(swap > 0, swap, 'must be greater than 0');
+  if (swap !== undefined)
+    check.at('metadata.nodeSwapStatus.capacity').holds(swap > 0, swap, 'must be greater than zero');
 }
 
 export function checkNodeChange(node: Node, check: Check, { spec: old }: Node, catalog: Catalog): void {

@@ -1,6 +1,6 @@
 import type { ResourceQuota, ResourceQuotaSpec, ScopedResourceSelectorRequirement } from '#catalog/types/core.v1.ts';
 import { isQuotaResource } from '../../kinds/pod-resource-names.ts';
-import { compareQuantities, type ResourceList, roundUpResources } from '../../kinds/pod-resources.ts';
+import { type ResourceList, roundUpResources } from '../../kinds/pod-resources.ts';
 import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import { deepEqual, getOwn } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
@@ -33,7 +33,6 @@ export const resourceQuotas: ResourceDefinition = defineResource<ResourceQuota>(
     if (old && !deepEqual(asSet(spec), asSet(old.spec)))
       check.at('spec.scopes').invalid(spec.scopes, 'field is immutable');
   },
-  warnings: ({ spec }, old) => (old ? [] : requestsAboveLimits(spec.hard ?? {})),
   subresources: {
     status: {
       validate({ status }, check) {
@@ -107,16 +106,6 @@ function checkRequirement({ scopeName, operator, values }: ScopedResourceSelecto
       .at('values')
       .holds(!values, values, "must be no value when `operator` is 'Exist' or 'DoesNotExist' for scope selector");
   else check.at('operator').invalid(operator, 'not a valid selector operator');
-}
-
-function requestsAboveLimits(hard: ResourceList): string[] {
-  return ['cpu', 'memory', 'storage', 'ephemeral-storage'].flatMap((resource) => {
-    const isBare = !hard[`requests.${resource}`] && (resource === 'cpu' || resource === 'memory');
-    const name = isBare ? resource : `requests.${resource}`;
-    const [request, limit] = [hard[name], hard[`limits.${resource}`]];
-    if (!request || !limit || compareQuantities(request, limit) <= 0) return [];
-    return [`ResourceQuota ${name} (${request}) should be less than limits.${resource} (${limit})`];
-  });
 }
 
 const usage = ({ status: { hard = {}, used } }: ResourceQuota, ofLimits: boolean): string =>

@@ -103,7 +103,7 @@ function checkConditions({ status }: Request, old: Request, check: Check): void 
     if (at.at('status').present(value))
       at.at('status').oneOf(value, FINAL_CONDITIONS.includes(type) ? ['True'] : ['False', 'True', 'Unknown']);
     if (!hadBothDecisions && DECISIONS.includes(type) && seen.has(type === 'Denied' ? 'Approved' : 'Denied'))
-      at.invalid(type, 'Approved and Denied conditions are mutually exclusive');
+      check.invalid(type, 'Approved and Denied conditions are mutually exclusive');
     if (hadDuplicates) seen.add(type);
     else at.at('type').unique(type, seen);
   });

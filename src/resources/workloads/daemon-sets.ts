@@ -2,11 +2,11 @@ import type { DaemonSet, DaemonSetUpdateStrategy } from '#catalog/types/apps.v1.
 import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import { parseInteger } from '../../machinery/integer.ts';
 import { DecodeError } from '../../machinery/json/exact-parser.ts';
-import { deepEqual } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 import { ageColumn, countColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { isSame } from '../pods/compare.ts';
 import { checkPodTemplate, defaultPodTemplate } from '../pods/template.ts';
 import { amountOf, checkPartialShare } from './pod-share.ts';
 import {
@@ -51,8 +51,8 @@ export const daemonSets: ResourceDefinition = defineResource<DaemonSet>('apps/v1
   },
   prepare(set, old, write) {
     prepareWorkload(set, old, write);
-    if (old)
-      setTemplateGeneration(set, templateGeneration(old) + (deepEqual(set.spec.template, old.spec.template) ? 0n : 1n));
+    const isKept = old && isSame(write.env, 'PodTemplateSpec', set.spec.template, old.spec.template);
+    if (old) setTemplateGeneration(set, templateGeneration(old) + (isKept ? 0n : 1n));
     else if (templateGeneration(set) < 1n) setTemplateGeneration(set, 1n);
   },
   generation: ({ spec }) => spec,

@@ -35,7 +35,6 @@ export const replicaSets: ResourceDefinition = defineResource<ReplicaSet>('apps/
     },
     scale: scaleBy<ReplicaSet>(({ spec }) => spec.selector),
   },
-  fields: { 'status.replicas': ({ status }) => String(status.replicas) },
   columns: [
     nameColumn,
     countColumn('Desired', ({ spec }) => spec.replicas),

@@ -44,7 +44,8 @@ export const replicationControllers: ResourceDefinition = defineResource<Control
   },
   warnings(controller, old) {
     const { metadata, spec } = controller;
-    const template = isNewGeneration(controller, old) && spec.template;
+    // On an update, kube-apiserver warns about the template that is being replaced.
+    const template = isNewGeneration(controller, old) && (old?.spec ?? spec).template;
     return [
       ...(old ? [] : nameWarnings(metadata)),
       ...(template ? podTemplateWarnings(template, 'spec.template') : []),

@@ -3,15 +3,17 @@ import type { PodTemplateSpec } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../contracts/environment.ts';
 import { roundUpResources } from '../../kinds/pod-resources.ts';
 import type { Catalog } from '../../machinery/catalog/catalog.ts';
-import { deepEqual } from '../../machinery/json/value.ts';
+import { equalByValue } from '../../machinery/schema/equal-by-value.ts';
 import { showSelector } from '../../machinery/selectors/convert.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dnsLabel } from '../../machinery/validation/formats.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
+import { checkAnnotations, checkLabels } from '../../machinery/validation/labels.ts';
 import { nameLike } from '../../machinery/validation/metadata.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import { checkPodTemplate, defaultPodTemplate } from '../pods/template.ts';
+import { checkPodAnnotations } from '../pods/validation/annotations.ts';
 import { checkClaimSpec, claimSpecWarnings, defaultClaimSpec } from '../storage/claim-spec.ts';
 import {
   checkCollisionCount,
@@ -27,7 +29,12 @@ import {
 } from './workload.ts';
 import { containerColumns } from './workload-columns.ts';
 
-const FIXED_FIELDS = ['selector', 'serviceName', 'podManagementPolicy', 'volumeClaimTemplates'] as const;
+const fixedPart = ({ selector, serviceName, podManagementPolicy, volumeClaimTemplates }: StatefulSetSpec): object => ({
+  selector,
+  serviceName,
+  podManagementPolicy,
+  volumeClaimTemplates,
+});
 
 export const statefulSets: ResourceDefinition = defineResource<StatefulSet>('apps/v1', 'statefulsets', {
   name: nameLike(dnsLabel),
@@ -71,7 +78,7 @@ export const statefulSets: ResourceDefinition = defineResource<StatefulSet>('app
       at.at('volumeClaimTemplates').each(spec.volumeClaimTemplates, (claim, item) =>
         checkClaimSpec(claim.spec, item.at('spec')),
       );
-    } else if (FIXED_FIELDS.some((field) => !deepEqual(spec[field], old.spec[field]))) {
+    } else if (!equalByValue(env.catalog.type('apps.v1.StatefulSetSpec'), fixedPart(spec), fixedPart(old.spec))) {
       at.forbidden(
         "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', 'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden",
       );
@@ -146,6 +153,9 @@ function checkPods(spec: StatefulSetSpec, check: Check, old: StatefulSetSpec | u
     return;
   }
   checkTemplateIsSelected(spec, check);
+  checkLabels(spec.template.metadata.labels, check.at('template.labels'));
+  checkAnnotations(spec.template.metadata.annotations, check.at('template.annotations'));
+  checkPodAnnotations(spec.template, check.at('template.annotations'), old?.template, env);
 
   const faults = check.at('template').apart();
   checkPodTemplate(completeTemplate(spec), faults, old?.template, env);

@@ -9,6 +9,7 @@ import { defineResource, type ResourceDefinition } from '../../../registry/defin
 import { defaultPodTemplate, dropGatedTemplateFields } from '../../pods/template.ts';
 import { checkCounts, isNewGeneration, nameWarnings } from '../workload.ts';
 import { containerColumns, selectorColumn } from '../workload-columns.ts';
+import { defaultFailurePolicy } from './job-policies.ts';
 import { checkJobSpec, jobSpecWarnings } from './job-spec.ts';
 
 /** A Job's name has 63 bytes, of which the controller takes 11 for the time. */
@@ -23,6 +24,7 @@ export const cronJobs: ResourceDefinition = defineResource<CronJob>('batch/v1', 
     spec.suspend ??= false;
     spec.successfulJobsHistoryLimit ??= 3;
     spec.failedJobsHistoryLimit ??= 1;
+    defaultFailurePolicy(spec.jobTemplate.spec);
     defaultPodTemplate(spec.jobTemplate.spec.template, features);
   },
   prepare({ spec }, old, { env }) {

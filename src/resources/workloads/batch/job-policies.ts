@@ -16,6 +16,11 @@ function checkChoice(value: string, check: Check, choices: readonly string[]): v
   else check.required(`valid values: [${choices.map(quote).join(' ')}]`);
 }
 
+export function defaultFailurePolicy({ podFailurePolicy }: JobSpec): void {
+  for (const { onPodConditions = [] } of podFailurePolicy?.rules ?? [])
+    for (const pattern of onPodConditions) pattern.status ||= 'True';
+}
+
 export function checkFailurePolicy({ podFailurePolicy, template, backoffLimitPerIndex }: JobSpec, check: Check): void {
   const { containers, initContainers = [] } = template.spec;
   const names = new Set([...(containers ?? []), ...initContainers].map(({ name }) => name));

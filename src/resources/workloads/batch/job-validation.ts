@@ -3,6 +3,7 @@ import type { PodTemplateSpec } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../contracts/environment.ts';
 import type { Catalog } from '../../../machinery/catalog/catalog.ts';
 import { deepEqual } from '../../../machinery/json/value.ts';
+import { equalByValue } from '../../../machinery/schema/equal-by-value.ts';
 import type { Check } from '../../../machinery/validation/check.ts';
 import { dnsLabel } from '../../../machinery/validation/formats.ts';
 import { internalForm } from '../../../machinery/validation/internal-form.ts';
@@ -57,7 +58,8 @@ function checkChange(spec: JobSpec, { spec: old, status }: Job, check: Check, ca
   const [template, oldTemplate] = [spec.template, old.template].map((each) =>
     isWaiting ? withoutPlacement(each) : each,
   );
-  if (!deepEqual(template, oldTemplate)) refuseChange('template', 'core.v1.PodTemplateSpec');
+  if (!equalByValue(catalog.type('core.v1.PodTemplateSpec'), template, oldTemplate))
+    refuseChange('template', 'core.v1.PodTemplateSpec');
 }
 
 /** Until a suspended Job first starts, a queue may still decide where its pods will run. */

@@ -1,9 +1,10 @@
-import type { Job, JobSpec } from '#catalog/types/batch.v1.ts';
+import type { Job } from '#catalog/types/batch.v1.ts';
 import { ageColumn, humanDuration, nameColumn, textColumn } from '../../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../../registry/definition.ts';
 import { defaultPodTemplate } from '../../pods/template.ts';
 import { isNewGeneration, nameWarnings, prepareWorkload } from '../workload.ts';
 import { containerColumns, selectorColumn } from '../workload-columns.ts';
+import { defaultFailurePolicy } from './job-policies.ts';
 import { generateSelector } from './job-selector.ts';
 import { jobSpecWarnings } from './job-spec.ts';
 import { checkJobStatus, hasCondition } from './job-status.ts';
@@ -64,11 +65,6 @@ export const jobs: ResourceDefinition = defineResource<Job>('batch/v1', 'jobs', 
     selectorColumn(({ spec }) => spec.selector),
   ],
 });
-
-function defaultFailurePolicy({ podFailurePolicy }: JobSpec): void {
-  for (const { onPodConditions = [] } of podFailurePolicy?.rules ?? [])
-    for (const pattern of onPodConditions) pattern.status ||= 'True';
-}
 
 function stageOf({ metadata, status }: Job): string {
   const firstOf = (...types: string[]): string | undefined => types.find((type) => hasCondition(status, type));
