@@ -4,6 +4,7 @@ import type { Check } from '../../machinery/validation/check.ts';
 import { canonicalCidr } from '../../machinery/validation/ip.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { keepMetadata } from '../keep-metadata.ts';
 import { NETWORKING_VERSION } from './checks.ts';
 
 function checkCidrs(cidrs: string[], check: Check): void {
@@ -28,7 +29,7 @@ export const serviceCidrs: ResourceDefinition = defineResource<ServiceCIDR>(NETW
   // kube-apiserver lets any write set the status of this kind, and own any field.
   writesStatus: true,
   ignored: [],
-  subresources: { status: { ignored: [] } },
+  subresources: { status: { ignored: [], prepare: keepMetadata } },
   validate({ spec: { cidrs = [] } }, check, old) {
     if (old) checkChange(cidrs, old.spec.cidrs ?? [], check.at('spec.cidrs'));
     else checkCidrs(cidrs, check.at('spec.cidrs'));

@@ -4,6 +4,7 @@ import type { Check } from '../../machinery/validation/check.ts';
 import { dnsSubdomain } from '../../machinery/validation/formats.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition, type Write } from '../../registry/definition.ts';
+import { keepMetadata } from '../keep-metadata.ts';
 import { flagColumn } from './cells.ts';
 import { showStorageValue } from './internal-forms.ts';
 import { checkTotalSize, STORAGE_VERSION } from './parameters.ts';
@@ -62,12 +63,11 @@ export const volumeAttachments: ResourceDefinition = defineResource<VolumeAttach
       status: {
         recheckMetadata: 'whole',
         ignored: [['metadata'], ['spec']],
-        prepare({ metadata, status }, old, { env }) {
-          const { labels, annotations, finalizers, ownerReferences, deletionTimestamp } = old.metadata;
-          Object.assign(metadata, { labels, annotations, finalizers, ownerReferences, deletionTimestamp });
+        prepare(attachment, old, { env }) {
+          keepMetadata(attachment, old);
           if (env.features.has('MutableCSINodeAllocatableCount')) return;
           for (const field of ERRORS) {
-            const error = status[field];
+            const error = attachment.status[field];
             if (error && old.status[field]?.errorCode === undefined) error.errorCode = undefined;
           }
         },

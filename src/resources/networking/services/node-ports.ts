@@ -22,7 +22,7 @@ class Ledger {
     if (bitmap.has(port) || this.pretended.has(port)) return 'provided port is already allocated';
     if (this.write.dryRun) {
       this.pretended.add(port);
-      this.highest = Math.max(this.highest ?? port, port);
+      this.highest = Math.max(this.highest ?? 0, port);
     } else if (bitmap.covers(port)) bitmap.set(port, true);
     else return `provided port is not in the valid range. The range of valid ports is ${bitmap.range}`;
     return undefined;
