@@ -11,11 +11,15 @@ export type Amounts = Map<string, Quantity>;
 export type Bound = 'requests' | 'limits';
 
 // Both let the usual quantity go unparsed.
-const MAY_HAVE_FRACTION = /[mun.]|[eE]-/;
+const MAY_HAVE_FRACTION = /[mun.]|[eE]-|[PE]i/;
 const MAY_BE_FINER_THAN_MILLI = /[un.]|[eE]-/;
 
-export const hasFraction = (quantity: string): boolean =>
-  MAY_HAVE_FRACTION.test(quantity) && !Quantity.parse(quantity).isInteger;
+/** Kubernetes asks this of the thousandths in 64 bits, so to it an amount such as `7Ei` has a fraction too. */
+export function hasFraction(quantity: string): boolean {
+  if (!MAY_HAVE_FRACTION.test(quantity)) return false;
+  const amount = Quantity.parse(quantity);
+  return !amount.isInteger || BigInt.asIntN(64, amount.scaled() * 1000n) % 1000n !== 0n;
+}
 
 export const compareQuantities = (left: string, right: string): number =>
   left === right ? 0 : Quantity.parse(left).compare(Quantity.parse(right));

@@ -1,6 +1,6 @@
 import type { Pod, Toleration } from '#catalog/types/core.v1.ts';
 import type { RuntimeClass } from '#catalog/types/node.v1.ts';
-import { quote } from '../../machinery/errors/status-error.ts';
+import { quote, unclassified } from '../../machinery/errors/status-error.ts';
 import { deepCopy, getOwn } from '../../machinery/json/value.ts';
 import { equalByValue } from '../../machinery/schema/equal-by-value.ts';
 import { on, type Plugin, type RequestFor, refusal } from '../plugin.ts';
@@ -72,6 +72,7 @@ export const runtimeClass: Plugin = {
     function classOf(request: RequestFor<Pod>): RuntimeClass | undefined {
       const name = request.object.spec.runtimeClassName;
       if (name === undefined) return undefined;
+      if (name === '') throw unclassified('resource name may not be empty');
       const found = classes.get(name);
       if (!found) throw refusal(request, `pod rejected: RuntimeClass ${quote(name)} not found`);
       return found;

@@ -1,7 +1,7 @@
 import type { Container, Pod, PodSpec, ServiceAccount, Volume } from '#catalog/types/core.v1.ts';
 import { isMirrorPod } from '../../kinds/pod-annotations.ts';
 import { secretsOf } from '../../kinds/pod-references.ts';
-import { quote } from '../../machinery/errors/status-error.ts';
+import { quote, unclassified } from '../../machinery/errors/status-error.ts';
 import { deepCopy } from '../../machinery/json/value.ts';
 import { generateName } from '../../machinery/random.ts';
 import { on, type Plugin, type RequestFor, refusal } from '../plugin.ts';
@@ -80,11 +80,9 @@ function requireListedSecrets(request: RequestFor<Pod>, account: ServiceAccount)
   function require(uses: Iterable<Use>, listed: readonly { name?: string }[] | undefined, noun: string): void {
     const names = new Set(listed?.map(({ name }) => name));
     for (const [name, use] of uses) {
-      if (!names.has(name))
-        throw refusal(
-          request,
-          `${use} is not allowed because service account ${account.metadata.name} does not reference that ${noun}`,
-        );
+      if (names.has(name)) continue;
+      const why = `${use} is not allowed because service account ${account.metadata.name} does not reference that ${noun}`;
+      throw request.subresource ? unclassified(why) : refusal(request, why);
     }
   }
   const { spec } = request.object;

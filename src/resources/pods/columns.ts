@@ -65,12 +65,8 @@ function summary(pod: Pod): string {
     ({ state }) => state.waiting?.reason ?? (state.terminated && whyEnded(state.terminated)),
   );
   const reason = reasons.find(Boolean) ?? ofPod;
-  if (reason !== 'Completed') return reason;
-  const isRunning = containerStatuses.some(isRunningAndReady);
-  if (isRunning && hasCondition(status, 'Ready')) return 'Running';
-  const failure =
-    reasons[containerStatuses.findIndex(({ state }) => !state.waiting?.reason && state.terminated?.exitCode)];
-  return failure ?? (isRunning ? 'NotReady' : reason);
+  if (reason !== 'Completed' || !containerStatuses.some(isRunningAndReady)) return reason;
+  return hasCondition(status, 'Ready') ? 'Running' : 'NotReady';
 }
 
 function restarts(pod: Pod): string {

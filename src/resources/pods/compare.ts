@@ -21,9 +21,6 @@ const FOLLOWS: Readonly<Record<string, string>> = {
   'Volume.quobyte': 'rbd',
 };
 
-/** And the fields that they name differently. */
-const NAMES: Readonly<Record<string, string>> = {};
-
 function asInternal(schema: Schema): Schema {
   if (schema.kind === 'list') return { ...schema, items: asInternal(schema.items) };
   if (schema.kind !== 'struct' || !schema.definition?.includes('.core.v1.')) return schema;
@@ -36,7 +33,6 @@ function asInternal(schema: Schema): Schema {
     .toSorted((left, right) => place(left) - place(right))
     .map((field) => ({
       ...field,
-      goName: NAMES[`${type}.${field.name}`] ?? field.goName,
       schema: asInternal(field.schema),
     }));
   return { ...schema, fields };

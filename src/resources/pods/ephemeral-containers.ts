@@ -10,7 +10,6 @@ import { checkAnnotationUpdate } from './validation/update.ts';
 /** They can only be added. */
 export const ephemeralContainers: Rules<Pod, Pod> = {
   recheckMetadata: 'both',
-  only: [['spec', 'ephemeralContainers']],
   prepare(pod, old, { env }) {
     changeOnly(pod, old, { ephemeralContainers: pod.spec.ephemeralContainers });
     prepareSpecChange(pod, old, env);

@@ -3,8 +3,9 @@ import type { Pod } from '#catalog/types/core.v1.ts';
 import type { DeleteOptions, Preconditions } from '#catalog/types/meta.v1.ts';
 import type { Eviction, PodDisruptionBudget } from '#catalog/types/policy.v1.ts';
 import type { Transaction } from '../../contracts/views.ts';
+import { checkDeleteOptions } from '../../endpoints/options.ts';
 import { hasFinished, withCondition } from '../../kinds/pod-conditions.ts';
-import { badRequest, conflict, notFound } from '../../machinery/errors/status-error.ts';
+import { badRequest, conflict, notFound, unclassified } from '../../machinery/errors/status-error.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { type Call, defineAction } from '../../registry/definition.ts';
 import { PODS, success } from './binding.ts';
@@ -51,6 +52,11 @@ export const eviction = defineAction<Eviction>({
   async run({ metadata, deleteOptions = {} }, call) {
     const { env, name, namespace } = call;
     if (name !== metadata.name) throw badRequest('name in URL does not match name in Eviction object');
+    if (call.dryRun && !deepEqual(deleteOptions.dryRun ?? ['All'], ['All']))
+      throw unclassified(
+        `Non-matching dry-run options in request and content: [All] and [${deleteOptions.dryRun?.join(' ')}]`,
+      );
+    checkDeleteOptions(deleteOptions);
     const dryRun = call.dryRun || deleteOptions.dryRun !== undefined;
     const pod = await env.client.transact((transaction) => markForEviction(transaction, call, deleteOptions), dryRun);
     await env.client.delete('v1', 'pods', name, namespace, {

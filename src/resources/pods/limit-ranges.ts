@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { LimitRange, LimitRangeItem } from '#catalog/types/core.v1.ts';
 import { canOvercommit } from '../../kinds/pod-resource-names.ts';
 import { compareQuantities, type ResourceList, roundUpResources } from '../../kinds/pod-resources.ts';
@@ -82,6 +83,9 @@ export const limitRanges: ResourceDefinition = defineResource<LimitRange>('v1', 
   recheckMetadata: 'whole',
   defaults({ spec }) {
     spec.limits?.forEach(defaultItem);
+  },
+  prepare({ metadata }) {
+    metadata.name ??= randomUUID();
   },
   validate({ spec }, check) {
     const types = new Set<string>();

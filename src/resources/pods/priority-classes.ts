@@ -1,3 +1,4 @@
+import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import type { PriorityClass } from '#catalog/types/scheduling.v1.ts';
 import type { Environment } from '../../contracts/environment.ts';
 import { asObject } from '../../machinery/object.ts';
@@ -7,6 +8,8 @@ import { PREEMPTION_POLICIES } from './validation/spec.ts';
 import { checkChoice } from './validation/vocabulary.ts';
 
 const MAX_USER_PRIORITY = 1_000_000_000;
+
+const isOfTheSystem = ({ name = '' }: ObjectMeta): boolean => name.startsWith('system-');
 
 function whyNotOfTheSystem(
   { metadata: { name }, value, globalDefault }: PriorityClass,
@@ -36,7 +39,7 @@ export const priorityClasses: ResourceDefinition = defineResource<PriorityClass>
         check.at('preemptionPolicy').immutable(preemptionPolicy, old.preemptionPolicy);
         return;
       }
-      if (metadata.name?.startsWith('system-')) {
+      if (isOfTheSystem(metadata)) {
         const why = whyNotOfTheSystem(priorityClass, env);
         if (why)
           check
@@ -46,6 +49,10 @@ export const priorityClasses: ResourceDefinition = defineResource<PriorityClass>
         check.at('value').forbidden(`maximum allowed value of a user defined priority is ${MAX_USER_PRIORITY}`);
       }
       checkChoice(preemptionPolicy, PREEMPTION_POLICIES, check.at('preemptionPolicy'));
+    },
+    deletion: {
+      refusal: ({ metadata }) =>
+        isOfTheSystem(metadata) ? 'this is a system priority class and cannot be deleted' : undefined,
     },
     columns: [
       nameColumn,

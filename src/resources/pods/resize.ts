@@ -4,6 +4,7 @@ import type { Environment } from '../../contracts/environment.ts';
 import { isMirrorPod } from '../../kinds/pod-annotations.ts';
 import { isSidecar } from '../../kinds/pod-containers.ts';
 import { computeQosClass, qosClassOf } from '../../kinds/pod-qos.ts';
+import type { Bound } from '../../kinds/pod-resources.ts';
 import { getOwn } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import type { Rules } from '../../registry/definition.ts';
@@ -62,15 +63,18 @@ function checkNothingRemoved(container: Container, old: Container, check: Check)
   }
 }
 
+/** As in Kubernetes, a list that was absent is not looked at, and a container that had claims never passes. */
 function changesOnlyCpuAndMemory(container: Container, old: Container, env: Environment): boolean {
-  const fixedPart = ({ resources: { limits, requests, claims }, ...rest }: Container): object => {
-    const resizable = { cpu: '0', memory: '0' };
-    return {
-      ...rest,
-      resources: { limits: { ...limits, ...resizable }, requests: { ...requests, ...resizable }, claims },
-    };
+  const fixedPart = (bound: Bound): object | undefined => {
+    const before = old.resources[bound];
+    return before && { ...container.resources[bound], cpu: before.cpu, memory: before.memory };
   };
-  return isSame(env, 'Container', fixedPart(container), fixedPart(old));
+  return isSame(
+    env,
+    'Container',
+    { ...container, resources: { limits: fixedPart('limits'), requests: fixedPart('requests') } },
+    old,
+  );
 }
 
 function checkContainerChanges(spec: PodSpec, old: PodSpec, check: Check, env: Environment): void {
@@ -93,7 +97,6 @@ function checkContainerChanges(spec: PodSpec, old: PodSpec, check: Check, env: E
 
 export const resize: Rules<Pod, Pod> = {
   recheckMetadata: 'both',
-  only: LISTS.flatMap((list) => ['resources', 'resizePolicy'].map((field) => ['spec', list, '*', field])),
   prepare(pod, old, { env }) {
     const { spec } = pod;
     if (LISTS.every((list) => isSameLength(spec, old.spec, list))) {

@@ -3,7 +3,7 @@ import { dnsLabel } from '../../machinery/validation/formats.ts';
 import { checkLabels } from '../../machinery/validation/labels.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
-import { warnAboutNodeLabels } from './scheduling-warnings.ts';
+import { DEPRECATED_NODE_LABELS } from './scheduling-warnings.ts';
 import { checkResources } from './validation/resources.ts';
 import { checkTolerations, tolerationIdentity } from './validation/tolerations.ts';
 import { shown } from './validation/vocabulary.ts';
@@ -25,10 +25,9 @@ export const runtimeClasses: ResourceDefinition = defineResource<RuntimeClass>('
     });
     if (old) check.at('handler').immutable(handler, old.handler);
   },
-  warnings({ scheduling }) {
-    const warnings: string[] = [];
-    warnAboutNodeLabels(scheduling?.nodeSelector, 'scheduling.nodeSelector', (warning) => warnings.push(warning));
-    return warnings;
-  },
+  warnings: ({ scheduling }) =>
+    Object.keys(scheduling?.nodeSelector ?? {})
+      .filter((key) => DEPRECATED_NODE_LABELS.has(key))
+      .map((key) => `scheduling.nodeSelector: ${DEPRECATED_NODE_LABELS.get(key)}`),
   columns: [nameColumn, textColumn('Handler', ({ handler }) => handler), ageColumn],
 });

@@ -6,7 +6,7 @@ import type { Warn } from './warnings.ts';
 const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
 const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
 
-const DEPRECATED_NODE_LABELS = new Map(
+export const DEPRECATED_NODE_LABELS: ReadonlyMap<string, string> = new Map(
   Object.entries({
     'beta.kubernetes.io/arch': 'deprecated since v1.14; use "kubernetes.io/arch" instead',
     'beta.kubernetes.io/os': 'deprecated since v1.14; use "kubernetes.io/os" instead',
@@ -17,7 +17,7 @@ const DEPRECATED_NODE_LABELS = new Map(
   }),
 );
 
-export function warnAboutNodeLabels(labels: Record<string, string> | undefined, path: string, warn: Warn): void {
+function warnAboutNodeLabels(labels: Record<string, string> | undefined, path: string, warn: Warn): void {
   for (const key in labels) {
     const why = DEPRECATED_NODE_LABELS.get(key);
     if (why) warn(`${path}[${key}]: ${why}`);

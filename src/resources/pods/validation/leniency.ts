@@ -37,7 +37,7 @@ export function leniencyFor(old: PodSpec | undefined, features: Features): Lenie
     relaxedSearches:
       features.has('RelaxedDNSSearchValidation') ||
       old?.dnsConfig?.searches?.some((search) => strictSearchDomain(search).length > 0),
-    seLinuxMountOption: features.has('SELinuxMount') || old?.securityContext?.seLinuxChangePolicy === 'MountOption',
+    seLinuxMountOption: features.has('SELinuxMount') || old?.securityContext?.seLinuxChangePolicy !== undefined,
     zeroSleep: features.has('PodLifecycleSleepActionAllowZero') || containers.some(sleepsNoTime),
   };
   if (!old) return byGate;
