@@ -16,6 +16,7 @@ import { type Bound, containerTotals, roundUpResources } from '../../kinds/pod-r
 import { getOwn, isEmptyObject, setOwn } from '../../machinery/json/value.ts';
 import type { Features } from '../../registry/definition.ts';
 import { defaultClaimSpec } from '../storage/claim-spec.ts';
+import { defaultVolumeSource } from '../storage/volume-sources.ts';
 import { defaultPullPolicy } from './image-name.ts';
 
 const FILE_MODE = 0o644;
@@ -147,22 +148,6 @@ function defaultVolume(volume: Volume, features: Features): void {
     if (source.serviceAccountToken) source.serviceAccountToken.expirationSeconds ??= 3600;
   }
   if (volume.ephemeral?.volumeClaimTemplate) defaultClaimSpec(volume.ephemeral.volumeClaimTemplate.spec);
-  if (hostPath) hostPath.type ??= '';
-  if (iscsi) iscsi.iscsiInterface ??= 'default';
-  if (rbd) {
-    rbd.pool ??= 'rbd';
-    rbd.user ??= 'admin';
-    rbd.keyring ??= '/etc/ceph/keyring';
-  }
-  if (azureDisk) {
-    azureDisk.cachingMode ??= 'ReadWrite';
-    azureDisk.fsType ??= 'ext4';
-    azureDisk.readOnly ??= false;
-    azureDisk.kind ??= 'Shared';
-  }
-  if (scaleIO) {
-    scaleIO.storageMode ??= 'ThinProvisioned';
-    scaleIO.fsType ??= 'xfs';
-  }
+  defaultVolumeSource({ hostPath, iscsi, rbd, azureDisk, scaleIO });
   if (image && features.has('ImageVolume')) image.pullPolicy ??= defaultPullPolicy(image.reference);
 }

@@ -3,6 +3,7 @@ import type { PodResourceClaim, ResourceClaim, ResourceRequirements } from '#cat
 import type { Environment } from '../../../contracts/environment.ts';
 import { canOvercommit, isHugePages, isPodLevelResource } from '../../../kinds/pod-resource-names.ts';
 import { compareQuantities, containerTotals } from '../../../kinds/pod-resources.ts';
+import { hadEmptyList } from '../../../machinery/codec/empty-lists.ts';
 import { getOwn } from '../../../machinery/json/value.ts';
 import { Quantity, QuantityError } from '../../../machinery/quantity.ts';
 import type { Check } from '../../../machinery/validation/check.ts';
@@ -115,7 +116,8 @@ export function checkPodResources(resources: ResourceRequirements, check: Check,
     check.forbidden('may not be set for a windows pod');
     return;
   }
-  if (resources.claims) check.at('claims').forbidden('claims may not be set for Resources at pod-level');
+  if (resources.claims || hadEmptyList(resources, 'claims'))
+    check.at('claims').forbidden('claims may not be set for Resources at pod-level');
   checkResources(resources, check, pod, checkPodResourceName);
 
   for (const bound of ['requests', 'limits'] as const) {

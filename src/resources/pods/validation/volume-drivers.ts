@@ -16,13 +16,11 @@ import { checkRequired } from './vocabulary.ts';
 
 const ISCSI_NAMES = new Map(
   Object.entries({
-    iqn: /iqn\.\d{4}-\d{2}\.[a-zA-Z0-9.-]+:[^,;*&$|\t\n\f\r ]+$/,
+    iqn: /^iqn\.\d{4}-\d{2}\.[a-zA-Z0-9.-]+:[^,;*&$|\t\n\f\r ]+$/,
     eui: /^eui.[a-zA-Z0-9]{16}$/,
     naa: /^naa.[a-zA-Z0-9]{32}$/,
   }),
 );
-/** The standard allows 223 bytes. The pattern for `iqn` is not anchored, so its cost must be bounded. */
-const MAX_ISCSI_NAME_LENGTH = 1024;
 const HOST_AND_PORT = /^(?:\[[^[\]]*\]|[^:[\]]*):[^:[\]]*$/;
 const HOST_LIST = 'must be a host:port pair or multiple pairs separated by commas';
 
@@ -32,7 +30,7 @@ export function checkPartition(partition: number | undefined, check: Check): voi
 
 function checkIscsiName(name: string, check: Check): void {
   const pattern = ISCSI_NAMES.get(name.slice(0, 3));
-  if (pattern) check.holds(name.length <= MAX_ISCSI_NAME_LENGTH && pattern.test(name), name, 'must be valid format');
+  if (pattern) check.holds(pattern.test(name), name, 'must be valid format');
   else check.invalid(name, 'must be valid format starting with iqn, eui, or naa');
 }
 

@@ -1,6 +1,7 @@
 // What only Windows has, and what each operating system lacks.
 import type { PodOS, PodSpec, WindowsSecurityContextOptions } from '#catalog/types/core.v1.ts';
 import { containersOf } from '../../../kinds/pod-containers.ts';
+import { hadEmptyList } from '../../../machinery/codec/empty-lists.ts';
 import type { Check } from '../../../machinery/validation/check.ts';
 import { dnsSubdomain, type Format } from '../../../machinery/validation/formats.ts';
 import type { PodContext } from './context.ts';
@@ -104,6 +105,8 @@ export function checkOs({ name }: PodOS, spec: PodSpec, check: Check): void {
     check.at('securityContext'),
     why,
   );
+  if (!isLinux && spec.securityContext && hadEmptyList(spec.securityContext, 'supplementalGroups'))
+    check.at('securityContext.supplementalGroups').forbidden(why);
   if (!isLinux) forbidFields(spec, ['hostUsers', 'hostPID', 'hostIPC', 'shareProcessNamespace'], check, why);
   eachContainer(spec, check, ({ securityContext }, at) =>
     forbidFields(
