@@ -36,7 +36,6 @@ export const resourceSlices: ResourceDefinition = defineResource<ResourceSlice>(
     dropGatedFields(spec, old?.spec, env.features);
   },
   generation: ({ spec }) => spec,
-  repeatsCreateChecks: true,
   validate({ spec }, root, old, { env }) {
     const check = root.at('spec');
     const { name, generation, resourceSliceCount: count } = spec.pool;
