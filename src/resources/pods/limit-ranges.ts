@@ -30,7 +30,11 @@ const overlaid = (...lists: (ResourceList | undefined)[]): ResourceList | undefi
   lists.some(Boolean) ? Object.fromEntries(lists.flatMap((list) => Object.entries(list ?? {}))) : undefined;
 
 /** Whole numbers divide without the error that makes 0.3 / 0.1 less than 3. */
-const inThousandths = (quantity: string): number => Quantity.parse(quantity).times(1000).toNumber();
+function inThousandths(quantity: string): number {
+  const amount = Quantity.parse(quantity);
+  // Kubernetes reads an amount that overflows 64 bits as zero.
+  return amount.toNumber() > 2 ** 63 ? 0 : amount.times(1000).toNumber();
+}
 
 function defaultItem(item: LimitRangeItem): void {
   if (item.type === 'Container') {
