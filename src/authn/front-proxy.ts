@@ -45,3 +45,13 @@ export function frontProxy(authority: CertificateAuthority, headers: FrontProxyH
     };
   };
 }
+
+/** Whether `header`, in lower case, is one of these. */
+export function namesUser(headers: FrontProxyHeaders | undefined, header: string): boolean {
+  if (!headers) return false;
+  const { usernameHeaders, uidHeaders, groupHeaders, extraPrefixes } = headers;
+  return (
+    [...usernameHeaders, ...uidHeaders, ...groupHeaders].some((name) => name.toLowerCase() === header) ||
+    extraPrefixes.some((prefix) => header.startsWith(prefix.toLowerCase()))
+  );
+}

@@ -6,6 +6,8 @@ import type { SERVER_FLAGS } from './server-flags.ts';
 
 export type ServerFlags = FlagValues<typeof SERVER_FLAGS>;
 
+type FileFlag = `proxy-client-${'cert' | 'key'}-file` | `kubelet-client-${'certificate' | 'key'}`;
+
 /** Throws a StartError for flags that do not go together. */
 export function optionsFromFlags(flags: ServerFlags, log: Logger): Options {
   function required<Name extends keyof ServerFlags>(name: Name, when = ''): NonNullable<ServerFlags[Name]> {
@@ -14,13 +16,16 @@ export function optionsFromFlags(flags: ServerFlags, log: Logger): Options {
     return value;
   }
   const file = (path: string): Source => ({ path });
+  function keyPair(certificateFlag: FileFlag, keyFlag: FileFlag): Options['proxyClient'] {
+    const path = flags[certificateFlag];
+    return path ? { certificate: file(path), key: file(required(keyFlag, ` with --${certificateFlag}`)) } : undefined;
+  }
 
   if (flags['etcd-servers']?.length) throw new StartError('--etcd-servers is not supported yet: use --data-dir');
   const dataDir = required('data-dir');
   const key = file(required('tls-private-key-file'));
   const modes = required('authorization-mode');
   const frontProxyCa = flags['requestheader-client-ca-file'];
-  const proxyCertificate = flags['proxy-client-cert-file'];
   return {
     log,
     serving: {
@@ -57,12 +62,12 @@ export function optionsFromFlags(flags: ServerFlags, log: Logger): Options {
     },
     authorization: { modes },
     admission: { enable: flags['enable-admission-plugins'], disable: flags['disable-admission-plugins'] },
-    proxyClient: proxyCertificate
-      ? {
-          certificate: file(proxyCertificate),
-          key: file(required('proxy-client-key-file', ' with --proxy-client-cert-file')),
-        }
-      : undefined,
+    proxyClient: keyPair('proxy-client-cert-file', 'proxy-client-key-file'),
+    kubelets: {
+      addressTypes: flags['kubelet-preferred-address-types'],
+      client: keyPair('kubelet-client-certificate', 'kubelet-client-key'),
+      ca: flags['kubelet-certificate-authority'] ? file(flags['kubelet-certificate-authority']) : undefined,
+    },
     settings: settingsFromFlags(flags),
   };
 }

@@ -58,6 +58,12 @@ export const SERVER_FLAGS = {
   ),
   'proxy-client-cert-file': text('The certificate that the server shows to aggregated API servers.'),
   'proxy-client-key-file': text('The key of --proxy-client-cert-file.'),
+  'kubelet-client-certificate': text('The certificate that the server shows to kubelets.'),
+  'kubelet-client-key': text('The key of --kubelet-client-certificate.'),
+  'kubelet-certificate-authority': text("The CAs of kubelets' certificates. Without it they are not checked."),
+  'kubelet-preferred-address-types': list(
+    "The types of a node's addresses, best first. By default Hostname, InternalDNS, InternalIP, ExternalDNS, ExternalIP.",
+  ),
   'api-audiences': list('The audiences for which a token is accepted here. By default the issuers.'),
   'service-account-issuer': repeated(
     'The issuer of service account tokens. If repeated, the first issues and all are accepted.',

@@ -1,6 +1,7 @@
 import type { Catalog } from '../machinery/catalog/catalog.ts';
 import type { Authorizer, RuleResolver } from './authorizer.ts';
 import type { Client } from './client.ts';
+import type { Tls } from './destination.ts';
 import type { TokenAuthenticator, TokenIssuer } from './tokens.ts';
 import type { Views } from './views.ts';
 
@@ -22,6 +23,8 @@ export interface Environment {
   readonly features: ReadonlySet<string>;
   readonly settings: Settings;
   readonly views: Views;
+  /** How to reach them: the types of a node's addresses, best first. */
+  readonly kubelets: { readonly addressTypes: readonly string[]; readonly tls: Tls };
   readonly client: Client;
   readonly authorizer: Authorizer;
   readonly rules: RuleResolver;

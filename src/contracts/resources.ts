@@ -1,3 +1,4 @@
+import type { APIResourceDiscovery } from '#catalog/types/apidiscovery.v2.ts';
 import type { SubresourceFacts } from '../machinery/catalog/format.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
 
@@ -30,6 +31,14 @@ export interface ResourceInfo {
   readonly schema: StructSchema;
 }
 
+/** What another server last said of a version that it serves. */
+export interface RemoteDocuments {
+  readonly isStale: boolean;
+  readonly resources: APIResourceDiscovery[];
+  readonly openApiV2?: { readonly etag?: string; readonly text: string };
+  readonly openApiV3Hash?: string;
+}
+
 /** Never changed: when its resources change, a new object takes its place. */
 export interface ServedGroupVersion {
   readonly group: string;
@@ -38,6 +47,8 @@ export interface ServedGroupVersion {
   readonly groupPriority: number;
   readonly versionPriority: number;
   readonly resources: readonly ResourceInfo[];
+  /** For an aggregated version, which has no `resources` here. */
+  readonly remote?: RemoteDocuments;
 }
 
 export interface Resources {

@@ -89,10 +89,12 @@ export function aggregatedDiscovery(
     metadata: {},
     items: [...versionsByGroup(below, (each) => each.group)].map(([name, versions]) => ({
       metadata: name ? { name } : {},
-      versions: versions.map(({ version, resources }) => ({
+      versions: versions.map(({ version, resources, remote }) => ({
         version,
-        resources: unlessEmpty(resources.toSorted((a, b) => compareText(a.name, b.name)).map(aggregatedResource)),
-        freshness: 'Current',
+        resources: unlessEmpty(
+          remote?.resources ?? resources.toSorted((a, b) => compareText(a.name, b.name)).map(aggregatedResource),
+        ),
+        freshness: remote?.isStale ? 'Stale' : 'Current',
       })),
     })),
   };

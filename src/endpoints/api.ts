@@ -1,4 +1,6 @@
+import type { Outbound } from '../http/outbound.ts';
 import type { Catalog } from '../machinery/catalog/catalog.ts';
+import type { Connection } from '../registry/connection.ts';
 import type { Registry } from '../registry/verbs/request.ts';
 import type { ServedForms } from './served-forms.ts';
 
@@ -7,6 +9,9 @@ export interface Api {
   readonly catalog: Catalog;
   readonly registry: Registry;
   readonly servedForms: ServedForms;
-  /** How to end each open watch, for shutdown. */
+  readonly outbound: Outbound;
+  /** By `resource/subresource`, in the core group. */
+  readonly connections: ReadonlyMap<string, Connection>;
+  /** How to end each open watch or other endless answer, for shutdown. */
   readonly watches: Set<() => void>;
 }

@@ -19,7 +19,10 @@ const META = 'meta.k8s.io';
 
 function integer(query: URLSearchParams, name: string): Int64 | undefined {
   const text = query.get(name);
-  if (text === null) return undefined;
+  return text === null ? undefined : parseInteger(text);
+}
+
+export function parseInteger(text: string): Int64 {
   if (isInt64(text)) return narrowInteger(BigInt(text));
   throw badRequest(
     `strconv.ParseInt: parsing ${quote(text)}: ${/^[+-]?\d+$/.test(text) ? 'value out of range' : 'invalid syntax'}`,

@@ -1,9 +1,10 @@
-import { badRequest, methodNotAllowed, noSuchResource, quote, StatusError } from '../machinery/errors/status-error.ts';
+import { badRequest, methodNotAllowed, noSuchResource, quote } from '../machinery/errors/status-error.ts';
 import { pathSegment } from '../machinery/validation/formats.ts';
 import type { Resource } from '../registry/resource.ts';
 import type { Target } from '../registry/target.ts';
 import type { Api } from './api.ts';
 import type { ApiRequest } from './api-request.ts';
+import { handleConnect } from './handlers/connect.ts';
 import { handleDelete, handleDeleteCollection } from './handlers/delete.ts';
 import type { Handler } from './handlers/handler.ts';
 import { handlePatch } from './handlers/patch.ts';
@@ -28,9 +29,9 @@ function findTarget({ access, url }: ApiRequest, resource: Resource): Target {
   const target = resource.target(access.subresource);
   const isInNamespace = access.namespace !== '' && access.resource !== 'namespaces';
   const isMisplaced = namespaced ? !access.namespace && url.parts.length > 1 : isInNamespace;
-  const isTooLong = url.parts.length > 3 && access.subresource !== 'proxy';
-  if (!target || isMisplaced || isTooLong || url.segments.includes('') || access.verb === 'proxy')
-    throw noSuchResource();
+  const ownParts = access.subresource === 'proxy' ? 3 : url.parts.length;
+  const isMalformed = ownParts > 3 || url.segments.lastIndexOf('', ownParts - url.parts.length - 1) >= 0;
+  if (!target || isMisplaced || isMalformed || access.verb === 'proxy') throw noSuchResource();
   return target;
 }
 
@@ -41,6 +42,14 @@ export function route(api: Api, request: ApiRequest, resource: Resource): Promis
   const target = findTarget(request, resource);
   const name = request.url.parts[1] ?? '';
   const namespace = resource.info.namespaced ? request.access.namespace : '';
+
+  const connection =
+    target.subresource && !resource.info.group && api.connections.get(`${resource.info.name}/${target.subresource}`);
+  if (connection) {
+    const isAllowed = connection.carries === 'proxy' || (target.verbs.includes(verb) && method !== 'HEAD');
+    if (!isAllowed) throw methodNotAllowed();
+    return handleConnect({ api, request, target, namespace, name }, connection);
+  }
 
   const handler = HANDLERS.get(verb);
   const isNamed = name !== '' && !(verb === 'create' && target.subresource);
@@ -55,8 +64,6 @@ export function route(api: Api, request: ApiRequest, resource: Resource): Promis
     isWrongMethod
   )
     throw methodNotAllowed();
-  if (!target.isServed)
-    throw new StatusError(501, 'NotImplemented', `keelson does not serve ${resource.info.name}/${target.subresource}`);
 
   if (resource.definition.deprecation) request.warn(resource.definition.deprecation);
   const [problem] = pathSegment(name);

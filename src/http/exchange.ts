@@ -1,6 +1,6 @@
-import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { type IncomingHttpHeaders, type IncomingMessage, type OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { constants, type ServerHttp2Stream } from 'node:http2';
-import type { Readable, Writable } from 'node:stream';
+import type { Duplex, Readable, Writable } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
 
 /** One request and its answer, in either version of HTTP. Writing to one that the client has left does nothing. */
@@ -14,7 +14,12 @@ export interface Exchange {
   /** The same object for every request of a connection. */
   readonly socket: TLSSocket;
   readonly body: Readable;
+  readonly hasBody: boolean;
   readonly isAnswered: boolean;
+  /** Present if the client asks for another protocol. Takes over the connection, on which nothing is sent yet. */
+  readonly upgrade?: () => Duplex;
+  /** However the exchange ends. */
+  onClose(listener: () => void): void;
   send(status: number, headers: OutgoingHttpHeaders, body?: Uint8Array | string): void;
   /** Starts an answer whose body follows. The stream emits `close` however it ends, and is destroyed if it has. */
   open(status: number, headers: OutgoingHttpHeaders): Writable;
@@ -38,6 +43,15 @@ export class Http2Exchange implements Exchange {
 
   get isAnswered(): boolean {
     return this.body.headersSent;
+  }
+
+  get hasBody(): boolean {
+    return !this.body.endAfterHeaders;
+  }
+
+  onClose(listener: () => void): void {
+    if (this.body.destroyed) listener();
+    else this.body.once('close', listener);
   }
 
   send(status: number, headers: OutgoingHttpHeaders, body?: Uint8Array | string): void {
@@ -80,6 +94,15 @@ export class Http1Exchange implements Exchange {
     return this.response.headersSent;
   }
 
+  get hasBody(): boolean {
+    return 'transfer-encoding' in this.headers || Number(this.headers['content-length']) > 0;
+  }
+
+  onClose(listener: () => void): void {
+    if (this.socket.destroyed) listener();
+    else this.response.once('close', listener);
+  }
+
   send(status: number, headers: OutgoingHttpHeaders, body: Uint8Array | string = ''): void {
     if (status !== 304) headers['content-length'] = Buffer.byteLength(body);
     // The rest of a body that was too long or too slow is not waited for.
@@ -95,6 +118,36 @@ export class Http1Exchange implements Exchange {
   abort(): void {
     this.response.destroy();
   }
+}
+
+/** Node has let go of such a request's connection, which closes after any answer but the upgrade. */
+export class UpgradeExchange extends Http1Exchange {
+  private isTaken = false;
+
+  constructor(request: IncomingMessage, head: Buffer) {
+    const { socket } = request;
+    const response = new ServerResponse(request);
+    response.shouldKeepAlive = false;
+    response
+      .on('error', () => {})
+      .on('finish', () => socket.destroySoon())
+      .assignSocket(socket);
+    socket.unshift(head);
+    super(request, response);
+  }
+
+  override get isAnswered(): boolean {
+    return this.isTaken || super.isAnswered;
+  }
+
+  override get hasBody(): boolean {
+    return false;
+  }
+
+  readonly upgrade = (): Duplex => {
+    this.isTaken = true;
+    return this.socket;
+  };
 }
 
 /** Every value of a header, in order. `name` is in lower case. */

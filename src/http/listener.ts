@@ -4,7 +4,7 @@ import http from 'node:http';
 import http2, { type ServerHttp2Session, type ServerHttp2Stream } from 'node:http2';
 import type { AddressInfo, Socket } from 'node:net';
 import tls, { type TLSSocket } from 'node:tls';
-import { type Exchange, Http1Exchange, Http2Exchange } from './exchange.ts';
+import { type Exchange, Http1Exchange, Http2Exchange, UpgradeExchange } from './exchange.ts';
 
 export interface ListenerOptions {
   certificate: string;
@@ -67,6 +67,7 @@ export class Listener {
         .on('finish', () => this.server.listening || setImmediate(() => this.http1.closeIdleConnections()));
       options.handle(new Http1Exchange(request, response));
     });
+    this.http1.on('upgrade', (request, _, head) => options.handle(new UpgradeExchange(request, head)));
   }
 
   /** Resolves to the port. */

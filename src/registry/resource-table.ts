@@ -13,7 +13,7 @@ import { Resource } from './resource.ts';
 
 const CUSTOM_PRIORITIES = { groupPriority: 1000, versionPriority: 100 };
 
-const inDiscoveryOrder = (a: ServedGroupVersion, b: ServedGroupVersion): number =>
+export const inDiscoveryOrder = (a: ServedGroupVersion, b: ServedGroupVersion): number =>
   b.groupPriority - a.groupPriority ||
   Number(a.group > b.group) - Number(a.group < b.group) ||
   b.versionPriority - a.versionPriority ||

@@ -18,8 +18,6 @@ export class Target {
   readonly action: Action<KubeObject> | undefined;
   /** Absent where clients see the stored object itself. */
   readonly form: Form<KubeObject, KubeObject> | undefined;
-  /** False for a subresource that keelson lists and does not yet serve. */
-  readonly isServed: boolean;
   private manager: FieldManager | undefined;
 
   constructor(
@@ -34,7 +32,6 @@ export class Target {
       isOwnKind && info.custom ? resource.repository.schema : options.catalog.kind(this.apiVersion, this.kind);
 
     const own = facts ? getOwn(definition.subresources, facts.name) : definition;
-    this.isServed = own !== undefined || this.subresource === 'status';
     this.action = own && 'action' in own ? own.action : undefined;
     this.form = own && 'form' in own ? own.form : isOwnKind ? options.otherForm : undefined;
     // A write through another kind, such as a Scale, ends as an ordinary update.

@@ -42,5 +42,11 @@ export interface Options {
   readonly admission: { readonly enable: readonly string[]; readonly disable: readonly string[] };
   /** What the server shows to aggregated API servers. */
   readonly proxyClient?: { readonly certificate: Source; readonly key: Source };
+  readonly kubelets?: {
+    /** The types of a node's addresses, best first. */
+    readonly addressTypes?: readonly string[];
+    readonly client?: { readonly certificate: Source; readonly key: Source };
+    readonly ca?: Source;
+  };
   readonly settings: Settings;
 }

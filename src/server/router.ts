@@ -1,3 +1,5 @@
+import type { Aggregator } from '../aggregation/aggregator.ts';
+import { proxy } from '../aggregation/proxy.ts';
 import type { OpenApiRoutes } from '../discovery/openapi-routes.ts';
 import type { DiscoveryRoutes } from '../discovery/routes.ts';
 import type { Api } from '../endpoints/api.ts';
@@ -16,6 +18,9 @@ export interface RouterParts {
   readonly discovery: DiscoveryRoutes;
   readonly openApi: OpenApiRoutes;
   readonly health: readonly HealthCheck[];
+  readonly aggregator: Aggregator;
+  /** Whether a header is one in which a front proxy names a user. */
+  namesUser(header: string): boolean;
 }
 
 /** Answers a path that is no resource's, by its first segment. Returns false if there is nothing there. */
@@ -38,9 +43,13 @@ export class Router {
   }
 
   handle(request: ApiRequest): Promise<void> | undefined {
+    const { api, resources, aggregator, namesUser } = this.parts;
     const { isResource, group, version, resource } = request.access;
-    const found = isResource ? this.parts.resources.find(joinApiVersion(group, version), resource) : undefined;
-    return found ? route(this.parts.api, request, found) : this.handlePath(request);
+    const apiVersion = isResource ? joinApiVersion(group, version) : describedVersion(request);
+    const remote = aggregator.remote(apiVersion);
+    if (remote) return proxy(api, request, remote, namesUser);
+    const found = isResource ? resources.find(apiVersion, resource) : undefined;
+    return found ? route(api, request, found) : this.handlePath(request);
   }
 
   private async handlePath(request: ApiRequest): Promise<void> {
@@ -54,8 +63,8 @@ export class Router {
   }
 
   private listPaths(): string[] {
-    const { resources, health } = this.parts;
-    const groups = resources
+    const { aggregator, health } = this.parts;
+    const groups = aggregator
       .groupVersions()
       .flatMap(({ group, apiVersion }) => (group ? [`/apis/${group}`, `/apis/${apiVersion}`] : [`/api/${apiVersion}`]));
     const checks = health.flatMap(({ name, probes = PROBES }) => probes.map((probe) => `/${probe}/${name}`));
@@ -63,6 +72,10 @@ export class Router {
     return [...new Set([...roots, '/openapi/v2', '/openapi/v3', ...groups, ...checks])].sort();
   }
 }
+
+/** The version that a discovery or OpenAPI path is about, if any. */
+const describedVersion = ({ url }: ApiRequest): string =>
+  /^(?:openapi\/v3\/)?apis\/([^/]+\/[^/]+)$/.exec(url.segments.join('/'))?.[1] ?? '';
 
 function sendDocument(request: ApiRequest, document: object): boolean {
   if (request.url.segments.length > 1) return false;

@@ -1,5 +1,8 @@
 // The composition root: the one place that builds the parts and joins them.
 import { isIPv6 } from 'node:net';
+import { Aggregator } from '../aggregation/aggregator.ts';
+import { apiServices } from '../aggregation/resource.ts';
+import { namesUser } from '../authn/front-proxy.ts';
 import type { Environment } from '../contracts/environment.ts';
 import { CONTROLLER_STAGES } from '../controllers/index.ts';
 import { OpenApiRoutes } from '../discovery/openapi-routes.ts';
@@ -11,12 +14,14 @@ import { customResourceDefinitions } from '../extensions/definitions/resource.ts
 import { Installer } from '../extensions/installer.ts';
 import { Toolkit } from '../extensions/toolkit.ts';
 import { Listener } from '../http/listener.ts';
+import { Outbound } from '../http/outbound.ts';
 import { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import { LocalClient } from '../registry/local-client.ts';
 import { ResourceTable } from '../registry/resource-table.ts';
 import type { Registry } from '../registry/verbs/request.ts';
+import { CONNECTIONS } from '../resources/connections/index.ts';
 import { BUILT_IN_RESOURCES } from '../resources/index.ts';
 import { noBackend } from '../storage/backend.ts';
 import { Store } from '../storage/store.ts';
@@ -25,7 +30,7 @@ import { clusterIpResolver } from '../webhooks/service-resolver.ts';
 import { buildAdmission } from './admission.ts';
 import { buildAuthentication } from './authentication.ts';
 import { buildAuthorization } from './authorization.ts';
-import { readKeyPair } from './credentials.ts';
+import { kubeletAccess, readKeyPair } from './credentials.ts';
 import { handlerChain } from './handler-chain.ts';
 import type { HealthCheck } from './health.ts';
 import type { Options } from './options.ts';
@@ -67,11 +72,14 @@ async function serve(options: Options, store: Store, stopping: AbortController):
   const resources = new ResourceTable(
     catalog,
     store,
-    [...BUILT_IN_RESOURCES, customResourceDefinitions(toolkit)],
+    [...BUILT_IN_RESOURCES, customResourceDefinitions(toolkit), apiServices],
     () => env,
   );
-  const caller = new WebhookCaller(clusterIpResolver(resources));
-  stopping.signal.addEventListener('abort', () => caller.close());
+  const outbound = new Outbound();
+  const services = clusterIpResolver(resources);
+  const caller = new WebhookCaller(outbound, services);
+  const identity = options.proxyClient && readKeyPair(options.proxyClient, 'proxy client');
+  const aggregator = new Aggregator(resources, { outbound, services, identity });
   const installer = new Installer({ catalog, store, table: resources, toolkit, caller });
   const authentication = buildAuthentication(options.authentication, resources);
   const { tokenIssuer, tokenAuthenticator, clientAuthorities } = authentication;
@@ -83,6 +91,7 @@ async function serve(options: Options, store: Store, stopping: AbortController):
     features: catalog.features,
     settings,
     views: resources,
+    kubelets: kubeletAccess(options.kubelets),
     client,
     authorizer,
     rules,
@@ -95,7 +104,14 @@ async function serve(options: Options, store: Store, stopping: AbortController):
     },
   };
   const registry: Registry = { store, env, admission: buildAdmission(options, env) };
-  const api: Api = { catalog, registry, servedForms: new ServedForms(), watches: new Set() };
+  const api: Api = {
+    catalog,
+    registry,
+    outbound,
+    connections: CONNECTIONS,
+    servedForms: new ServedForms(),
+    watches: new Set(),
+  };
 
   const health: HealthCheck[] = [
     { name: 'ping', problem: () => undefined },
@@ -111,10 +127,12 @@ async function serve(options: Options, store: Store, stopping: AbortController):
     api,
     resources,
     health,
-    discovery: new DiscoveryRoutes(catalog, resources, () =>
+    aggregator,
+    namesUser: (header) => namesUser(options.authentication.frontProxy, header),
+    discovery: new DiscoveryRoutes(catalog, aggregator, () =>
       joinHostPort(serving.advertiseAddress ?? serving.bindAddress, port),
     ),
-    openApi: new OpenApiRoutes(catalog, resources, gitVersionOf(catalog)),
+    openApi: new OpenApiRoutes(catalog, aggregator, gitVersionOf(catalog)),
   });
   const listener = new Listener({
     ...readKeyPair(serving, 'serving'),
@@ -125,7 +143,9 @@ async function serve(options: Options, store: Store, stopping: AbortController):
   // The port opens only afterwards, so that no client meets a server that is half made.
   let port = serving.ports[0] ?? 0;
   const context = { log, signal: stopping.signal, securePort: () => port };
+  const registering = aggregator.start(env, log, stopping.signal);
   for (const stage of CONTROLLER_STAGES) await Promise.all(stage.map((controller) => controller.start(env, context)));
+  await registering;
   new DefinitionController(installer, registry, log, stopping.signal).start();
   port = await listen(listener, serving);
   await Promise.all(CONTROLLER_STAGES.flat().map((controller) => controller.listening?.(env, context)));
@@ -137,6 +157,7 @@ async function serve(options: Options, store: Store, stopping: AbortController):
     const drained = listener.close(DRAIN_MS);
     for (const endWatch of api.watches) endWatch();
     await drained;
+    outbound.close();
     await store.close();
   }
   return { port, stop: () => (stopped ??= stop()) };

@@ -8,7 +8,7 @@ import type { Json } from '../../machinery/json/value.ts';
 import { compareText } from '../group-version.ts';
 import { type Encoding, type Heading, type Tables, V2_JSON, V3_JSON } from './encoding.ts';
 import { Pacer } from './pacer.ts';
-import { entriesOf, isCustom, type Section, type Table } from './sections.ts';
+import { entriesOf, isCustom, isRemote, type Section, type Table } from './sections.ts';
 import { groupRoute, pathOf, rootRoutes } from './server-routes.ts';
 import { V2_PROTOBUF } from './v2-protobuf.ts';
 import { V3_PROTOBUF } from './v3-protobuf.ts';
@@ -86,10 +86,15 @@ export class OpenApi {
     return this.documents.get(sections, 'index', async () => {
       const paths: Record<string, { serverRelativeURL: string }> = {};
       for (const [path, section] of [...sections].sort(([a], [b]) => compareText(a, b))) {
-        paths[path] = { serverRelativeURL: `/openapi/v3/${path}?hash=${await this.hash(path, section)}` };
+        const hash = isRemote(section) ? section.remote.openApiV3Hash : await this.hash(path, section);
+        if (hash !== undefined)
+          paths[path] = { serverRelativeURL: `/openapi/v3/${path}?hash=${encodeURIComponent(hash)}` };
       }
       const bytes = Buffer.from(JSON.stringify({ paths }));
-      return { bytes, hash: createHash('sha512').update(bytes).digest('hex').toUpperCase() };
+      const hash = createHash('sha512').update(bytes);
+      // The v2 document has this hash too.
+      for (const { remote } of [...sections.values()].filter(isRemote)) hash.update(remote.openApiV2?.text ?? '');
+      return { bytes, hash: hash.digest('hex').toUpperCase() };
     });
   }
 
@@ -110,7 +115,9 @@ export class OpenApi {
       const builtInFirst = [...sections.values()].sort((a, b) => Number(isCustom(a)) - Number(isCustom(b)));
       const parts: Entry[][] = [];
       for (const section of builtInFirst) {
-        parts.push(await this.v2Entries.get(section, encoding, () => this.encode(section, encoding)));
+        const entries = this.v2Entries.get(section, encoding, () => this.encode(section, encoding));
+        // Another server's broken document must not take the rest with it.
+        parts.push(await (isRemote(section) ? entries.catch(() => []) : entries));
       }
       return { bytes: await this.assemble(this.heading, parts.flat(), encoding), hash: (await index).hash };
     });
@@ -132,7 +139,7 @@ export class OpenApi {
     return this.layouts.get(groupVersions, undefined, () => {
       const sections = new Map<string, Section>(this.fixedSections);
       for (const groupVersion of groupVersions) {
-        if (groupVersion.resources.length === 0) continue;
+        if (groupVersion.resources.length === 0 && !groupVersion.remote) continue;
         const { group } = groupVersion;
         if (group && !isCustom(groupVersion)) sections.set(`apis/${group}`, this.groupSection(group));
         sections.set(pathOf(groupVersion), groupVersion);

@@ -1,9 +1,10 @@
 // A section is what one v3 document holds. The v2 document is all of them together.
-import type { ServedGroupVersion } from '../../contracts/resources.ts';
+import type { RemoteDocuments, ServedGroupVersion } from '../../contracts/resources.ts';
 import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import type { JsonObject } from '../../machinery/json/value.ts';
 import { Definitions, type Dialect } from './definitions.ts';
 import { SharedParameters, v2PathItems, v3PathItems } from './path-items.ts';
+import { remoteEntries } from './remote.ts';
 import { ResourceRoutes } from './resource-routes.ts';
 import type { Route } from './route.ts';
 import { type RouteMaker, resourceListRoute } from './server-routes.ts';
@@ -15,6 +16,9 @@ export type Table = 'paths' | 'definitions' | 'parameters';
 
 export const isCustom = (section: Section): boolean =>
   typeof section !== 'function' && section.resources.every((resource) => resource.custom);
+
+export const isRemote = (section: Section): section is ServedGroupVersion & { remote: RemoteDocuments } =>
+  typeof section !== 'function' && section.remote !== undefined;
 
 function* routesOf(section: Section, definitions: Definitions): Generator<Route[]> {
   if (typeof section === 'function') {
@@ -31,6 +35,7 @@ export function* entriesOf(
   catalog: Catalog,
   dialect: Dialect,
 ): Generator<[table: Table, name: string, value: JsonObject]> {
+  if (isRemote(section)) return yield* remoteEntries(section);
   const definitions = new Definitions(catalog, dialect, dialect === 'v3' && isCustom(section));
   const shared = new SharedParameters();
   for (const routes of routesOf(section, definitions)) {

@@ -1,0 +1,116 @@
+import type { APIService } from '#catalog/types/apiregistration.v1.ts';
+import type { Environment } from '../contracts/environment.ts';
+import type { Resources, ServedGroupVersion } from '../contracts/resources.ts';
+import { deepEqual } from '../machinery/json/value.ts';
+import { joinApiVersion, type KubeObject } from '../machinery/object.ts';
+import type { Logger } from '../observability/log.ts';
+import { inDiscoveryOrder, type ResourceTable } from '../registry/resource-table.ts';
+import { SERVICE_NAME_LABEL } from './availability.ts';
+import type { Dialer } from './backend.ts';
+import { Registration } from './registration.ts';
+import { RemoteApi } from './remote-api.ts';
+import { API_SERVICES, API_SERVICES_VERSION, availabilityOf, LOCAL } from './resource.ts';
+
+/** Everything that is served: this server's own versions, and those that APIServices hand to other servers. */
+export class Aggregator implements Resources {
+  /** By `apiVersion`. A local APIService is here only until its status says so. */
+  private readonly remotes = new Map<string, RemoteApi>();
+  private readonly described = new WeakMap<RemoteApi, ServedGroupVersion>();
+  private merged: readonly ServedGroupVersion[] | undefined;
+
+  constructor(
+    private readonly local: ResourceTable,
+    readonly dialer: Dialer,
+  ) {}
+
+  async start(env: Environment, log: Logger, signal: AbortSignal): Promise<void> {
+    const { local, remotes } = this;
+    const view = env.views.of<APIService>(API_SERVICES_VERSION, API_SERVICES);
+    const registration = new Registration({ local, view, client: env.client, log, signal });
+    local.onChange(() => {
+      this.merged = undefined;
+      registration.visit();
+    });
+    signal.addEventListener('abort', () => {
+      for (const remote of remotes.values()) remote.stop();
+    });
+    view.follow((current, previous) => signal.aborted || this.track(current, previous, env, log));
+    await registration.start();
+  }
+
+  /** What answers for a version, unless this server does. */
+  remote(apiVersion: string): RemoteApi | undefined {
+    const remote = this.remotes.get(apiVersion);
+    return remote?.apiService.spec.service && remote;
+  }
+
+  groupVersions(): readonly ServedGroupVersion[] {
+    this.merged ??= [
+      ...this.local.groupVersions().filter(({ apiVersion }) => !this.remote(apiVersion)),
+      ...[...this.remotes.keys()].flatMap((apiVersion) => this.describe(apiVersion) ?? []),
+    ].sort(inDiscoveryOrder);
+    return this.merged;
+  }
+
+  private describe(apiVersion: string): ServedGroupVersion | undefined {
+    const remote = this.remote(apiVersion);
+    if (!remote) return undefined;
+    const { group = '', version = '', groupPriorityMinimum: groupPriority, versionPriority } = remote.apiService.spec;
+    const described = this.described.get(remote) ?? {
+      ...{ group, version, apiVersion, groupPriority, versionPriority },
+      resources: [],
+      remote: remote.documents,
+    };
+    this.described.set(remote, described);
+    return described;
+  }
+
+  private forget(remote: RemoteApi): void {
+    this.described.delete(remote);
+    this.merged = undefined;
+  }
+
+  private track(
+    current: APIService | undefined,
+    previous: APIService | undefined,
+    env: Environment,
+    log: Logger,
+  ): void {
+    const { group = '', version = '' } = (current ?? previous)?.spec ?? {};
+    const apiVersion = joinApiVersion(group, version);
+    // Were this handed to another server, nobody could take it back.
+    if (apiVersion === API_SERVICES_VERSION) return;
+    const known = this.remotes.get(apiVersion);
+    if (!current || (!current.spec.service && availabilityOf(current)?.reason === LOCAL.reason)) {
+      known?.stop();
+      if (this.remotes.delete(apiVersion)) this.merged = undefined;
+      return;
+    }
+    env.once(this.followServices);
+    const remote: RemoteApi =
+      known ?? new RemoteApi(current, { env, dialer: this.dialer, log, onDocuments: () => this.forget(remote) });
+    this.remotes.set(apiVersion, remote);
+    const isNew = !known || !deepEqual(current.spec, known.apiService.spec);
+    remote.apiService = current;
+    if (!isNew) return;
+    this.forget(remote);
+    remote.wake();
+  }
+
+  /** Only once there is a backend, since following makes every Service and EndpointSlice be decoded. */
+  private readonly followServices = ({ views }: Environment): void => {
+    const wakeUsersOf = (object: KubeObject | undefined, name: string | undefined): void => {
+      for (const remote of this.remotes.values()) {
+        const { service } = remote.apiService.spec;
+        if (service && service.name === name && service.namespace === object?.metadata.namespace) remote.wake();
+      }
+    };
+    views.of('v1', 'services').follow((current, previous) => {
+      const service = current ?? previous;
+      wakeUsersOf(service, service?.metadata.name);
+    });
+    views.of('discovery.k8s.io/v1', 'endpointslices').follow((...slices) => {
+      for (const slice of slices) wakeUsersOf(slice, slice?.metadata.labels?.[SERVICE_NAME_LABEL]);
+    });
+  };
+}

@@ -1,0 +1,52 @@
+import type { Destination } from '../contracts/destination.ts';
+import type { Api } from '../endpoints/api.ts';
+import type { ApiRequest } from '../endpoints/api-request.ts';
+import { onBehalfOf } from '../endpoints/on-behalf.ts';
+import { sendText } from '../endpoints/send.ts';
+import { onward, relay } from '../http/relay.ts';
+import { messageOf, timeout } from '../machinery/errors/status-error.ts';
+import { identityHeaders } from './backend.ts';
+import type { RemoteApi } from './remote-api.ts';
+import { availabilityOf } from './resource.ts';
+
+const LONG_RUNNING = new Set(['attach', 'exec', 'proxy', 'log', 'portforward']);
+
+function destinationOf({ apiService, backend }: RemoteApi): Destination | undefined {
+  try {
+    return availabilityOf(apiService)?.status === 'True' ? backend.destination() : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Passes an authorized request to a backend, and names its user in headers. */
+export async function proxy(
+  api: Api,
+  request: ApiRequest,
+  remote: RemoteApi,
+  namesUser: (header: string) => boolean,
+): Promise<void> {
+  const { exchange, access, user, auditId } = request;
+  const destination = destinationOf(remote);
+  if (!destination) return sendText(request, 503, 'service unavailable\n');
+
+  const call = onward(exchange, namesUser);
+  const headers = { ...call.headers, ...identityHeaders(user), 'audit-id': auditId };
+  const isLongRunning = access.verb === 'watch' || LONG_RUNNING.has(access.subresource) || Boolean(exchange.upgrade);
+  await onBehalfOf(api, request, isLongRunning, async (signal) => {
+    const opened = await api.outbound
+      .open(destination, { ...call, headers, path: exchange.url, signal })
+      .catch(messageOf);
+    if (typeof opened === 'string') {
+      if (signal.aborted) throw timeout('request did not complete within the allotted timeout');
+      return sendText(request, 503, `error trying to reach service: ${opened}\n`);
+    }
+    const { statusCode = 0, headers: answered } = opened.response;
+    // A client would follow it with its credentials.
+    if (statusCode >= 300 && statusCode < 400 && answered.location) {
+      opened.response.destroy();
+      return sendText(request, 502, 'the backend attempted to redirect this request, which is not permitted');
+    }
+    await relay(exchange, opened, request.responseHeaders());
+  });
+}

@@ -1,0 +1,100 @@
+import http, { type IncomingHttpHeaders, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
+import https from 'node:https';
+import { isIP } from 'node:net';
+import type { Duplex, Readable } from 'node:stream';
+import type { Destination } from '../contracts/destination.ts';
+
+/** A conversion of a page of objects, or an OpenAPI document, is the largest answer that is expected. */
+const MAX_ANSWER_BYTES = 64 << 20;
+const POOL = { keepAlive: true, timeout: 30_000, maxFreeSockets: 25, noDelay: true };
+
+export interface Call {
+  readonly method?: string;
+  /** With its query, already escaped. */
+  readonly path: string;
+  readonly headers?: OutgoingHttpHeaders;
+  readonly body?: string | Readable;
+  readonly signal: AbortSignal;
+}
+
+export interface Answer {
+  readonly status: number;
+  readonly headers: IncomingHttpHeaders;
+  readonly text: string;
+}
+
+export interface Opened {
+  readonly response: IncomingMessage;
+  /** The connection itself, if the peer agreed to an upgrade. */
+  readonly tunnel?: Duplex;
+}
+
+/** Every call that the server makes. Connections are kept for the next call, and redirects are never followed. */
+export class Outbound {
+  private readonly plain = new http.Agent(POOL);
+  private readonly secure = new https.Agent(POOL);
+
+  /** Resolves once the answer's headers have come. */
+  open(destination: Destination, call: Call): Promise<Opened> {
+    const { host, port, tls } = destination;
+    const { body, ...options } = call;
+    const name = tls?.serverName ?? host;
+    return new Promise((resolve, reject) => {
+      const sent = tls
+        ? https.request({
+            ...options,
+            host,
+            port,
+            agent: this.secure,
+            servername: isIP(name) ? '' : name,
+            ca: tls.authorities,
+            allowPartialTrustChain: true,
+            rejectUnauthorized: !tls.trustsAnyone,
+            cert: tls.certificate,
+            key: tls.key,
+          })
+        : http.request({ ...options, host, port, agent: this.plain });
+      let isAnswered = false;
+      const answer = (opened: Opened): void => {
+        isAnswered = true;
+        resolve(opened);
+      };
+      sent.on('response', (response) => answer({ response }));
+      sent.on('upgrade', (response, tunnel, head) => {
+        tunnel.setTimeout(0).unshift(head);
+        answer({ response, tunnel });
+      });
+      sent.on('error', (error: NodeJS.ErrnoException) => {
+        // A kept connection may have been closed at the other end just as it was used again.
+        const wasStale = sent.reusedSocket && error.code === 'ECONNRESET' && !isAnswered;
+        if (wasStale && typeof body !== 'object') resolve(this.open(destination, call));
+        else reject(error);
+      });
+      if (typeof body === 'object') body.pipe(sent);
+      else sent.end(body);
+    });
+  }
+
+  /** The whole answer. */
+  async fetch(destination: Destination, call: Call): Promise<Answer> {
+    const { response, tunnel } = await this.open(destination, call);
+    tunnel?.destroy();
+    return { status: response.statusCode ?? 0, headers: response.headers, text: await readText(response) };
+  }
+
+  close(): void {
+    this.plain.destroy();
+    this.secure.destroy();
+  }
+}
+
+export async function readText(response: IncomingMessage): Promise<string> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of response as AsyncIterable<Buffer>) {
+    length += chunk.length;
+    if (length > MAX_ANSWER_BYTES) throw new Error(`the answer is longer than ${MAX_ANSWER_BYTES} bytes`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}

@@ -1,0 +1,22 @@
+import type { Destination } from '../contracts/destination.ts';
+import type { Environment } from '../contracts/environment.ts';
+import type { JsonObject } from '../machinery/json/value.ts';
+
+export interface Location extends Destination {
+  /** With its query, already escaped. Absent for a proxy, whose request says it. */
+  readonly path?: string;
+  /** Throws for an address that the host may not resolve to. */
+  admits?(address: string): void;
+}
+
+/** A subresource that another server answers. */
+export interface Connection<Options = JsonObject> {
+  /** `text` is read and has its failures explained, `upgrade` must be one, and `proxy` passes anything on. */
+  readonly carries: 'text' | 'upgrade' | 'proxy';
+  /** `options` are the query, as the subresource's kind. Returns nothing if there is nothing to read yet. */
+  locate(target: { namespace: string; name: string }, options: Options, env: Environment): Location | undefined;
+}
+
+// The options that a connection gets were decoded against its own kind's schema.
+export const defineConnection = <Options>(connection: Connection<Options>): Connection =>
+  connection as unknown as Connection;
