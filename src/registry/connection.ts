@@ -13,7 +13,9 @@ export interface Location extends Destination {
 export interface Connection<Options = JsonObject> {
   /** `text` is read and has its failures explained, `upgrade` must be one, and `proxy` passes anything on. */
   readonly carries: 'text' | 'upgrade' | 'proxy';
-  /** `options` are the query, as the subresource's kind. Returns nothing if there is nothing to read yet. */
+  /** The kind of its options, if not the one that discovery names. */
+  readonly optionsKind?: string;
+  /** `options` are the query. Returns nothing if there is nothing to read yet. */
   locate(target: { namespace: string; name: string }, options: Options, env: Environment): Location | undefined;
 }
 

@@ -25,7 +25,10 @@ const MAX_EXPLANATION_LENGTH = 50_000;
 export async function handleConnect(routed: Routed, connection: Connection): Promise<void> {
   const { api, request, target } = routed;
   const { registry } = api;
-  const options = decodeQuery(target.schema, request.query);
+  const options = decodeQuery(
+    api.catalog.kind(target.apiVersion, connection.optionsKind ?? target.kind),
+    request.query,
+  );
   if (connection.carries === 'proxy') options.path = proxiedPath(routed);
   if (connection.carries !== 'text') {
     const object = asObject({ ...options, apiVersion: target.apiVersion, kind: target.kind });

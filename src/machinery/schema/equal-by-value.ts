@@ -10,6 +10,8 @@ export const equalByValue = (schema: Schema, left: unknown, right: unknown): boo
 
 function compare(schema: Schema, left: unknown, right: unknown): boolean {
   if ((left ?? null) === (right ?? null)) return true;
+  // A custom schema has no quantities, and may keep fields that it does not name.
+  if (schema.declared) return deepEqual(left, right);
   if (schema.kind === 'list') {
     const [ours, theirs] = [itemsOf(left), itemsOf(right)];
     return ours.length === theirs.length && ours.every((item, index) => compare(schema.items, item, theirs[index]));

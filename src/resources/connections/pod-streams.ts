@@ -51,6 +51,7 @@ function checkLogOptions({ tailLines, limitBytes, sinceSeconds, sinceTime }: Pod
 
 export const podLog: Connection = defineConnection<PodLogOptions>({
   carries: 'text',
+  optionsKind: 'PodLogOptions',
   locate(target, options, env) {
     checkLogOptions(options, target.name);
     const pod = findPod(target, env);

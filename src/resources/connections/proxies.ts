@@ -51,9 +51,9 @@ export const nodeProxy: Connection = {
 };
 
 function portName(namespace: string, name: string, port: string, { views }: Environment): string {
-  if (!/^[+-]?\d+$/.test(port)) return port;
   const service = views.of<Service>('v1', 'services').get(name, namespace);
   if (!service) throw notFound({ group: '', name: 'services' }, name);
+  if (!/^[+-]?\d+$/.test(port)) return port;
   const found = service.spec.ports?.find((each) => each.port === Number(port));
   if (!found) throw unavailable(`no service port ${Number(port)} found for service ${quote(name)}`);
   return found.name ?? '';
