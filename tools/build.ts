@@ -13,6 +13,9 @@ await build({
   format: 'esm',
   platform: 'node',
   target: 'node20',
+  // Less for a start to scan. Names stay, for stack traces.
+  minifyWhitespace: true,
+  lineLimit: 200,
   packages: 'external',
   logLevel: 'warning',
 });

@@ -61,7 +61,11 @@ export function optionsFromFlags(flags: ServerFlags, log: Logger): Options {
       },
     },
     authorization: { modes },
-    admission: { enable: flags['enable-admission-plugins'], disable: flags['disable-admission-plugins'] },
+    admission: {
+      enable: flags['enable-admission-plugins'],
+      disable: flags['disable-admission-plugins'],
+      configuration: flags['admission-control-config-file'] ? file(flags['admission-control-config-file']) : undefined,
+    },
     proxyClient: keyPair('proxy-client-cert-file', 'proxy-client-key-file'),
     kubelets: {
       addressTypes: flags['kubelet-preferred-address-types'],

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8';
 import { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf, quote } from '../machinery/errors/status-error.ts';
@@ -36,6 +37,8 @@ async function main(args: string[]): Promise<void> {
   if (args.includes('--version'))
     return void process.stdout.write(`keelson ${keelsonVersion()} (Kubernetes ${gitVersionOf(new Catalog())})\n`);
 
+  // The young generation is so small that waking other threads to collect it costs more than it saves.
+  setFlagsFromString('--no-parallel-scavenge');
   // LevelDB takes no mode for the files that it makes.
   process.umask(0o077);
   const log = textLogger((line) => process.stderr.write(line));

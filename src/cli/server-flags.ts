@@ -76,6 +76,7 @@ export const SERVER_FLAGS = {
   'authorization-mode': list('The authorizers, in order: AlwaysAllow, AlwaysDeny, Node, RBAC.', 'AlwaysAllow'),
   'enable-admission-plugins': list('Admission plugins to run besides the default ones.', ''),
   'disable-admission-plugins': list('Default admission plugins not to run.', ''),
+  'admission-control-config-file': text('The settings of admission plugins, as an AdmissionConfiguration.'),
   'allow-privileged': boolean('Allow privileged containers.', 'false'),
   'default-not-ready-toleration-seconds': seconds(
     'How long a pod that does not say stays on a node that is not ready.',

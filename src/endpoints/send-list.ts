@@ -13,13 +13,10 @@ import type { Page } from '../registry/verbs/list.ts';
 import type { Entry } from '../storage/entry.ts';
 import type { Api } from './api.ts';
 import type { ApiRequest } from './api-request.ts';
+import { SLICE_MS } from './chunker.ts';
 import { MEDIA_TYPES } from './negotiate.ts';
 import type { Presenter } from './presenter.ts';
-import { sendChunks } from './send.ts';
-
-const CHUNK_BYTES = 256 << 10;
-/** How long encoding may hold the thread. */
-const SLICE_MS = 5;
+import { sendPieces } from './send.ts';
 
 /** A list's JSON: `start`, then for each entry `opening` and its bytes after `skip`, with commas between, then `end`. */
 interface JsonLayout {
@@ -36,15 +33,15 @@ export async function sendList(api: Api, request: ApiRequest, presenter: Present
   const headers = request.responseHeaders(MEDIA_TYPES[media]);
   const listMeta = api.catalog.struct('meta.v1.ListMeta');
   if (media === 'protobuf')
-    return sendChunks(request, headers, joined(await protobufPieces(api, presenter, listMeta, page)));
+    return sendPieces(request, headers, (await protobufPieces(api, presenter, listMeta, page)).values());
 
   const entries = presenter.table ? inRowOrder(presenter, page.entries) : page.entries;
   const layout = jsonLayout(api, presenter, listMeta, page.metadata);
   if (media === 'yaml') {
     const { encodeYaml } = await import('../machinery/codec/encode-yaml.ts');
-    return sendChunks(request, headers, joined(yamlPieces(layout, entries, encodeYaml)));
+    return sendPieces(request, headers, yamlPieces(layout, entries, encodeYaml));
   }
-  return sendChunks(request, headers, pretty ? joined(prettyPieces(layout, entries)) : jsonChunks(layout, entries));
+  return sendPieces(request, headers, (pretty ? prettyPieces : jsonPieces)(layout, entries));
 }
 
 const listKindOf = ({ output, target }: Presenter): string => output.as?.kind ?? target.resource.info.listKind;
@@ -92,20 +89,17 @@ function jsonLayout(
   return { start, opening: skip > 0 ? '{' : '', skip, item, end: ']}' };
 }
 
-function* jsonChunks(
+function* jsonPieces(
   { start, opening, skip, item, end }: JsonLayout,
   entries: readonly Entry[],
 ): Generator<Uint8Array> {
   const [first, separator] = [Buffer.from(opening), Buffer.from(`,${opening}`)];
-  function* pieces(): Generator<Uint8Array> {
-    yield Buffer.from(start);
-    for (let index = 0; index < entries.length; index++) {
-      yield index === 0 ? first : separator;
-      yield item(entries[index] as Entry).subarray(skip);
-    }
-    yield Buffer.from(`${end}\n`);
+  yield Buffer.from(start);
+  for (let index = 0; index < entries.length; index++) {
+    yield index === 0 ? first : separator;
+    yield item(entries[index] as Entry).subarray(skip);
   }
-  yield* joined(pieces());
+  yield Buffer.from(`${end}\n`);
 }
 
 const itemText = ({ opening, skip, item }: JsonLayout, entry: Entry): string =>
@@ -160,17 +154,4 @@ async function protobufPieces(
   }
   const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
   return [envelopeStart(presenter.apiVersion, listKindOf(presenter), length), ...pieces, ENVELOPE_END];
-}
-
-/** A chunk ends when it is full, or has taken long to make. */
-function* joined(pieces: Iterable<Uint8Array>): Generator<Uint8Array> {
-  let [gathered, length, due] = [[] as Uint8Array[], 0, Date.now() + SLICE_MS];
-  for (const piece of pieces) {
-    gathered.push(piece);
-    length += piece.length;
-    if (length < CHUNK_BYTES && (gathered.length % 32 > 0 || Date.now() < due)) continue;
-    yield Buffer.concat(gathered, length);
-    [gathered, length, due] = [[], 0, Date.now() + SLICE_MS];
-  }
-  yield Buffer.concat(gathered, length);
 }

@@ -1,10 +1,9 @@
 // Bytes to the client: compressed when large, and no faster than the client reads.
 import type { OutgoingHttpHeaders } from 'node:http';
-import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
 import { setImmediate } from 'node:timers/promises';
 import { createGzip } from 'node:zlib';
 import type { ApiRequest } from './api-request.ts';
+import { Chunker } from './chunker.ts';
 
 const COMPRESS_ABOVE_BYTES = 128 << 10;
 /** Level 1 gets most of the saving for a fraction of the time. */
@@ -19,7 +18,8 @@ export function sendBytes(
   headers: OutgoingHttpHeaders,
   body: Uint8Array | string,
 ): Promise<void> | undefined {
-  if (body.length > COMPRESS_ABOVE_BYTES && acceptsGzip(request)) return stream(request, status, headers, [body]);
+  if (body.length > COMPRESS_ABOVE_BYTES && acceptsGzip(request))
+    return stream(request, status, headers, (write) => write(body));
   request.exchange.send(status, headers, body);
   return undefined;
 }
@@ -32,48 +32,52 @@ export function sendText(request: ApiRequest, status: number, text: string): voi
   );
 }
 
-/** A body of any length. Each chunk is made only when the one before has left, and other requests run in between. */
-export async function sendChunks(
+/** A body of any length. Each chunk is filled only when the one before has left, and other requests run in between. */
+export async function sendPieces(
   request: ApiRequest,
   headers: OutgoingHttpHeaders,
-  chunks: Iterator<Uint8Array>,
+  pieces: Iterator<Uint8Array>,
 ): Promise<void> {
-  const early: Uint8Array[] = [];
-  for (let length = 0; length <= COMPRESS_ABOVE_BYTES; ) {
-    const { done, value } = chunks.next();
-    if (done) return request.exchange.send(200, headers, early.length === 1 ? early[0] : Buffer.concat(early));
-    early.push(value);
-    length += value.length;
-    if (length <= COMPRESS_ABOVE_BYTES && early.length > 1) await setImmediate();
-  }
-  async function* all(): AsyncGenerator<Uint8Array> {
-    yield* early.splice(0);
-    for (let next = chunks.next(); !next.done; next = chunks.next()) {
-      yield next.value;
+  const chunker = new Chunker(pieces);
+  while (!chunker.fill() && chunker.length <= COMPRESS_ABOVE_BYTES) await setImmediate();
+  if (chunker.isDone) return sendBytes(request, 200, headers, chunker.take());
+  await stream(request, 200, headers, async (write) => {
+    while ((await write(chunker.take())) && !chunker.isDone) {
       await setImmediate();
+      chunker.fill();
     }
-  }
-  await stream(request, 200, headers, all());
+  });
 }
 
+/** `write` resolves once its chunk may be overwritten, to whether the client is still there. */
 async function stream(
   request: ApiRequest,
   status: number,
   headers: OutgoingHttpHeaders,
-  chunks: AsyncIterable<Uint8Array> | (Uint8Array | string)[],
+  produce: (write: (chunk: Uint8Array | string) => Promise<boolean>) => Promise<unknown>,
 ): Promise<void> {
-  const compress = acceptsGzip(request);
-  if (compress) Object.assign(headers, { 'content-encoding': 'gzip', vary: headers.vary ?? 'Accept-Encoding' });
-  const sink = request.exchange.open(status, headers);
-  const source = Readable.from(chunks, { highWaterMark: 1 });
+  const { exchange } = request;
+  const gzip = acceptsGzip(request) ? createGzip(GZIP) : undefined;
+  if (gzip) Object.assign(headers, { 'content-encoding': 'gzip', vary: headers.vary ?? 'Accept-Encoding' });
+  const sink = exchange.open(status, headers);
+  gzip?.on('error', () => exchange.abort()).pipe(sink);
   // A client that stops reading must not keep a snapshot for ever.
-  const timer = setTimeout(() => request.exchange.abort(), request.deadline - Date.now());
-  try {
-    await (compress ? pipeline(source, createGzip(GZIP), sink) : pipeline(source, sink));
-  } catch (error) {
-    const clientLeft = /^ERR_(?:STREAM|HTTP2)_|^ECONNRESET$|^EPIPE$/.test((error as NodeJS.ErrnoException).code ?? '');
-    if (!clientLeft) throw error;
-  } finally {
+  const timer = setTimeout(() => exchange.abort(), request.deadline - Date.now());
+  let isOpen = true;
+  let settle: ((isOpen: boolean) => void) | undefined;
+  exchange.onClose(() => {
+    isOpen = false;
     clearTimeout(timer);
-  }
+    gzip?.destroy();
+    settle?.(false);
+  });
+  await produce(
+    (chunk) =>
+      new Promise((resolve) => {
+        settle = resolve;
+        if (isOpen) (gzip ?? sink).write(chunk, (error) => resolve(!error));
+        else resolve(false);
+      }),
+  );
+  if (isOpen) (gzip ?? sink).end();
 }

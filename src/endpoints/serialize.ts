@@ -1,7 +1,6 @@
 import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { encodeJson } from '../machinery/codec/encode-json.ts';
-import { encodeProtobuf } from '../machinery/codec/encode-protobuf.ts';
-import { wrapInEnvelope } from '../machinery/codec/envelope.ts';
+import { encodeInEnvelope } from '../machinery/codec/encode-protobuf.ts';
 import type { StatusError } from '../machinery/errors/status-error.ts';
 import { parseOwnJson } from '../machinery/json/parse.ts';
 import { indenter } from '../machinery/json/stringify.ts';
@@ -15,8 +14,10 @@ export type Typed = { apiVersion?: string; kind?: string };
 
 const NEW_LINE = Buffer.from('\n');
 
-export const toProtobuf = (schema: StructSchema, value: Typed): Buffer =>
-  wrapInEnvelope(value.apiVersion ?? 'v1', value.kind ?? '', encodeProtobuf(schema, asJson(value)));
+export const toProtobuf = (schema: StructSchema, value: Typed): Buffer => {
+  const bytes = encodeInEnvelope(value.apiVersion ?? 'v1', value.kind ?? '', schema, asJson(value));
+  return Buffer.from(bytes.buffer);
+};
 
 /** Sends JSON text as it is, indented, or as YAML. */
 export function sendJson(

@@ -3,8 +3,14 @@ import { quote } from './errors/status-error.ts';
 
 export class TimeError extends Error {}
 
-/** RFC 3339 in UTC, to the second. */
-export const formatTime = (milliseconds: number): string => `${new Date(milliseconds).toISOString().slice(0, -5)}Z`;
+const twoDigits = (value: number): string => (value < 10 ? `0${value}` : `${value}`);
+
+/** RFC 3339 in UTC, to the second. Every write needs several, and `toISOString` is slow. */
+export function formatTime(milliseconds: number): string {
+  const time = new Date(milliseconds);
+  const day = `${String(time.getUTCFullYear()).padStart(4, '0')}-${twoDigits(time.getUTCMonth() + 1)}-${twoDigits(time.getUTCDate())}`;
+  return `${day}T${twoDigits(time.getUTCHours())}:${twoDigits(time.getUTCMinutes())}:${twoDigits(time.getUTCSeconds())}Z`;
+}
 
 export const now = (): string => formatTime(Date.now());
 

@@ -1,4 +1,7 @@
 import type { ResourceDefinition } from '../registry/definition.ts';
+import { ADMISSION_REGISTRATION_RESOURCES } from './admission-registration/index.ts';
+import { AUTHENTICATION_RESOURCES } from './authentication/index.ts';
+import { AUTHORIZATION_RESOURCES } from './authorization/index.ts';
 import { CLUSTER_RESOURCES } from './cluster/index.ts';
 import { leases } from './coordination/leases.ts';
 import { configMaps } from './core/config-maps.ts';
@@ -30,4 +33,7 @@ export const BUILT_IN_RESOURCES: readonly ResourceDefinition[] = [
   ...WORKLOAD_RESOURCES,
   ...CLUSTER_RESOURCES,
   ...DEVICE_RESOURCES,
+  ...ADMISSION_REGISTRATION_RESOURCES,
+  ...AUTHORIZATION_RESOURCES,
+  ...AUTHENTICATION_RESOURCES,
 ];

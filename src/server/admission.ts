@@ -1,4 +1,5 @@
 import { admissionChain } from '../admission/chain.ts';
+import type { Plugin } from '../admission/plugin.ts';
 import { PLUGIN_ORDER, PLUGINS } from '../admission/plugins.ts';
 import type { Admission } from '../contracts/admission.ts';
 import type { Environment } from '../contracts/environment.ts';
@@ -6,7 +7,11 @@ import { StartError } from '../machinery/errors/start-error.ts';
 import { quote } from '../machinery/errors/status-error.ts';
 import type { Options } from './options.ts';
 
-export function buildAdmission({ admission: { enable, disable }, log }: Options, env: Environment): Admission {
+export function buildAdmission(
+  { admission: { enable, disable }, log }: Options,
+  env: Environment,
+  configured: readonly Plugin[],
+): Admission {
   for (const name of [...enable, ...disable]) {
     if (!PLUGIN_ORDER.has(name)) throw new StartError(`there is no admission plugin ${quote(name)}`);
     if (enable.includes(name) && disable.includes(name))
@@ -16,7 +21,7 @@ export function buildAdmission({ admission: { enable, disable }, log }: Options,
     (name) => (PLUGIN_ORDER.get(name) || enable.includes(name)) && !disable.includes(name),
   );
   const plugins = wanted.flatMap((name) => {
-    const plugin = PLUGINS.find((each) => each.name === name);
+    const plugin = [...PLUGINS, ...configured].find((each) => each.name === name);
     if (!plugin && name === 'NodeRestriction')
       log.error('The admission plugin NodeRestriction is not built yet: it restricts nothing');
     else if (!plugin && enable.includes(name))

@@ -39,7 +39,11 @@ export interface Options {
     };
   };
   readonly authorization: { readonly modes: readonly string[] };
-  readonly admission: { readonly enable: readonly string[]; readonly disable: readonly string[] };
+  readonly admission: {
+    readonly enable: readonly string[];
+    readonly disable: readonly string[];
+    readonly configuration?: Source;
+  };
   /** What the server shows to aggregated API servers. */
   readonly proxyClient?: { readonly certificate: Source; readonly key: Source };
   readonly kubelets?: {

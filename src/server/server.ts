@@ -1,5 +1,4 @@
 // The composition root: the one place that builds the parts and joins them.
-import { isIPv6 } from 'node:net';
 import { Aggregator } from '../aggregation/aggregator.ts';
 import { apiServices } from '../aggregation/resource.ts';
 import { namesUser } from '../authn/front-proxy.ts';
@@ -30,6 +29,7 @@ import { clusterIpResolver } from '../webhooks/service-resolver.ts';
 import { buildAdmission } from './admission.ts';
 import { buildAuthentication } from './authentication.ts';
 import { buildAuthorization } from './authorization.ts';
+import { configuredPlugins } from './configured-admission.ts';
 import { kubeletAccess, readKeyPair } from './credentials.ts';
 import { handlerChain } from './handler-chain.ts';
 import type { HealthCheck } from './health.ts';
@@ -46,7 +46,8 @@ export interface Server {
   stop(): Promise<void>;
 }
 
-export const joinHostPort = (host: string, port: number): string => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+export const joinHostPort = (host: string, port: number): string =>
+  `${host.includes(':') ? `[${host}]` : host}:${port}`;
 
 /** Resolves once the server is ready. Rejects with a StartError for a cause that its user can mend. */
 export async function startServer(options: Options): Promise<Server> {
@@ -103,7 +104,11 @@ async function serve(options: Options, store: Store, stopping: AbortController):
       return made.get(make) as T;
     },
   };
-  const registry: Registry = { store, env, admission: buildAdmission(options, env) };
+  const registry: Registry = {
+    store,
+    env,
+    admission: buildAdmission(options, env, configuredPlugins({ resources, caller, log })),
+  };
   const api: Api = {
     catalog,
     registry,

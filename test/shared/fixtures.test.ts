@@ -8,9 +8,9 @@ import { decodeValue } from '../../src/machinery/codec/decode.ts';
 import { decodeProtobuf } from '../../src/machinery/codec/decode-protobuf.ts';
 import { decodeYaml } from '../../src/machinery/codec/decode-yaml.ts';
 import { encodeJson } from '../../src/machinery/codec/encode-json.ts';
-import { encodeProtobuf } from '../../src/machinery/codec/encode-protobuf.ts';
+import { encodeInEnvelope } from '../../src/machinery/codec/encode-protobuf.ts';
 import { encodeYaml } from '../../src/machinery/codec/encode-yaml.ts';
-import { openEnvelope, wrapInEnvelope } from '../../src/machinery/codec/envelope.ts';
+import { openEnvelope } from '../../src/machinery/codec/envelope.ts';
 import { parseJson, parseOwnJson } from '../../src/machinery/json/parse.ts';
 import { indenter } from '../../src/machinery/json/stringify.ts';
 
@@ -46,7 +46,7 @@ describe.skipIf(!folder)('the fixtures in KEELSON_FIXTURES', () => {
     const encoded = encodeJson(schema, object);
     expect(indenter()(encoded)).toBe(String(json));
     expect(encodeYaml(parseOwnJson(encoded))).toBe(String(yaml));
-    expect(wrapInEnvelope(apiVersion, kind, encodeProtobuf(schema, object)).toString('hex')).toBe(
+    expect(Buffer.from(encodeInEnvelope(apiVersion, kind, schema, object)).toString('hex')).toBe(
       protobuf.toString('hex'),
     );
   });

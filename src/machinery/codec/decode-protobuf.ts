@@ -90,7 +90,15 @@ class ProtobufDecoder {
 
   private integer(wireType: WireType): Int64 {
     const reader = this.expect(wireType, Varint);
-    return (this.bytes[reader.pos] ?? 0) < 0x80 ? reader.uint32() : narrowInteger(BigInt(reader.int64()));
+    // Seven bytes hold 49 bits, which need no bigint.
+    for (let at = reader.pos, value = 0, weight = 1; at < reader.pos + 7; at++, weight *= 128) {
+      const byte = this.bytes[at] ?? 0x80;
+      value += (byte & 0x7f) * weight;
+      if (byte >= 0x80) continue;
+      reader.pos = at + 1;
+      return value;
+    }
+    return narrowInteger(BigInt(reader.int64()));
   }
 
   private item(schema: ListSchema, wireType: WireType, items: Json[]): void {

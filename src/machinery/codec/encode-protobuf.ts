@@ -1,18 +1,30 @@
-import { BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
+import { type BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 import { sortedKeys, stringify } from '../json/stringify.ts';
 import { type Int64, isObject, type Json, type JsonObject } from '../json/value.ts';
 import type { EitherSchema, ListSchema, Schema, StructSchema } from '../schema/schema.ts';
 import { zeroValue } from '../schema/zero-value.ts';
 import { parseDuration } from '../time.ts';
+import { ENVELOPE_END, openMessage } from './envelope.ts';
+import { written } from './scratch-writer.ts';
 
 const { Varint, Bit64, LengthDelimited } = WireType;
 
 /** The bytes that Kubernetes' generated code writes: every field that is no pointer, even when it is zero. */
 export function encodeProtobuf(schema: StructSchema, object: JsonObject): Uint8Array {
-  const writer = new BinaryWriter();
-  writeFields(writer, schema, object);
-  return writer.finish();
+  return written((writer) => writeFields(writer, schema, object));
 }
+
+/** An object as it is sent. */
+export const encodeInEnvelope = (
+  apiVersion: string,
+  kind: string,
+  schema: StructSchema,
+  object: JsonObject,
+): Uint8Array =>
+  written((writer) => {
+    writeFields(openMessage(writer, apiVersion, kind).fork(), schema, object);
+    writer.join().raw(ENVELOPE_END);
+  });
 
 function writeFields(writer: BinaryWriter, schema: StructSchema, object: JsonObject): void {
   for (const { number, field, inlined } of schema.wire) {

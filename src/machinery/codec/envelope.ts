@@ -1,7 +1,8 @@
 // Kubernetes wraps a protobuf object in a magic number and a message that names its kind.
-import { BinaryReader, BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
+import { BinaryReader, type BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 import { messageOf } from '../errors/status-error.ts';
 import { DecodeError } from '../json/exact-parser.ts';
+import { written } from './scratch-writer.ts';
 
 const { LengthDelimited } = WireType;
 const MAGIC = Buffer.from('k8s\0');
@@ -17,16 +18,17 @@ export interface Envelope {
 
 /** The tag and length that go before a message of `length` bytes. */
 export const fieldStart = (number: number, length: number): Uint8Array =>
-  new BinaryWriter().tag(number, LengthDelimited).uint32(length).finish();
+  written((writer) => writer.tag(number, LengthDelimited).uint32(length));
 
-export function envelopeStart(apiVersion: string, kind: string, messageLength: number): Uint8Array {
-  const writer = new BinaryWriter().raw(MAGIC).tag(1, LengthDelimited).fork();
+/** Writes everything up to the length of the object's own message. */
+export function openMessage(writer: BinaryWriter, apiVersion: string, kind: string): BinaryWriter {
+  writer.raw(MAGIC).tag(1, LengthDelimited).fork();
   writer.tag(1, LengthDelimited).string(apiVersion).tag(2, LengthDelimited).string(kind).join();
-  return writer.tag(2, LengthDelimited).uint32(messageLength).finish();
+  return writer.tag(2, LengthDelimited);
 }
 
-export const wrapInEnvelope = (apiVersion: string, kind: string, message: Uint8Array): Buffer =>
-  Buffer.concat([envelopeStart(apiVersion, kind, message.length), message, ENVELOPE_END]);
+export const envelopeStart = (apiVersion: string, kind: string, messageLength: number): Uint8Array =>
+  written((writer) => openMessage(writer, apiVersion, kind).uint32(messageLength));
 
 /** The first two fields of a message, which here are both bytes. */
 function readPair(bytes: Buffer): [Buffer, Buffer] {

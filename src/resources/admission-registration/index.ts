@@ -1,0 +1,3 @@
+import type { ResourceDefinition } from '../../registry/definition.ts';
+
+export const ADMISSION_REGISTRATION_RESOURCES: readonly ResourceDefinition[] = [];

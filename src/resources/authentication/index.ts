@@ -1,0 +1,3 @@
+import type { ResourceDefinition } from '../../registry/definition.ts';
+
+export const AUTHENTICATION_RESOURCES: readonly ResourceDefinition[] = [];

@@ -1,0 +1,3 @@
+import type { ResourceDefinition } from '../../registry/definition.ts';
+
+export const AUTHORIZATION_RESOURCES: readonly ResourceDefinition[] = [];
