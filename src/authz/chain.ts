@@ -4,7 +4,16 @@ import type { Eventually } from '../machinery/object.ts';
 
 const ALLOWED: Decision = { verdict: 'allow', reason: '' };
 
-export const alwaysAllow: Authorizer = { authorize: () => ALLOWED };
+export const alwaysAllow: Authorizer = {
+  authorize: () => ALLOWED,
+  rulesOf: () => ({
+    rules: [
+      { verbs: ['*'], apiGroups: ['*'], resources: ['*'] },
+      { verbs: ['*'], nonResourceURLs: ['*'] },
+    ],
+    problems: [],
+  }),
+};
 
 /** It leaves a later authorizer free to allow, as upstream's does. */
 export const alwaysDeny: Authorizer = { authorize: () => ({ verdict: 'none', reason: 'Everything is forbidden.' }) };
@@ -26,5 +35,15 @@ export function authorizerChain(authorizers: readonly Authorizer[]): Authorizer 
     const decision = authorizer.authorize(user, access);
     return decision instanceof Promise ? decision.then(next) : next(decision);
   }
-  return { authorize: (user, access) => (user.groups.includes(MASTERS) ? ALLOWED : from(0, user, access, '')) };
+  return {
+    authorize: (user, access) => (user.groups.includes(MASTERS) ? ALLOWED : from(0, user, access, '')),
+    rulesOf(user, namespace) {
+      const granted = authorizers.flatMap((authorizer) => authorizer.rulesOf?.(user, namespace) ?? []);
+      return {
+        rules: granted.flatMap(({ rules }) => rules),
+        problems: granted.flatMap(({ problems }) => problems),
+        incomplete: granted.some(({ incomplete }) => incomplete),
+      };
+    },
+  };
 }

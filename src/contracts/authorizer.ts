@@ -2,6 +2,13 @@ import type { PolicyRule } from '#catalog/types/rbac.v1.ts';
 import type { Eventually } from '../machinery/object.ts';
 import type { User } from './user.ts';
 
+/** One term of a selector. `a=b` is `In` with one value, and `a!=b` is `NotIn`. */
+export interface Requirement {
+  readonly key: string;
+  readonly operator: string;
+  readonly values: readonly string[];
+}
+
 /** What a request wants to do. Parts that do not apply are `''`. */
 export interface Access {
   readonly verb: string;
@@ -14,16 +21,30 @@ export interface Access {
   readonly subresource: string;
   readonly namespace: string;
   readonly name: string;
+  /** What narrows a list, a watch or a deletecollection. Terms that cannot be read are left out, which asks for more. */
+  readonly fieldSelector?: readonly Requirement[];
+  readonly labelSelector?: readonly Requirement[];
 }
 
 export interface Decision {
   /** `none` leaves it to the next authorizer, and is a refusal if there is none. */
   readonly verdict: 'allow' | 'deny' | 'none';
   readonly reason: string;
+  /** What went wrong while deciding. */
+  readonly error?: string;
+}
+
+export interface GrantedRules {
+  readonly rules: readonly PolicyRule[];
+  readonly problems: readonly string[];
+  /** More may be allowed than the rules say. */
+  readonly incomplete?: boolean;
 }
 
 export interface Authorizer {
   authorize(user: User, access: Access): Eventually<Decision>;
+  /** For a SelfSubjectRulesReview. Absent if it grants nothing. */
+  rulesOf?(user: User, namespace: string): GrantedRules;
 }
 
 /** What RBAC grants, whether or not it is among the authorizers. */

@@ -1,7 +1,7 @@
 import querystring from 'node:querystring';
-import type { Access } from '../contracts/authorizer.ts';
+import { fieldRequirements, labelRequirements } from '../authz/requirements.ts';
+import type { Access, Requirement } from '../contracts/authorizer.ts';
 import { headerText } from '../http/exchange.ts';
-import { parseFieldSelector } from '../machinery/selectors/fields.ts';
 import { pathSegment } from '../machinery/validation/formats.ts';
 
 export interface ParsedUrl {
@@ -26,15 +26,9 @@ export function isTrue(value: string | null): boolean {
 }
 
 /** RBAC's `resourceNames` also allow a list that selects that name. */
-function selectedName(query: URLSearchParams): string {
-  try {
-    const name = parseFieldSelector(query.get('fieldSelector') ?? '').find(
-      ({ field, negated }) => field === 'metadata.name' && !negated,
-    )?.value;
-    return name !== undefined && pathSegment(name).length === 0 ? name : '';
-  } catch {
-    return '';
-  }
+function selectedName(fields: readonly Requirement[] | undefined): string {
+  const name = fields?.find(({ key, operator }) => key === 'metadata.name' && operator === 'In')?.values[0];
+  return name !== undefined && pathSegment(name).length === 0 ? name : '';
 }
 
 function splitPath(path: string): string[] {
@@ -85,10 +79,13 @@ export function parseUrl(method: string, url: string): ParsedUrl {
   const parts = segments.slice(at);
 
   let name = parts[1] ?? '';
+  const selects = mark >= 0 && name === '' && (verb === 'get' || verb === 'delete');
+  const fieldSelector = selects ? fieldRequirements(query.get('fieldSelector')) : undefined;
+  const labelSelector = selects ? labelRequirements(query.get('labelSelector')) : undefined;
   if (name === '' && verb === 'delete') verb = 'deletecollection';
   if (name === '' && verb === 'get') {
     verb = isTrue(query.get('watch')) ? 'watch' : 'list';
-    name = selectedName(query);
+    name = selectedName(fieldSelector);
   }
   const group = versionAt === 2 ? (segments[1] as string) : '';
   const version = segments[versionAt] as string;
@@ -102,6 +99,8 @@ export function parseUrl(method: string, url: string): ParsedUrl {
     subresource: parts[2] ?? '',
     namespace,
     name,
+    fieldSelector,
+    labelSelector,
   };
   return { access, query, segments, parts, isMalformed };
 }

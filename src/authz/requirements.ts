@@ -1,0 +1,28 @@
+// Selectors as authorizers see them. One that cannot be read is `undefined`: the caller then asks for everything.
+import type { Requirement } from '../contracts/authorizer.ts';
+import { hasReason } from '../machinery/errors/status-error.ts';
+import { parseFieldSelector } from '../machinery/selectors/fields.ts';
+import { parseLabelSelector } from '../machinery/selectors/parse-labels.ts';
+
+const reader =
+  (parse: (text: string) => Requirement[]) =>
+  (text: string | null): Requirement[] | undefined => {
+    try {
+      return text ? parse(text) : undefined;
+    } catch (error) {
+      if (hasReason(error, 'BadRequest')) return undefined;
+      throw error;
+    }
+  };
+
+export const fieldRequirements = reader((text) =>
+  parseFieldSelector(text).map(({ field, value, negated }) => ({
+    key: field,
+    operator: negated ? 'NotIn' : 'In',
+    values: [value],
+  })),
+);
+
+export const labelRequirements = reader((text) =>
+  parseLabelSelector(text).map(({ key, operator, values }) => ({ key, operator, values: [...values] })),
+);
