@@ -35,8 +35,10 @@ function stage(steps: readonly Step[]): (request: AdmissionRequest) => Eventuall
 
 export function admissionChain(plugins: readonly Plugin[], env: Environment): Admission {
   const steps = plugins.map((plugin) => plugin.steps(env));
+  const mutateOnce = stage(steps.flatMap(({ mutate = [] }) => mutate));
   return {
-    mutate: stage(steps.flatMap(({ mutate = [] }) => mutate)),
+    // Only a webhook asks for a second round, so a round that did not wait is the last.
+    mutate: (request) => mutateOnce(request)?.then(() => (request.reinvoke ? mutateOnce(request) : undefined)),
     validate: stage(steps.flatMap(({ validate = [] }) => validate)),
   };
 }

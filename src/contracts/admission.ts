@@ -25,6 +25,8 @@ export interface AdmissionRequest<T extends KubeObject = KubeObject> {
   readonly options: CreateOptions | DeleteOptions;
   /** Commits with the write. Admission runs again if what it read there has changed. */
   readonly transaction: Transaction;
+  /** A mutating plugin sets this to have all of them run once more, since they may have something to add to its change. */
+  reinvoke?: boolean;
   warn(message: string): void;
 }
 
