@@ -1,6 +1,6 @@
 // Passing a request on to another server, and its answer back.
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
-import { pipeline } from 'node:stream/promises';
+import type { Duplex } from 'node:stream';
 import type { Exchange } from './exchange.ts';
 import type { Call, Opened } from './outbound.ts';
 
@@ -37,10 +37,7 @@ export async function relay(exchange: Exchange, { response, tunnel }: Opened, ow
     const { rawHeaders } = response;
     const lines = rawHeaders.map((text, index) => (index % 2 === 0 ? `${text}: ` : `${text}\r\n`));
     client.write(`HTTP/1.1 101 Switching Protocols\r\n${lines.join('')}\r\n`, 'latin1');
-    await Promise.race([pipeline(client, tunnel), pipeline(tunnel, client)]).catch(() => {});
-    // What either side has been sent still goes out.
-    for (const socket of [client, tunnel]) socket.end(() => socket.destroy());
-    return;
+    return splice(client, tunnel);
   }
   if (tunnel) {
     tunnel.destroy();
@@ -52,5 +49,22 @@ export async function relay(exchange: Exchange, { response, tunnel }: Opened, ow
   await new Promise((resolve) => {
     sink.on('close', resolve);
     response.on('error', () => exchange.abort()).pipe(sink);
+  });
+}
+
+/** Joins two connections until one closes. What the other has been sent by then still goes out. */
+function splice(first: Duplex, second: Duplex): Promise<void> {
+  return new Promise((resolve) => {
+    const join = (from: Duplex, to: Duplex): void => {
+      const finish = (): void => void to.end(() => to.destroy());
+      if (from.destroyed) finish();
+      from
+        .on('error', () => {})
+        .on('close', finish)
+        .pipe(to);
+    };
+    join(first, second);
+    join(second, first);
+    second.on('close', resolve);
   });
 }

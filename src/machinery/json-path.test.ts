@@ -1,0 +1,29 @@
+import { expect, test } from 'vitest';
+import { compileJsonPath } from './json-path.ts';
+
+const object = {
+  metadata: { labels: { 'app.example/tier': 'web' } },
+  items: [
+    { type: 'Ready', count: 1 },
+    { type: 'Synced', count: 5 },
+    { type: 'Stalled', count: 9 },
+  ],
+};
+
+test.each([
+  ['.metadata.labels.app\\.example/tier', ['web']],
+  ['.items[0].type', ['Ready']],
+  ['.items[-1].count', [9]],
+  ['.items[*].count', [1, 5, 9]],
+  ['.items[1:].count', [5, 9]],
+  ['.items[?(@.type=="Synced")].count', [5]],
+  [".items[?(@.type != 'Synced')].count", [1, 9]],
+  ['.items[?(@.count > 4)].type', ['Synced', 'Stalled']],
+  ['..count', [1, 5, 9]],
+  ['.absent.deeper', []],
+  ['.constructor', []],
+])('%s', (path, found) => expect(compileJsonPath(path)(object)).toEqual(found));
+
+test.each(['.items[0', '.items[?(@.type=="Ready"]', `.${'a'.repeat(5000)}`])('a malformed path is refused', (path) =>
+  expect(compileJsonPath(path)).toBeUndefined(),
+);
