@@ -1,4 +1,5 @@
-import type { DeleteOptions } from '#catalog/types/meta.v1.ts';
+import type { DeleteOptions, ObjectMeta } from '#catalog/types/meta.v1.ts';
+import type { JsonObject } from '../machinery/json/value.ts';
 import type { KubeObject } from '../machinery/object.ts';
 import type { Transaction } from './views.ts';
 
@@ -7,6 +8,8 @@ export interface Client {
   /** `object` may lack whatever a client may leave out. */
   create<T extends KubeObject>(apiVersion: string, resource: string, object: Partial<T> & KubeObject): Promise<T>;
   update<T extends KubeObject>(apiVersion: string, resource: string, object: T, subresource?: string): Promise<T>;
+  /** A forced server-side apply. */
+  applyStatus(apiVersion: string, resource: string, of: ObjectMeta, status: JsonObject, manager: string): Promise<void>;
   delete(
     apiVersion: string,
     resource: string,

@@ -2,6 +2,7 @@ import type { Environment } from '../contracts/environment.ts';
 import type { Logger } from '../observability/log.ts';
 import { bootstrapRbac } from './bootstrap-rbac.ts';
 import { keepDefaultServiceCidr } from './default-service-cidr.ts';
+import { keepFlowControlObjects } from './flow-control-objects.ts';
 import { keepKubernetesService, pointKubernetesServiceHere } from './kubernetes-service.ts';
 import { repairServiceAllocations } from './service-repair.ts';
 import { createSystemNamespaces } from './system-namespaces.ts';
@@ -35,5 +36,6 @@ export const CONTROLLER_STAGES: readonly (readonly Controller[])[] = [
     { name: 'bootstrap-controller', start: keepKubernetesService, listening: pointKubernetesServiceHere },
     { name: 'rbac/bootstrap-roles', start: bootstrapRbac },
     { name: 'scheduling/bootstrap-system-priority-classes', start: createSystemPriorityClasses },
+    { name: 'priority-and-fairness-config-producer', start: keepFlowControlObjects },
   ],
 ];

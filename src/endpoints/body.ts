@@ -62,11 +62,17 @@ export function readDocument(media: Media, bytes: Buffer, kind: string, typed: b
   return loadYaml().then((decodeYaml) => attempt(() => documentOf(decodeYaml(bytes), true)));
 }
 
+/** kube-apiserver's messages name the place where a group's types are registered. */
+const SCHEMES = new Map([
+  ['apiextensions.k8s.io', 'pkg/apiserver/apiserver.go:55'],
+  ['apiregistration.k8s.io', 'pkg/apiserver/scheme/scheme.go:28'],
+]);
+
 /** Why a body that claims this type cannot be taken by `target`. */
 export function typeProblem(catalog: Catalog, target: Target, apiVersion: string, kind: string): string | undefined {
   if ((kind === target.kind && apiVersion === target.apiVersion) || target.schema.declared) return undefined;
   if (!catalog.findKind(apiVersion, kind))
-    return `no kind ${quote(kind)} is registered for version ${quote(apiVersion)} in scheme "pkg/api/legacyscheme/scheme.go:30"`;
+    return `no kind ${quote(kind)} is registered for version ${quote(apiVersion)} in scheme "${SCHEMES.get(groupOf(target.apiVersion)) ?? 'pkg/api/legacyscheme/scheme.go:30'}"`;
   if (kind === target.kind) return undefined;
   return `converting (${versionOf(apiVersion)}.${kind}) to (${groupOf(target.apiVersion).split('.')[0] || 'core'}.${target.kind}): unknown conversion`;
 }

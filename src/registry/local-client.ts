@@ -1,15 +1,18 @@
+import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import type { Admission } from '../contracts/admission.ts';
 import type { Client, ClientDeleteOptions } from '../contracts/client.ts';
 import { serverUser } from '../contracts/user.ts';
 import type { Transaction } from '../contracts/views.ts';
 import { noSuchResource } from '../machinery/errors/status-error.ts';
+import type { JsonObject } from '../machinery/json/value.ts';
 import { asJson, type KubeObject } from '../machinery/object.ts';
+import { now } from '../machinery/time.ts';
 import type { ResourceTable } from './resource-table.ts';
 import { DEFAULT_TIMEOUT_MS, StoreTransaction, untilCommitted } from './transaction.ts';
 import { create } from './verbs/create.ts';
 import { deleteOne } from './verbs/delete.ts';
 import type { Registry, WriteRequest } from './verbs/request.ts';
-import { replace } from './verbs/update.ts';
+import { replace, update } from './verbs/update.ts';
 
 const admitAll: Admission = { mutate() {}, validate() {} };
 
@@ -26,6 +29,26 @@ export class LocalClient implements Client {
   update<T extends KubeObject>(apiVersion: string, resource: string, object: T, subresource = ''): Promise<T> {
     const { name = '', namespace } = object.metadata;
     return this.write(replace, this.request(apiVersion, resource, subresource, name, namespace), object);
+  }
+
+  async applyStatus(
+    apiVersion: string,
+    resource: string,
+    { name = '', namespace }: ObjectMeta,
+    status: JsonObject,
+    fieldManager: string,
+  ): Promise<void> {
+    const request = { ...this.request(apiVersion, resource, 'status', name, namespace), fieldManager };
+    const { target } = request;
+    const registry = this.registry();
+    const applied = { apiVersion, kind: target.kind, metadata: { name }, status };
+    await update(registry, request, {
+      creates: false,
+      next(live) {
+        const merged = target.fieldManager.apply(live && asJson(live), applied, fieldManager, true, now());
+        return target.decode(merged, registry.env.features);
+      },
+    });
   }
 
   async delete(

@@ -229,11 +229,11 @@ function checkStoredVersions({ spec, status: { storedVersions } }: Definition, c
     check.invalid(null, 'must have at least one stored version');
     return;
   }
+  const unmatched = new Set(storedVersions);
   for (const { name, storage } of spec.versions ?? [])
-    if (storage) check.holds(storedVersions.includes(name), storedVersions, `must have the storage version ${name}`);
-  const names = new Set(spec.versions?.map(({ name }) => name));
+    check.holds(unmatched.delete(name) || !storage, storedVersions, `must have the storage version ${name}`);
   check.each(storedVersions, (name, at) => {
-    if (names.has(name)) return;
+    if (!unmatched.has(name)) return;
     at.invalid(
       name,
       `missing from spec.versions; ${name} was previously a storage version, and must remain in spec.versions until a storage migration ensures no data remains persisted in ${name} and removes ${name} from status.storedVersions`,

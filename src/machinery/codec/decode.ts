@@ -84,7 +84,7 @@ class Decoder {
         // An object's own `managedFields: []` asks for them to be cleared, so it differs from none.
         const keepsEmpty = field.presence !== 'nonEmpty' || (key === 'managedFields' && this.path.length === 2);
         if (keepsEmpty || !isEmptyValue(value)) object[field.name] = value ?? undefined;
-        else if (Array.isArray(value)) noteEmptyList(object, field.name);
+        else if (typeof value === 'object' && value !== null) noteEmptyList(object, field.name);
         this.fieldNames.pop();
       } else if (this.unknownFields.length < MAX_STRICT_ERRORS) {
         this.unknownFields.push(`unknown field ${quote(formatPath(this.path))}`);

@@ -1,4 +1,4 @@
-// A decoded object lacks a list that was given empty. Go tells the two apart, and a few defaults depend on that.
+// A decoded object lacks a list or map that was given empty. Go tells the two apart, and a few defaults depend on that.
 
 const markOf = (field: string): symbol => Symbol.for(`keelson.emptyList.${field}`);
 
@@ -7,5 +7,5 @@ export function noteEmptyList(object: object, field: string): void {
   Object.defineProperty(object, markOf(field), { value: true });
 }
 
-/** Whether the JSON that this very object was decoded from had `[]` in the field. */
+/** Whether the JSON that this very object was decoded from had `[]` or `{}` in the field. */
 export const hadEmptyList = <T extends object>(object: T, field: keyof T & string): boolean => markOf(field) in object;
