@@ -84,7 +84,7 @@ async function serve(options: Options, store: Store, stopping: AbortController):
   const installer = new Installer({ catalog, store, table: resources, toolkit, caller });
   const authentication = buildAuthentication(options.authentication, resources);
   const { tokenIssuer, tokenAuthenticator, clientAuthorities } = authentication;
-  const { authorizer, rules } = buildAuthorization(options, resources);
+  const { authorizer, rules } = buildAuthorization(options, resources, catalog);
   const client = new LocalClient(resources, () => registry);
   const made = new Map<unknown, unknown>();
   const env: Environment = {

@@ -1,0 +1,115 @@
+import type { PersistentVolume, Pod } from '#catalog/types/core.v1.ts';
+import type { Views } from '../contracts/views.ts';
+import { isMirrorPod } from '../kinds/pod-annotations.ts';
+import { configMapsOf, resourceClaimsOf, secretsOf, volumeClaimsOf } from '../kinds/pod-references.ts';
+import type { KubeObject } from '../machinery/object.ts';
+
+/** The resources whose objects name their node, by the version that they are stored in. */
+const PLACED = new Map([
+  ['pods', 'v1'],
+  ['volumeattachments', 'storage.k8s.io/v1'],
+  ['resourceslices', 'resource.k8s.io/v1'],
+]);
+
+const VOLUMES_WITH_SECRET = ['cephfs', 'cinder', 'flexVolume', 'iscsi', 'rbd', 'scaleIO', 'storageos'] as const;
+
+/** A namespace from a review may hold any character, so its length keeps it apart from the name. */
+const keyOf = (resource: string, namespace = '', name = ''): string =>
+  `${resource}/${namespace.length}/${namespace}/${name}`;
+
+/** Who needs each object. Several pods of a node may need the same one, so needs are counted. */
+class Needs {
+  private readonly counts = new Map<string, Map<string, number>>();
+
+  count(keys: readonly string[], by: string, change: 1 | -1): void {
+    for (const key of keys) {
+      const counts = this.counts.get(key) ?? new Map<string, number>();
+      const count = (counts.get(by) ?? 0) + change;
+      if (count > 0) counts.set(by, count);
+      else counts.delete(by);
+      if (counts.size > 0) this.counts.set(key, counts);
+      else this.counts.delete(key);
+    }
+  }
+
+  has(key: string, by: string): boolean {
+    return this.counts.get(key)?.has(by) ?? false;
+  }
+
+  of(key: string): Iterable<string> {
+    return this.counts.get(key)?.keys() ?? [];
+  }
+}
+
+function neededByPod(pod: Pod): string[] {
+  const { serviceAccountName } = pod.spec;
+  const names = {
+    secrets: secretsOf(pod),
+    configmaps: configMapsOf(pod),
+    persistentvolumeclaims: volumeClaimsOf(pod),
+    resourceclaims: resourceClaimsOf(pod),
+    serviceaccounts: serviceAccountName ? [serviceAccountName] : [],
+  };
+  return Object.entries(names).flatMap(([resource, each]) =>
+    Array.from(each, (name) => keyOf(resource, pod.metadata.namespace, name)),
+  );
+}
+
+/** The volume itself, and the Secrets for mounting it. Those for a CSI driver's controller are not a node's business. */
+function neededByClaim({ metadata, spec }: PersistentVolume): string[] {
+  const { azureFile, csi, claimRef } = spec;
+  const secrets = [
+    azureFile && { name: azureFile.secretName, namespace: azureFile.secretNamespace },
+    ...VOLUMES_WITH_SECRET.map((kind) => spec[kind]?.secretRef),
+    csi?.nodePublishSecretRef,
+    csi?.nodeStageSecretRef,
+    csi?.nodeExpandSecretRef,
+  ];
+  return [
+    keyOf('persistentvolumes', '', metadata.name),
+    ...secrets.flatMap((secret) =>
+      secret ? keyOf('secrets', secret.namespace || claimRef?.namespace, secret.name) : [],
+    ),
+  ];
+}
+
+/** Which objects a node has to do with: node ← pod ← Secret, ConfigMap or claim ← volume ← Secret. */
+export class NodeGraph {
+  private readonly byNodes = new Needs();
+  private readonly byClaims = new Needs();
+
+  constructor(private readonly views: Views) {
+    views.of<Pod>('v1', 'pods').follow((current, previous) => {
+      this.countPod(current, 1);
+      this.countPod(previous, -1);
+    });
+    views.of<PersistentVolume>('v1', 'persistentvolumes').follow((current, previous) => {
+      this.countVolume(current, 1);
+      this.countVolume(previous, -1);
+    });
+  }
+
+  relates(node: string, resource: string, namespace: string, name: string): boolean {
+    const apiVersion = PLACED.get(resource);
+    if (apiVersion) {
+      const view = this.views.of<KubeObject & { spec: { nodeName?: string } }>(apiVersion, resource);
+      const object = view.get(name, namespace);
+      return object?.metadata.name === name && object.spec.nodeName === node;
+    }
+    const key = keyOf(resource, namespace, name);
+    if (this.byNodes.has(key, node)) return true;
+    for (const claim of this.byClaims.of(key)) if (this.byNodes.has(claim, node)) return true;
+    return false;
+  }
+
+  private countPod(pod: Pod | undefined, change: 1 | -1): void {
+    // A node makes mirror pods itself, so they must give it nothing.
+    if (pod?.spec.nodeName && !isMirrorPod(pod)) this.byNodes.count(neededByPod(pod), pod.spec.nodeName, change);
+  }
+
+  private countVolume(volume: PersistentVolume | undefined, change: 1 | -1): void {
+    const claim = volume?.spec.claimRef;
+    if (!claim?.namespace || !claim.name || !volume) return;
+    this.byClaims.count(neededByClaim(volume), keyOf('persistentvolumeclaims', claim.namespace, claim.name), change);
+  }
+}
