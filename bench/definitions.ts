@@ -56,9 +56,10 @@ async function longestWait(subject: Subject, work: () => Promise<unknown>): Prom
   return longest;
 }
 
-/** What kubectl asks for, and a list of every resource. */
+/** What kubectl and Helm ask for, and a list of every resource. */
 async function useAll(call: Call): Promise<void> {
   await untilServed(call, '/apis');
+  await untilServed(call, '/openapi/v2');
   const index = JSON.parse(String(await untilServed(call, '/openapi/v3'))) as { paths: Record<string, unknown> };
   for (const path of Object.keys(index.paths)) await untilServed(call, `/openapi/v3/${path}`);
   for (const { object } of definitions) await untilServed(call, listOf(object));

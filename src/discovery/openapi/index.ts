@@ -126,11 +126,13 @@ export class OpenApi {
   private async v3Document(path: string, encoding: Encoding): Promise<Document | undefined> {
     const section = this.sections().get(path);
     if (!section) return undefined;
-    return this.documents.get(section, encoding, async () => {
+    const build = async (): Promise<Document> => {
       const heading = isCustom(section) ? CUSTOM_HEADING : this.heading;
       const bytes = await this.assemble(heading, await this.encode(section, encoding), encoding);
       return { bytes, hash: await this.hash(path, section) };
-    });
+    };
+    // Custom documents are large and many, and clients keep them by their hash.
+    return isCustom(section) ? build() : this.documents.get(section, encoding, build);
   }
 
   /** By path. The map is the same one until what is served changes. */
