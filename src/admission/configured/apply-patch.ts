@@ -1,0 +1,89 @@
+// Makes a request's new object of a mutating webhook's patch.
+import { decodeValue } from '../../machinery/codec/decode.ts';
+import { internalError, messageOf, quote, StatusError } from '../../machinery/errors/status-error.ts';
+import { DecodeError } from '../../machinery/json/exact-parser.ts';
+import { deepEqual, isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
+import { asJson, type KubeObject } from '../../machinery/object.ts';
+import { rejected } from '../../machinery/patch/errors.ts';
+import { applyJsonPatch } from '../../machinery/patch/json-patch.ts';
+import type { Surroundings } from './plugins.ts';
+import { convert, type Subject } from './subject.ts';
+
+/** Resolves to the object, decoded and defaulted, or to `undefined` if the patch changes nothing. */
+export async function applyPatch(
+  { env, resources }: Surroundings,
+  webhookName: string,
+  { request, apiVersion, target, conversion, object }: Subject,
+  operations: Json[],
+): Promise<KubeObject | undefined> {
+  const unsupported = (): StatusError =>
+    internalError(
+      `admission webhook ${quote(webhookName)} attempted to modify the object, which is not supported for this operation`,
+    );
+  if (!object) throw unsupported();
+  const patched = patch(object, operations);
+  if (deepEqual(patched, object)) return undefined;
+  try {
+    if (request.operation === 'CONNECT') {
+      if (deepEqual(decodeValue(target.schema, patched), decodeValue(target.schema, object))) return undefined;
+      // The connection is made with the client's own options, so a change to them must not seem to have been made.
+      throw unsupported();
+    }
+    if (!conversion) return target.decode(patched, env.features);
+    const defaulted = resources.find(apiVersion, request.resource.name)?.main.decode(patched, env.features);
+    const changed = defaulted ? asJson(defaulted) : patched;
+    return target.decode(await convert(() => conversion.convertBack(changed)), env.features);
+  } catch (error) {
+    throw error instanceof DecodeError ? internalError(error.message) : error;
+  }
+}
+
+function patch(object: JsonObject, operations: Json[]): JsonObject {
+  let patched: Json;
+  try {
+    patched = applyJsonPatch(object, operations);
+  } catch (error) {
+    if (!(error instanceof StatusError)) throw error;
+    throw internalError(error.message === rejected().message ? explain(object, operations) : messageOf(error));
+  }
+  if (!isObject(patched)) throw internalError('the patched document is not an object');
+  return patched;
+}
+
+function applies(object: JsonObject, operations: Json[]): boolean {
+  try {
+    applyJsonPatch(object, operations);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** A client's own patch is refused without a reason, but a webhook's author is told which operation failed. */
+function explain(object: JsonObject, operations: Json[]): string {
+  let [good, bad] = [0, operations.length];
+  while (bad - good > 1) {
+    const middle = (good + bad) >> 1;
+    if (applies(object, operations.slice(0, middle))) good = middle;
+    else bad = middle;
+  }
+  const failed = operations[good];
+  const { op = 'unknown', path: pointer = '', from } = isObject(failed) ? failed : {};
+  const path = String(pointer);
+  if (op === 'test') return `testing value ${path} failed: test failed`;
+  if (op === 'move' || op === 'copy') return `${op} operation does not apply: from ${from} to ${path}: missing value`;
+  if (op !== 'add' && op !== 'remove' && op !== 'replace') return `Unexpected kind: ${op}`;
+
+  const slash = path.lastIndexOf('/');
+  const key = path.slice(slash + 1);
+  const appendToParent = { op: 'add', path: `${path.slice(0, slash)}/-`, value: null };
+  const hasParent = slash >= 0 && applies(object, [...operations.slice(0, good), appendToParent]);
+  if (op === 'replace')
+    return `replace operation does not apply: doc is missing ${hasParent ? 'key' : 'path'}: ${path}: missing value`;
+  if (!hasParent) return `${op} operation does not apply: doc is missing path: "${path}": missing value`;
+  const why =
+    op === 'add' || /^-?\d+$/.test(key)
+      ? `Unable to access invalid index: ${key}: invalid index referenced`
+      : `Unable to remove nonexistent key: ${key}: missing value`;
+  return `error in ${op} for path: '${path}': ${why}`;
+}

@@ -1,0 +1,57 @@
+import type { AdmissionRequest } from '../../contracts/admission.ts';
+import { deepCopy, deepEqual } from '../../machinery/json/value.ts';
+import type { KubeObject } from '../../machinery/object.ts';
+import { applyPatch } from './apply-patch.ts';
+import type { Dispatcher, Surroundings } from './plugins.ts';
+import { subjectsOf } from './subject.ts';
+import { type Webhook, Webhooks } from './webhooks.ts';
+
+/** What the first round over a request leaves for the second. */
+interface History {
+  /** The ids of the webhooks that want to see later changes, and have been called. */
+  readonly called: Set<string>;
+  /** Those of them after which the object has changed. */
+  readonly outdated: Set<string>;
+  output?: KubeObject;
+}
+
+/** Calls them one after another. After any change there is a second round, and never a third. */
+export function mutatingWebhooks(around: Surroundings): Dispatcher {
+  const webhooks = new Webhooks(around, 'mutating');
+  const histories = new WeakMap<AdmissionRequest, History>();
+
+  async function round(hooks: readonly Webhook[], request: AdmissionRequest): Promise<void> {
+    const earlier = histories.get(request);
+    const history: History = earlier ?? { called: new Set(), outdated: new Set() };
+    const noteChange = (): void => {
+      for (const id of history.called) history.outdated.add(id);
+      history.called.clear();
+    };
+    if (earlier && earlier.called.size > 0 && !deepEqual(earlier.output, request.object)) noteChange();
+
+    let subjectIn = subjectsOf(around, request);
+    for (const hook of hooks) {
+      if (earlier && !earlier.outdated.has(hook.id)) continue;
+      const subject = await webhooks.select(hook, request, subjectIn);
+      if (!subject) continue;
+      const operations = await webhooks.call(hook, subject);
+      const changed = operations.length > 0 && (await applyPatch(around, hook.name, subject, operations));
+      if (changed && !deepEqual(changed, request.object)) {
+        request.object = changed;
+        request.reinvoke = true;
+        subjectIn = subjectsOf(around, request);
+        noteChange();
+      }
+      if (hook.reinvocationPolicy === 'IfNeeded') history.called.add(hook.id);
+    }
+    if (earlier || !request.reinvoke) return;
+    // The built-in plugins change the object in place.
+    if (history.called.size > 0) history.output = deepCopy(request.object);
+    histories.set(request, history);
+  }
+
+  return (request) => {
+    const hooks = webhooks.concerning(request);
+    return hooks.length > 0 ? round(hooks, request) : undefined;
+  };
+}

@@ -1,0 +1,131 @@
+import type {
+  ValidatingAdmissionPolicyBinding as Binding,
+  ValidatingAdmissionPolicy as Policy,
+} from '#catalog/types/admissionregistration.v1.ts';
+import type { Namespace } from '#catalog/types/core.v1.ts';
+import type { AdmissionRequest } from '../../contracts/admission.ts';
+import { qualifiedName, StatusError } from '../../machinery/errors/status-error.ts';
+import type { Json } from '../../machinery/json/value.ts';
+import { asJson } from '../../machinery/object.ts';
+import { refusal } from '../plugin.ts';
+import { asker } from './evaluation.ts';
+import { Matcher, namespaceOf, shortlist } from './matching.ts';
+import { parametersOf, resourceOfKind } from './parameters.ts';
+import { type Dispatcher, REGISTRATION, type Surroundings } from './plugins.ts';
+import { compilePolicy, type Failure, type Judge } from './policy-rules.ts';
+import { subjectsOf } from './subject.ts';
+
+/** A broken policy must stay removable, and must not keep anyone from being authenticated or authorized. */
+const EXEMPT: ReadonlySet<string> = new Set([
+  'validatingadmissionpolicies.admissionregistration.k8s.io',
+  'validatingadmissionpolicybindings.admissionregistration.k8s.io',
+  'tokenreviews.authentication.k8s.io',
+  'selfsubjectreviews.authentication.k8s.io',
+  'subjectaccessreviews.authorization.k8s.io',
+  'localsubjectaccessreviews.authorization.k8s.io',
+  'selfsubjectaccessreviews.authorization.k8s.io',
+  'selfsubjectrulesreviews.authorization.k8s.io',
+]);
+
+const CODES: ReadonlyMap<string, number> = new Map([
+  ['Forbidden', 403],
+  ['RequestEntityTooLarge', 413],
+]);
+
+interface Bound {
+  readonly policy: Policy;
+  readonly bindings: Binding[];
+}
+
+export function validatingPolicies(around: Surroundings): Dispatcher {
+  const { env } = around;
+  const policies = env.views.of<Policy>(REGISTRATION, 'validatingadmissionpolicies');
+  const bindings = env.views.of<Binding>(REGISTRATION, 'validatingadmissionpolicybindings');
+  const matcher = new Matcher(around);
+  const judges = new WeakMap<Policy, Judge>();
+
+  function boundPolicies(): Bound[] {
+    const byName = new Map(policies.list().map((policy) => [policy.metadata.name, { policy, bindings: [] } as Bound]));
+    for (const binding of bindings.list()) byName.get(binding.spec.policyName)?.bindings.push(binding);
+    return [...byName.values()].filter((each) => each.bindings.length > 0);
+  }
+
+  const concerning = shortlist([policies, bindings], boundPolicies, ({ policy }, request) => {
+    const { resourceRules = [], matchPolicy } = policy.spec.matchConstraints ?? {};
+    return (
+      !EXEMPT.has(qualifiedName(request.resource)) &&
+      matcher.versionFor(resourceRules, matchPolicy, request) !== undefined
+    );
+  });
+
+  async function enforce(all: readonly Bound[], request: AdmissionRequest): Promise<void> {
+    const subjectIn = subjectsOf(around, request);
+    const ask = asker(env.authorizer);
+    let denial: StatusError | undefined;
+    const deny = (policy: Policy, binding: Binding | undefined, failure: Failure): void => {
+      denial ??= denialOf(request, `${describe(policy, binding)} denied request: ${failure.message}`, failure.reason);
+    };
+    /** Resolves to `undefined` if `prepare` fails, and leaves that to the policy's failure policy. */
+    async function configured<T>(
+      policy: Policy,
+      binding: Binding | undefined,
+      prepare: () => Promise<T>,
+    ): Promise<T | undefined> {
+      try {
+        return await prepare();
+      } catch (error) {
+        if (!(error instanceof StatusError)) throw error;
+        const message = `failed to configure ${binding ? 'binding' : 'policy'}: ${error.message}`;
+        if (policy.spec.failurePolicy !== 'Ignore') deny(policy, binding, { message });
+        return undefined;
+      }
+    }
+
+    for (const { policy, bindings } of all) {
+      const { matchConstraints = {}, paramKind } = policy.spec;
+      const matched = await configured(policy, undefined, async () => {
+        const apiVersion = matcher.match(matchConstraints, request);
+        return apiVersion && { apiVersion, source: paramKind && resourceOfKind(around.resources, paramKind) };
+      });
+      if (!matched) continue;
+      const { apiVersion, source } = matched;
+      const judge = judges.get(policy) ?? compilePolicy(env, policy.spec);
+      judges.set(policy, judge);
+
+      for (const binding of bindings) {
+        const { matchResources = {}, paramRef, validationActions: actions = [] } = binding.spec;
+        const given = await configured(policy, binding, async () => {
+          if (!matcher.match(matchResources, request)) return undefined;
+          const parameters = source && paramRef ? await parametersOf(source, paramRef, namespaceOf(request)) : [null];
+          return parameters.length > 0 ? { parameters, subject: await subjectIn(apiVersion) } : undefined;
+        });
+        if (!given) continue;
+        const namespace = request.namespace ? visiblePart(matcher.namespace(request.namespace)) : null;
+        for (const params of given.parameters) {
+          for (const failure of await judge({ subject: given.subject, ask, params, namespace })) {
+            if (failure.alwaysDenies || actions.includes('Deny')) deny(policy, binding, failure);
+            else if (actions.includes('Warn'))
+              request.warn(`Validation failed for ${describe(policy, binding)}: ${failure.message}`);
+          }
+        }
+      }
+    }
+    if (denial) throw denial;
+  }
+
+  return (request) => {
+    const all = concerning(request);
+    return all.length > 0 ? enforce(all, request) : undefined;
+  };
+}
+
+const describe = (policy: Policy, binding: Binding | undefined): string =>
+  `ValidatingAdmissionPolicy '${policy.metadata.name}'${binding ? ` with binding '${binding.metadata.name}'` : ''}`;
+
+function denialOf(request: AdmissionRequest, why: string, reason = 'Invalid'): StatusError {
+  const { message, details } = refusal(request, why, [{ message: why }]);
+  return new StatusError(CODES.get(reason) ?? 422, reason, message, details);
+}
+
+const visiblePart = ({ metadata, spec, status }: Namespace): Json =>
+  asJson({ metadata: { ...metadata, managedFields: undefined, ownerReferences: undefined }, spec, status });

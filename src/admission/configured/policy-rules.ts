@@ -1,0 +1,81 @@
+// Judges one request, with one parameter, by a policy's expressions.
+import type { ValidatingAdmissionPolicySpec, Validation } from '#catalog/types/admissionregistration.v1.ts';
+import { variableType } from '../../cel/admission-language.ts';
+import { BOOL, CelError, NULL, type Result, STRING, type Type } from '../../cel/index.ts';
+import type { Environment } from '../../contracts/environment.ts';
+import {
+  compileConditions,
+  compileStored,
+  Evaluation,
+  type Expression,
+  type Inputs,
+  OUT_OF_BUDGET,
+} from './evaluation.ts';
+
+const BUDGET = 10_000_000;
+const MAX_MESSAGE_BYTES = 5 * 1024;
+
+export interface Failure {
+  readonly message: string;
+  readonly reason?: string;
+  /** It refuses the request whatever the binding's actions are. */
+  readonly alwaysDenies?: boolean;
+}
+
+export type Judge = (inputs: Inputs) => Promise<Failure[]>;
+
+function messageFor({ message = '', expression }: Validation, computed: Result | undefined): string {
+  const text = typeof computed === 'string' ? computed.trim() : '';
+  const isUsable = text !== '' && !text.includes('\n') && Buffer.byteLength(text) <= MAX_MESSAGE_BYTES;
+  return isUsable ? text : message.trim() || `failed expression: ${expression.trim()}`;
+}
+
+export function compilePolicy(env: Environment, spec: ValidatingAdmissionPolicySpec): Judge {
+  const { validations = [], auditAnnotations = [], matchConditions = [] } = spec;
+  const types = new Map<string, Type>();
+  const scope = { hasParams: spec.paramKind !== undefined, hasAuthorizer: true, variables: types };
+  const variables = new Map<string, Expression>();
+  for (const { name, expression } of spec.variables ?? []) {
+    const compiled = compileStored(env, expression, scope);
+    variables.set(name, compiled);
+    types.set(name, variableType(compiled.program));
+  }
+  const conditions = compileConditions(env, matchConditions, scope);
+  const rules = validations.map(({ expression }) => compileStored(env, expression, scope, BOOL));
+  const messages = validations.map(({ messageExpression }) =>
+    messageExpression ? [compileStored(env, messageExpression, { ...scope, hasAuthorizer: false }, STRING)] : [],
+  );
+  const annotations = auditAnnotations.map(({ valueExpression }) =>
+    compileStored(env, valueExpression, scope, STRING, NULL),
+  );
+  const onError = (message: string, alwaysDenies = false): Failure[] =>
+    spec.failurePolicy === 'Ignore' ? [] : [{ message, alwaysDenies }];
+
+  return async (given) => {
+    const inputs = { ...given, variables };
+    const verdict = matchConditions.length === 0 || (await conditions({ ...inputs, namespace: null }));
+    if (verdict !== true) return verdict ? onError(verdict.error) : [];
+
+    const evaluation = new Evaluation(inputs, BUDGET);
+    const results = await evaluation.runAll(rules);
+    if (!results) return onError(OUT_OF_BUDGET);
+
+    // Kubernetes offers the authorizer to nothing that comes after the validations.
+    const wording = new Evaluation({ ...inputs, ask: undefined }, evaluation.budget);
+    const failures: Failure[] = [];
+    for (const [index, validation] of validations.entries()) {
+      const result = results[index];
+      if (result instanceof CelError) failures.push(...onError(result.message));
+      else if (result !== true) {
+        const computed = await wording.runAll(messages[index] ?? []);
+        if (computed) failures.push({ message: messageFor(validation, computed[0]), reason: validation.reason });
+        else failures.push(...onError(`failed messageExpression: ${OUT_OF_BUDGET}`));
+      }
+    }
+    if (annotations.length === 0) return failures;
+
+    const values = await new Evaluation({ ...inputs, ask: undefined }, BUDGET).runAll(annotations);
+    if (!values) return onError(OUT_OF_BUDGET);
+    return failures.concat(values.flatMap((value) => (value instanceof CelError ? onError(value.message, true) : [])));
+  };
+}

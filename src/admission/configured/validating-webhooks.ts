@@ -1,0 +1,25 @@
+import type { AdmissionRequest } from '../../contracts/admission.ts';
+import type { Dispatcher, Surroundings } from './plugins.ts';
+import { type Subject, subjectsOf } from './subject.ts';
+import { type Webhook, Webhooks } from './webhooks.ts';
+
+/** Calls them all at once, and waits for all, so that the client gets every warning. */
+export function validatingWebhooks(around: Surroundings): Dispatcher {
+  const webhooks = new Webhooks(around, 'validating');
+
+  async function callAll(hooks: readonly Webhook[], request: AdmissionRequest): Promise<void> {
+    const subjectIn = subjectsOf(around, request);
+    const selected: [Webhook, Subject][] = [];
+    for (const hook of hooks) {
+      const subject = await webhooks.select(hook, request, subjectIn);
+      if (subject) selected.push([hook, subject]);
+    }
+    const outcomes = await Promise.allSettled(selected.map(([hook, subject]) => webhooks.call(hook, subject)));
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  }
+
+  return (request) => {
+    const hooks = webhooks.concerning(request);
+    return hooks.length > 0 ? callAll(hooks, request) : undefined;
+  };
+}

@@ -1,0 +1,80 @@
+// What mutating and validating webhooks share: which of them a request reaches, and what a failed call means.
+import type { MutatingWebhook, MutatingWebhookConfiguration } from '#catalog/types/admissionregistration.v1.ts';
+import type { AdmissionRequest } from '../../contracts/admission.ts';
+import { badRequest, forbidden, internalError, quote } from '../../machinery/errors/status-error.ts';
+import type { Json } from '../../machinery/json/value.ts';
+import { WebhookError } from '../../webhooks/caller.ts';
+import type { Conditions } from './evaluation.ts';
+import { Matcher, shortlist } from './matching.ts';
+import { REGISTRATION, type Surroundings } from './plugins.ts';
+import { review } from './review.ts';
+import type { Subject } from './subject.ts';
+
+/** A validating webhook has the same fields, but for `reinvocationPolicy`. */
+export type Webhook = MutatingWebhook & { readonly id: string };
+
+export class Webhooks {
+  /** Those whose rules cover a request, in order of their configurations' names. */
+  readonly concerning: (request: AdmissionRequest) => readonly Webhook[];
+  private readonly matcher: Matcher;
+  private readonly conditions = new WeakMap<Webhook, Conditions>();
+
+  constructor(
+    private readonly around: Surroundings,
+    private readonly type: 'mutating' | 'validating',
+  ) {
+    const view = around.env.views.of<MutatingWebhookConfiguration>(REGISTRATION, `${type}webhookconfigurations`);
+    this.matcher = new Matcher(around);
+    this.concerning = shortlist(
+      [view],
+      () =>
+        view
+          .list()
+          .flatMap(({ metadata, webhooks = [] }) =>
+            webhooks.map((hook) => ({ ...hook, id: `${metadata.name}/${hook.name}` })),
+          ),
+      // No webhook sees the objects that configure admission, so that a broken one can always be removed.
+      ({ rules = [], matchPolicy }, request) =>
+        request.resource.apiVersion !== REGISTRATION &&
+        this.matcher.versionFor(rules, matchPolicy, request) !== undefined,
+    );
+  }
+
+  /** What to send to one of those, unless its selectors or conditions leave the request out. */
+  async select(
+    hook: Webhook,
+    request: AdmissionRequest,
+    subjectIn: (apiVersion: string) => Promise<Subject>,
+  ): Promise<Subject | undefined> {
+    const apiVersion = this.matcher.match({ ...hook, resourceRules: hook.rules }, request);
+    if (!apiVersion) return undefined;
+    const subject = await subjectIn(apiVersion);
+    if (!hook.matchConditions?.length) return subject;
+
+    const { env } = this.around;
+    const { asker, compileConditions } = await import('./evaluation.ts');
+    const conditions =
+      this.conditions.get(hook) ?? compileConditions(env, hook.matchConditions, { hasAuthorizer: true });
+    this.conditions.set(hook, conditions);
+    const verdict = await conditions({ subject, ask: asker(env.authorizer) });
+    if (typeof verdict === 'object' && hook.failurePolicy !== 'Ignore')
+      throw forbidden(request.resource, request.name, verdict.error);
+    return verdict === true ? subject : undefined;
+  }
+
+  /** Resolves to the operations of the webhook's patch, and rejects if the request is refused. */
+  async call(hook: Webhook, subject: Subject): Promise<Json[]> {
+    if (subject.request.dryRun && hook.sideEffects !== 'None' && hook.sideEffects !== 'NoneOnDryRun')
+      throw badRequest(`admission webhook ${quote(hook.name)} does not support dry run`);
+    try {
+      return await review(this.around, hook, subject, this.type === 'mutating');
+    } catch (error) {
+      if (!(error instanceof WebhookError)) throw error;
+      const failure = `failed calling webhook ${quote(hook.name)}: ${error.message}`;
+      const isOpen = hook.failurePolicy === 'Ignore';
+      this.around.log.error(`Failed calling webhook, failing ${isOpen ? 'open' : 'closed'} ${hook.name}: ${failure}`);
+      if (isOpen) return [];
+      throw internalError(failure);
+    }
+  }
+}

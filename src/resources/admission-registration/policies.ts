@@ -1,0 +1,100 @@
+import type { ParamKind, ValidatingAdmissionPolicy } from '#catalog/types/admissionregistration.v1.ts';
+import { deepEqual } from '../../machinery/json/value.ts';
+import { compileJsonPath } from '../../machinery/json-path.ts';
+import { groupOf, versionOf } from '../../machinery/object.ts';
+import type { Check } from '../../machinery/validation/check.ts';
+import { checkConditions } from '../../machinery/validation/conditions.ts';
+import { dns1035Label, dnsSubdomain, type Format } from '../../machinery/validation/formats.ts';
+import { ageColumn, countColumn, nameColumn, textColumn } from '../../registry/columns.ts';
+import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { keepMetadata } from '../keep-metadata.ts';
+import { API_VERSION, checkCriteria, defaultCriteria, FAILURE_POLICIES } from './match-criteria.ts';
+import { mayRead, showUser } from './parameter-access.ts';
+
+function checkPart(part: string, format: Format, check: Check, shown = part, before = ''): void {
+  const problems = format(part);
+  check.holds(problems.length === 0, shown, before + problems.join(','));
+}
+
+function checkParamKind({ apiVersion = '', kind = '' }: ParamKind, check: Check): void {
+  const at = check.at('apiVersion');
+  const [group, version] = [groupOf(apiVersion), versionOf(apiVersion)];
+  if (
+    at.present(apiVersion) &&
+    at.holds(!version.includes('/'), apiVersion, `unexpected GroupVersion string: ${apiVersion}`)
+  ) {
+    if (group) checkPart(group, dnsSubdomain, at);
+    if (at.holds(version !== '', apiVersion, 'version must be specified')) checkPart(version, dns1035Label, at);
+  }
+  if (check.at('kind').present(kind))
+    checkPart(
+      kind.toLowerCase(),
+      dns1035Label,
+      check.at('kind'),
+      kind,
+      'may have mixed case, but should otherwise match: ',
+    );
+}
+
+function checkStatus({ status }: ValidatingAdmissionPolicy, check: Check): void {
+  check.at('status.typeChecking.expressionWarnings').each(status.typeChecking?.expressionWarnings, (each, at) => {
+    const fieldRef = each.fieldRef.trim();
+    at.at('warning').present(each.warning);
+    if (at.at('fieldRef').present(fieldRef))
+      at.at('fieldRef').holds(
+        compileJsonPath(fieldRef.replace(/^(?=\w)/, '.')) !== undefined,
+        fieldRef,
+        'invalid JSONPath',
+      );
+  });
+  checkConditions(status.conditions, check.at('status.conditions'));
+}
+
+export const policies: ResourceDefinition = defineResource<ValidatingAdmissionPolicy>(
+  API_VERSION,
+  'validatingadmissionpolicies',
+  {
+    requiresVersion: true,
+    anyFinalizer: true,
+    recheckMetadata: 'whole',
+    generation: ({ spec }) => spec,
+    defaults({ spec }) {
+      spec.failurePolicy ??= 'Fail';
+      defaultCriteria(spec.matchConstraints);
+    },
+    async validate({ metadata, spec }, check, old, write) {
+      const { paramKind, matchConstraints } = spec;
+      const at = check.at('spec');
+      at.at('failurePolicy').oneOf(spec.failurePolicy, FAILURE_POLICIES);
+      if (paramKind) checkParamKind(paramKind, at.at('paramKind'));
+      if (at.at('matchConstraints').present(matchConstraints)) {
+        checkCriteria(matchConstraints, at.at('matchConstraints'));
+        at.at('matchConstraints.resourceRules').present(matchConstraints.resourceRules);
+      }
+      const { ExpressionChecker } = await import('./expressions.ts');
+      new ExpressionChecker(write.env, old?.spec ?? {}, paramKind !== undefined).policy(metadata.name ?? '', spec, at);
+
+      if (check.failed || !paramKind || deepEqual(paramKind, old?.spec.paramKind)) return;
+      if (await mayRead(write, paramKind, { verb: 'get', name: '*', namespace: '*' })) return;
+      at.at('paramKind').forbidden(
+        `user ${showUser(write.user)} must have "get" permission on all objects of the referenced paramKind (kind=${paramKind.kind}, apiVersion=${paramKind.apiVersion})`,
+      );
+    },
+    subresources: {
+      status: {
+        recheckMetadata: 'nothing',
+        prepare: keepMetadata,
+        validate: checkStatus,
+        ignored: [['spec'], ['metadata']],
+      },
+    },
+    columns: [
+      nameColumn,
+      countColumn('Validations', ({ spec }) => spec.validations?.length),
+      textColumn('ParamKind', ({ spec: { paramKind } }) =>
+        paramKind ? `${paramKind.apiVersion}/${paramKind.kind}` : '<unset>',
+      ),
+      ageColumn,
+    ],
+  },
+);

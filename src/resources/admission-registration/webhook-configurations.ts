@@ -1,0 +1,96 @@
+import type { MutatingWebhook, MutatingWebhookConfiguration } from '#catalog/types/admissionregistration.v1.ts';
+import type { Check } from '../../machinery/validation/check.ts';
+import { dns1035Label, dnsSubdomain } from '../../machinery/validation/formats.ts';
+import { ageColumn, countColumn, nameColumn } from '../../registry/columns.ts';
+import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { checkClientConfig } from '../../webhooks/client-config.ts';
+import {
+  API_VERSION,
+  checkRule,
+  checkSelectors,
+  defaultCriteria,
+  defaultRules,
+  FAILURE_POLICIES,
+  MATCH_POLICIES,
+} from './match-criteria.ts';
+
+const SIDE_EFFECTS = ['None', 'NoneOnDryRun'];
+const REVIEW_VERSIONS = ['v1', 'v1beta1'];
+
+function checkName(name: string, check: Check): void {
+  if (!check.present(name)) return;
+  const problems = dnsSubdomain(name);
+  if (check.holds(problems.length === 0, name, problems.join(',')))
+    check.holds(name.split('.').length > 2, name, 'should be a domain with at least three segments separated by dots');
+}
+
+function checkWebhook(hook: MutatingWebhook, check: Check): void {
+  const { sideEffects, timeoutSeconds = 0, reinvocationPolicy } = hook;
+  checkName(hook.name, check.at('name'));
+  check.at('rules').each(hook.rules, checkRule);
+  check.at('failurePolicy').oneOf(hook.failurePolicy, FAILURE_POLICIES);
+  check.at('matchPolicy').oneOf(hook.matchPolicy, MATCH_POLICIES);
+  if (sideEffects == null) check.at('sideEffects').required(`must specify one of ${SIDE_EFFECTS.join(', ')}`);
+  else check.at('sideEffects').oneOf(sideEffects, SIDE_EFFECTS);
+  check
+    .at('timeoutSeconds')
+    .holds(
+      timeoutSeconds >= 1 && timeoutSeconds <= 30,
+      timeoutSeconds,
+      'the timeout value must be between 1 and 30 seconds',
+    );
+  checkSelectors(hook, check);
+  if (reinvocationPolicy !== undefined) check.at('reinvocationPolicy').oneOf(reinvocationPolicy, ['IfNeeded', 'Never']);
+  checkClientConfig(hook.clientConfig, check.at('clientConfig'));
+}
+
+function checkReviewVersions(versions: string[] | null, check: Check): void {
+  const known = REVIEW_VERSIONS.join(', ');
+  if (!check.present(versions, `must specify one of ${known}`)) return;
+  const seen = new Set<string>();
+  check.each(versions, (version, at) => {
+    if (at.holds(!seen.has(version), version, 'duplicate version')) at.matches(version, dns1035Label);
+    seen.add(version);
+  });
+  check.holds(
+    REVIEW_VERSIONS.some((version) => seen.has(version)),
+    versions,
+    `must include at least one of ${known}`,
+  );
+}
+
+/** The two kinds differ only in `reinvocationPolicy`. */
+const webhookConfigurations = (type: 'mutating' | 'validating'): ResourceDefinition =>
+  defineResource<MutatingWebhookConfiguration>(API_VERSION, `${type}webhookconfigurations`, {
+    requiresVersion: true,
+    anyFinalizer: true,
+    recheckMetadata: 'whole',
+    generation: ({ webhooks }) => webhooks,
+    defaults({ webhooks = [] }) {
+      for (const hook of webhooks) {
+        defaultCriteria(hook);
+        defaultRules(hook.rules);
+        hook.failurePolicy ??= 'Fail';
+        hook.timeoutSeconds ??= 10;
+        if (type === 'mutating') hook.reinvocationPolicy ??= 'Never';
+        if (hook.clientConfig.service) hook.clientConfig.service.port ??= 443;
+      }
+    },
+    async validate({ webhooks }, check, old, { env }) {
+      const stored = { matchConditions: old?.webhooks?.flatMap(({ matchConditions = [] }) => matchConditions) };
+      const expressions = webhooks?.some(({ matchConditions }) => matchConditions)
+        ? new (await import('./expressions.ts')).ExpressionChecker(env, stored)
+        : undefined;
+      const names = new Set<string>();
+      check.at('webhooks').each(webhooks, (hook, at) => {
+        checkWebhook(hook, at);
+        expressions?.matchConditions(hook.matchConditions, at.at('matchConditions'));
+        checkReviewVersions(hook.admissionReviewVersions, at.at('admissionReviewVersions'));
+        if (hook.name) at.at('name').unique(hook.name, names);
+      });
+    },
+    columns: [nameColumn, countColumn('Webhooks', ({ webhooks }) => webhooks?.length), ageColumn],
+  });
+
+export const mutatingWebhookConfigurations = webhookConfigurations('mutating');
+export const validatingWebhookConfigurations = webhookConfigurations('validating');
