@@ -18,7 +18,7 @@ export interface Views {
 }
 
 /**
- * Reads and writes that commit together, at one revision, or not at all. If anything that it read or wrote has
+ * Reads and writes that commit together or not at all. If anything that it read or wrote has
  * changed by then, the work that made it is run again. Its writes skip admission, validation and field tracking.
  */
 export interface Transaction {

@@ -12,7 +12,7 @@ export class ApiRequest {
   readonly url: ParsedUrl;
   readonly access: Access;
   readonly query: URLSearchParams;
-  readonly auditId: string = randomUUID();
+  readonly auditId: string;
   user: User = anonymousUser;
   /** In milliseconds since 1970. A watch has none. */
   deadline: number = Date.now() + DEFAULT_TIMEOUT_MS;
@@ -22,6 +22,7 @@ export class ApiRequest {
     this.url = parseUrl(exchange.method, exchange.url);
     this.access = this.url.access;
     this.query = this.url.query;
+    this.auditId = this.header('audit-id') || randomUUID();
   }
 
   header(name: string): string {

@@ -36,7 +36,7 @@ export interface Draft {
   readonly expiresAt?: number;
 }
 
-/** A create has no `previous`, and a delete no `current`. One revision may hold changes to several keys. */
+/** A create has no `previous`, and a delete no `current`. */
 export interface Change {
   readonly collection: string;
   readonly key: string;

@@ -60,11 +60,11 @@ test('a write to a pending key learns of its conflict only after the sync', asyn
   expect(answered).toHaveBeenCalledWith(undefined);
 });
 
-test('a transaction is one revision, and fails whole if a key that it only read has changed', async () => {
+test('a transaction takes successive revisions, and fails whole if a key that it only read has changed', async () => {
   const { store, things } = await open();
   const stale = { collection: things, key: 'guard', expected: undefined, action: 'keep' };
   const changes = await store.commit([put(things, 'guard', '1'), put(things, 'a', '1')]);
-  expect(changes.map(({ revision }) => revision)).toEqual([2, 2]);
+  expect(changes.map(({ revision }) => revision)).toEqual([2, 3]);
   expect(await store.commit([put(things, 'b', '1'), stale])).toBeUndefined();
   expect(things.get('b')).toBeUndefined();
 });

@@ -90,7 +90,7 @@ export class Store {
   }
 
   /**
-   * Resolves to the changes, at one new revision, once they are durable and visible. Resolves to `undefined`, having
+   * Resolves to the changes, each at a revision of its own, once they are durable and visible. Resolves to `undefined`, having
    * changed nothing, if a key is not as expected: the caller then reads again.
    */
   async commit(mutations: readonly Mutation[]): Promise<Change[] | undefined> {
@@ -104,8 +104,8 @@ export class Store {
     const writes = mutations.filter(({ action }) => action !== 'keep');
     if (writes.length === 0) return [];
 
-    const revision = this.lastAssigned + 1;
-    const changes = writes.map((mutation) => changeOf(mutation, revision));
+    const changes = writes.map((mutation, index) => changeOf(mutation, this.lastAssigned + 1 + index));
+    const revision = this.lastAssigned + changes.length;
     this.lastAssigned = revision;
     const group = this.openGroup();
     for (const [index, { collection }] of writes.entries()) group.add(collection, changes[index] as Change);

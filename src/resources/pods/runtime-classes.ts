@@ -1,9 +1,9 @@
 import type { RuntimeClass } from '#catalog/types/node.v1.ts';
+import { nodeLabelAdvice } from '../../kinds/node-labels.ts';
 import { dnsLabel } from '../../machinery/validation/formats.ts';
 import { checkLabels } from '../../machinery/validation/labels.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
-import { DEPRECATED_NODE_LABELS } from './scheduling-warnings.ts';
 import { checkResources } from './validation/resources.ts';
 import { checkTolerations, tolerationIdentity } from './validation/tolerations.ts';
 import { shown } from './validation/vocabulary.ts';
@@ -27,7 +27,7 @@ export const runtimeClasses: ResourceDefinition = defineResource<RuntimeClass>('
   },
   warnings: ({ scheduling }) =>
     Object.keys(scheduling?.nodeSelector ?? {})
-      .filter((key) => DEPRECATED_NODE_LABELS.has(key))
-      .map((key) => `scheduling.nodeSelector: ${DEPRECATED_NODE_LABELS.get(key)}`),
+      .filter((key) => nodeLabelAdvice(key))
+      .map((key) => `scheduling.nodeSelector: ${nodeLabelAdvice(key)}`),
   columns: [nameColumn, textColumn('Handler', ({ handler }) => handler), ageColumn],
 });

@@ -1,31 +1,21 @@
 import type { NodeSelectorTerm, PodSpec } from '#catalog/types/core.v1.ts';
 import type { LabelSelector } from '#catalog/types/meta.v1.ts';
+import { nodeLabelAdvice } from '../../kinds/node-labels.ts';
 import { labelValue } from '../../machinery/validation/formats.ts';
 import type { Warn } from './warnings.ts';
 
 const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
 const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
 
-export const DEPRECATED_NODE_LABELS: ReadonlyMap<string, string> = new Map(
-  Object.entries({
-    'beta.kubernetes.io/arch': 'deprecated since v1.14; use "kubernetes.io/arch" instead',
-    'beta.kubernetes.io/os': 'deprecated since v1.14; use "kubernetes.io/os" instead',
-    'beta.kubernetes.io/instance-type': 'deprecated since v1.17; use "node.kubernetes.io/instance-type" instead',
-    'failure-domain.beta.kubernetes.io/region': 'deprecated since v1.17; use "topology.kubernetes.io/region" instead',
-    'failure-domain.beta.kubernetes.io/zone': 'deprecated since v1.17; use "topology.kubernetes.io/zone" instead',
-    'node-role.kubernetes.io/master': 'use "node-role.kubernetes.io/control-plane" instead',
-  }),
-);
-
 function warnAboutNodeLabels(labels: Record<string, string> | undefined, path: string, warn: Warn): void {
   for (const key in labels) {
-    const why = DEPRECATED_NODE_LABELS.get(key);
+    const why = nodeLabelAdvice(key);
     if (why) warn(`${path}[${key}]: ${why}`);
   }
 }
 
 function warnAboutKey(key: string, path: string, warn: Warn): void {
-  const why = DEPRECATED_NODE_LABELS.get(key);
+  const why = nodeLabelAdvice(key);
   if (why) warn(`${path}: ${key} is ${why}`);
 }
 

@@ -8,20 +8,11 @@ import type { Check } from '../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain } from '../../machinery/validation/formats.ts';
 import { checkRequired, requireFields, withoutBacksteps } from '../pods/validation/vocabulary.ts';
 import * as drivers from '../pods/validation/volume-drivers.ts';
+import { HOST_PATH_TYPES } from '../pods/validation/volumes.ts';
 
 type Sources = Required<PersistentVolumeSource>;
 type SourceChecks = { [Name in keyof Sources]: (source: Sources[Name], check: Check, volumeName: string) => void };
 
-const HOST_PATH_TYPES = [
-  '',
-  'BlockDevice',
-  'CharDevice',
-  'Directory',
-  'DirectoryOrCreate',
-  'File',
-  'FileOrCreate',
-  'Socket',
-];
 const CSI_SECRETS = [
   'controllerPublishSecretRef',
   'controllerExpandSecretRef',

@@ -13,7 +13,7 @@ import { checkConfigMapVolume, checkDownwardVolume, checkProjectedVolume, checkS
 type Kind = keyof VolumeSource;
 type Rule<Source> = (source: Source, check: Check, pod: PodContext) => void;
 
-const HOST_PATH_TYPES = [
+export const HOST_PATH_TYPES: readonly string[] = [
   '',
   'BlockDevice',
   'CharDevice',
