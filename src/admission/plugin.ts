@@ -2,6 +2,7 @@ import type { StatusCause } from '#catalog/types/meta.v1.ts';
 import type { AdmissionRequest, Operation } from '../contracts/admission.ts';
 import type { Environment } from '../contracts/environment.ts';
 import { forbidden, type StatusError } from '../machinery/errors/status-error.ts';
+import type { Json } from '../machinery/json/value.ts';
 import type { Eventually, KubeObject } from '../machinery/object.ts';
 
 /** A plugin's part in one stage of admission. */
@@ -16,6 +17,8 @@ export interface Plugin {
   readonly name: string;
   /** Called once, when the server starts, if the plugin is enabled. */
   steps(env: Environment): { mutate?: readonly Step[]; validate?: readonly Step[] };
+  /** The same plugin with its settings from the AdmissionConfiguration. Throws an error that names the bad field. */
+  configured?(settings: Json): Plugin;
 }
 
 /** A request that has an object: any but a delete. */
@@ -36,4 +39,16 @@ export function refusal(
 ): StatusError {
   const { name: ownName, generateName } = object?.metadata ?? {};
   return forbidden(resource, name || ownName || generateName || 'Unknown', why, causes);
+}
+
+/** Calls `use` with a module that is imported when it is first needed. Only the first calls wait. */
+export function onDemand<M>(load: () => Promise<M>): (use: (module: M) => Eventually<void>) => Eventually<void> {
+  let module: M | undefined;
+  return (use) => {
+    if (module) return use(module);
+    return load().then((loaded) => {
+      module = loaded;
+      return use(loaded);
+    });
+  };
 }

@@ -1,8 +1,11 @@
 import { CLUSTER_PLUGINS } from './cluster/index.ts';
 import { namespaceLifecycle } from './namespace-lifecycle.ts';
 import { NETWORKING_PLUGINS } from './networking/index.ts';
+import { nodeRestriction } from './nodes/index.ts';
 import type { Plugin } from './plugin.ts';
+import { podSecurity } from './pod-security/index.ts';
 import { POD_PLUGINS } from './pods/index.ts';
+import { resourceQuota } from './quota/index.ts';
 import { STORAGE_PLUGINS } from './storage/index.ts';
 
 /** kube-apiserver's plugins in the order in which it runs them, and whether it runs each unless told otherwise. */
@@ -50,6 +53,9 @@ export const PLUGIN_ORDER: ReadonlyMap<string, boolean> = new Map(
 /** Those that keelson has. */
 export const PLUGINS: readonly Plugin[] = [
   namespaceLifecycle,
+  nodeRestriction,
+  podSecurity,
+  resourceQuota,
   ...CLUSTER_PLUGINS,
   ...NETWORKING_PLUGINS,
   ...POD_PLUGINS,

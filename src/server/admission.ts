@@ -8,7 +8,7 @@ import { quote } from '../machinery/errors/status-error.ts';
 import type { Options } from './options.ts';
 
 export function buildAdmission(
-  { admission: { enable, disable }, log }: Options,
+  { admission: { enable, disable } }: Options,
   env: Environment,
   configured: readonly Plugin[],
 ): Admission {
@@ -22,10 +22,7 @@ export function buildAdmission(
   );
   const plugins = wanted.flatMap((name) => {
     const plugin = [...PLUGINS, ...configured].find((each) => each.name === name);
-    if (!plugin && name === 'NodeRestriction')
-      log.error('The admission plugin NodeRestriction is not built yet: it restricts nothing');
-    else if (!plugin && enable.includes(name))
-      throw new StartError(`keelson does not have the admission plugin ${name}`);
+    if (!plugin && enable.includes(name)) throw new StartError(`keelson does not have the admission plugin ${name}`);
     return plugin ?? [];
   });
   return admissionChain(plugins, env);

@@ -1,0 +1,57 @@
+import type { Namespace, Pod } from '#catalog/types/core.v1.ts';
+import type { AdmissionRequest } from '../../contracts/admission.ts';
+import { containersOf } from '../../kinds/pod-containers.ts';
+import type { Eventually } from '../../machinery/object.ts';
+import { on, onDemand, type Plugin } from '../plugin.ts';
+import { type Configuration, configurationOf, readConfiguration } from './configuration.ts';
+import { hasPolicyLabel, isOpen, policyOf } from './policy.ts';
+
+const WITH_TEMPLATE = [
+  'podtemplates',
+  'replicationcontrollers',
+  'daemonsets.apps',
+  'deployments.apps',
+  'replicasets.apps',
+  'statefulsets.apps',
+  'cronjobs.batch',
+  'jobs.batch',
+];
+
+/** A pod that was admitted before the policy may still be labelled and finalized, but not made to run anything new. */
+function runsSomethingNew(pod: Pod, old: Pod): boolean {
+  const images = new Map(containersOf(old.spec).map(({ name, image }) => [name, image ?? '']));
+  return containersOf(pod.spec).some(({ name, image = '' }) => images.get(name) !== image);
+}
+
+const podSecurityWith = (configuration: Configuration): Plugin => ({
+  name: 'PodSecurity',
+  configured: (settings) => podSecurityWith(readConfiguration(settings)),
+  steps({ views }) {
+    const { defaults, exempt } = configuration;
+    const namespaces = views.of<Namespace>('v1', 'namespaces');
+    const withReviews = onDemand(() => import('./reviews.ts'));
+
+    function review(request: AdmissionRequest): Eventually<void> {
+      if (exempt.namespaces.has(request.namespace) || exempt.usernames.has(request.user.name)) return;
+      const policy = policyOf(namespaces.get(request.namespace)?.metadata.labels, defaults);
+      if (isOpen(policy.enforce) && isOpen(policy.warn) && isOpen(policy.audit)) return;
+      return withReviews(({ reviewPod }) => reviewPod(request, policy, configuration));
+    }
+
+    return {
+      validate: [
+        on<Pod>(['CREATE', 'UPDATE'], ['pods', 'pods/ephemeralcontainers'], (request) =>
+          !request.old || runsSomethingNew(request.object, request.old) ? review(request) : undefined,
+        ),
+        on(['CREATE', 'UPDATE'], WITH_TEMPLATE, review),
+        on<Namespace>(['CREATE', 'UPDATE'], ['namespaces'], (request) => {
+          if (hasPolicyLabel(request.object.metadata.labels) || hasPolicyLabel(request.old?.metadata.labels))
+            return withReviews(({ reviewNamespace }) => reviewNamespace(request, configuration, views));
+        }),
+      ],
+    };
+  },
+});
+
+/** Holds pods to the Pod Security Standard that their namespace names. */
+export const podSecurity: Plugin = podSecurityWith(configurationOf({}));

@@ -1,0 +1,33 @@
+import type { ResourceQuota } from '#catalog/types/core.v1.ts';
+import type { AdmissionRequest } from '../../contracts/admission.ts';
+import type { Eventually } from '../../machinery/object.ts';
+import { onDemand, type Plugin } from '../plugin.ts';
+import { type LimitedResource, readLimitedResources } from './configuration.ts';
+
+/** The updates that can make an object use more. */
+const GROWING = ['pods', 'pods/resize', 'services', 'persistentvolumeclaims', 'persistentvolumeclaims/status'];
+
+const resourceQuotaWith = (limited: readonly LimitedResource[]): Plugin => ({
+  name: 'ResourceQuota',
+  configured: (settings) => resourceQuotaWith(readLimitedResources(settings)),
+  steps({ views }) {
+    const quotas = views.of<ResourceQuota>('v1', 'resourcequotas');
+    const withLedger = onDemand(() => import('./ledger.ts'));
+
+    function run(request: AdmissionRequest): Eventually<void> {
+      if (!request.namespace || !request.resource.namespaced) return;
+      if (limited.length > 0 || quotas.list(request.namespace).length > 0)
+        return withLedger(({ charge }) => charge(request, quotas, limited));
+    }
+
+    return {
+      validate: [
+        { operations: ['CREATE'], run: (request) => (request.subresource ? undefined : run(request)) },
+        { operations: ['UPDATE'], resources: GROWING, run },
+      ],
+    };
+  },
+});
+
+/** Charges each write to its namespace's quotas. The quota controller gives back what is no longer used. */
+export const resourceQuota: Plugin = resourceQuotaWith([]);
