@@ -46,6 +46,22 @@ export function anyToken(authenticators: readonly TokenAuthenticator[]): TokenAu
   return { authenticate: (...asked) => first(asked) };
 }
 
+/** Like an Authenticator, for a kind of token that names no audiences. */
+export type TokenReader = (token: string) => Eventually<User | undefined>;
+
+/** Such a token is valid for the audiences of this server alone. */
+export function forThisServer(serverAudiences: readonly string[], read: TokenReader): TokenAuthenticator {
+  return {
+    authenticate(token, asked) {
+      const audiences = asked.filter((audience) => serverAudiences.includes(audience));
+      const user = audiences.length > 0 ? read(token) : undefined;
+      return user instanceof Promise
+        ? user.then((found) => found && { user: found, audiences })
+        : user && { user, audiences };
+    },
+  };
+}
+
 export function bearerToken(tokens: TokenAuthenticator, audiences: readonly string[]): Authenticator {
   const userOf = (found: { user: User } | undefined): User => {
     if (!found) throw new CredentialError('invalid bearer token');
@@ -59,18 +75,23 @@ export function bearerToken(tokens: TokenAuthenticator, audiences: readonly stri
   };
 }
 
+/** Whether a request with no credential is let in, or the only paths at which it is. */
+export type AnonymousAccess = boolean | ReadonlySet<string>;
+
 /** Throws a CredentialError for a request that is not let in at all. */
 export function authenticateWith(
   authenticators: readonly Authenticator[],
-  allowAnonymous: boolean,
+  anonymousAccess: () => AnonymousAccess,
 ): (exchange: Exchange) => Eventually<User> {
   const first = firstOf(authenticators);
-  const orAnonymous = (user: User | undefined): User => {
-    if (!user && !allowAnonymous) throw new CredentialError('the request has no credential');
-    return user ?? anonymousUser;
+  const anonymous = ({ url }: Exchange): User => {
+    const access = anonymousAccess();
+    const isLetIn = typeof access === 'boolean' ? access : access.has(url.split('?', 1)[0] ?? '');
+    if (!isLetIn) throw new CredentialError('the request has no credential');
+    return anonymousUser;
   };
   return (exchange) => {
     const user = first(exchange);
-    return user instanceof Promise ? user.then(orAnonymous) : orAnonymous(user);
+    return user instanceof Promise ? user.then((found) => found ?? anonymous(exchange)) : (user ?? anonymous(exchange));
   };
 }

@@ -24,11 +24,13 @@ const isIssuedBy = (certificate: X509Certificate, issuer: X509Certificate): bool
  * so this asks whether the chain leads to this bundle.
  */
 export class CertificateAuthority {
-  private readonly roots: X509Certificate[];
-  private readonly verdicts = new WeakMap<TLSSocket, Peer | CredentialError | 'no certificate'>();
+  private roots: X509Certificate[] = [];
+  private verdicts = new WeakMap<TLSSocket, Peer | CredentialError | 'no certificate'>();
 
-  constructor(pem: string) {
+  /** Replaces the bundle. Open connections are judged again. */
+  trust(pem: string): void {
     this.roots = pemBlocks(pem, 'CERTIFICATE').map((block) => new X509Certificate(block));
+    this.verdicts = new WeakMap();
   }
 
   /** `undefined` if the client sent no certificate. Throws a CredentialError if it is not one of this bundle's. */

@@ -40,6 +40,12 @@ export const boolean: FlagMaker<boolean> = flagType('', (value) => {
   return /^[1tT]/.test(value);
 });
 
+export const choice = (...allowed: string[]): FlagMaker<string> =>
+  flagType('string', (value) => {
+    if (!allowed.includes(value)) throw new Error(`it must be one of ${allowed.join(', ')}`);
+    return value;
+  });
+
 export const integer = (least: number, most: number): FlagMaker<number> =>
   flagType('int', (value) => {
     if (!/^[+-]?\d+$/.test(value) || Number(value) < least || Number(value) > most)
@@ -69,6 +75,19 @@ export const repeated: FlagMaker<string[]> = flagType<string[]>('stringArray', (
   ...earlier,
   value,
 ]);
+
+/** The value of a flag that must be given. `when` ends the sentence that says so. */
+export function required<Values, Name extends keyof Values & string>(
+  flags: Values,
+  name: Name,
+  when = '',
+): NonNullable<Values[Name]> {
+  const value = flags[name];
+  if (!value || (Array.isArray(value) && !value[0])) throw new StartError(`--${name} is required${when}`);
+  return value;
+}
+
+export const optionalFile = (path: string | undefined): { path: string } | undefined => (path ? { path } : undefined);
 
 /** Throws a StartError that names the flag. */
 export function parseFlags<Table extends FlagTable>(table: Table, args: readonly string[]): FlagValues<Table> {

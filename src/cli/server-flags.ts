@@ -1,5 +1,7 @@
 import { isIP } from 'node:net';
-import { boolean, duration, flagType, integer, ip, list, repeated, text } from './pflag.ts';
+import type { NamedCertificate } from '../server/options.ts';
+import { AUTHENTICATION_FLAGS } from './authentication-flags.ts';
+import { boolean, choice, duration, flagType, integer, ip, list, text } from './pflag.ts';
 
 const portRange = flagType('portRange', (value) => {
   const [, from, sign, other] = /^\s*(\d+)(?:([-+])(\d+))?\s*$/.exec(value) ?? [];
@@ -23,6 +25,14 @@ const cidrs = flagType('cidrs', (value) => {
   return ranges;
 });
 
+const namedCertificates = flagType<NamedCertificate[]>('namedCertKey', (value, earlier = []) => {
+  const [, certificate, key, listed] = /^([^,:]+),([^,:]+)(?::(.+))?$/.exec(value.trim()) ?? [];
+  if (!certificate || !key) throw new Error('it must be CERTIFICATE,KEY or CERTIFICATE,KEY:NAME,NAME');
+  const names = listed?.split(',').map((name) => name.trim()) ?? [];
+  if (names.some((name) => isIP(name))) throw new Error('a certificate cannot be chosen by IP address');
+  return [...earlier, { certificate: { path: certificate.trim() }, key: { path: key.trim() }, names }];
+});
+
 const seconds = integer(0, Number.MAX_SAFE_INTEGER);
 
 /** kube-apiserver's flags, with their meanings there, and `--data-dir`. */
@@ -40,22 +50,18 @@ export const SERVER_FLAGS = {
   'advertise-address': ip('The address that clients are told. By default --bind-address.'),
   'tls-cert-file': text('The serving certificate in PEM, followed by any intermediates.'),
   'tls-private-key-file': text('The key of --tls-cert-file.'),
+  'tls-sni-cert-key': namedCertificates(
+    'A certificate for some host names, as CERTIFICATE,KEY[:NAME,...]. By default its own names.',
+  ),
+  'tls-min-version': choice(
+    'VersionTLS10',
+    'VersionTLS11',
+    'VersionTLS12',
+    'VersionTLS13',
+  )('The oldest TLS to accept. Nothing older than 1.2 ever is.', 'VersionTLS12'),
 
-  'anonymous-auth': boolean(
-    'Treat requests with no credential as system:anonymous. Off when the only authorizer is AlwaysAllow.',
-    'true',
-  ),
-  'client-ca-file': text('The CAs whose client certificates name a user and groups.'),
-  'enable-bootstrap-token-auth': boolean('Accept the bootstrap tokens that are Secrets in kube-system.', 'false'),
-  'requestheader-client-ca-file': text('The CAs of front proxies, whose headers then name the user.'),
-  'requestheader-allowed-names': list('The common names that a front proxy may have. Empty allows any.', ''),
-  'requestheader-username-headers': list('The headers in which a front proxy names the user.', ''),
-  'requestheader-uid-headers': list("The headers in which a front proxy gives the user's uid.", ''),
-  'requestheader-group-headers': list("The headers in which a front proxy names the user's groups.", ''),
-  'requestheader-extra-headers-prefix': list(
-    'What the headers begin with in which a front proxy says more of the user.',
-    '',
-  ),
+  ...AUTHENTICATION_FLAGS,
+
   'proxy-client-cert-file': text('The certificate that the server shows to aggregated API servers.'),
   'proxy-client-key-file': text('The key of --proxy-client-cert-file.'),
   'kubelet-client-certificate': text('The certificate that the server shows to kubelets.'),
@@ -64,14 +70,6 @@ export const SERVER_FLAGS = {
   'kubelet-preferred-address-types': list(
     "The types of a node's addresses, best first. By default Hostname, InternalDNS, InternalIP, ExternalDNS, ExternalIP.",
   ),
-  'api-audiences': list('The audiences for which a token is accepted here. By default the issuers.'),
-  'service-account-issuer': repeated(
-    'The issuer of service account tokens. If repeated, the first issues and all are accepted.',
-  ),
-  'service-account-signing-key-file': text('The private key that signs service account tokens.'),
-  'service-account-key-file': repeated('Keys that verify service account tokens. By default --tls-private-key-file.'),
-  'service-account-max-token-expiration': duration('The longest life that a token is given. 0 is no limit.', '0s'),
-  'service-account-extend-token-expiration': boolean("Let pods' projected tokens live for a year.", 'true'),
 
   'authorization-mode': list('The authorizers, in order: AlwaysAllow, AlwaysDeny, Node, RBAC.', 'AlwaysAllow'),
   'enable-admission-plugins': list('Admission plugins to run besides the default ones.', ''),

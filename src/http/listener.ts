@@ -3,14 +3,20 @@ import { once } from 'node:events';
 import http from 'node:http';
 import http2, { type ServerHttp2Session, type ServerHttp2Stream } from 'node:http2';
 import type { AddressInfo, Socket } from 'node:net';
-import tls, { type TLSSocket } from 'node:tls';
+import tls, { type SecureContext, type SecureContextOptions, type SecureVersion, type TLSSocket } from 'node:tls';
+import type { KeyPair } from '../contracts/destination.ts';
 import { type Exchange, Http1Exchange, Http2Exchange, UpgradeExchange } from './exchange.ts';
 
-export interface ListenerOptions {
-  certificate: string;
-  key: string;
+export interface ServingTls extends KeyPair {
   /** Every CA that signs client certificates, whichever authenticator trusts it. */
-  clientAuthorities: string[];
+  readonly clientAuthorities: string[];
+  /** Shown to a client that asks for one of the names, which may begin with `*.`. The first with a name has it. */
+  readonly named: readonly (KeyPair & { readonly names: readonly string[] })[];
+  readonly minVersion?: SecureVersion;
+}
+
+export interface ListenerOptions {
+  readonly asksForCertificates: boolean;
   handle(exchange: Exchange): void;
 }
 
@@ -26,6 +32,7 @@ const ignore = (): void => {};
 /** One TLS port that speaks HTTP/2 and HTTP/1.1. */
 export class Listener {
   private readonly server: tls.Server;
+  private named = new Map<string, SecureContext>();
   private readonly sockets = new Set<Socket>();
   private readonly sessions = new Set<ServerHttp2Session>();
 
@@ -41,14 +48,12 @@ export class Listener {
 
   constructor(private readonly options: ListenerOptions) {
     this.server = tls.createServer({
-      cert: options.certificate,
-      key: options.key,
-      ca: options.clientAuthorities,
-      allowPartialTrustChain: true,
-      requestCert: options.clientAuthorities.length > 0,
+      requestCert: options.asksForCertificates,
       rejectUnauthorized: false,
-      // A resumed session has lost the client's intermediate certificates.
-      secureOptions: tlsConstants.SSL_OP_NO_TICKET | tlsConstants.SSL_OP_NO_RENEGOTIATION,
+      SNICallback: (asked, use) => {
+        const name = asked.toLowerCase();
+        use(null, this.named.get(name) ?? this.named.get(name.replace(/^[^.]*/, '*')));
+      },
       ALPNProtocols: ['h2', 'http/1.1'],
       handshakeTimeout: 30_000,
       noDelay: true,
@@ -68,6 +73,25 @@ export class Listener {
       options.handle(new Http1Exchange(request, response));
     });
     this.http1.on('upgrade', (request, _, head) => options.handle(new UpgradeExchange(request, head)));
+  }
+
+  /** For the connections that are made from now on. If it throws, nothing has changed. */
+  secure({ clientAuthorities, named, minVersion, ...own }: ServingTls): void {
+    const showing = ({ certificate, key }: KeyPair): SecureContextOptions => ({
+      cert: certificate,
+      key,
+      ca: clientAuthorities,
+      allowPartialTrustChain: true,
+      minVersion,
+      // A resumed session has lost the client's intermediate certificates.
+      secureOptions: tlsConstants.SSL_OP_NO_TICKET | tlsConstants.SSL_OP_NO_RENEGOTIATION,
+    });
+    const contexts = named.toReversed().flatMap((pair) => {
+      const context = tls.createSecureContext(showing(pair));
+      return pair.names.map((name) => [name.toLowerCase(), context] as const);
+    });
+    this.server.setSecureContext(showing(own));
+    this.named = new Map(contexts);
   }
 
   /** Resolves to the port. */

@@ -1,59 +1,129 @@
-import { type Authenticator, anyToken, authenticateWith, bearerToken } from '../authn/authenticator.ts';
+import {
+  type AnonymousAccess,
+  type Authenticator,
+  anyToken,
+  authenticateWith,
+  bearerToken,
+  forThisServer,
+  type TokenReader,
+} from '../authn/authenticator.ts';
 import { bootstrapTokens } from '../authn/bootstrap-token.ts';
-import { CertificateAuthority } from '../authn/certificate-authority.ts';
 import { clientCertificate } from '../authn/client-certificate.ts';
 import { frontProxy } from '../authn/front-proxy.ts';
+import { LegacyTokens } from '../authn/legacy-token.ts';
 import { ServiceAccountIssuer } from '../authn/service-account-issuer.ts';
 import { ServiceAccountTokens } from '../authn/service-account-token.ts';
+import { staticTokens } from '../authn/token-file.ts';
+import type { Client } from '../contracts/client.ts';
 import type { TokenAuthenticator, TokenIssuer } from '../contracts/tokens.ts';
 import type { User } from '../contracts/user.ts';
 import type { Views } from '../contracts/views.ts';
 import type { Exchange } from '../http/exchange.ts';
+import type { Outbound } from '../http/outbound.ts';
 import type { Eventually } from '../machinery/object.ts';
-import { readCertificates, readSigningKey, readVerifyingKeys } from './credentials.ts';
-import type { Options } from './options.ts';
+import { readSigningKey, readVerifyingKeys } from './credentials.ts';
+import type { IssuerFacts } from './issuer-discovery.ts';
+import type { Options, TokenWebhookOptions } from './options.ts';
+import { readSource } from './read-source.ts';
+import type { Reloader } from './reloader.ts';
+import type { ClientAuthorities } from './serving-tls.ts';
+
+const WEBHOOK_TIMEOUT_MS = 30_000;
 
 export interface Authentication {
   /** Throws a CredentialError. */
   authenticate(exchange: Exchange): Eventually<User>;
   readonly tokenAuthenticator: TokenAuthenticator;
   readonly tokenIssuer: TokenIssuer;
-  /** What TLS checks client certificates against. */
-  readonly clientAuthorities: string[];
+  readonly issuerFacts: IssuerFacts;
 }
 
-export function buildAuthentication(options: Options['authentication'], views: Views): Authentication {
-  const { issuers, signingKey, verifyingKeys, maxSeconds, extendsProjected } = options.serviceAccounts;
-  const audiences = options.audiences ?? issuers;
-  const tokenIssuer = new ServiceAccountIssuer({
-    issuer: issuers[0] ?? '',
-    key: readSigningKey(signingKey),
-    audiences,
-    maxSeconds,
-    extendsProjected,
-  });
-  const tokenAuthenticator = anyToken([
-    new ServiceAccountTokens({ issuers, keys: verifyingKeys.flatMap(readVerifyingKeys), audiences, views }),
-    ...(options.bootstrapTokens ? [bootstrapTokens(views.of('v1', 'secrets'), audiences)] : []),
-  ]);
+export interface AuthenticationParts {
+  readonly views: Views;
+  readonly client: Client;
+  readonly outbound: Outbound;
+  readonly reloader: Reloader;
+  readonly authorities: ClientAuthorities;
+}
 
-  const authenticators: Authenticator[] = [];
-  const clientAuthorities: string[] = [];
-  const trust = (pem: string): CertificateAuthority => {
-    clientAuthorities.push(pem);
-    return new CertificateAuthority(pem);
-  };
-  if (options.frontProxy)
-    authenticators.push(
-      frontProxy(trust(readCertificates(options.frontProxy.ca, "the front proxy's CA")), options.frontProxy),
-    );
-  if (options.clientCa)
-    authenticators.push(clientCertificate(trust(readCertificates(options.clientCa, 'the client CA'))));
-  authenticators.push(bearerToken(tokenAuthenticator, audiences));
+/** What --authentication-config can set, and so change while the server runs. */
+interface Configured {
+  anonymous: AnonymousAccess;
+  idTokens?: TokenReader;
+}
+
+export async function buildAuthentication(all: Options, parts: AuthenticationParts): Promise<Authentication> {
+  const { authentication: options, log } = all;
+  const { views, client, authorities } = parts;
+  const { issuers, signingKey, verifyingKeys, maxSeconds, extendsProjected, jwksUri } = options.serviceAccounts;
+  const { tokenFile, tokenWebhook, audiences = issuers } = options;
+  const issuer = issuers[0] ?? '';
+  const key = readSigningKey(signingKey);
+  const keys = verifyingKeys.flatMap(readVerifyingKeys);
+  const legacy = new LegacyTokens({ keys, lookup: options.serviceAccounts.lookup ?? true, views, client, log });
+  const configured = await configure(all, parts);
+
+  const tokenAuthenticator = anyToken([
+    ...(tokenFile ? [forThisServer(audiences, readSource(tokenFile, 'the token file', staticTokens))] : []),
+    new ServiceAccountTokens({ issuers, keys, audiences, views }),
+    forThisServer(audiences, (token) => legacy.userOf(token)),
+    ...(options.bootstrapTokens ? [bootstrapTokens(views.of('v1', 'secrets'), audiences)] : []),
+    forThisServer(audiences, (token) => configured.idTokens?.(token)),
+    ...(tokenWebhook ? [await buildTokenWebhook(tokenWebhook, audiences, parts.outbound)] : []),
+  ]);
+  const authenticators: Authenticator[] = [
+    ...(options.frontProxy ? [frontProxy(authorities.frontProxies, options.frontProxy)] : []),
+    ...(options.clientCa ? [clientCertificate(authorities.clients)] : []),
+    bearerToken(tokenAuthenticator, audiences),
+  ];
   return {
-    authenticate: authenticateWith(authenticators, options.anonymous),
+    authenticate: authenticateWith(authenticators, () => configured.anonymous),
     tokenAuthenticator,
-    tokenIssuer,
-    clientAuthorities,
+    tokenIssuer: new ServiceAccountIssuer({ issuer, key, audiences, maxSeconds, extendsProjected }),
+    issuerFacts: { issuer, keys, jwksUri },
   };
+}
+
+async function configure(
+  { authentication, authorization }: Options,
+  { outbound, reloader }: AuthenticationParts,
+): Promise<Configured> {
+  const { oidc, configuration, serviceAccounts } = authentication;
+  // With AlwaysAllow, anyone at all could otherwise do anything.
+  const anonymous = (authentication.anonymous ?? true) && !authorization.modes.includes('AlwaysAllow');
+  const configured: Configured = { anonymous };
+  if (!oidc && !configuration) return configured;
+
+  const { idTokens } = await import('../authn/oidc/id-tokens.ts');
+  if (oidc) {
+    const { providerFrom } = await import('./config/oidc-options.ts');
+    configured.idTokens = idTokens([providerFrom(oidc, serviceAccounts.issuers)], outbound);
+  }
+  if (configuration) {
+    const { parseAuthenticationConfig } = await import('./config/authentication-config.ts');
+    const load = (text: string): void => {
+      const file = parseAuthenticationConfig(text, serviceAccounts.issuers);
+      if (file.anonymous !== undefined && authentication.anonymous !== undefined)
+        throw new Error('anonymous: cannot be given with --anonymous-auth');
+      if (oidc && file.providers.length > 0) throw new Error('jwt: cannot be given with the --oidc flags');
+      configured.anonymous = file.anonymous ?? anonymous;
+      if (!oidc) configured.idTokens = idTokens(file.providers, outbound);
+    };
+    const what = 'the authentication configuration';
+    reloader.keep(what, [configuration], () => readSource(configuration, what, load));
+  }
+  return configured;
+}
+
+async function buildTokenWebhook(
+  { kubeconfig, version, cacheMs }: TokenWebhookOptions,
+  serverAudiences: readonly string[],
+  outbound: Outbound,
+): Promise<TokenAuthenticator> {
+  const { readKubeconfig } = await import('./config/kubeconfig.ts');
+  const { ReviewClient } = await import('../webhooks/review-client.ts');
+  const { tokenWebhook } = await import('../authn/token-webhook.ts');
+  const endpoint = readKubeconfig(kubeconfig, "the token webhook's configuration");
+  const reviews = new ReviewClient(outbound, endpoint, WEBHOOK_TIMEOUT_MS);
+  return tokenWebhook({ reviews, version, cacheMs, serverAudiences });
 }

@@ -6,7 +6,7 @@ import { pemBlocks, readPem } from '../machinery/pem.ts';
 import type { Options, Source } from './options.ts';
 import { readSource } from './read-source.ts';
 
-function certificatesIn(pem: string): string {
+export function certificatesIn(pem: string): string {
   const blocks = pemBlocks(pem, 'CERTIFICATE');
   if (blocks.length === 0) throw new Error('it holds no certificate in PEM');
   return blocks.map((block) => new X509Certificate(block).toString()).join('');

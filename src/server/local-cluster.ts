@@ -55,7 +55,6 @@ export function localOptions({ log, ports, dataDir, settings, pki }: LocalChoice
     serving: { bindAddress: LOOPBACK, ports, certificate: pki('apiserver.crt'), key: pki('apiserver.key') },
     storage: { dataDir },
     authentication: {
-      anonymous: true,
       clientCa: pki('ca.crt'),
       frontProxy: {
         ca: pki('front-proxy-ca.crt'),

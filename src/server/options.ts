@@ -1,9 +1,36 @@
+import type { SecureVersion } from 'node:tls';
 import type { FrontProxyHeaders } from '../authn/front-proxy.ts';
 import type { Settings } from '../contracts/environment.ts';
 import type { Logger } from '../observability/log.ts';
 
 /** Text in a file, or given as it is. */
 export type Source = { readonly path: string } | { readonly text: string };
+
+export interface NamedCertificate {
+  readonly certificate: Source;
+  readonly key: Source;
+  /** If there are none, those in the certificate. */
+  readonly names: readonly string[];
+}
+
+export interface TokenWebhookOptions {
+  readonly kubeconfig: Source;
+  readonly version: string;
+  readonly cacheMs: number;
+}
+
+export interface OidcOptions {
+  readonly issuerUrl: string;
+  readonly clientId: string;
+  readonly ca?: Source;
+  readonly algorithms: readonly string[];
+  readonly usernameClaim: string;
+  /** `-` is none. By default the issuer and `#`, unless the claim is `email`. */
+  readonly usernamePrefix?: string;
+  readonly groupsClaim?: string;
+  readonly groupsPrefix?: string;
+  readonly requiredClaims: readonly (readonly [name: string, value: string])[];
+}
 
 /** All that a server is made from. Every way of starting one builds this. */
 export interface Options {
@@ -16,14 +43,24 @@ export interface Options {
     readonly advertiseAddress?: string;
     readonly certificate: Source;
     readonly key: Source;
+    readonly named?: readonly NamedCertificate[];
+    readonly minVersion?: SecureVersion;
   };
+  /** How often certificates and configuration files are checked for changes. */
+  readonly reloadIntervalMs?: number;
   readonly storage: {
     /** Without one, objects live in memory alone. */
     readonly dataDir?: string;
     readonly compactionIntervalMs?: number;
   };
   readonly authentication: {
-    readonly anonymous: boolean;
+    /** By default what `configuration` says, or else true. */
+    readonly anonymous?: boolean;
+    /** An AuthenticationConfiguration. */
+    readonly configuration?: Source;
+    readonly oidc?: OidcOptions;
+    readonly tokenFile?: Source;
+    readonly tokenWebhook?: TokenWebhookOptions;
     readonly clientCa?: Source;
     readonly frontProxy?: FrontProxyHeaders & { readonly ca: Source };
     readonly bootstrapTokens: boolean;
@@ -36,6 +73,10 @@ export interface Options {
       readonly verifyingKeys: readonly Source[];
       readonly maxSeconds?: number;
       readonly extendsProjected: boolean;
+      /** Unless this is false, a legacy token is valid only while its Secret and its account exist. */
+      readonly lookup?: boolean;
+      /** Where others are told to fetch the verifying keys. */
+      readonly jwksUri?: string;
     };
   };
   readonly authorization: { readonly modes: readonly string[] };

@@ -10,6 +10,7 @@ import { methodNotAllowed, noSuchResource } from '../machinery/errors/status-err
 import { type Eventually, joinApiVersion } from '../machinery/object.ts';
 import type { ResourceTable } from '../registry/resource-table.ts';
 import { type HealthCheck, handleHealth, PROBES } from './health.ts';
+import type { IssuerDiscovery } from './issuer-discovery.ts';
 import { versionInfo } from './version.ts';
 
 export interface RouterParts {
@@ -17,6 +18,7 @@ export interface RouterParts {
   readonly resources: ResourceTable;
   readonly discovery: DiscoveryRoutes;
   readonly openApi: OpenApiRoutes;
+  readonly issuer: IssuerDiscovery;
   readonly health: readonly HealthCheck[];
   readonly aggregator: Aggregator;
   /** Whether a header is one in which a front proxy names a user. */
@@ -31,12 +33,14 @@ export class Router {
   private readonly paths: ReadonlyMap<string, PathHandler>;
 
   constructor(private readonly parts: RouterParts) {
-    const { api, discovery, openApi, health } = parts;
+    const { api, discovery, openApi, issuer, health } = parts;
     this.paths = new Map<string, PathHandler>([
       ['', (request) => sendDocument(request, { paths: this.listPaths() })],
       ['api', (request) => discovery.handle(request)],
       ['apis', (request) => discovery.handle(request)],
       ['openapi', (request) => openApi.handle(request)],
+      ['.well-known', (request) => issuer.handle(request)],
+      ['openid', (request) => issuer.handle(request)],
       ['version', (request) => sendDocument(request, versionInfo(api.catalog))],
       ...PROBES.map((probe): [string, PathHandler] => [probe, (request) => handleHealth(request, probe, health)]),
     ]);
@@ -63,13 +67,13 @@ export class Router {
   }
 
   private listPaths(): string[] {
-    const { aggregator, health } = this.parts;
+    const { aggregator, issuer, health } = this.parts;
     const groups = aggregator
       .groupVersions()
       .flatMap(({ group, apiVersion }) => (group ? [`/apis/${group}`, `/apis/${apiVersion}`] : [`/api/${apiVersion}`]));
     const checks = health.flatMap(({ name, probes = PROBES }) => probes.map((probe) => `/${probe}/${name}`));
-    const roots = [...this.paths.keys()].filter((root) => root && root !== 'openapi').map((root) => `/${root}`);
-    return [...new Set([...roots, '/openapi/v2', '/openapi/v3', ...groups, ...checks])].sort();
+    const roots = ['api', 'apis', 'version', ...PROBES].map((root) => `/${root}`);
+    return [...new Set([...roots, '/openapi/v2', '/openapi/v3', ...issuer.paths, ...groups, ...checks])].sort();
   }
 }
 

@@ -33,8 +33,11 @@ import { configuredPlugins } from './configured-admission.ts';
 import { kubeletAccess, readKeyPair } from './credentials.ts';
 import { handlerChain } from './handler-chain.ts';
 import type { HealthCheck } from './health.ts';
+import { IssuerDiscovery } from './issuer-discovery.ts';
 import type { Options } from './options.ts';
+import { Reloader } from './reloader.ts';
 import { Router } from './router.ts';
+import { emptyAuthorities, keepServingTls } from './serving-tls.ts';
 import { gitVersionOf } from './version.ts';
 
 /** How long a shutdown waits for requests that are under way. */
@@ -82,10 +85,18 @@ async function serve(options: Options, store: Store, stopping: AbortController):
   const identity = options.proxyClient && readKeyPair(options.proxyClient, 'proxy client');
   const aggregator = new Aggregator(resources, { outbound, services, identity });
   const installer = new Installer({ catalog, store, table: resources, toolkit, caller });
-  const authentication = buildAuthentication(options.authentication, resources);
-  const { tokenIssuer, tokenAuthenticator, clientAuthorities } = authentication;
-  const { authorizer, rules } = buildAuthorization(options, resources, catalog);
   const client = new LocalClient(resources, () => registry);
+  const reloader = new Reloader(log, stopping.signal, options.reloadIntervalMs);
+  const authorities = emptyAuthorities();
+  const authentication = await buildAuthentication(options, {
+    views: resources,
+    client,
+    outbound,
+    reloader,
+    authorities,
+  });
+  const { tokenIssuer, tokenAuthenticator } = authentication;
+  const { authorizer, rules } = buildAuthorization(options, resources, catalog);
   const made = new Map<unknown, unknown>();
   const env: Environment = {
     catalog,
@@ -128,22 +139,22 @@ async function serve(options: Options, store: Store, stopping: AbortController):
       problem: () => (stopping.signal.aborted ? 'process is shutting down' : undefined),
     },
   ];
+  const ownAddress = (): string => joinHostPort(serving.advertiseAddress ?? serving.bindAddress, port);
   const router = new Router({
     api,
     resources,
     health,
     aggregator,
     namesUser: (header) => namesUser(options.authentication.frontProxy, header),
-    discovery: new DiscoveryRoutes(catalog, aggregator, () =>
-      joinHostPort(serving.advertiseAddress ?? serving.bindAddress, port),
-    ),
+    discovery: new DiscoveryRoutes(catalog, aggregator, ownAddress),
+    issuer: new IssuerDiscovery(authentication.issuerFacts, ownAddress),
     openApi: new OpenApiRoutes(catalog, aggregator, gitVersionOf(catalog)),
   });
   const listener = new Listener({
-    ...readKeyPair(serving, 'serving'),
-    clientAuthorities,
+    asksForCertificates: Boolean(options.authentication.clientCa ?? options.authentication.frontProxy),
     handle: handlerChain({ log, catalog, authentication, authorizer, router }),
   });
+  keepServingTls(options, authorities, reloader, (tls) => listener.secure(tls));
 
   // The port opens only afterwards, so that no client meets a server that is half made.
   let port = serving.ports[0] ?? 0;

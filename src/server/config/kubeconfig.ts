@@ -1,0 +1,64 @@
+// The files in kubeconfig format that name a webhook, and say how to prove oneself to it.
+import { dirname, resolve } from 'node:path';
+import type { Endpoint } from '../../webhooks/review-client.ts';
+import { readCertificates, readKeyPair } from '../credentials.ts';
+import type { Source } from '../options.ts';
+import { readSource } from '../read-source.ts';
+import { Fields } from './fields.ts';
+
+const UNSUPPORTED_IN_USER = ['exec', 'auth-provider', 'as', 'as-uid', 'as-groups', 'as-user-extra'];
+
+export const readKubeconfig = (source: Source, what: string): Endpoint =>
+  readSource(source, what, (text) => endpointIn(Fields.ofYaml(text), 'path' in source ? dirname(source.path) : '.'));
+
+function endpointIn(root: Fields, folder: string): Endpoint {
+  const named = (kind: string, from: Fields, reference = kind): Fields =>
+    root
+      .children(`${kind}s`)
+      .find((entry) => entry.text('name') === from.text(reference))
+      ?.child(kind) ?? from.fail(reference, `names none of the ${kind}s`);
+  const context = named('context', root, 'current-context');
+  const cluster = named('cluster', context);
+  const user = context.text('user') ? named('user', context) : new Fields({});
+  if (cluster.text('proxy-url')) cluster.fail('proxy-url', 'is not supported');
+  for (const name of UNSUPPORTED_IN_USER) if (user.has(name)) user.fail(name, 'is not supported');
+
+  const url = cluster.parsed('server', (server) => new URL(server));
+  if (!/^https?:$/.test(url.protocol)) cluster.fail('server', 'must be an https or http URL');
+  // As with Kubernetes' clients, credentials are never sent in the clear.
+  if (url.protocol === 'http:') return { url };
+
+  function sourceOf(fields: Fields, name: string): Source | undefined {
+    const [path, data] = [fields.text(name), fields.text(`${name}-data`)];
+    if (path && data) fields.fail(name, `cannot be given with ${name}-data`);
+    if (data) return { text: Buffer.from(data, 'base64').toString() };
+    return path ? { path: resolve(folder, path) } : undefined;
+  }
+  const ca = sourceOf(cluster, 'certificate-authority');
+  const trustsAnyone = cluster.boolean('insecure-skip-tls-verify');
+  if (ca && trustsAnyone) cluster.fail('insecure-skip-tls-verify', 'cannot be given with a certificate authority');
+  const certificate = sourceOf(user, 'client-certificate');
+  const key = certificate && (sourceOf(user, 'client-key') ?? user.fail('client-key', 'is required'));
+  const tls = {
+    ...(certificate && key && readKeyPair({ certificate, key }, 'client')),
+    authorities: ca && readCertificates(ca, 'the certificate authority'),
+    serverName: cluster.text('tls-server-name') || undefined,
+    trustsAnyone,
+  };
+  return { url, tls, credentials: credentialsOf(user, folder) };
+}
+
+function credentialsOf(user: Fields, folder: string): Endpoint['credentials'] {
+  const [token, tokenFile, username] = [user.text('token'), user.text('tokenFile'), user.text('username')];
+  if (username && (token || tokenFile)) user.fail('username', 'cannot be given with a token');
+  if (tokenFile) {
+    // Such a file is replaced before its token expires.
+    const read = (): string =>
+      readSource({ path: resolve(folder, tokenFile) }, 'the token', (text) => `Bearer ${text.trim()}`);
+    read();
+    return read;
+  }
+  if (token) return () => `Bearer ${token}`;
+  const basic = Buffer.from(`${username}:${user.text('password')}`).toString('base64');
+  return username ? () => `Basic ${basic}` : undefined;
+}

@@ -1,0 +1,55 @@
+import { statSync } from 'node:fs';
+import { messageOf } from '../machinery/errors/status-error.ts';
+import type { Logger } from '../observability/log.ts';
+import type { Source } from './options.ts';
+
+/** Links are followed, so this also changes when a mounted volume's link is swapped. */
+function stampOf(path: string): string {
+  try {
+    const { ino, size, ctimeNs } = statSync(path, { bigint: true });
+    return `${ino} ${size} ${ctimeNs}`;
+  } catch {
+    return 'unreadable';
+  }
+}
+
+/** Keeps what was made from files up to date with them. */
+export class Reloader {
+  private readonly checks: (() => void)[] = [];
+
+  constructor(
+    private readonly log: Logger,
+    signal: AbortSignal,
+    intervalMs = 5000,
+  ) {
+    const timer = setInterval(() => {
+      for (const check of this.checks) check();
+    }, intervalMs).unref();
+    signal.addEventListener('abort', () => clearInterval(timer));
+  }
+
+  /**
+   * Calls `load` now, and whenever one of `sources` has changed. What the first call throws comes out of here. A later
+   * one that throws must have changed nothing, and is repeated until it succeeds.
+   */
+  keep(what: string, sources: readonly (Source | undefined)[], load: () => void): void {
+    const paths = sources.flatMap((source) => (source && 'path' in source ? [source.path] : []));
+    const stamp = (): string => paths.map(stampOf).join();
+    let loaded = stamp();
+    let reported = loaded;
+    load();
+    this.checks.push(() => {
+      const current = stamp();
+      if (current === loaded) return;
+      try {
+        load();
+        loaded = current;
+        this.log.info(`Reloaded ${what}`);
+      } catch (error) {
+        if (current !== reported)
+          this.log.error(`Unable to reload ${what}: keeping the last good one`, { err: messageOf(error) });
+        reported = current;
+      }
+    });
+  }
+}

@@ -1,0 +1,69 @@
+// What the server shows to clients, and whose certificates it accepts from them.
+import { X509Certificate } from 'node:crypto';
+import { CertificateAuthority } from '../authn/certificate-authority.ts';
+import type { ServingTls } from '../http/listener.ts';
+import { readCertificates, readKeyPair } from './credentials.ts';
+import type { Options, Source } from './options.ts';
+import type { Reloader } from './reloader.ts';
+
+export interface ClientAuthorities {
+  readonly clients: CertificateAuthority;
+  readonly frontProxies: CertificateAuthority;
+}
+
+export const emptyAuthorities = (): ClientAuthorities => ({
+  clients: new CertificateAuthority(),
+  frontProxies: new CertificateAuthority(),
+});
+
+function namesIn(pem: string): string[] {
+  const { subject = '', subjectAltName = '' } = new X509Certificate(pem);
+  return [...subject.matchAll(/^CN=(.+)$/gm), ...subjectAltName.matchAll(/(?:^|, )DNS:([^,]+)/g)].map(
+    ([, name = '']) => name,
+  );
+}
+
+/** Fills `authorities` and calls `apply`, now and whenever a file changes. Each file is reloaded apart from the others. */
+export function keepServingTls(
+  { serving, authentication }: Options,
+  authorities: ClientAuthorities,
+  reloader: Reloader,
+  apply: (tls: ServingTls) => void,
+): void {
+  let tls: ServingTls = { certificate: '', key: '', clientAuthorities: [], named: [], minVersion: serving.minVersion };
+  let isComplete = false;
+  function update(change: Partial<ServingTls>): void {
+    if (isComplete) apply({ ...tls, ...change });
+    tls = { ...tls, ...change };
+  }
+
+  reloader.keep('the serving certificate', [serving.certificate, serving.key], () =>
+    update(readKeyPair(serving, 'serving')),
+  );
+
+  const named = serving.named ?? [];
+  // Names that the operator gave win over those that a certificate has.
+  const ordered = [...named.filter(({ names }) => names.length > 0), ...named.filter(({ names }) => !names.length)];
+  for (const [index, sources] of ordered.entries()) {
+    reloader.keep('an SNI certificate', [sources.certificate, sources.key], () => {
+      const pair = readKeyPair(sources, 'SNI');
+      const names = sources.names.length > 0 ? sources.names : namesIn(pair.certificate);
+      update({ named: tls.named.toSpliced(index, 1, { ...pair, names }) });
+    });
+  }
+
+  const bundles = new Map<CertificateAuthority, string>();
+  function keepAuthority(authority: CertificateAuthority, what: string, source: Source | undefined): void {
+    if (!source) return;
+    reloader.keep(what, [source], () => {
+      const pem = readCertificates(source, what);
+      update({ clientAuthorities: [...bundles.set(authority, pem).values()] });
+      authority.trust(pem);
+    });
+  }
+  keepAuthority(authorities.frontProxies, "the front proxy's CA", authentication.frontProxy?.ca);
+  keepAuthority(authorities.clients, 'the client CA', authentication.clientCa);
+
+  isComplete = true;
+  apply(tls);
+}
