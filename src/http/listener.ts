@@ -1,10 +1,11 @@
-import { constants as tlsConstants } from 'node:crypto';
+import { constants as tlsConstants, X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import http from 'node:http';
 import http2, { type ServerHttp2Session, type ServerHttp2Stream } from 'node:http2';
 import type { AddressInfo, Socket } from 'node:net';
 import tls, { type SecureContext, type SecureContextOptions, type SecureVersion, type TLSSocket } from 'node:tls';
 import type { KeyPair } from '../contracts/destination.ts';
+import { pemBlocks } from '../machinery/pem.ts';
 import { type Exchange, Http1Exchange, Http2Exchange, UpgradeExchange } from './exchange.ts';
 
 export interface ServingTls extends KeyPair {
@@ -28,6 +29,16 @@ const CANCELS_BEFORE_GOAWAY = 800;
 const CANCELS_FORGIVEN_PER_MS = 33 / 1000;
 
 const ignore = (): void => {};
+
+/** OpenSSL's trust settings, in DER, with the one use id-kp-clientAuth. */
+const TRUSTED_FOR_CLIENTS = '300c300a06082b06010505070302';
+
+/** Otherwise a CA counts only if it has signed itself, since `tls.Server` ignores `allowPartialTrustChain`. */
+function trustedForClients(pem: string): string {
+  const der = Buffer.concat([new X509Certificate(pem).raw, Buffer.from(TRUSTED_FOR_CLIENTS, 'hex')]);
+  const lines = der.toString('base64').replace(/.{1,64}/g, '$&\n');
+  return `-----BEGIN TRUSTED CERTIFICATE-----\n${lines}-----END TRUSTED CERTIFICATE-----\n`;
+}
 
 /** One TLS port that speaks HTTP/2 and HTTP/1.1. */
 export class Listener {
@@ -80,8 +91,7 @@ export class Listener {
     const showing = ({ certificate, key }: KeyPair): SecureContextOptions => ({
       cert: certificate,
       key,
-      ca: clientAuthorities,
-      allowPartialTrustChain: true,
+      ca: clientAuthorities.flatMap((bundle) => pemBlocks(bundle, 'CERTIFICATE').map(trustedForClients)),
       minVersion,
       // A resumed session has lost the client's intermediate certificates.
       secureOptions: tlsConstants.SSL_OP_NO_TICKET | tlsConstants.SSL_OP_NO_RENEGOTIATION,
