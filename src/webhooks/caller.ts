@@ -25,7 +25,8 @@ export class WebhookCaller {
     const base = service
       ? `https://${service.name}.${service.namespace}.svc:${service.port ?? 443}${service.path ?? ''}`
       : (config.url ?? '');
-    const url = `${base}?timeout=${Math.ceil(timeoutMs / 1000)}s`;
+    const hasPath = base.includes('/', 'https://'.length);
+    const url = `${base}${hasPath ? '' : '/'}?timeout=${Math.ceil(timeoutMs / 1000)}s`;
     const signal = AbortSignal.timeout(timeoutMs);
     let answer: Answer;
     try {

@@ -46,7 +46,8 @@ function patch(object: JsonObject, operations: Json[]): JsonObject {
     if (!(error instanceof StatusError)) throw error;
     throw internalError(error.message === rejected().message ? explain(object, operations) : messageOf(error));
   }
-  if (!isObject(patched)) throw internalError('the patched document is not an object');
+  if (!isObject(patched) || patched.kind !== object.kind || patched.apiVersion !== object.apiVersion)
+    throw internalError(`the patched object is no longer a ${object.kind} of ${object.apiVersion}`);
   return patched;
 }
 

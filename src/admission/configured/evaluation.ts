@@ -1,4 +1,5 @@
 // Runs the expressions of webhooks and policies. Import this on demand, since it brings the whole engine.
+import { setImmediate } from 'node:timers/promises';
 import type { MatchCondition } from '#catalog/types/admissionregistration.v1.ts';
 import { admissionLanguage, type Scope, type Uncompiled } from '../../cel/admission-language.ts';
 import {
@@ -24,6 +25,7 @@ import { settle } from './settle.ts';
 import type { Subject } from './subject.ts';
 
 const MATCH_CONDITIONS_BUDGET = 2_500_000;
+const COST_PER_TURN = 100_000;
 /** Variables that read variables nest on the stack. */
 const MAX_VARIABLE_DEPTH = 100;
 export const OUT_OF_BUDGET =
@@ -95,7 +97,9 @@ export class Evaluation extends MapValue {
   /** Resolves to `undefined` if the budget does not last. */
   async runAll(expressions: readonly Expression[]): Promise<Result[] | undefined> {
     const results: Result[] = [];
+    let atLastTurn = this.budget;
     for (const { source, program } of expressions) {
+      if (atLastTurn - this.budget > COST_PER_TURN) atLastTurn = await setImmediate(this.budget);
       if (program.ok) {
         const outcome = await settle(() => program.run(this.bindings));
         this.budget -= outcome.cost;

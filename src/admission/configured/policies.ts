@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type {
   ValidatingAdmissionPolicyBinding as Binding,
   ValidatingAdmissionPolicy as Policy,
@@ -102,6 +103,8 @@ export function validatingPolicies(around: Surroundings): Dispatcher {
         if (!given) continue;
         const namespace = request.namespace ? visiblePart(matcher.namespace(request.namespace)) : null;
         for (const params of given.parameters) {
+          // A selector can find any number of them, and each has a budget of its own.
+          if (given.parameters.length > 1) await setImmediate();
           for (const failure of await judge({ subject: given.subject, ask, params, namespace })) {
             if (failure.alwaysDenies || actions.includes('Deny')) deny(policy, binding, failure);
             else if (actions.includes('Warn'))

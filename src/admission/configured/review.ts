@@ -6,7 +6,7 @@ import type { Status } from '#catalog/types/meta.v1.ts';
 import { decodeValue, jsonTypeOf } from '../../machinery/codec/decode.ts';
 import { messageOf, quote, StatusError } from '../../machinery/errors/status-error.ts';
 import { parseJson } from '../../machinery/json/parse.ts';
-import type { Json } from '../../machinery/json/value.ts';
+import { isObject, type Json } from '../../machinery/json/value.ts';
 import { groupOf, versionOf } from '../../machinery/object.ts';
 import { WebhookError } from '../../webhooks/caller.ts';
 import type { Surroundings } from './plugins.ts';
@@ -72,8 +72,12 @@ function problemOf(
 function readPatch(base64: string): Json[] {
   try {
     const value = parseJson(Buffer.from(base64, 'base64').toString()).value ?? [];
-    if (Array.isArray(value)) return value;
-    throw new Error(`json: cannot unmarshal ${jsonTypeOf(value)} into Go value of type jsonpatch.Patch`);
+    const mistyped = (found: Json, type: string): Error =>
+      new Error(`json: cannot unmarshal ${jsonTypeOf(found)} into Go value of type jsonpatch.${type}`);
+    if (!Array.isArray(value)) throw mistyped(value, 'Patch');
+    for (const operation of value)
+      if (operation !== null && !isObject(operation)) throw mistyped(operation, 'Operation');
+    return value;
   } catch (error) {
     throw new WebhookError(`received undecodable patch in webhook response: ${messageOf(error)}`);
   }
