@@ -2,6 +2,7 @@ import { StartError } from '../machinery/errors/start-error.ts';
 import type { Logger } from '../observability/log.ts';
 import type { Options, Source } from '../server/options.ts';
 import { authenticationFromFlags } from './authentication-flags.ts';
+import { authorizationFromFlags } from './authorization-flags.ts';
 import { type FlagValues, optionalFile, required } from './pflag.ts';
 import type { SERVER_FLAGS } from './server-flags.ts';
 
@@ -22,7 +23,6 @@ export function optionsFromFlags(flags: ServerFlags, log: Logger): Options {
   if (flags['etcd-servers']?.length) throw new StartError('--etcd-servers is not supported yet: use --data-dir');
   const dataDir = required(flags, 'data-dir');
   const key = file(required(flags, 'tls-private-key-file'));
-  const modes = required(flags, 'authorization-mode');
   return {
     log,
     serving: {
@@ -36,7 +36,7 @@ export function optionsFromFlags(flags: ServerFlags, log: Logger): Options {
     },
     storage: { dataDir, compactionIntervalMs: flags['etcd-compaction-interval'] },
     authentication: authenticationFromFlags(flags, key),
-    authorization: { modes },
+    authorization: authorizationFromFlags(flags),
     admission: {
       enable: flags['enable-admission-plugins'],
       disable: flags['disable-admission-plugins'],

@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import type { NamedCertificate } from '../server/options.ts';
 import { AUTHENTICATION_FLAGS } from './authentication-flags.ts';
+import { AUTHORIZATION_FLAGS } from './authorization-flags.ts';
 import { boolean, choice, duration, flagType, integer, ip, list, text } from './pflag.ts';
 
 const portRange = flagType('portRange', (value) => {
@@ -71,7 +72,8 @@ export const SERVER_FLAGS = {
     "The types of a node's addresses, best first. By default Hostname, InternalDNS, InternalIP, ExternalDNS, ExternalIP.",
   ),
 
-  'authorization-mode': list('The authorizers, in order: AlwaysAllow, AlwaysDeny, Node, RBAC.', 'AlwaysAllow'),
+  ...AUTHORIZATION_FLAGS,
+
   'enable-admission-plugins': list('Admission plugins to run besides the default ones.', ''),
   'disable-admission-plugins': list('Default admission plugins not to run.', ''),
   'admission-control-config-file': text('The settings of admission plugins, as an AdmissionConfiguration.'),

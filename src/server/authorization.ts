@@ -3,27 +3,70 @@ import { nodeAuthorizer } from '../authz/node.ts';
 import { Rbac } from '../authz/rbac.ts';
 import type { Authorizer, RuleResolver } from '../contracts/authorizer.ts';
 import type { Views } from '../contracts/views.ts';
+import type { Outbound } from '../http/outbound.ts';
 import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { quote } from '../machinery/errors/status-error.ts';
 import type { Options } from './options.ts';
+import { readSource } from './read-source.ts';
+import type { Reloader } from './reloader.ts';
 
-export function buildAuthorization(
-  { authorization }: Options,
-  views: Views,
-  catalog: Catalog,
-): { authorizer: Authorizer; rules: RuleResolver } {
+const WEBHOOK_TIMEOUT_MS = 30_000;
+
+export interface AuthorizationParts {
+  readonly views: Views;
+  readonly catalog: Catalog;
+  readonly outbound: Outbound;
+  readonly reloader: Reloader;
+}
+
+export async function buildAuthorization(
+  options: Options,
+  { views, catalog, outbound, reloader }: AuthorizationParts,
+): Promise<{ authorizer: Authorizer; rules: RuleResolver }> {
+  const { modes, configuration } = options.authorization;
   const rbac = new Rbac(views);
-  const known = new Map<string, Authorizer>([
+  const builtIn = new Map<string, Authorizer>([
     ['AlwaysAllow', alwaysAllow],
     ['AlwaysDeny', alwaysDeny],
     ['Node', nodeAuthorizer(views, catalog)],
     ['RBAC', rbac],
   ]);
-  const authorizers = authorization.modes.map((mode) => {
-    const authorizer = known.get(mode);
-    if (authorizer) return authorizer;
-    throw new StartError(`the authorization mode ${quote(mode)} is not one of ${[...known.keys()].join(', ')}`);
-  });
-  return { authorizer: authorizerChain(authorizers), rules: rbac };
+  if (!configuration) {
+    const authorizers = await Promise.all(modes.map((mode) => builtIn.get(mode) ?? loadMode(mode, options, outbound)));
+    return { authorizer: authorizerChain(authorizers), rules: rbac };
+  }
+
+  const { parseAuthorizationConfig } = await import('./config/authorization-config.ts');
+  const what = 'the authorization configuration';
+  const parse = (text: string): Authorizer[] => parseAuthorizationConfig(text, { builtIn, outbound, log: options.log });
+  // Whoever holds this sees each new chain, and a request that is under way finishes with the old one.
+  const authorizer = authorizerChain([]);
+  reloader.keep(what, [configuration], () =>
+    Object.assign(authorizer, authorizerChain(readSource(configuration, what, parse))),
+  );
+  return { authorizer, rules: rbac };
+}
+
+async function loadMode(mode: string, { authorization, log }: Options, outbound: Outbound): Promise<Authorizer> {
+  const { policies, webhook } = authorization;
+  if (mode === 'ABAC' && policies) {
+    const { abacAuthorizer } = await import('../authz/abac.ts');
+    const { parsePolicies } = await import('./config/abac-policy.ts');
+    return abacAuthorizer(readSource(policies, 'the ABAC policies', parsePolicies));
+  }
+  if (mode === 'Webhook' && webhook) {
+    const { webhookAuthorizer } = await import('../authz/webhook.ts');
+    const { ReviewClient } = await import('../webhooks/review-client.ts');
+    const { readKubeconfig } = await import('./config/kubeconfig.ts');
+    const endpoint = readKubeconfig(webhook.kubeconfig, "the authorization webhook's configuration");
+    return webhookAuthorizer(
+      new ReviewClient(outbound, endpoint, WEBHOOK_TIMEOUT_MS),
+      { ...webhook, onFailure: 'none' },
+      log,
+    );
+  }
+  throw new StartError(
+    `the authorization mode ${quote(mode)} is not one of AlwaysAllow, AlwaysDeny, ABAC, Node, RBAC, Webhook`,
+  );
 }

@@ -1,5 +1,6 @@
 import type { SecureVersion } from 'node:tls';
 import type { FrontProxyHeaders } from '../authn/front-proxy.ts';
+import type { WebhookSettings } from '../authz/webhook.ts';
 import type { Settings } from '../contracts/environment.ts';
 import type { Logger } from '../observability/log.ts';
 
@@ -17,6 +18,10 @@ export interface TokenWebhookOptions {
   readonly kubeconfig: Source;
   readonly version: string;
   readonly cacheMs: number;
+}
+
+export interface AuthorizationWebhookOptions extends Pick<WebhookSettings, 'version' | 'allowedMs' | 'refusedMs'> {
+  readonly kubeconfig: Source;
 }
 
 export interface OidcOptions {
@@ -79,7 +84,15 @@ export interface Options {
       readonly jwksUri?: string;
     };
   };
-  readonly authorization: { readonly modes: readonly string[] };
+  readonly authorization: {
+    readonly modes: readonly string[];
+    /** An AuthorizationConfiguration, which takes the place of all else here. */
+    readonly configuration?: Source;
+    /** For the mode ABAC. */
+    readonly policies?: Source;
+    /** For the mode Webhook. */
+    readonly webhook?: AuthorizationWebhookOptions;
+  };
   readonly admission: {
     readonly enable: readonly string[];
     readonly disable: readonly string[];

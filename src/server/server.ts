@@ -88,15 +88,10 @@ async function serve(options: Options, store: Store, stopping: AbortController):
   const client = new LocalClient(resources, () => registry);
   const reloader = new Reloader(log, stopping.signal, options.reloadIntervalMs);
   const authorities = emptyAuthorities();
-  const authentication = await buildAuthentication(options, {
-    views: resources,
-    client,
-    outbound,
-    reloader,
-    authorities,
-  });
+  const parts = { catalog, views: resources, client, outbound, reloader, authorities };
+  const authentication = await buildAuthentication(options, parts);
   const { tokenIssuer, tokenAuthenticator } = authentication;
-  const { authorizer, rules } = buildAuthorization(options, resources, catalog);
+  const { authorizer, rules } = await buildAuthorization(options, parts);
   const made = new Map<unknown, unknown>();
   const env: Environment = {
     catalog,
