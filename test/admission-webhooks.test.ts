@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { describe, expect, test } from 'vitest';
 import { patchWith, REGISTRATION, rule, serveWebhooks } from './support/admission.ts';
 import { scratchFolder, startTestServer, testServer } from './support/server.ts';
@@ -114,6 +116,25 @@ describe('a failed call', () => {
     await serveWebhooks(api, 'validating', [hook]);
     const { status, body } = await tryMap('a');
     expect([status, body.message]).toEqual([500, expect.stringContaining(message)]);
+  });
+
+  test('says that nothing listens', async () => {
+    const closed = createServer().listen(0, '127.0.0.1');
+    await once(closed, 'listening');
+    const address = `127.0.0.1:${closed.address().port}`;
+    await once(closed.close(), 'close');
+    await serveWebhooks(api, 'validating', [{ clientConfig: { url: `https://${address}` } }]);
+    expect((await tryMap('a')).body.message).toContain(
+      `Post "https://${address}/?timeout=10s": dial tcp ${address}: connect: connection refused`,
+    );
+  });
+
+  test('sends nothing to a server that it cannot trust', async () => {
+    const calls = await serveWebhooks(api, 'validating', [{}]);
+    const untrust = [{ op: 'remove', path: '/webhooks/0/clientConfig/caBundle' }];
+    await api.must.patch(`${REGISTRATION}/validatingwebhookconfigurations/hooks`, untrust, 'json');
+    expect((await tryMap('a')).body.message).toContain('certificate signed by unknown authority');
+    expect(calls).toEqual([]);
   });
 
   test('is logged and passed over if the policy is Ignore', async () => {

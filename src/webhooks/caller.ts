@@ -32,7 +32,7 @@ export class WebhookCaller {
     try {
       answer = await this.exchange(config, new URL(url), stringify(body), signal);
     } catch (error) {
-      throw new WebhookError(`Post ${quote(url)}: ${signal.aborted ? 'context deadline exceeded' : messageOf(error)}`);
+      throw new WebhookError(`Post ${quote(url)}: ${signal.aborted ? 'context deadline exceeded' : inGoWords(error)}`);
     }
     return readAnswer(answer);
   }
@@ -51,6 +51,31 @@ export class WebhookCaller {
     };
     const path = url.pathname.replace(/\/{2,}/g, '/') + url.search;
     return this.outbound.fetch({ ...address, tls }, { method: 'POST', path, headers, body, signal });
+  }
+}
+
+/** Installers wait for a webhook by matching these failures in Go's words. */
+function inGoWords(error: unknown): string {
+  // A name with several addresses fails once for each.
+  const cause: unknown = error instanceof AggregateError ? error.errors[0] : error;
+  const {
+    code,
+    address = '',
+    port,
+    hostname,
+  } = cause as Partial<Record<'code' | 'address' | 'port' | 'hostname', string>>;
+  switch (code) {
+    case 'ECONNREFUSED':
+      return `dial tcp ${address.includes(':') ? `[${address}]` : address}:${port}: connect: connection refused`;
+    case 'ENOTFOUND':
+      return `dial tcp: lookup ${hostname}: no such host`;
+    case 'UNABLE_TO_VERIFY_LEAF_SIGNATURE':
+    case 'UNABLE_TO_GET_ISSUER_CERT_LOCALLY':
+    case 'DEPTH_ZERO_SELF_SIGNED_CERT':
+    case 'SELF_SIGNED_CERT_IN_CHAIN':
+      return 'tls: failed to verify certificate: x509: certificate signed by unknown authority';
+    default:
+      return messageOf(cause);
   }
 }
 

@@ -1,6 +1,7 @@
 // Runs the expressions of webhooks and policies. Import this on demand, since it brings the whole engine.
 import { setImmediate } from 'node:timers/promises';
 import type { MatchCondition } from '#catalog/types/admissionregistration.v1.ts';
+import { fieldRequirements, labelRequirements } from '../../authz/requirements.ts';
 import { admissionLanguage, type Scope, type Uncompiled } from '../../cel/admission-language.ts';
 import {
   type Bindings,
@@ -57,8 +58,13 @@ export function asker(authorizer: Authorizer): Ask {
     const known = answers.get(key);
     if (known) return known;
     const decide = async (): Promise<Answer> => {
-      const { verdict, reason } = await authorizer.authorize(question.user, question.access);
-      return { allowed: verdict === 'allow', reason };
+      const { user, access, fieldSelector = '', labelSelector = '' } = question;
+      const { verdict, reason, error } = await authorizer.authorize(user, {
+        ...access,
+        fieldSelector: fieldRequirements(fieldSelector),
+        labelSelector: labelRequirements(labelSelector),
+      });
+      return { allowed: verdict === 'allow', reason, error };
     };
     throw new NotYet(
       decide()
