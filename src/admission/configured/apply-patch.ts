@@ -6,8 +6,8 @@ import { deepEqual, isObject, type Json, type JsonObject } from '../../machinery
 import { asJson, type KubeObject } from '../../machinery/object.ts';
 import { rejected } from '../../machinery/patch/errors.ts';
 import { applyJsonPatch } from '../../machinery/patch/json-patch.ts';
-import type { Surroundings } from './plugins.ts';
 import { convert, type Subject } from './subject.ts';
+import type { Surroundings } from './surroundings.ts';
 
 /** Resolves to the object, decoded and defaulted, or to `undefined` if the patch changes nothing. */
 export async function applyPatch(

@@ -2,8 +2,8 @@ import type { AdmissionRequest } from '../../contracts/admission.ts';
 import { deepCopy, deepEqual } from '../../machinery/json/value.ts';
 import type { KubeObject } from '../../machinery/object.ts';
 import { applyPatch } from './apply-patch.ts';
-import type { Dispatcher, Surroundings } from './plugins.ts';
 import { subjectsOf } from './subject.ts';
+import type { Dispatcher, Surroundings } from './surroundings.ts';
 import { type Webhook, Webhooks } from './webhooks.ts';
 
 /** What the first round over a request leaves for the second. */

@@ -9,8 +9,8 @@ import { parseJson } from '../../machinery/json/parse.ts';
 import { isObject, type Json } from '../../machinery/json/value.ts';
 import { groupOf, versionOf } from '../../machinery/object.ts';
 import { WebhookError } from '../../webhooks/caller.ts';
-import type { Surroundings } from './plugins.ts';
 import type { Subject } from './subject.ts';
+import type { Surroundings } from './surroundings.ts';
 
 const V1 = 'admission.k8s.io/v1';
 const KIND = 'AdmissionReview';

@@ -9,8 +9,8 @@ import { asJson, groupOf, type KubeObject, versionOf } from '../../machinery/obj
 import type { OtherVersion } from '../../machinery/ownership/field-manager.ts';
 import type { Target } from '../../registry/target.ts';
 import { namespaceOf } from './matching.ts';
-import type { Surroundings } from './plugins.ts';
 import { settle } from './settle.ts';
+import type { Surroundings } from './surroundings.ts';
 
 export interface Subject {
   readonly request: AdmissionRequest;

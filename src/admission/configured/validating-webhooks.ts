@@ -1,6 +1,6 @@
 import type { AdmissionRequest } from '../../contracts/admission.ts';
-import type { Dispatcher, Surroundings } from './plugins.ts';
 import { type Subject, subjectsOf } from './subject.ts';
+import type { Dispatcher, Surroundings } from './surroundings.ts';
 import { type Webhook, Webhooks } from './webhooks.ts';
 
 /** Calls them all at once, and waits for all, so that the client gets every warning. */

@@ -6,9 +6,9 @@ import type { Json } from '../../machinery/json/value.ts';
 import { WebhookError } from '../../webhooks/caller.ts';
 import type { Conditions } from './evaluation.ts';
 import { Matcher, shortlist } from './matching.ts';
-import { REGISTRATION, type Surroundings } from './plugins.ts';
 import { review } from './review.ts';
 import type { Subject } from './subject.ts';
+import { REGISTRATION, type Surroundings } from './surroundings.ts';
 
 /** A validating webhook has the same fields, but for `reinvocationPolicy`. */
 export type Webhook = MutatingWebhook & { readonly id: string };
