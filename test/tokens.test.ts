@@ -1,4 +1,6 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync } from 'node:crypto';
+import { once } from 'node:events';
+import https from 'node:https';
 import { describe, expect, test } from 'vitest';
 import { readToken, SigningKey } from '../src/authn/signing-keys.ts';
 import { fileWith, ISSUER, peerWith, serverWith, userOf } from './support/configured.ts';
@@ -21,12 +23,41 @@ describe('the token file', () => {
     });
   });
 
+  test("one can come in a WebSocket's subprotocol", async () => {
+    const { port } = await serverWith({ 'token-auth-file': fileWith('open-sesame,jo,7') });
+    async function statusWith(token) {
+      const protocols = `base64url.bearer.authorization.k8s.io.${Buffer.from(token).toString('base64url')}, other`;
+      const headers = { connection: 'Upgrade', upgrade: 'websocket', 'sec-websocket-protocol': protocols };
+      const [response] = await once(
+        https.get(`https://127.0.0.1:${port}/api`, { ca: pki.files['ca.crt'], headers }),
+        'response',
+      );
+      return response.destroy().statusCode;
+    }
+    expect([await statusWith('open-sesame'), await statusWith('open')]).toEqual([200, 401]);
+  });
+
   test.each(['open-sesame,jo', 'open-sesame,jo,7,"a'])('%s stops the start, and is not quoted', async (line) => {
     const path = fileWith(`a,b,c\n${line}`);
     const { message } = await serverWith({ 'token-auth-file': path }).catch((error) => error);
     expect(message).toContain(`${path}: line 2`);
     expect(message).not.toContain('sesame');
   });
+});
+
+test('a bootstrap token needs its secret half, and works until it expires', async () => {
+  const api = await serverWith({ 'enable-bootstrap-token-auth': true });
+  const secrets = '/api/v1/namespaces/kube-system/secrets';
+  await api.must.post(secrets, {
+    metadata: { name: 'bootstrap-token-abcdef' },
+    type: 'bootstrap.kubernetes.io/token',
+    stringData: { 'token-id': 'abcdef', 'token-secret': 'a'.repeat(16), 'usage-bootstrap-authentication': 'true' },
+  });
+  const joiner = api.as({ token: `abcdef.${'a'.repeat(16)}` });
+  expect((await userOf(joiner)).username).toBe('system:bootstrap:abcdef');
+  expect(await userOf(api.as({ token: `abcdef.${'b'.repeat(16)}` }))).toBe(401);
+  await api.must.patch(`${secrets}/bootstrap-token-abcdef`, { stringData: { expiration: '2020-01-01T00:00:00Z' } });
+  expect(await userOf(joiner)).toBe(401);
 });
 
 describe('service accounts', () => {

@@ -14,6 +14,7 @@ import { LegacyTokens } from '../authn/legacy-token.ts';
 import { ServiceAccountIssuer } from '../authn/service-account-issuer.ts';
 import { ServiceAccountTokens } from '../authn/service-account-token.ts';
 import { staticTokens } from '../authn/token-file.ts';
+import { webSocketToken } from '../authn/websocket-token.ts';
 import type { Client } from '../contracts/client.ts';
 import type { TokenAuthenticator, TokenIssuer } from '../contracts/tokens.ts';
 import type { User } from '../contracts/user.ts';
@@ -75,6 +76,7 @@ export async function buildAuthentication(all: Options, parts: AuthenticationPar
     ...(options.frontProxy ? [frontProxy(authorities.frontProxies, options.frontProxy)] : []),
     ...(options.clientCa ? [clientCertificate(authorities.clients)] : []),
     bearerToken(tokenAuthenticator, audiences),
+    webSocketToken(tokenAuthenticator, audiences),
   ];
   return {
     authenticate: authenticateWith(authenticators, () => configured.anonymous),

@@ -1,0 +1,19 @@
+import { expect, test } from 'vitest';
+import { webSocketToken } from './websocket-token.ts';
+
+const user = { name: 'jo', groups: [] };
+const authenticate = webSocketToken({ authenticate: (token) => (token === 'good' ? { user } : undefined) }, []);
+const offer = (token) => `base64url.bearer.authorization.k8s.io.${Buffer.from(token).toString('base64url')}`;
+const offering = (...protocols) => ({ upgrade() {}, headers: { 'sec-websocket-protocol': protocols.join(', ') } });
+
+test('the token names the user, and is not passed on', async () => {
+  const exchange = offering(offer('good'), 'v5.channel.k8s.io');
+  expect(await authenticate(exchange)).toBe(user);
+  expect(exchange.headers).toEqual({ 'sec-websocket-protocol': 'v5.channel.k8s.io' });
+});
+
+test.each([
+  ['invalid bearer token', [offer('bad'), 'other']],
+  ['missing additional subprotocol', [offer('good')]],
+  ['multiple', [offer('good'), offer('good'), 'other']],
+])('%s', (message, protocols) => expect(authenticate(offering(...protocols))).rejects.toThrow(message));
