@@ -50,7 +50,13 @@ export const PLUGIN_ORDER: ReadonlyMap<string, boolean> = new Map(
   }),
 );
 
-/** Those that keelson has. */
+/** Plugins that do nothing, enabled or not, while their feature gate is closed. */
+export const PLUGIN_GATES: ReadonlyMap<string, string> = new Map([
+  ['MutatingAdmissionPolicy', 'MutatingAdmissionPolicy'],
+  ['PodTopologyLabels', 'PodTopologyLabelsAdmission'],
+]);
+
+/** Those that most servers run. The rest are in `optional/`, which is loaded only if one of them is enabled. */
 export const PLUGINS: readonly Plugin[] = [
   namespaceLifecycle,
   nodeRestriction,

@@ -1,29 +1,47 @@
 import { admissionChain } from '../admission/chain.ts';
 import type { Plugin } from '../admission/plugin.ts';
-import { PLUGIN_ORDER, PLUGINS } from '../admission/plugins.ts';
+import { PLUGIN_GATES, PLUGIN_ORDER, PLUGINS } from '../admission/plugins.ts';
 import type { Admission } from '../contracts/admission.ts';
 import type { Environment } from '../contracts/environment.ts';
+import type { Resources } from '../contracts/resources.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { quote } from '../machinery/errors/status-error.ts';
 import type { Options } from './options.ts';
 
-export function buildAdmission(
-  { admission: { enable, disable } }: Options,
-  env: Environment,
-  configured: readonly Plugin[],
-): Admission {
+/** In the order in which they run. */
+function namesToRun({ enable, disable }: Options['admission'], features: ReadonlySet<string>): string[] {
   for (const name of [...enable, ...disable]) {
     if (!PLUGIN_ORDER.has(name)) throw new StartError(`there is no admission plugin ${quote(name)}`);
     if (enable.includes(name) && disable.includes(name))
       throw new StartError(`the admission plugin ${name} is both enabled and disabled`);
   }
-  const wanted = [...PLUGIN_ORDER.keys()].filter(
-    (name) => (PLUGIN_ORDER.get(name) || enable.includes(name)) && !disable.includes(name),
-  );
-  const plugins = wanted.flatMap((name) => {
-    const plugin = [...PLUGINS, ...configured].find((each) => each.name === name);
-    if (!plugin && enable.includes(name)) throw new StartError(`keelson does not have the admission plugin ${name}`);
-    return plugin ?? [];
+  return [...PLUGIN_ORDER.keys()].filter((name) => {
+    const gate = PLUGIN_GATES.get(name);
+    return (
+      (PLUGIN_ORDER.get(name) || enable.includes(name)) && !disable.includes(name) && (!gate || features.has(gate))
+    );
+  });
+}
+
+export async function buildAdmission(
+  { admission, log }: Options,
+  env: Environment,
+  resources: Resources,
+  configured: readonly Plugin[],
+): Promise<Admission> {
+  const { enable, configuration } = admission;
+  const names = namesToRun(admission, env.features);
+  let available = [...PLUGINS, ...configured];
+  const find = (name: string): Plugin | undefined => available.find((plugin) => plugin.name === name);
+  if (configuration || !enable.every(find))
+    available.push(...(await import('../admission/optional/index.ts')).optionalPlugins(resources));
+  if (configuration)
+    available = (await import('./admission-configuration.ts')).withConfiguration(available, configuration, names, log);
+
+  const plugins = names.map((name) => {
+    const plugin = find(name);
+    if (!plugin) throw new StartError(`keelson does not have the admission plugin ${name}`);
+    return plugin;
   });
   return admissionChain(plugins, env);
 }

@@ -113,7 +113,7 @@ async function serve(options: Options, store: Store, stopping: AbortController):
   const registry: Registry = {
     store,
     env,
-    admission: buildAdmission(options, env, configuredPlugins({ resources, caller, log })),
+    admission: await buildAdmission(options, env, resources, configuredPlugins({ resources, caller, log })),
   };
   const api: Api = {
     catalog,

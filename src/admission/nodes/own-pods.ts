@@ -6,8 +6,10 @@ import { quote } from '../../machinery/errors/status-error.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { find, type Restriction } from './restriction.ts';
 
-/** Besides Secrets and ConfigMaps. */
 function referencedByVolume(volume: Volume): string | undefined {
+  if (volume.configMap) return 'configmaps (via configmap volumes)';
+  if (volume.secret) return 'secrets (via secret volumes)';
+  if (volume.azureFile) return 'secrets (via azureFile volumes)';
   if (volume.csi) return 'csidrivers (via CSI volumes)';
   if (volume.glusterfs) return 'endpoints (via glusterFS volumes)';
   if (volume.persistentVolumeClaim) return 'persistentvolumeclaims';

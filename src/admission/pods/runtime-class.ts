@@ -1,41 +1,12 @@
-import type { Pod, Toleration } from '#catalog/types/core.v1.ts';
+import type { Pod } from '#catalog/types/core.v1.ts';
 import type { RuntimeClass } from '#catalog/types/node.v1.ts';
+import { withoutNeedless } from '../../kinds/tolerations.ts';
 import { quote, unclassified } from '../../machinery/errors/status-error.ts';
 import { deepCopy, getOwn } from '../../machinery/json/value.ts';
 import { equalByValue } from '../../machinery/schema/equal-by-value.ts';
 import { on, type Plugin, type RequestFor, refusal } from '../plugin.ts';
 
 const RESOURCE_LIST = { kind: 'map', values: { kind: 'quantity' } } as const;
-
-/** Which taints it tolerates. */
-const scopeOf = ({ key = '', effect = '', operator, value = '' }: Toleration): string =>
-  JSON.stringify([key, effect, operator === 'Exists' ? null : [operator, value]]);
-
-const durationOf = ({ effect, tolerationSeconds }: Toleration): number | bigint =>
-  effect === 'NoExecute' ? (tolerationSeconds ?? Infinity) : Infinity;
-
-/** Every scope that includes this toleration's own. */
-function scopesAround(toleration: Toleration): string[] {
-  const { key, operator, value } = toleration;
-  const wider: Toleration[] = [{ key, operator: 'Exists' }, { operator: 'Exists' }];
-  if (operator === 'Equal') wider.push({ key, operator, value }, { key, value });
-  return wider.flatMap((each) => [scopeOf(each), scopeOf({ ...each, effect: toleration.effect })]);
-}
-
-/** Leaves out each toleration that another makes needless. */
-function withoutNeedless(tolerations: readonly Toleration[]): Toleration[] {
-  const longest = new Map<string, Toleration>();
-  for (const toleration of tolerations) {
-    const other = longest.get(scopeOf(toleration));
-    if (!other || durationOf(toleration) > durationOf(other)) longest.set(scopeOf(toleration), toleration);
-  }
-  return tolerations.filter((toleration) =>
-    [scopeOf(toleration), ...scopesAround(toleration)].every((scope) => {
-      const other = longest.get(scope) ?? toleration;
-      return other === toleration || durationOf(other) < durationOf(toleration);
-    }),
-  );
-}
 
 function addScheduling(
   request: RequestFor<Pod>,

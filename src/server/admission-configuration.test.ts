@@ -1,0 +1,71 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { scratchFolder, startTestServer } from '../../test/support/server.ts';
+import { pod } from '../resources/pods/fixtures.ts';
+
+const POD_SECURITY = { apiVersion: 'pod-security.admission.config.k8s.io/v1', kind: 'PodSecurityConfiguration' };
+
+async function startWith(plugins, files = {}, enable = []) {
+  const folder = scratchFolder();
+  const all = {
+    ...files,
+    'admission.yaml': { apiVersion: 'apiserver.config.k8s.io/v1', kind: 'AdmissionConfiguration', plugins },
+  };
+  for (const [name, content] of Object.entries(all)) writeFileSync(join(folder, name), JSON.stringify(content));
+  const admission = { enable, disable: ['ServiceAccount'], configuration: { path: join(folder, 'admission.yaml') } };
+  const api = await startTestServer({ change: (options) => ({ ...options, admission }) });
+  onTestFinished(() => api.stop());
+  return api;
+}
+
+test('PodSecurity takes defaults and exemptions from a file beside the first', async () => {
+  const api = await startWith([{ name: 'PodSecurity', path: 'pods.yaml' }], {
+    'pods.yaml': { ...POD_SECURITY, defaults: { enforce: 'baseline' }, exemptions: { namespaces: ['kube-system'] } },
+  });
+  const statusIn = async (namespace) =>
+    (await api.post(`/api/v1/namespaces/${namespace}/pods`, pod('a', { hostPID: true }))).status;
+  expect([await statusIn('default'), await statusIn('kube-system')]).toEqual([403, 201]);
+});
+
+test('a limited resource needs a quota', async () => {
+  const matchScopes = [{ scopeName: 'PriorityClass', operator: 'In', values: ['system-node-critical'] }];
+  const limitedResources = [
+    { resource: 'pods', matchScopes },
+    { resource: 'secrets', matchContains: ['count/'] },
+  ];
+  const api = await startWith([
+    {
+      name: 'ResourceQuota',
+      configuration: { apiVersion: 'apiserver.config.k8s.io/v1', kind: 'ResourceQuotaConfiguration', limitedResources },
+    },
+  ]);
+  const create = async (resource, body) =>
+    (await api.post(`/api/v1/namespaces/default/${resource}`, body)).body.message;
+  expect(await create('pods', pod('a'))).toBeUndefined();
+  expect(await create('pods', pod('b', { priorityClassName: 'system-node-critical' }))).toContain(
+    'insufficient quota to match',
+  );
+  expect(await create('secrets', { metadata: { name: 'a' } })).toContain(
+    'insufficient quota to consume: count/secrets',
+  );
+});
+
+test.each([
+  [{ name: 'LimitRanger', configuration: {} }, 'keelson takes no configuration for LimitRanger'],
+  [{ name: 'PodSecurty', configuration: POD_SECURITY }, 'does not have the admission plugin "PodSecurty"'],
+  [{ name: 'PodSecurity', configuraton: POD_SECURITY }, 'plugins[0].configuraton: Forbidden: unknown field'],
+  [{ name: 'PodSecurity', configuration: { ...POD_SECURITY, defaults: { enforce: 'strict' } } }, 'defaults.enforce'],
+  [{ name: 'PodSecurity', configuration: { ...POD_SECURITY, default: {} } }, 'default: Forbidden: unknown field'],
+  [{ name: 'PodSecurity', configuration: { ...POD_SECURITY, kind: 'Other' } }, 'kind: Unsupported value'],
+  [{ name: 'PodSecurity', path: 'absent.yaml' }, 'absent.yaml'],
+])('%j stops the start', async (entry, problem) => {
+  const { message } = await startWith([entry]).catch((error) => error);
+  expect(message).toContain('admission.yaml');
+  expect(message).toContain(problem);
+});
+
+test.each([
+  ['EventRateLimit', 'needs its limits'],
+  ['ImagePolicyWebhook', 'does not have'],
+])('%s cannot be enabled to no effect', (name, problem) => expect(startWith([], {}, [name])).rejects.toThrow(problem));
