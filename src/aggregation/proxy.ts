@@ -9,8 +9,6 @@ import { identityHeaders } from './backend.ts';
 import type { RemoteApi } from './remote-api.ts';
 import { availabilityOf } from './resource.ts';
 
-const LONG_RUNNING = new Set(['attach', 'exec', 'proxy', 'log', 'portforward']);
-
 function destinationOf({ apiService, backend }: RemoteApi): Destination | undefined {
   try {
     return availabilityOf(apiService)?.status === 'True' ? backend.destination() : undefined;
@@ -26,14 +24,13 @@ export async function proxy(
   remote: RemoteApi,
   namesUser: (header: string) => boolean,
 ): Promise<void> {
-  const { exchange, access, user, auditId } = request;
+  const { exchange, user, auditId } = request;
   const destination = destinationOf(remote);
   if (!destination) return sendText(request, 503, 'service unavailable\n');
 
   const call = onward(exchange, namesUser);
   const headers = { ...call.headers, ...identityHeaders(user), 'audit-id': auditId };
-  const isLongRunning = access.verb === 'watch' || LONG_RUNNING.has(access.subresource) || Boolean(exchange.upgrade);
-  await onBehalfOf(api, request, isLongRunning, async (signal) => {
+  await onBehalfOf(api, request, async (signal) => {
     const opened = await api.outbound
       .open(destination, { ...call, headers, path: exchange.url, signal })
       .catch(messageOf);

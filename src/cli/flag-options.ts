@@ -1,6 +1,7 @@
 import { StartError } from '../machinery/errors/start-error.ts';
 import type { Logger } from '../observability/log.ts';
 import type { Options, Source } from '../server/options.ts';
+import { auditFromFlags } from './audit-flags.ts';
 import { authenticationFromFlags } from './authentication-flags.ts';
 import { authorizationFromFlags } from './authorization-flags.ts';
 import { type FlagValues, optionalFile, required } from './pflag.ts';
@@ -42,6 +43,7 @@ export function optionsFromFlags(flags: ServerFlags, log: Logger): Options {
       disable: flags['disable-admission-plugins'],
       configuration: optionalFile(flags['admission-control-config-file']),
     },
+    audit: auditFromFlags(flags),
     proxyClient: keyPair('proxy-client-cert-file', 'proxy-client-key-file'),
     kubelets: {
       addressTypes: flags['kubelet-preferred-address-types'],

@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import type { NamedCertificate } from '../server/options.ts';
+import { AUDIT_FLAGS } from './audit-flags.ts';
 import { AUTHENTICATION_FLAGS } from './authentication-flags.ts';
 import { AUTHORIZATION_FLAGS } from './authorization-flags.ts';
 import { boolean, choice, duration, flagType, integer, ip, list, text } from './pflag.ts';
@@ -62,6 +63,7 @@ export const SERVER_FLAGS = {
   )('The oldest TLS to accept. Nothing older than 1.2 ever is.', 'VersionTLS12'),
 
   ...AUTHENTICATION_FLAGS,
+  ...AUDIT_FLAGS,
 
   'proxy-client-cert-file': text('The certificate that the server shows to aggregated API servers.'),
   'proxy-client-key-file': text('The key of --proxy-client-cert-file.'),

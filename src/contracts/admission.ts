@@ -28,6 +28,8 @@ export interface AdmissionRequest<T extends KubeObject = KubeObject> {
   /** A mutating plugin sets this to have all of them run once more, since they may have something to add to its change. */
   reinvoke?: boolean;
   warn(message: string): void;
+  /** Adds to the request's audit event. Absent if it has none. */
+  readonly annotate?: (key: string, value: string) => void;
 }
 
 /** Refuses by throwing a StatusError. */

@@ -1,11 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import type { OutgoingHttpHeaders } from 'node:http';
+import type { Trail } from '../audit/trail.ts';
 import type { Access } from '../contracts/authorizer.ts';
 import { anonymousUser, type User } from '../contracts/user.ts';
 import type { Exchange } from '../http/exchange.ts';
 import { DEFAULT_TIMEOUT_MS } from '../registry/transaction.ts';
 import { type ParsedUrl, parseUrl } from './parse-url.ts';
 import { warningHeaders } from './warnings.ts';
+
+const LONG_RUNNING = new Set(['attach', 'exec', 'proxy', 'log', 'portforward']);
 
 /** A request on its way through the handler chain. */
 export class ApiRequest {
@@ -14,8 +17,11 @@ export class ApiRequest {
   readonly query: URLSearchParams;
   readonly auditId: string;
   user: User = anonymousUser;
+  /** Absent unless the request is audited. */
+  audit: Trail | undefined;
+  readonly receivedAt: number = Date.now();
   /** In milliseconds since 1970. A watch has none. */
-  deadline: number = Date.now() + DEFAULT_TIMEOUT_MS;
+  deadline: number = this.receivedAt + DEFAULT_TIMEOUT_MS;
   private warnings: Set<string> | undefined;
 
   constructor(readonly exchange: Exchange) {
@@ -23,6 +29,10 @@ export class ApiRequest {
     this.access = this.url.access;
     this.query = this.url.query;
     this.auditId = this.header('audit-id') || randomUUID();
+  }
+
+  get isLongRunning(): boolean {
+    return this.access.verb === 'watch' || LONG_RUNNING.has(this.access.subresource) || Boolean(this.exchange.upgrade);
   }
 
   header(name: string): string {

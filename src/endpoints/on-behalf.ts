@@ -7,8 +7,7 @@ import type { ApiRequest } from './api-request.ts';
  */
 export async function onBehalfOf(
   { watches }: Api,
-  { exchange, deadline }: ApiRequest,
-  isLongRunning: boolean,
+  { exchange, deadline, isLongRunning }: ApiRequest,
   work: (signal: AbortSignal) => Promise<void>,
 ): Promise<void> {
   const cancel = new AbortController();

@@ -18,6 +18,9 @@ import { MEDIA_TYPES } from './negotiate.ts';
 import type { Presenter } from './presenter.ts';
 import { sendPieces } from './send.ts';
 
+/** A longer list is left out of its audit event, which is made without yielding. */
+const MAX_AUDITED_BYTES = 4 << 20;
+
 /** A list's JSON: `start`, then for each entry `opening` and its bytes after `skip`, with commas between, then `end`. */
 interface JsonLayout {
   start: string;
@@ -32,6 +35,7 @@ export async function sendList(api: Api, request: ApiRequest, presenter: Present
   const { media, pretty } = presenter.output;
   const headers = request.responseHeaders(MEDIA_TYPES[media]);
   const listMeta = api.catalog.struct('meta.v1.ListMeta');
+  request.audit?.responding(() => wholeJson(jsonLayout(api, presenter, listMeta, page.metadata), page.entries));
   if (media === 'protobuf')
     return sendPieces(request, headers, (await protobufPieces(api, presenter, listMeta, page)).values());
 
@@ -100,6 +104,11 @@ function* jsonPieces(
     yield item(entries[index] as Entry).subarray(skip);
   }
   yield Buffer.from(`${end}\n`);
+}
+
+function wholeJson(layout: JsonLayout, entries: readonly Entry[]): string | undefined {
+  if (entries.reduce((sum, { bytes }) => sum + bytes.length, 0) > MAX_AUDITED_BYTES) return undefined;
+  return Buffer.concat([...jsonPieces(layout, entries)]).toString();
 }
 
 const itemText = ({ opening, skip, item }: JsonLayout, entry: Entry): string =>

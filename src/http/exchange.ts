@@ -18,6 +18,8 @@ export interface Exchange {
   readonly isAnswered: boolean;
   /** Present if the client asks for another protocol. Takes over the connection, on which nothing is sent yet. */
   readonly upgrade?: () => Duplex;
+  /** Told the status as the answer begins, even if the client has left. */
+  onAnswer?: (status: number) => void;
   /** However the exchange ends. */
   onClose(listener: () => void): void;
   send(status: number, headers: OutgoingHttpHeaders, body?: Uint8Array | string): void;
@@ -30,6 +32,7 @@ export interface Exchange {
 export class Http2Exchange implements Exchange {
   readonly method: string;
   readonly url: string;
+  onAnswer: Exchange['onAnswer'];
 
   constructor(
     readonly body: ServerHttp2Stream,
@@ -64,6 +67,7 @@ export class Http2Exchange implements Exchange {
 
   open(status: number, headers: OutgoingHttpHeaders): ServerHttp2Stream {
     const stream = this.body;
+    this.onAnswer?.(status);
     headers[':status'] = status;
     if (stream.closed) stream.destroy();
     if (!stream.destroyed) stream.respond(headers);
@@ -81,6 +85,7 @@ export class Http1Exchange implements Exchange {
   readonly headers: IncomingHttpHeaders;
   readonly rawHeaders: readonly string[];
   readonly socket: TLSSocket;
+  onAnswer: Exchange['onAnswer'];
 
   constructor(
     readonly body: IncomingMessage,
@@ -99,7 +104,7 @@ export class Http1Exchange implements Exchange {
   }
 
   onClose(listener: () => void): void {
-    if (this.socket.destroyed) listener();
+    if (this.socket.destroyed || this.response.destroyed) listener();
     else this.response.once('close', listener);
   }
 
@@ -107,10 +112,12 @@ export class Http1Exchange implements Exchange {
     if (status !== 304) headers['content-length'] = Buffer.byteLength(body);
     // The rest of a body that was too long or too slow is not waited for.
     if (status === 413 || (status === 504 && !this.body.complete)) headers.connection = 'close';
+    this.onAnswer?.(status);
     this.response.writeHead(status, headers).end(body);
   }
 
   open(status: number, headers: OutgoingHttpHeaders): Writable {
+    this.onAnswer?.(status);
     this.response.writeHead(status, headers).flushHeaders();
     return this.response;
   }
@@ -146,6 +153,7 @@ export class UpgradeExchange extends Http1Exchange {
 
   readonly upgrade = (): Duplex => {
     this.isTaken = true;
+    this.onAnswer?.(101);
     return this.socket;
   };
 }

@@ -14,7 +14,7 @@ function describe(user: User, { verb, isResource, path, group, resource, subreso
   return `${cannot} resource ${quote(subresource ? `${resource}/${subresource}` : resource)} in API group ${quote(group)} ${scope}`;
 }
 
-function enforce({ verdict, reason }: Decision, user: User, access: Access): void {
+export function enforce({ verdict, reason }: Decision, user: User, access: Access): void {
   if (verdict === 'allow') return;
   const why = escapeHtml(describe(user, access)) + (reason ? `: ${reason}` : '');
   throw forbidden({ group: access.group, name: access.resource }, access.name, why);

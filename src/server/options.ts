@@ -1,4 +1,6 @@
 import type { SecureVersion } from 'node:tls';
+import type { Rotation } from '../audit/log-file.ts';
+import type { Delivery } from '../audit/queue.ts';
 import type { FrontProxyHeaders } from '../authn/front-proxy.ts';
 import type { WebhookSettings } from '../authz/webhook.ts';
 import type { Settings } from '../contracts/environment.ts';
@@ -35,6 +37,13 @@ export interface OidcOptions {
   readonly groupsClaim?: string;
   readonly groupsPrefix?: string;
   readonly requiredClaims: readonly (readonly [name: string, value: string])[];
+}
+
+export interface AuditOptions {
+  readonly policy: Source;
+  /** The path `-` is standard output. */
+  readonly file?: Delivery & Rotation & { readonly path: string };
+  readonly webhook?: Delivery & { readonly kubeconfig: Source; readonly firstPauseMs: number };
 }
 
 /** All that a server is made from. Every way of starting one builds this. */
@@ -98,6 +107,7 @@ export interface Options {
     readonly disable: readonly string[];
     readonly configuration?: Source;
   };
+  readonly audit?: AuditOptions;
   /** What the server shows to aggregated API servers. */
   readonly proxyClient?: { readonly certificate: Source; readonly key: Source };
   readonly kubelets?: {

@@ -145,9 +145,12 @@ async function serve(options: Options, store: Store, stopping: AbortController):
     issuer: new IssuerDiscovery(authentication.issuerFacts, ownAddress),
     openApi: new OpenApiRoutes(catalog, aggregator, gitVersionOf(catalog)),
   });
+  const audit =
+    options.audit &&
+    (await (await import('./audit.ts')).buildAudit(options.audit, { outbound, log, stopping: stopping.signal }));
   const listener = new Listener({
     asksForCertificates: Boolean(options.authentication.clientCa ?? options.authentication.frontProxy),
-    handle: handlerChain({ log, catalog, authentication, authorizer, router }),
+    handle: handlerChain({ log, catalog, authentication, audit, authorizer, router }),
   });
   keepServingTls(options, authorities, reloader, (tls) => listener.secure(tls));
 
@@ -168,6 +171,7 @@ async function serve(options: Options, store: Store, stopping: AbortController):
     const drained = listener.close(DRAIN_MS);
     for (const endWatch of api.watches) endWatch();
     await drained;
+    await audit?.close();
     outbound.close();
     await store.close();
   }

@@ -41,7 +41,7 @@ export async function handleConnect(routed: Routed, connection: Connection): Pro
   if (!location) return request.exchange.send(204, request.responseHeaders());
   if (connection.carries === 'upgrade' && !request.exchange.upgrade) throw badRequest('Upgrade request required');
   const serve = { text: readFrom, upgrade: tunnelTo, proxy: proxyTo }[connection.carries];
-  await onBehalfOf(api, request, true, (signal) => serve(routed, location, signal));
+  await onBehalfOf(api, request, (signal) => serve(routed, location, signal));
 }
 
 const urlOf = ({ tls, host, port, path }: Location): string =>

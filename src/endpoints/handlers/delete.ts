@@ -4,6 +4,8 @@ import { decodeValue } from '../../machinery/codec/decode.ts';
 import { decodeProtobuf } from '../../machinery/codec/decode-protobuf.ts';
 import { badRequest, quote } from '../../machinery/errors/status-error.ts';
 import { DecodeError } from '../../machinery/json/exact-parser.ts';
+import { stringify } from '../../machinery/json/stringify.ts';
+import { asJson } from '../../machinery/object.ts';
 import { deleteCollection, deleteOne } from '../../registry/verbs/delete.ts';
 import { readDocument } from '../body.ts';
 import { ALL_MEDIA, inputMedia } from '../negotiate.ts';
@@ -20,6 +22,7 @@ async function receiveOptions(routed: Routed): Promise<DeleteOptions> {
   const { request } = routed;
   const bytes = await readBody(request.exchange, request.deadline);
   const options = bytes.length === 0 ? deleteOptionsOf(request) : await decodeOptions(routed, bytes);
+  if (bytes.length > 0) request.audit?.received(() => stringify(asJson({ ...options, kind: KIND })));
   checkDeleteOptions(options);
   return {
     ...options,

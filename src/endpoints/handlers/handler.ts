@@ -19,9 +19,20 @@ export interface Routed {
 export type Handler = (routed: Routed) => Promise<void> | undefined;
 
 export function writeRequestOf({ request, target, namespace, name }: Routed, options: PatchOptions): WriteRequest {
-  const { user, deadline, warn } = request;
+  const { user, deadline, warn, audit } = request;
   const fieldManager = options.fieldManager ?? managerOf(request);
-  return { target, namespace, name, user, dryRun: options.dryRun !== undefined, fieldManager, options, deadline, warn };
+  return {
+    target,
+    namespace,
+    name,
+    user,
+    dryRun: options.dryRun !== undefined,
+    fieldManager,
+    options,
+    deadline,
+    warn,
+    annotate: audit?.annotate.bind(audit),
+  };
 }
 
 export const decodingOf = ({ api, request }: Routed, { fieldValidation }: PatchOptions): Decoding => ({

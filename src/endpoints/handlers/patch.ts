@@ -42,10 +42,11 @@ export async function handlePatch(routed: Routed): Promise<void> {
   const bytes = await readBody(request.exchange, request.deadline);
   const options = writeOptions(request, 'PatchOptions', type === APPLY);
   const [write, decoding] = [writeRequestOf(routed, options), decodingOf(routed, options)];
-  const transform =
-    type === APPLY
-      ? applying(await parseApplied(bytes, decoding), write, decoding, options.force ?? false)
-      : patching(type, bytes, write, decoding);
+  const applied = type === APPLY ? await parseApplied(bytes, decoding) : undefined;
+  request.audit?.received(() => stringify(applied ?? parsePatch(type, bytes).value));
+  const transform = applied
+    ? applying(applied, write, decoding, options.force ?? false)
+    : patching(type, bytes, write, decoding);
   const result = await update(api.registry, write, transform);
   return presenter.send(result.created ? 201 : 200, result);
 }

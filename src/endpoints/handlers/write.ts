@@ -1,6 +1,7 @@
 import type { Status } from '#catalog/types/meta.v1.ts';
 import { readBody } from '../../http/read-body.ts';
-import type { KubeObject } from '../../machinery/object.ts';
+import { encodeJson } from '../../machinery/codec/encode-json.ts';
+import { asJson, type KubeObject } from '../../machinery/object.ts';
 import { act, create } from '../../registry/verbs/create.ts';
 import type { WriteRequest } from '../../registry/verbs/request.ts';
 import { replace } from '../../registry/verbs/update.ts';
@@ -28,7 +29,11 @@ async function receive(routed: Routed, optionsKind: 'CreateOptions' | 'UpdateOpt
   return {
     presenter,
     write: writeRequestOf(routed, options),
-    decode: () => decodeDocument(document, target, decodingOf(routed, options)),
+    decode() {
+      const object = decodeDocument(document, target, decodingOf(routed, options));
+      request.audit?.received(() => encodeJson(target.schema, asJson(object)), object.metadata);
+      return object;
+    },
   };
 }
 

@@ -28,6 +28,7 @@ export interface WriteRequest {
   /** In milliseconds since 1970. */
   readonly deadline: number;
   warn(message: string): void;
+  readonly annotate?: AdmissionRequest['annotate'];
 }
 
 export interface WriteResult {
@@ -66,7 +67,7 @@ export class Attempt implements Write {
 
   forAdmission(operation: Operation, object: KubeObject | undefined, old: KubeObject | undefined): AdmissionRequest {
     const { namespace, name, user, dryRun, transaction, warn } = this;
-    const { target, options } = this.request;
+    const { target, options, annotate } = this.request;
     const { resource, subresource, apiVersion, kind } = target;
     return {
       operation,
@@ -83,6 +84,7 @@ export class Attempt implements Write {
       options,
       transaction,
       warn,
+      annotate,
     };
   }
 }

@@ -1,0 +1,57 @@
+import { StartError } from '../machinery/errors/start-error.ts';
+import type { AuditOptions } from '../server/options.ts';
+import { boolean, choice, duration, type FlagValues, integer, required, text } from './pflag.ts';
+
+const mode = choice('batch', 'blocking', 'blocking-strict');
+const [count, positive] = [integer(0, 2 ** 31), integer(1, 2 ** 31)];
+
+export const AUDIT_FLAGS = {
+  'audit-policy-file': text('The Policy that says which requests are recorded, and how much of each.'),
+  'audit-log-path': text('The file of the audit log, or - for standard output.'),
+  'audit-log-format': choice('json')('The form of its lines.', 'json'),
+  'audit-log-mode': mode('Whether a request waits until its arrival is in the log.', 'blocking'),
+  'audit-log-maxsize': count('The megabytes at which the log is rotated. 0 is 100.', '0'),
+  'audit-log-maxbackup': count('How many rotated logs are kept. 0 is all.', '0'),
+  'audit-log-maxage': count('For how many days a rotated log is kept. 0 is for ever.', '0'),
+  'audit-log-compress': boolean('Compress rotated logs with gzip.', 'false'),
+  'audit-webhook-config-file': text('A kubeconfig that names the webhook which gets audit events.'),
+  'audit-webhook-mode': mode('Whether a request waits until the webhook knows of its arrival.', 'batch'),
+  'audit-webhook-initial-backoff': duration('The pause after a first failed call.', '10s'),
+  'audit-webhook-batch-buffer-size': positive('How many events may wait. Any more are dropped.', '10000'),
+  'audit-webhook-batch-max-size': positive('The most events in one call.', '400'),
+  'audit-webhook-batch-max-wait': duration('How long a batch may take to fill.', '30s'),
+};
+
+export function auditFromFlags(flags: FlagValues<typeof AUDIT_FLAGS>): AuditOptions | undefined {
+  const [path, kubeconfig] = [flags['audit-log-path'], flags['audit-webhook-config-file']];
+  if (!path && !kubeconfig) {
+    if (!flags['audit-policy-file']) return undefined;
+    throw new StartError('--audit-policy-file needs --audit-log-path or --audit-webhook-config-file');
+  }
+  return {
+    policy: { path: required(flags, 'audit-policy-file', ' for anything to be audited') },
+    file: path
+      ? {
+          path,
+          mode: flags['audit-log-mode'],
+          bufferSize: 10_000,
+          batchSize: 400,
+          waitMs: 0,
+          maxBytes: (flags['audit-log-maxsize'] || 100) * 2 ** 20,
+          maxBackups: flags['audit-log-maxbackup'],
+          maxAgeMs: flags['audit-log-maxage'] * 86_400_000,
+          compress: flags['audit-log-compress'],
+        }
+      : undefined,
+    webhook: kubeconfig
+      ? {
+          kubeconfig: { path: kubeconfig },
+          mode: flags['audit-webhook-mode'],
+          bufferSize: flags['audit-webhook-batch-buffer-size'],
+          batchSize: flags['audit-webhook-batch-max-size'],
+          waitMs: flags['audit-webhook-batch-max-wait'],
+          firstPauseMs: flags['audit-webhook-initial-backoff'],
+        }
+      : undefined,
+  };
+}

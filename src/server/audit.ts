@@ -1,0 +1,51 @@
+// Loaded only by a server that audits.
+import { LogFile, type Rotation, standardOutput } from '../audit/log-file.ts';
+import { ruleFor } from '../audit/policy.ts';
+import { type Backend, type Delivery, Queue } from '../audit/queue.ts';
+import { type AuditedRequest, Trail } from '../audit/trail.ts';
+import { auditWebhook } from '../audit/webhook.ts';
+import type { User } from '../contracts/user.ts';
+import type { Outbound } from '../http/outbound.ts';
+import { StartError } from '../machinery/errors/start-error.ts';
+import { messageOf } from '../machinery/errors/status-error.ts';
+import type { Logger } from '../observability/log.ts';
+import { parseAuditPolicy } from './config/audit-policy.ts';
+import { readKubeconfig } from './config/kubeconfig.ts';
+import type { AuditOptions } from './options.ts';
+import { readSource } from './read-source.ts';
+
+export interface Audit {
+  /** Nothing if the policy does not want the request. `user` is absent if authentication failed. */
+  trail(request: AuditedRequest, user: User | undefined): Trail | undefined;
+  /** Writes what is still waiting. */
+  close(): Promise<unknown>;
+}
+
+export async function buildAudit(
+  { policy, file, webhook }: AuditOptions,
+  { outbound, log, stopping }: { outbound: Outbound; log: Logger; stopping: AbortSignal },
+): Promise<Audit> {
+  const rules = readSource(policy, 'the audit policy', parseAuditPolicy);
+  const queues: Queue[] = [];
+  const add = (backend: Backend, delivery: Delivery): number => queues.push(new Queue(backend, delivery, log));
+  if (webhook) {
+    const endpoint = readKubeconfig(webhook.kubeconfig, 'the audit webhook');
+    add(auditWebhook(outbound, endpoint, webhook.firstPauseMs, stopping), webhook);
+  }
+  if (file) add(file.path === '-' ? standardOutput : await openLog(file.path, file, log), file);
+  return {
+    trail(request, user) {
+      const rule = ruleFor(rules, user, request.access);
+      return rule && rule.level !== 'None' ? new Trail(rule, queues, request, user) : undefined;
+    },
+    close: () => Promise.all(queues.map((queue) => queue.close())),
+  };
+}
+
+async function openLog(path: string, rotation: Rotation, log: Logger): Promise<Backend> {
+  const file = new LogFile(path, rotation, log);
+  await file.open().catch((error) => {
+    throw new StartError(`cannot write the audit log ${path}: ${messageOf(error)}`);
+  });
+  return file;
+}

@@ -1,0 +1,61 @@
+import { type GroupResources, LEVELS, type Rule, STAGES } from '../../audit/policy.ts';
+import { dnsSubdomain } from '../../machinery/validation/formats.ts';
+import { Fields } from './fields.ts';
+
+export function parseAuditPolicy(text: string): Rule[] {
+  const root = Fields.ofYaml(text).only('apiVersion', 'kind', 'metadata', 'rules', 'omitStages', 'omitManagedFields');
+  root.oneOf('apiVersion', ['audit.k8s.io/v1']);
+  root.oneOf('kind', ['Policy']);
+  const rules = root.children('rules').map((rule) => ruleIn(rule, root));
+  return rules.length > 0 ? rules : root.fail('rules', 'at least one is required');
+}
+
+function stagesIn(fields: Fields): string[] {
+  const stages = fields.texts('omitStages');
+  const areKnown = stages.every((stage) => STAGES.some((each) => each === stage));
+  return areKnown ? stages : fields.fail('omitStages', `allowed stages are ${STAGES.join(',')}`);
+}
+
+function ruleIn(rule: Fields, root: Fields): Rule {
+  rule.only(
+    'level',
+    'users',
+    'userGroups',
+    'verbs',
+    'resources',
+    'namespaces',
+    'nonResourceURLs',
+    'omitStages',
+    'omitManagedFields',
+  );
+  const [namespaces, nonResourceURLs] = [rule.texts('namespaces'), rule.texts('nonResourceURLs')];
+  const resources = rule.children('resources').map(resourcesIn);
+  if (!nonResourceURLs.every((url) => /^(?:\*|\/[^*]*\*?)$/.test(url)))
+    rule.fail('nonResourceURLs', "each must begin with '/', and can have '*' only at its end");
+  if (nonResourceURLs.length > 0 && namespaces.length + resources.length > 0)
+    rule.fail('nonResourceURLs', 'rules cannot apply to both regular resources and non-resource URLs');
+  return {
+    level: rule.oneOf('level', LEVELS) as Rule['level'],
+    omitStages: [...stagesIn(root), ...stagesIn(rule)],
+    omitManagedFields: rule.boolean('omitManagedFields', root.boolean('omitManagedFields')),
+    users: rule.texts('users'),
+    userGroups: rule.texts('userGroups'),
+    verbs: rule.texts('verbs'),
+    namespaces,
+    resources,
+    nonResourceURLs,
+  };
+}
+
+function resourcesIn(fields: Fields): GroupResources {
+  fields.only('group', 'resources', 'resourceNames');
+  const [group, resources, resourceNames] = [
+    fields.text('group'),
+    fields.texts('resources'),
+    fields.texts('resourceNames'),
+  ];
+  if (group && dnsSubdomain(group).length > 0) fields.fail('group', 'must be a DNS subdomain');
+  if (resourceNames.length > 0 && resources.length === 0)
+    fields.fail('resourceNames', 'using resourceNames requires at least one resource');
+  return { group, resources, resourceNames };
+}

@@ -1,0 +1,109 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { fileWith, peerWith, serverWith } from './support/configured.ts';
+import { scratchFolder } from './support/server.ts';
+
+const SECRETS = '/api/v1/namespaces/default/secrets';
+const CONFIG_MAPS = '/api/v1/namespaces/default/configmaps';
+const policy = (rules, more = {}) => fileWith({ apiVersion: 'audit.k8s.io/v1', kind: 'Policy', rules, ...more });
+
+/** The events that `work` leaves in the log. */
+async function audited(rules, work, more = { omitStages: ['RequestReceived'], omitManagedFields: true }) {
+  const path = join(scratchFolder(), 'audit.log');
+  const api = await serverWith({ 'audit-policy-file': policy(rules, more), 'audit-log-path': path });
+  await work(api);
+  await api.stop();
+  return readFileSync(path, 'utf8')
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+}
+
+test('the first rule that matches says how much is recorded', async () => {
+  const rules = [
+    { level: 'None', nonResourceURLs: ['/ready*'] },
+    { level: 'Metadata', resources: [{ group: '', resources: ['secrets'] }] },
+    { level: 'Request', verbs: ['patch'] },
+    { level: 'RequestResponse', namespaces: ['default'] },
+  ];
+  const events = await audited(rules, async (api) => {
+    await api.get('/readyz');
+    await api.get('/api/v1/nodes');
+    await api.must.post(SECRETS, { metadata: { name: 's' }, stringData: { password: 'hunter2' } });
+    await api.must.post(CONFIG_MAPS, { metadata: { name: 'c' } });
+    await api.must.patch(`${CONFIG_MAPS}/c`, { data: { a: 'b' } });
+    await api.must.get(CONFIG_MAPS, { accept: 'application/vnd.kubernetes.protobuf' });
+  });
+  expect(events).toMatchObject([
+    { level: 'Metadata', objectRef: { resource: 'secrets', name: 's' }, responseStatus: { code: 201 } },
+    { requestObject: { kind: 'ConfigMap' }, responseObject: { metadata: { uid: expect.any(String) } } },
+    { level: 'Request', requestObject: { data: { a: 'b' } } },
+    { verb: 'list', responseObject: { items: [{ data: { a: 'b' } }] } },
+  ]);
+  expect(JSON.stringify(events)).not.toMatch(/hunter2|aHVudGVyMg|managedFields/);
+  expect(events[2]).not.toHaveProperty('responseObject');
+});
+
+test('refusals are recorded, with who asked and without their token', async () => {
+  const events = await audited([{ level: 'Metadata' }], async (api) => {
+    await api.get(SECRETS, { 'impersonate-user': 'bob', 'x-forwarded-for': '127.0.0.9, nonsense' });
+    await api.as({ token: 'wrong-token' }).get(SECRETS);
+  });
+  expect(events).toMatchObject([
+    {
+      user: { username: 'admin' },
+      impersonatedUser: { username: 'bob' },
+      sourceIPs: ['127.0.0.9', '127.0.0.1'],
+      responseStatus: { code: 403, reason: 'Forbidden' },
+      annotations: { 'authorization.k8s.io/decision': 'forbid' },
+    },
+    { stage: 'ResponseStarted', user: {}, responseStatus: { code: 401 } },
+  ]);
+  expect(JSON.stringify(events)).not.toContain('wrong-token');
+});
+
+test('a watch has three stages under one id', async () => {
+  const watch = async (api) => (await api.watch(`${CONFIG_MAPS}?timeoutSeconds=1`, { 'audit-id': 'mine' })).take();
+  const events = await audited([{ level: 'Metadata' }], watch, {});
+  expect(events.map(({ auditID, stage }) => `${auditID} ${stage}`)).toEqual(
+    ['RequestReceived', 'ResponseStarted', 'ResponseComplete'].map((stage) => `mine ${stage}`),
+  );
+});
+
+test('a webhook gets batches, is tried again, and gets the rest at shutdown', async () => {
+  let calls = 0;
+  const peer = await peerWith(() => (++calls === 1 ? 503 : {}));
+  const api = await serverWith({
+    'audit-policy-file': policy([{ level: 'Metadata', omitStages: ['RequestReceived'] }]),
+    'audit-webhook-config-file': peer.kubeconfig(),
+    'audit-webhook-batch-max-size': 2,
+    'audit-webhook-initial-backoff': '1ms',
+  });
+  for (const path of ['/api', '/apis']) await api.get(path);
+  await expect.poll(() => calls, { timeout: 10_000 }).toBe(2);
+  await api.get('/version');
+  await api.stop();
+  const batches = peer.received.map(({ body }) => body.items.map(({ requestURI }) => requestURI));
+  expect(batches).toEqual([['/api', '/apis'], ['/api', '/apis'], ['/version']]);
+});
+
+test('in the strict mode, a request that cannot be recorded is not made', async () => {
+  const peer = await peerWith(() => 400);
+  const api = await serverWith({
+    'audit-policy-file': policy([{ level: 'Metadata', verbs: ['create'] }]),
+    'audit-webhook-config-file': peer.kubeconfig(),
+    'audit-webhook-mode': 'blocking-strict',
+  });
+  expect((await api.post(CONFIG_MAPS, { metadata: { name: 'c' } })).status).toBe(500);
+  expect((await api.get(`${CONFIG_MAPS}/c`)).status).toBe(404);
+});
+
+test.each([
+  [[{ level: 'All' }], 'rules[0].level'],
+  [[{ level: 'None', user: ['a'] }], 'rules[0].user: unknown field'],
+  [[{ level: 'None', nonResourceURLs: ['/a*b'] }], 'rules[0].nonResourceURLs'],
+  [[], 'rules: at least one'],
+])('the policy %j stops the start', (rules, message) =>
+  expect(serverWith({ 'audit-policy-file': policy(rules), 'audit-log-path': '-' })).rejects.toThrow(message),
+);
