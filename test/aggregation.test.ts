@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { mockServer, upgrade } from './support/mock-server.ts';
-import { testServer } from './support/server.ts';
+import { pki, testServer } from './support/server.ts';
 
 const API_SERVICES = '/apis/apiregistration.k8s.io/v1/apiservices';
 const SERVICES = '/api/v1/namespaces/default/services';
@@ -74,6 +74,14 @@ test('built-in and custom versions are registered as local', async () => {
   await eventually(() => api.must.get(`${API_SERVICES}/v2.shop.example`));
   await api.must.delete(`${definitions}/hats.shop.example`);
   await eventually(async () => expect((await api.get(`${API_SERVICES}/v2.shop.example`)).status).toBe(404));
+});
+
+test('backends are told whom to believe', async () => {
+  const { data } = await api.must.get('/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication');
+  expect(data).toMatchObject({
+    'requestheader-client-ca-file': pki.files['front-proxy-ca.crt'],
+    'requestheader-allowed-names': '["front-proxy-client"]',
+  });
 });
 
 test('the backend learns who is calling from the server alone', async () => {

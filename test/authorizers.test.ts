@@ -93,12 +93,12 @@ describe('a configuration file', () => {
       { expression: '!has(request.nonResourceAttributes) || request.nonResourceAttributes.path != "/version"' },
     ];
     const jo = await joUnder(calling(hook, { matchConditions }), allowAll);
-    expect(await statuses(jo, `${NAMESPACE}/pods`, '/api/v1/pods', '/version', '/livez')).toEqual([403, 200, 200, 403]);
+    expect(await statuses(jo, `${NAMESPACE}/pods`, '/api/v1/pods', '/version', '/livez')).toEqual([403, 200, 200, 500]);
     expect(hook.received).toMatchObject([{ body: { spec: { groups: ['system:authenticated'] } } }]);
   });
 
   test.each([
-    ['Deny', 403],
+    ['Deny', 500],
     ['NoOpinion', 200],
   ])('a webhook that does not answer, with the policy %s', async (failurePolicy, status) => {
     const hook = await peerWith(() => new Promise(() => {}));
@@ -110,7 +110,7 @@ describe('a configuration file', () => {
   test('neither a failure nor an answer that must not be cached is remembered', async () => {
     const answers = [503, { status: { allowed: true } }, { status: { denied: true } }];
     const jo = await joUnder(calling(await peerWith(() => answers.shift()), { cacheAuthorizedRequests: false }));
-    for (const status of [403, 200, 403]) expect(await statuses(jo, '/version')).toEqual([status]);
+    for (const status of [500, 200, 403]) expect(await statuses(jo, '/version')).toEqual([status]);
   });
 
   test('a change is followed, unless it is bad', async () => {

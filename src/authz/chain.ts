@@ -3,6 +3,7 @@ import { MASTERS, type User } from '../contracts/user.ts';
 import type { Eventually } from '../machinery/object.ts';
 
 const ALLOWED: Decision = { verdict: 'allow', reason: '' };
+const UNDECIDED: Decision = { verdict: 'none', reason: '' };
 
 export const alwaysAllow: Authorizer = {
   authorize: () => ALLOWED,
@@ -20,23 +21,20 @@ export const alwaysDeny: Authorizer = { authorize: () => ({ verdict: 'none', rea
 
 /** The first that allows or denies decides. `system:masters` is allowed before any is asked. */
 export function authorizerChain(authorizers: readonly Authorizer[]): Authorizer {
-  function from(index: number, user: User, access: Access, reasons: string): Eventually<Decision> {
+  function from(index: number, user: User, access: Access, sofar: Decision): Eventually<Decision> {
     const authorizer = authorizers[index];
-    if (!authorizer) return { verdict: 'none', reason: reasons };
+    if (!authorizer) return sofar;
     const next = (decision: Decision): Eventually<Decision> => {
       if (decision.verdict !== 'none') return decision;
-      return from(
-        index + 1,
-        user,
-        access,
-        reasons && decision.reason ? `${reasons}\n${decision.reason}` : reasons || decision.reason,
-      );
+      const reason =
+        sofar.reason && decision.reason ? `${sofar.reason}\n${decision.reason}` : sofar.reason || decision.reason;
+      return from(index + 1, user, access, { verdict: 'none', reason, error: sofar.error ?? decision.error });
     };
     const decision = authorizer.authorize(user, access);
     return decision instanceof Promise ? decision.then(next) : next(decision);
   }
   return {
-    authorize: (user, access) => (user.groups.includes(MASTERS) ? ALLOWED : from(0, user, access, '')),
+    authorize: (user, access) => (user.groups.includes(MASTERS) ? ALLOWED : from(0, user, access, UNDECIDED)),
     rulesOf(user, namespace) {
       const granted = authorizers.flatMap((authorizer) => authorizer.rulesOf?.(user, namespace) ?? []);
       return {

@@ -1,5 +1,6 @@
 import type { Environment } from '../contracts/environment.ts';
 import type { Logger } from '../observability/log.ts';
+import { publishAuthentication } from './authentication-config-map.ts';
 import { bootstrapRbac } from './bootstrap-rbac.ts';
 import { keepDefaultServiceCidr } from './default-service-cidr.ts';
 import { keepFlowControlObjects } from './flow-control-objects.ts';
@@ -14,6 +15,8 @@ export interface ControllerContext {
   readonly signal: AbortSignal;
   /** Until the server listens, the port that it will try first. */
   securePort(): number;
+  /** The CAs and headers by which clients are known, as their ConfigMap has them. */
+  trustedClients(): Record<string, string>;
 }
 
 export interface Controller {
@@ -34,6 +37,7 @@ export const CONTROLLER_STAGES: readonly (readonly Controller[])[] = [
   ],
   [
     { name: 'bootstrap-controller', start: keepKubernetesService, listening: pointKubernetesServiceHere },
+    { name: 'start-cluster-authentication-info-controller', start: publishAuthentication },
     { name: 'rbac/bootstrap-roles', start: bootstrapRbac },
     { name: 'scheduling/bootstrap-system-priority-classes', start: createSystemPriorityClasses },
     { name: 'priority-and-fairness-config-producer', start: keepFlowControlObjects },

@@ -1,6 +1,6 @@
 import type { Access, Authorizer, Decision } from '../contracts/authorizer.ts';
 import type { User } from '../contracts/user.ts';
-import { forbidden, quote } from '../machinery/errors/status-error.ts';
+import { forbidden, internalError, quote } from '../machinery/errors/status-error.ts';
 import type { Eventually } from '../machinery/object.ts';
 
 /** A browser could be shown the message, so Kubernetes escapes it as HTML. */
@@ -14,8 +14,9 @@ function describe(user: User, { verb, isResource, path, group, resource, subreso
   return `${cannot} resource ${quote(subresource ? `${resource}/${subresource}` : resource)} in API group ${quote(group)} ${scope}`;
 }
 
-export function enforce({ verdict, reason }: Decision, user: User, access: Access): void {
+export function enforce({ verdict, reason, error }: Decision, user: User, access: Access): void {
   if (verdict === 'allow') return;
+  if (error) throw internalError(error);
   const why = escapeHtml(describe(user, access)) + (reason ? `: ${reason}` : '');
   throw forbidden({ group: access.group, name: access.resource }, access.name, why);
 }

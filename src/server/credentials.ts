@@ -47,6 +47,20 @@ export function kubeletAccess({ addressTypes, client, ca }: Options['kubelets'] 
   };
 }
 
+export function trustedClients({ clientCa, frontProxy }: Options['authentication']): Record<string, string> {
+  return {
+    ...(clientCa && { 'client-ca-file': readCertificates(clientCa, 'the client CA') }),
+    ...(frontProxy && {
+      'requestheader-client-ca-file': readCertificates(frontProxy.ca, "the front proxy's CA"),
+      'requestheader-allowed-names': JSON.stringify(frontProxy.allowedNames),
+      'requestheader-username-headers': JSON.stringify(frontProxy.usernameHeaders),
+      'requestheader-group-headers': JSON.stringify(frontProxy.groupHeaders),
+      'requestheader-extra-headers-prefix': JSON.stringify(frontProxy.extraPrefixes),
+      ...(frontProxy.uidHeaders.length > 0 && { 'requestheader-uid-headers': JSON.stringify(frontProxy.uidHeaders) }),
+    }),
+  };
+}
+
 export const readSigningKey = (source: Source): SigningKey =>
   readSource(source, 'the service account signing key', (pem) => new SigningKey(privateKeyIn(pem)));
 

@@ -30,7 +30,7 @@ import { buildAdmission } from './admission.ts';
 import { buildAuthentication } from './authentication.ts';
 import { buildAuthorization } from './authorization.ts';
 import { configuredPlugins } from './configured-admission.ts';
-import { kubeletAccess, readKeyPair } from './credentials.ts';
+import { kubeletAccess, readKeyPair, trustedClients } from './credentials.ts';
 import { handlerChain } from './handler-chain.ts';
 import type { HealthCheck } from './health.ts';
 import { IssuerDiscovery } from './issuer-discovery.ts';
@@ -156,7 +156,12 @@ async function serve(options: Options, store: Store, stopping: AbortController):
 
   // The port opens only afterwards, so that no client meets a server that is half made.
   let port = serving.ports[0] ?? 0;
-  const context = { log, signal: stopping.signal, securePort: () => port };
+  const context = {
+    log,
+    signal: stopping.signal,
+    securePort: () => port,
+    trustedClients: () => trustedClients(options.authentication),
+  };
   const registering = aggregator.start(env, log, stopping.signal);
   for (const stage of CONTROLLER_STAGES) await Promise.all(stage.map((controller) => controller.start(env, context)));
   await registering;
