@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { testServer } from '../../../test/support/server.ts';
 import { pod } from '../../resources/pods/fixtures.ts';
+import { podSecurity } from './index.ts';
 
 const api = testServer();
 const labelled = (labels) => ({
@@ -73,4 +74,16 @@ test('an older pod is reported and can be labelled, but runs nothing new', async
 test('a level that does not exist is refused', async () => {
   const { causes } = await api.post('/api/v1/namespaces', { metadata: { name: 'a', ...labelled({ enforce: 'x' }) } });
   expect(causes).toEqual([expect.stringContaining('must be one of privileged, baseline, restricted')]);
+});
+
+test('the audit mode annotates, and lets the pod through', async () => {
+  const views = { of: () => ({ get: () => ({ metadata: labelled({ audit: 'baseline' }) }) }) };
+  const [step] = podSecurity.steps({ views }).validate;
+  const annotations = new Map();
+  const annotate = (key, value) => annotations.set(key.replace('pod-security.kubernetes.io/', ''), value);
+  await step.run({ kind: 'Pod', namespace: 'a', user: { name: 'ann' }, object: pod('a', { hostPID: true }), annotate });
+  expect(Object.fromEntries(annotations)).toEqual({
+    'enforce-policy': 'privileged:latest',
+    'audit-violations': 'would violate PodSecurity "baseline:latest": host namespaces (hostPID=true)',
+  });
 });

@@ -4,7 +4,7 @@ import { containersOf } from '../../kinds/pod-containers.ts';
 import type { Eventually } from '../../machinery/object.ts';
 import { on, onDemand, type Plugin } from '../plugin.ts';
 import { type Configuration, configurationOf, readConfiguration } from './configuration.ts';
-import { hasPolicyLabel, isOpen, policyOf } from './policy.ts';
+import { hasPolicyLabel, isOpen, LABEL_PREFIX, policyOf } from './policy.ts';
 
 const WITH_TEMPLATE = [
   'podtemplates',
@@ -32,18 +32,19 @@ const podSecurityWith = (configuration: Configuration): Plugin => ({
     const withReviews = onDemand(() => import('./reviews.ts'));
 
     function review(request: AdmissionRequest): Eventually<void> {
-      if (exempt.namespaces.has(request.namespace) || exempt.usernames.has(request.user.name)) return;
-      const policy = policyOf(namespaces.get(request.namespace)?.metadata.labels, defaults);
-      if (isOpen(policy.enforce) && isOpen(policy.warn) && isOpen(policy.audit)) return;
+      const { kind, namespace, user, object, old, annotate } = request;
+      if (exempt.namespaces.has(namespace)) return annotate?.(`${LABEL_PREFIX}exempt`, 'namespace');
+      if (exempt.usernames.has(user.name)) return annotate?.(`${LABEL_PREFIX}exempt`, 'user');
+      const policy = policyOf(namespaces.get(namespace)?.metadata.labels, defaults);
+      if (isOpen(policy.enforce) && isOpen(policy.warn) && isOpen(policy.audit))
+        return kind === 'Pod' ? annotate?.(`${LABEL_PREFIX}enforce-policy`, 'privileged:latest') : undefined;
+      if (kind === 'Pod' && old && !runsSomethingNew(object as Pod, old as Pod)) return;
       return withReviews(({ reviewPod }) => reviewPod(request, policy, configuration));
     }
 
     return {
       validate: [
-        on<Pod>(['CREATE', 'UPDATE'], ['pods', 'pods/ephemeralcontainers'], (request) =>
-          !request.old || runsSomethingNew(request.object, request.old) ? review(request) : undefined,
-        ),
-        on(['CREATE', 'UPDATE'], WITH_TEMPLATE, review),
+        on(['CREATE', 'UPDATE'], ['pods', 'pods/ephemeralcontainers', ...WITH_TEMPLATE], review),
         on<Namespace>(['CREATE', 'UPDATE'], ['namespaces'], (request) => {
           if (hasPolicyLabel(request.object.metadata.labels) || hasPolicyLabel(request.old?.metadata.labels))
             return withReviews(({ reviewNamespace }) => reviewNamespace(request, configuration, views));

@@ -32,11 +32,20 @@ function podIn({ kind, object }: AdmissionRequest): PodTemplateSpec | undefined 
 /** A pod can be refused. A template only brings a warning, since its pods will be reviewed in their turn. */
 export function reviewPod(request: AdmissionRequest, policy: Policy, { exempt }: Configuration): void {
   const pod = podIn(request);
-  if (!pod || exempt.runtimeClasses.has(pod.spec.runtimeClassName)) return;
+  if (!pod) return;
+  const { annotate } = request;
+  if (exempt.runtimeClasses.has(pod.spec.runtimeClassName)) {
+    annotate?.(`${LABEL_PREFIX}exempt`, 'runtimeClass');
+    return;
+  }
   const complaint = (standard: Standard): string | undefined => {
     const found = violationsOf(pod, standard).map(({ reason, detail }) => `${reason} (${detail})`);
     return found.length > 0 ? `PodSecurity ${quote(nameOf(standard))}: ${found.join(', ')}` : undefined;
   };
+  if (request.kind === 'Pod') annotate?.(`${LABEL_PREFIX}enforce-policy`, nameOf(policy.enforce));
+  const audited = annotate && complaint(policy.audit);
+  if (audited) annotate(`${LABEL_PREFIX}audit-violations`, `would violate ${audited}`);
+
   const refused = request.kind === 'Pod' && complaint(policy.enforce);
   if (refused) throw refusal(request, `violates ${refused}`);
   const warning = complaint(policy.warn);
