@@ -1,6 +1,5 @@
 import type { ParamKind, ValidatingAdmissionPolicy } from '#catalog/types/admissionregistration.v1.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
-import { compileJsonPath } from '../../machinery/json-path.ts';
 import { groupOf, versionOf } from '../../machinery/object.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { checkConditions } from '../../machinery/validation/conditions.ts';
@@ -8,6 +7,7 @@ import { dns1035Label, dnsSubdomain, type Format } from '../../machinery/validat
 import { ageColumn, countColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import { keepMetadata } from '../keep-metadata.ts';
+import { fieldReferenceProblem } from './field-reference.ts';
 import { API_VERSION, checkCriteria, defaultCriteria, FAILURE_POLICIES } from './match-criteria.ts';
 import { mayRead, showUser } from './parameter-access.ts';
 
@@ -40,12 +40,8 @@ function checkStatus({ status }: ValidatingAdmissionPolicy, check: Check): void 
   check.at('status.typeChecking.expressionWarnings').each(status.typeChecking?.expressionWarnings, (each, at) => {
     const fieldRef = each.fieldRef.trim();
     at.at('warning').present(each.warning);
-    if (at.at('fieldRef').present(fieldRef))
-      at.at('fieldRef').holds(
-        compileJsonPath(fieldRef.replace(/^(?=\w)/, '.')) !== undefined,
-        fieldRef,
-        'invalid JSONPath',
-      );
+    const problem = at.at('fieldRef').present(fieldRef) && fieldReferenceProblem(fieldRef);
+    if (problem) at.at('fieldRef').invalid(fieldRef, `invalid JSONPath: ${problem}`);
   });
   checkConditions(status.conditions, check.at('status.conditions'));
 }

@@ -3,8 +3,9 @@ import type {
   ValidatingAdmissionPolicy,
   ValidatingAdmissionPolicyBinding,
 } from '#catalog/types/admissionregistration.v1.ts';
+import type { LabelSelector } from '#catalog/types/meta.v1.ts';
+import { sortedKeys } from '../../machinery/json/stringify.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
-import { formatSelector } from '../../machinery/selectors/labels.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dnsSubdomain, pathSegment } from '../../machinery/validation/formats.ts';
 import { checkLabelSelector } from '../../machinery/validation/labels.ts';
@@ -39,9 +40,18 @@ function checkActions(actions: string[] | undefined, check: Check): void {
   check.present(actions, 'at least one validation action is required');
 }
 
+function inGoSyntax({ matchLabels = {}, matchExpressions = [] }: LabelSelector): string {
+  const labels = sortedKeys(matchLabels).map((key) => `${key}: ${matchLabels[key]},`);
+  const terms = matchExpressions.map(
+    ({ key, operator, values = [] }) =>
+      `LabelSelectorRequirement{Key:${key},Operator:${operator},Values:[${values.join(' ')}],},`,
+  );
+  return `&LabelSelector{MatchLabels:map[string]string{${labels.join('')}},MatchExpressions:[]LabelSelectorRequirement{${terms.join('')}},}`;
+}
+
 function showParamRef({ spec: { paramRef } }: ValidatingAdmissionPolicyBinding): string {
   if (paramRef?.name) return `${paramRef.namespace || '*'}/${paramRef.name}`;
-  return paramRef?.selector ? formatSelector(paramRef.selector) : '<unset>';
+  return paramRef?.selector ? inGoSyntax(paramRef.selector) : '<unset>';
 }
 
 export const policyBindings: ResourceDefinition = defineResource<ValidatingAdmissionPolicyBinding>(
@@ -69,8 +79,11 @@ export const policyBindings: ResourceDefinition = defineResource<ValidatingAdmis
         .of<ValidatingAdmissionPolicy>(API_VERSION, 'validatingadmissionpolicies')
         .get(policyName);
       if (await mayRead(write, policy?.spec.paramKind, { verb, name, namespace })) return;
+      const lacks = `user ${showUser(write.user)} does not have "${verb}" permission`;
       at.at('paramRef').forbidden(
-        `user ${showUser(write.user)} does not have "${verb}" permission on the object referenced by paramRef`,
+        policy
+          ? `${lacks} on the object referenced by paramRef`
+          : `unable to get policy ${policyName} to determine minimum required permissions and ${lacks} for all groups, versions and resources`,
       );
     },
     columns: [
