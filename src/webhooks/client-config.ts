@@ -1,6 +1,7 @@
 // Where a webhook is, as admission, conversion and audit configurations all say it.
 import { X509Certificate } from 'node:crypto';
 import { cut, parseUrl } from '../cel/library/url-syntax.ts';
+import { quote } from '../machinery/errors/status-error.ts';
 import { pemBlocks } from '../machinery/pem.ts';
 import type { Check } from '../machinery/validation/check.ts';
 import { dnsSubdomain } from '../machinery/validation/formats.ts';
@@ -30,7 +31,10 @@ export function checkClientConfig({ url, service }: ClientConfig, check: Check):
 function checkUrl(url: string, check: Check): void {
   const [withoutFragment, fragment] = cut(url, '#');
   const isRelative = !/^(?:[a-zA-Z][a-zA-Z\d+.-]*)?:/.test(url);
-  const parts = parseUrl(isRelative && !url.startsWith('/') ? `/${withoutFragment}` : withoutFragment);
+  const parts =
+    isRelative && /^[^/?#:]*:/.test(url)
+      ? `parse ${quote(withoutFragment)}: first path segment in URL cannot contain colon`
+      : parseUrl(isRelative && !url.startsWith('/') ? `/${withoutFragment}` : withoutFragment);
   if (typeof parts === 'string') {
     check.required(`url must be a valid URL: ${parts}${FORM}`);
     return;
