@@ -63,6 +63,35 @@ test('refusals are recorded, with who asked and without their token', async () =
   expect(JSON.stringify(events)).not.toContain('wrong-token');
 });
 
+test('a policy and PodSecurity add what they would have refused', async () => {
+  const registration = '/apis/admissionregistration.k8s.io/v1';
+  const events = await audited([{ level: 'Metadata', resources: [{ resources: ['podtemplates'] }] }], async (api) => {
+    await api.must.patch('/api/v1/namespaces/default', {
+      metadata: { labels: { 'pod-security.kubernetes.io/audit': 'baseline' } },
+    });
+    const spec = {
+      matchConstraints: {
+        resourceRules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['podtemplates'] }],
+      },
+      validations: [{ expression: 'true' }, { expression: 'false', message: 'never' }],
+      auditAnnotations: [{ key: 'name', valueExpression: 'string(object.metadata.name)' }],
+    };
+    await api.must.post(`${registration}/validatingadmissionpolicies`, { metadata: { name: 'p' }, spec });
+    await api.must.post(`${registration}/validatingadmissionpolicybindings`, {
+      metadata: { name: 'b' },
+      spec: { policyName: 'p', validationActions: ['Audit'] },
+    });
+    const template = { spec: { hostPID: true, containers: [{ name: 'c', image: 'i' }] } };
+    await api.must.post('/api/v1/namespaces/default/podtemplates', { metadata: { name: 't' }, template });
+  });
+  expect(events[0].annotations).toMatchObject({
+    'p/name': 't',
+    'validation.policy.admission.k8s.io/validation_failure':
+      '[{"message":"never","policy":"p","binding":"b","expressionIndex":1,"validationActions":["Audit"]}]',
+    'pod-security.kubernetes.io/audit-violations': expect.stringContaining('hostPID=true'),
+  });
+});
+
 test('a watch has three stages under one id', async () => {
   const watch = async (api) => (await api.watch(`${CONFIG_MAPS}?timeoutSeconds=1`, { 'audit-id': 'mine' })).take();
   const events = await audited([{ level: 'Metadata' }], watch, {});

@@ -4,10 +4,11 @@ export type LogFields = Readonly<Record<string, string | number | boolean | unde
 
 export interface Logger {
   info(message: string, fields?: LogFields): void;
+  warn(message: string, fields?: LogFields): void;
   error(message: string, fields?: LogFields): void;
 }
 
-export const silentLogger: Logger = { info() {}, error() {} };
+export const silentLogger: Logger = { info() {}, warn() {}, error() {} };
 
 /** Writes klog's text format. Every text is quoted, so that no client can forge a line. */
 export function textLogger(write: (line: string) => void): Logger {
@@ -21,7 +22,7 @@ export function textLogger(write: (line: string) => void): Logger {
       const header = `${severity}${time.slice(5, 7)}${time.slice(8, 10)} ${time.slice(11, -1)}000 ${String(process.pid).padStart(7)}`;
       write(`${header} keelson:0] ${quote(message)}${pairs.join('')}\n`);
     };
-  return { info: log('I'), error: log('E') };
+  return { info: log('I'), warn: log('W'), error: log('E') };
 }
 
 /** What the log says of a fault of the server. */

@@ -62,6 +62,7 @@ export function validatingPolicies(around: Surroundings): Dispatcher {
   async function enforce(all: readonly Bound[], request: AdmissionRequest): Promise<void> {
     const subjectIn = subjectsOf(around, request);
     const ask = asker(env.authorizer);
+    const audited: object[] = [];
     let denial: StatusError | undefined;
     const deny = (policy: Policy, binding: Binding | undefined, failure: Failure): void => {
       denial ??= denialOf(request, `${describe(policy, binding)} denied request: ${failure.message}`, failure.reason);
@@ -92,6 +93,8 @@ export function validatingPolicies(around: Surroundings): Dispatcher {
       const { apiVersion, source } = matched;
       const judge = judges.get(policy) ?? compilePolicy(env, policy.spec);
       judges.set(policy, judge);
+      const annotate = (key: string, value: string): void =>
+        request.annotate?.(`${policy.metadata.name}/${key}`, value);
 
       for (const binding of bindings) {
         const { matchResources = {}, paramRef, validationActions: actions = [] } = binding.spec;
@@ -105,7 +108,8 @@ export function validatingPolicies(around: Surroundings): Dispatcher {
         for (const params of given.parameters) {
           // A selector can find any number of them, and each has a budget of its own.
           if (given.parameters.length > 1) await setImmediate();
-          for (const failure of await judge({ subject: given.subject, ask, params, namespace })) {
+          for (const failure of await judge({ subject: given.subject, ask, params, namespace }, annotate)) {
+            if (actions.includes('Audit') && !failure.alwaysDenies) audited.push(auditRecord(policy, binding, failure));
             if (failure.alwaysDenies || actions.includes('Deny')) deny(policy, binding, failure);
             else if (actions.includes('Warn'))
               request.warn(`Validation failed for ${describe(policy, binding)}: ${failure.message}`);
@@ -113,6 +117,8 @@ export function validatingPolicies(around: Surroundings): Dispatcher {
         }
       }
     }
+    if (audited.length > 0)
+      request.annotate?.('validation.policy.admission.k8s.io/validation_failure', JSON.stringify(audited));
     if (denial) throw denial;
   }
 
@@ -124,6 +130,14 @@ export function validatingPolicies(around: Surroundings): Dispatcher {
 
 const describe = (policy: Policy, binding: Binding | undefined): string =>
   `ValidatingAdmissionPolicy '${policy.metadata.name}'${binding ? ` with binding '${binding.metadata.name}'` : ''}`;
+
+const auditRecord = (policy: Policy, binding: Binding, { message, index = 0 }: Failure): object => ({
+  message,
+  policy: policy.metadata.name,
+  binding: binding.metadata.name,
+  expressionIndex: index,
+  validationActions: binding.spec.validationActions,
+});
 
 function denialOf(request: AdmissionRequest, why: string, reason = 'Invalid'): StatusError {
   const { message, details } = refusal(request, why, [{ message: why }]);

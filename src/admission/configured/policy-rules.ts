@@ -14,15 +14,18 @@ import {
 
 const BUDGET = 10_000_000;
 const MAX_MESSAGE_BYTES = 5 * 1024;
+const MAX_ANNOTATION_LENGTH = 10 * 1024;
 
 export interface Failure {
   readonly message: string;
   readonly reason?: string;
+  /** Of the validation that failed. */
+  readonly index?: number;
   /** It refuses the request whatever the binding's actions are. */
   readonly alwaysDenies?: boolean;
 }
 
-export type Judge = (inputs: Inputs) => Promise<Failure[]>;
+export type Judge = (inputs: Inputs, annotate: (key: string, value: string) => void) => Promise<Failure[]>;
 
 function messageFor({ message = '', expression }: Validation, computed: Result | undefined): string {
   const text = typeof computed === 'string' ? computed.trim() : '';
@@ -51,7 +54,7 @@ export function compilePolicy(env: Environment, spec: ValidatingAdmissionPolicyS
   const onError = (message: string, alwaysDenies = false): Failure[] =>
     spec.failurePolicy === 'Ignore' ? [] : [{ message, alwaysDenies }];
 
-  return async (given) => {
+  return async (given, annotate) => {
     const inputs = { ...given, variables };
     const verdict = matchConditions.length === 0 || (await conditions({ ...inputs, namespace: null }));
     if (verdict !== true) return verdict ? onError(verdict.error) : [];
@@ -68,7 +71,7 @@ export function compilePolicy(env: Environment, spec: ValidatingAdmissionPolicyS
       if (result instanceof CelError) failures.push(...onError(result.message));
       else if (result !== true) {
         const computed = await wording.runAll(messages[index] ?? []);
-        if (computed) failures.push({ message: messageFor(validation, computed[0]), reason: validation.reason });
+        if (computed) failures.push({ message: messageFor(validation, computed[0]), reason: validation.reason, index });
         else failures.push(...onError(`failed messageExpression: ${OUT_OF_BUDGET}`));
       }
     }
@@ -76,6 +79,10 @@ export function compilePolicy(env: Environment, spec: ValidatingAdmissionPolicyS
 
     const values = await new Evaluation({ ...inputs, ask: undefined }, BUDGET).runAll(annotations);
     if (!values) return onError(OUT_OF_BUDGET);
+    for (const [index, { key }] of auditAnnotations.entries()) {
+      const value = values[index];
+      if (typeof value === 'string' && value.trim()) annotate(key, value.trim().slice(0, MAX_ANNOTATION_LENGTH));
+    }
     return failures.concat(values.flatMap((value) => (value instanceof CelError ? onError(value.message, true) : [])));
   };
 }

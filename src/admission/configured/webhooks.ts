@@ -72,7 +72,7 @@ export class Webhooks {
       if (!(error instanceof WebhookError)) throw error;
       const failure = `failed calling webhook ${quote(hook.name)}: ${error.message}`;
       const isOpen = hook.failurePolicy === 'Ignore';
-      this.around.log.error(`Failed calling webhook, failing ${isOpen ? 'open' : 'closed'} ${hook.name}: ${failure}`);
+      this.around.log.warn(`Failed calling webhook, failing ${isOpen ? 'open' : 'closed'} ${hook.name}: ${failure}`);
       if (isOpen) return [];
       throw internalError(failure);
     }

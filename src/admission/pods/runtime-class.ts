@@ -1,6 +1,7 @@
 import type { Pod } from '#catalog/types/core.v1.ts';
 import type { RuntimeClass } from '#catalog/types/node.v1.ts';
 import { withoutNeedless } from '../../kinds/tolerations.ts';
+import { hadEmptyList } from '../../machinery/codec/empty-lists.ts';
 import { quote, unclassified } from '../../machinery/errors/status-error.ts';
 import { deepCopy, getOwn } from '../../machinery/json/value.ts';
 import { equalByValue } from '../../machinery/schema/equal-by-value.ts';
@@ -28,7 +29,7 @@ function addScheduling(
 
 function requireOverhead(request: RequestFor<Pod>, { overhead }: Partial<RuntimeClass> = {}): void {
   const own = request.object.spec.overhead;
-  if (own && !overhead)
+  if ((own || hadEmptyList(request.object.spec, 'overhead')) && !overhead)
     throw refusal(request, 'pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead');
   if (!equalByValue(RESOURCE_LIST, own, overhead?.podFixed))
     throw refusal(request, "pod rejected: Pod's Overhead doesn't match RuntimeClass's defined Overhead");
