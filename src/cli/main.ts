@@ -40,7 +40,7 @@ async function main(args: string[]): Promise<void> {
   // The young generation is so small that waking other threads to collect it costs more than it saves.
   setFlagsFromString('--no-parallel-scavenge');
   // On a machine with much memory, V8 would let the heap grow to four times what is live.
-  setFlagsFromString('--heap-growing-percent=50');
+  setFlagsFromString('--heap-growing-percent=150');
   // LevelDB takes no mode for the files that it makes.
   process.umask(0o077);
   const log = textLogger((line) => process.stderr.write(line));

@@ -7,28 +7,29 @@ export const MAX_BODY_BYTES = 3 << 20;
 export function readBody({ body, headers }: Exchange, deadline: number): Promise<Buffer> {
   const promised = Number(headers['content-length'] ?? Number.NaN);
   return new Promise((resolve, reject) => {
-    let chunks: Buffer[] | undefined = [];
+    const chunks: Buffer[] = [];
     let length = 0;
     const finish = (error?: Error): void => {
-      if (!chunks) return;
       clearTimeout(timer);
+      // A stream lives until a full collection, and through these so would the whole request.
+      body.off('data', take).off('end', end).off('close', cutShort);
       if (error) reject(error);
       else resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
-      chunks = undefined;
     };
-    const cutShort = (): void => finish(badRequest('the body of the request ended early'));
-    const timer = setTimeout(
-      () => finish(timeout('request did not complete within the allotted timeout')),
-      deadline - Date.now(),
-    );
-    if (body.destroyed) return cutShort();
-    body.on('data', (chunk: Buffer) => {
+    const take = (chunk: Buffer): void => {
       length += chunk.length;
       if (length > MAX_BODY_BYTES) finish(tooLarge(`limit is ${MAX_BODY_BYTES}`));
-      chunks?.push(chunk);
-    });
+      else chunks.push(chunk);
+    };
+    const cutShort = (): void => finish(badRequest('the body of the request ended early'));
     // An HTTP/2 stream also ends when it is reset.
-    body.on('end', () => (length < promised || (body as { aborted?: boolean }).aborted ? cutShort() : finish()));
-    body.on('close', () => chunks && cutShort());
+    const end = (): void => (length < promised || (body as { aborted?: boolean }).aborted ? cutShort() : finish());
+    // Node keeps a list for each duration, so whole tenths of a second share one.
+    const timer = setTimeout(
+      () => finish(timeout('request did not complete within the allotted timeout')),
+      Math.ceil((deadline - Date.now()) / 100) * 100,
+    );
+    if (body.destroyed) cutShort();
+    else body.on('data', take).on('end', end).on('close', cutShort);
   });
 }
