@@ -37,10 +37,6 @@ async function main(args: string[]): Promise<void> {
   if (args.includes('--version'))
     return void process.stdout.write(`keelson ${keelsonVersion()} (Kubernetes ${gitVersionOf(new Catalog())})\n`);
 
-  // The young generation is so small that waking other threads to collect it costs more than it saves.
-  setFlagsFromString('--no-parallel-scavenge');
-  // On a machine with much memory, V8 would let the heap grow to four times what is live.
-  setFlagsFromString('--heap-growing-percent=150');
   // LevelDB takes no mode for the files that it makes.
   process.umask(0o077);
   const log = textLogger((line) => process.stderr.write(line));
@@ -52,6 +48,15 @@ async function main(args: string[]): Promise<void> {
   };
   for (const signal of SIGNALS) process.on(signal, stop);
   await starting;
+  tuneCollector();
+}
+
+/** Not before the start is over: once a flag changes, Node compiles its own modules without their cache. */
+function tuneCollector(): void {
+  // The young generation is so small that waking other threads to collect it costs more than it saves.
+  setFlagsFromString('--no-parallel-scavenge');
+  // On a machine with much memory, V8 would let the heap grow to four times what is live.
+  setFlagsFromString('--heap-growing-percent=150');
 }
 
 const SIGNALS = ['SIGTERM', 'SIGINT'] as const;

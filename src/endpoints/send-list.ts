@@ -101,7 +101,9 @@ function* jsonPieces(
   yield Buffer.from(start);
   for (let index = 0; index < entries.length; index++) {
     yield index === 0 ? first : separator;
-    yield item(entries[index] as Entry).subarray(skip);
+    const { buffer, byteOffset, length } = item(entries[index] as Entry);
+    // A Buffer's own `subarray` costs several times as much.
+    yield new Uint8Array(buffer, byteOffset + skip, length - skip);
   }
   yield Buffer.from(`${end}\n`);
 }

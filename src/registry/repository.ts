@@ -63,9 +63,9 @@ export class Encoded implements Draft {
   }
 
   isSameAs({ bytes, revision }: Entry): boolean {
-    return (
-      bytes.length === this.size + String(revision).length && bytes.toString() === `${this.head}${revision}${this.tail}`
-    );
+    if (bytes.length !== this.size + String(revision).length) return false;
+    const text = bytes.toString();
+    return text.endsWith(this.tail) && text.startsWith(this.head + revision);
   }
 }
 

@@ -1,5 +1,4 @@
 // Subresources that another server answers: a kubelet, a pod or a Service's endpoint.
-import { lookup } from 'node:dns/promises';
 import type { IncomingMessage } from 'node:http';
 import { type Opened, readText } from '../../http/outbound.ts';
 import { onward, relay } from '../../http/relay.ts';
@@ -120,6 +119,7 @@ async function proxyTo(routed: Routed, location: Location, signal: AbortSignal):
 /** The address that was checked is the one that is dialled, whatever the name resolves to a moment later. */
 async function admittedHost({ host, admits }: Location): Promise<string> {
   if (!admits) return host;
+  const { lookup } = await import('node:dns/promises');
   const { address } = await lookup(host).catch((error) => {
     throw badRequest(messageOf(error));
   });
