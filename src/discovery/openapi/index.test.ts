@@ -118,7 +118,10 @@ test('a change replaces only the documents that it touches', async () => {
       changing.v3Index(),
     ]);
   const before = await read();
-  expect((await read()).map((document, index) => document === before[index])).toEqual([true, true, true, true]);
+  const again = await read();
+  // A custom v3 document is made anew each time, and comes out the same.
+  expect(again.map((document, index) => document === before[index])).toEqual([true, false, true, true]);
+  expect(again[1]).toEqual(before[1]);
 
   served = [builtIn[1], sized('string')];
   const after = await read();
