@@ -3,6 +3,7 @@ import type { Service } from '#catalog/types/core.v1.ts';
 import type { EndpointSlice } from '#catalog/types/discovery.v1.ts';
 import type { Views } from '../contracts/views.ts';
 import { messageOf, quote } from '../machinery/errors/status-error.ts';
+import { joinHostPort } from '../machinery/host-port.ts';
 import type { Backend } from './backend.ts';
 import { type Availability, LOCAL } from './resource.ts';
 
@@ -52,7 +53,7 @@ function serviceProblem(
 /** Only asks whether something answers. A wrong certificate fails the requests themselves, which then say so. */
 async function probe(backend: Backend, path: string): Promise<void> {
   const { host, port, tls } = backend.destination();
-  const url = `https://${host.includes(':') ? `[${host}]` : host}:${port}${path}`;
+  const url = `https://${joinHostPort(host, port)}${path}`;
   const problem = await backend.get(path, {}, { host, port, tls: { ...tls, trustsAnyone: true } }).then(
     ({ status }) => (status >= 200 && status < 300 ? undefined : `bad status from ${url}: ${status}`),
     (error) => `Get ${quote(url)}: ${messageOf(error)}`,

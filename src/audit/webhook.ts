@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Outbound } from '../http/outbound.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
-import { destinationOf, type Endpoint } from '../webhooks/review-client.ts';
+import { type Endpoint, postTo } from '../webhooks/review-client.ts';
 import type { Backend } from './queue.ts';
 
 const TIMEOUT_MS = 30_000;
@@ -10,18 +10,12 @@ const ATTEMPTS = 5;
 /** Posts each batch as an EventList. Once `stopping`, it tries only once. */
 export function auditWebhook(
   outbound: Outbound,
-  { url, tls, credentials }: Endpoint,
+  endpoint: Endpoint,
   firstPauseMs: number,
   stopping: AbortSignal,
 ): Backend {
   async function post(body: string): Promise<number> {
-    const headers = {
-      host: url.host,
-      'content-type': 'application/json',
-      ...(credentials && { authorization: credentials() }),
-    };
-    const call = { method: 'POST', path: url.pathname + url.search, headers, body };
-    return (await outbound.fetch(destinationOf(url, tls), { ...call, signal: AbortSignal.timeout(TIMEOUT_MS) })).status;
+    return (await postTo(outbound, endpoint, { body, signal: AbortSignal.timeout(TIMEOUT_MS) })).status;
   }
   return {
     async write(events) {
@@ -32,7 +26,9 @@ export function auditWebhook(
         if (isAnswered && outcome < 300) return;
         const mayMend = !isAnswered || outcome === 429 || outcome >= 500;
         if (!mayMend || attempt === ATTEMPTS || stopping.aborted)
-          throw new Error(`calling ${url.origin}: ${isAnswered ? `the answer has the status ${outcome}` : outcome}`);
+          throw new Error(
+            `calling ${endpoint.url.origin}: ${isAnswered ? `the answer has the status ${outcome}` : outcome}`,
+          );
         await sleep(firstPauseMs * 1.5 ** (attempt - 1), undefined, { signal: stopping }).catch(() => {});
       }
     },

@@ -1,9 +1,11 @@
 // The documents under /api and /apis, which tell a client what is served.
+
 import { createHash } from 'node:crypto';
 import type { APIGroupDiscoveryList, APIResourceDiscovery } from '#catalog/types/apidiscovery.v2.ts';
 import type { APIGroup, APIGroupList, APIResource, APIResourceList, APIVersions } from '#catalog/types/meta.v1.ts';
 import type { ResourceInfo, ServedGroupVersion } from '../contracts/resources.ts';
-import { compareText, groupVersionKind, versionsByGroup } from './group-version.ts';
+import { compareText } from '../machinery/text-order.ts';
+import { groupVersionKind, versionsByGroup } from './group-version.ts';
 
 const unlessEmpty = <T>(list: readonly T[] | undefined): T[] | undefined => (list?.length ? [...list] : undefined);
 

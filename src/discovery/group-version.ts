@@ -1,5 +1,6 @@
 import type { GroupVersionKind } from '#catalog/types/meta.v1.ts';
 import type { ServedGroupVersion } from '../contracts/resources.ts';
+import { compareText } from '../machinery/text-order.ts';
 
 export function groupVersionKind(apiVersion: string, kind: string): GroupVersionKind {
   const slash = apiVersion.indexOf('/');
@@ -21,6 +22,3 @@ export function versionsByGroup(
   for (const groupVersion of groupVersions) groups.get(groupVersion.group)?.push(groupVersion);
   return groups;
 }
-
-/** Orders text as Go does, whatever the locale. */
-export const compareText = (a: string, b: string): number => Number(a > b) - Number(a < b);

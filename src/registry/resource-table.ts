@@ -5,6 +5,7 @@ import type { Catalog } from '../machinery/catalog/catalog.ts';
 import type { GroupVersionFacts, ResourceFacts } from '../machinery/catalog/format.ts';
 import { asJson, asObject, joinApiVersion, type KubeObject } from '../machinery/object.ts';
 import type { OtherVersion } from '../machinery/ownership/field-manager.ts';
+import { compareText } from '../machinery/text-order.ts';
 import { compareVersions } from '../machinery/version-order.ts';
 import type { Store } from '../storage/store.ts';
 import type { ResourceDefinition } from './definition.ts';
@@ -15,7 +16,7 @@ const CUSTOM_PRIORITIES = { groupPriority: 1000, versionPriority: 100 };
 
 export const inDiscoveryOrder = (a: ServedGroupVersion, b: ServedGroupVersion): number =>
   b.groupPriority - a.groupPriority ||
-  Number(a.group > b.group) - Number(a.group < b.group) ||
+  compareText(a.group, b.group) ||
   b.versionPriority - a.versionPriority ||
   compareVersions(a.version, b.version);
 

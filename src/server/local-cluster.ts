@@ -1,9 +1,10 @@
 // A server that needs no set-up: its own PKI, loopback only, RBAC on.
+import type { KeyPair } from '../contracts/destination.ts';
 import type { Settings } from '../contracts/environment.ts';
 import { MASTERS } from '../contracts/user.ts';
 import type { Logger } from '../observability/log.ts';
 import type { Options, Source } from './options.ts';
-import type { Authority, KeyPair } from './pki.ts';
+import type { Authority } from './pki.ts';
 
 export const LOOPBACK = '127.0.0.1';
 

@@ -1,4 +1,5 @@
 // The composition root: the one place that builds the parts and joins them.
+
 import { Aggregator } from '../aggregation/aggregator.ts';
 import { apiServices } from '../aggregation/resource.ts';
 import { namesUser } from '../authn/front-proxy.ts';
@@ -17,6 +18,7 @@ import { Outbound } from '../http/outbound.ts';
 import { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
+import { joinHostPort } from '../machinery/host-port.ts';
 import { LocalClient } from '../registry/local-client.ts';
 import { ResourceTable } from '../registry/resource-table.ts';
 import type { Registry } from '../registry/verbs/request.ts';
@@ -48,9 +50,6 @@ export interface Server {
   /** Ends watches, lets other requests finish, and closes the store. */
   stop(): Promise<void>;
 }
-
-export const joinHostPort = (host: string, port: number): string =>
-  `${host.includes(':') ? `[${host}]` : host}:${port}`;
 
 /** Resolves once the server is ready. Rejects with a StartError for a cause that its user can mend. */
 export async function startServer(options: Options): Promise<Server> {

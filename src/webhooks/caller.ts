@@ -2,6 +2,7 @@ import type { ServiceResolver } from '../contracts/service-resolver.ts';
 import type { Answer, Outbound } from '../http/outbound.ts';
 import { explainFailure } from '../machinery/errors/foreign-failure.ts';
 import { messageOf, quote } from '../machinery/errors/status-error.ts';
+import { joinHostPort } from '../machinery/host-port.ts';
 import { parseJson } from '../machinery/json/parse.ts';
 import { stringify } from '../machinery/json/stringify.ts';
 import { isObject, type Json, type JsonObject } from '../machinery/json/value.ts';
@@ -61,12 +62,12 @@ function inGoWords(error: unknown): string {
   const {
     code,
     address = '',
-    port,
+    port = '',
     hostname,
   } = cause as Partial<Record<'code' | 'address' | 'port' | 'hostname', string>>;
   switch (code) {
     case 'ECONNREFUSED':
-      return `dial tcp ${address.includes(':') ? `[${address}]` : address}:${port}: connect: connection refused`;
+      return `dial tcp ${joinHostPort(address, port)}: connect: connection refused`;
     case 'ENOTFOUND':
       return `dial tcp: lookup ${hostname}: no such host`;
     case 'UNABLE_TO_VERIFY_LEAF_SIGNATURE':

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Destination, Tls } from '../contracts/destination.ts';
-import type { Answer, Outbound } from '../http/outbound.ts';
+import type { Answer, Call, Outbound } from '../http/outbound.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import { isObject, type JsonObject } from '../machinery/json/value.ts';
 
@@ -19,6 +19,21 @@ export function destinationOf(url: URL, tls: Tls = {}): Destination {
   const host = url.hostname.replace(/^\[|\]$/g, '');
   const isSecure = url.protocol === 'https:';
   return { host, port: Number(url.port || (isSecure ? 443 : 80)), tls: isSecure ? tls : undefined };
+}
+
+/** Sends JSON, with the endpoint's credentials. */
+export function postTo(
+  outbound: Outbound,
+  { url, tls, credentials }: Endpoint,
+  call: Omit<Call, 'method' | 'path'>,
+): Promise<Answer> {
+  const headers = {
+    host: url.host,
+    'content-type': 'application/json',
+    ...call.headers,
+    ...(credentials && { authorization: credentials() }),
+  };
+  return outbound.fetch(destinationOf(url, tls), { ...call, method: 'POST', path: url.pathname + url.search, headers });
 }
 
 /** What it throws never quotes the answer, which could repeat a token. */
@@ -60,14 +75,6 @@ export class ReviewClient {
   }
 
   private post(body: string, signal: AbortSignal): Promise<Answer> {
-    const { url, tls, credentials } = this.endpoint;
-    const headers = {
-      host: url.host,
-      'content-type': 'application/json',
-      accept: 'application/json',
-      ...(credentials && { authorization: credentials() }),
-    };
-    const path = url.pathname + url.search;
-    return this.outbound.fetch(destinationOf(url, tls), { method: 'POST', path, headers, body, signal });
+    return postTo(this.outbound, this.endpoint, { body, signal, headers: { accept: 'application/json' } });
   }
 }

@@ -1,7 +1,9 @@
 // The catalog's Schemas as OpenAPI writes them.
+
 import type { Json, JsonObject } from '../../machinery/json/value.ts';
 import type { Field, ScalarKind, Schema, StructSchema } from '../../machinery/schema/schema.ts';
-import { compareText, groupVersionKind } from '../group-version.ts';
+import { compareText } from '../../machinery/text-order.ts';
+import { groupVersionKind } from '../group-version.ts';
 import type { Definitions } from './definitions.ts';
 import { describeType } from './descriptions.ts';
 

@@ -1,11 +1,12 @@
 // The documents under /openapi, each built on first use and kept until what it describes changes.
+
 import { createHash } from 'node:crypto';
 import { createRequire } from 'node:module';
 import type { ResourceInfo, Resources } from '../../contracts/resources.ts';
 import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
 import type { Json } from '../../machinery/json/value.ts';
-import { compareText } from '../group-version.ts';
+import { compareText } from '../../machinery/text-order.ts';
 import { type Encoding, type Heading, type Tables, V2_JSON, V3_JSON } from './encoding.ts';
 import { Pacer } from './pacer.ts';
 import { entriesOf, isCustom, isRemote, type Section, type Table } from './sections.ts';

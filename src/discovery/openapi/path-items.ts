@@ -1,6 +1,7 @@
 // Routes as the two versions of OpenAPI write them.
+
 import type { JsonObject } from '../../machinery/json/value.ts';
-import { compareText } from '../group-version.ts';
+import { compareText } from '../../machinery/text-order.ts';
 import type { Parameter, Route } from './route.ts';
 
 const STATUS_TEXT = { 200: 'OK', 201: 'Created', 202: 'Accepted' };

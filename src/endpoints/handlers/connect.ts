@@ -1,4 +1,5 @@
 // Subresources that another server answers: a kubelet, a pod or a Service's endpoint.
+
 import type { IncomingMessage } from 'node:http';
 import { type Opened, readText } from '../../http/outbound.ts';
 import { onward, relay } from '../../http/relay.ts';
@@ -12,6 +13,7 @@ import {
   unavailable,
   unclassified,
 } from '../../machinery/errors/status-error.ts';
+import { joinHostPort } from '../../machinery/host-port.ts';
 import { asObject } from '../../machinery/object.ts';
 import type { Connection, Location } from '../../registry/connection.ts';
 import { Attempt } from '../../registry/verbs/request.ts';
@@ -44,7 +46,7 @@ export async function handleConnect(routed: Routed, connection: Connection): Pro
 }
 
 const urlOf = ({ tls, host, port, path }: Location): string =>
-  `${tls ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${port}${path}`;
+  `${tls ? 'https' : 'http'}://${joinHostPort(host, port)}${path}`;
 
 async function readFrom(routed: Routed, location: Location, signal: AbortSignal): Promise<void> {
   const { api, request } = routed;

@@ -1,4 +1,5 @@
-import { compareText, type Entry, ownerKey } from './entries.ts';
+import { compareText } from '../text-order.ts';
+import { type Entry, ownerKey } from './entries.ts';
 import { unionOfAll } from './field-set.ts';
 
 const MAX_UPDATERS = 10;

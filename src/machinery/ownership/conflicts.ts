@@ -1,6 +1,7 @@
 import type { StatusCause } from '#catalog/types/meta.v1.ts';
 import { quote, StatusError } from '../errors/status-error.ts';
-import { compareText, type Entry, ownerKey } from './entries.ts';
+import { compareText } from '../text-order.ts';
+import { type Entry, ownerKey } from './entries.ts';
 import { type FieldSet, hasSelf, SELF } from './field-set.ts';
 import { showElement, sortElements } from './path-element.ts';
 

@@ -1,6 +1,7 @@
 import type { ManagedFieldsEntry } from '#catalog/types/meta.v1.ts';
 import { messageOf, quote } from '../errors/status-error.ts';
 import { isObject, type JsonObject } from '../json/value.ts';
+import { compareText } from '../text-order.ts';
 import type { FieldSet } from './field-set.ts';
 import { UntrackableError } from './path-element.ts';
 import { readFieldSet } from './read-field-set.ts';
@@ -76,8 +77,6 @@ function readEntry(entry: ManagedFieldsEntry, index: number): Entry {
 
 export const withFields = (entry: Entry, fieldsV1: FieldSet | undefined): Entry =>
   fieldsV1 === entry.fieldsV1 ? entry : { ...entry, fieldsV1 };
-
-export const compareText = (a = '', b = ''): number => (a < b ? -1 : a > b ? 1 : 0);
 
 /** The entries as an object shows them: appliers first, then the oldest first. */
 export function writeEntries(entries: readonly Entry[]): ManagedFieldsEntry[] | undefined {

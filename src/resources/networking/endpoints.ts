@@ -1,4 +1,5 @@
 import type { EndpointAddress, EndpointSubset, Endpoints } from '#catalog/types/core.v1.ts';
+import { joinHostPort } from '../../machinery/host-port.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain, qualifiedName } from '../../machinery/validation/formats.ts';
@@ -38,7 +39,7 @@ function describe({ subsets }: Endpoints): string {
     total += addresses.length * (ports?.length ?? 1);
     for (const port of ports?.slice(0, 3) ?? [undefined]) {
       for (const { ip } of addresses.slice(0, 3)) {
-        first.push(port ? `${ip.includes(':') ? `[${ip}]` : ip}:${port.port}` : ip);
+        first.push(port ? joinHostPort(ip, port.port) : ip);
       }
     }
   }
