@@ -1,28 +1,20 @@
-import { StartError } from '../machinery/errors/start-error.ts';
 import type { Logger } from '../observability/log.ts';
 import type { Options, Source } from '../server/options.ts';
 import { auditFromFlags } from './audit-flags.ts';
 import { authenticationFromFlags } from './authentication-flags.ts';
 import { authorizationFromFlags } from './authorization-flags.ts';
-import { type FlagValues, optionalFile, required } from './pflag.ts';
+import { kubeletsFromFlags } from './kubelet-flags.ts';
+import { type FlagValues, optionalFile, optionalKeyPair, required } from './pflag.ts';
 import type { SERVER_FLAGS } from './server-flags.ts';
+import { storageFromFlags } from './storage-flags.ts';
+import { trafficFromFlags } from './traffic-flags.ts';
 
 export type ServerFlags = FlagValues<typeof SERVER_FLAGS>;
-
-type FileFlag = `proxy-client-${'cert' | 'key'}-file` | `kubelet-client-${'certificate' | 'key'}`;
 
 /** Throws a StartError for flags that do not go together. */
 export function optionsFromFlags(flags: ServerFlags, log: Logger): Options {
   const file = (path: string): Source => ({ path });
-  function keyPair(certificateFlag: FileFlag, keyFlag: FileFlag): Options['proxyClient'] {
-    const path = flags[certificateFlag];
-    return path
-      ? { certificate: file(path), key: file(required(flags, keyFlag, ` with --${certificateFlag}`)) }
-      : undefined;
-  }
-
-  if (flags['etcd-servers']?.length) throw new StartError('--etcd-servers is not supported yet: use --data-dir');
-  const dataDir = required(flags, 'data-dir');
+  const storage = storageFromFlags(flags);
   const key = file(required(flags, 'tls-private-key-file'));
   return {
     log,
@@ -35,7 +27,8 @@ export function optionsFromFlags(flags: ServerFlags, log: Logger): Options {
       named: flags['tls-sni-cert-key'],
       minVersion: flags['tls-min-version'] === 'VersionTLS13' ? 'TLSv1.3' : 'TLSv1.2',
     },
-    storage: { dataDir, compactionIntervalMs: flags['etcd-compaction-interval'] },
+    storage,
+    traffic: trafficFromFlags(flags),
     authentication: authenticationFromFlags(flags, key),
     authorization: authorizationFromFlags(flags),
     admission: {
@@ -44,12 +37,8 @@ export function optionsFromFlags(flags: ServerFlags, log: Logger): Options {
       configuration: optionalFile(flags['admission-control-config-file']),
     },
     audit: auditFromFlags(flags),
-    proxyClient: keyPair('proxy-client-cert-file', 'proxy-client-key-file'),
-    kubelets: {
-      addressTypes: flags['kubelet-preferred-address-types'],
-      client: keyPair('kubelet-client-certificate', 'kubelet-client-key'),
-      ca: optionalFile(flags['kubelet-certificate-authority']),
-    },
+    proxyClient: optionalKeyPair(flags, 'proxy-client-cert-file', 'proxy-client-key-file'),
+    kubelets: kubeletsFromFlags(flags),
     settings: settingsFromFlags(flags),
   };
 }

@@ -3,10 +3,11 @@ import { setFlagsFromString } from 'node:v8';
 import { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf, quote } from '../machinery/errors/status-error.ts';
-import { describeFault, type Logger, textLogger } from '../observability/log.ts';
+import { describeFault, textLogger } from '../observability/log.ts';
 import { type Server, startServer } from '../server/server.ts';
 import { gitVersionOf, keelsonVersion } from '../server/version.ts';
 import { optionsFromFlags } from './flag-options.ts';
+import { loggerFromFlags } from './log-flags.ts';
 import { describeFlags, parseFlags } from './pflag.ts';
 import { SERVER_FLAGS } from './server-flags.ts';
 import { UP_FLAGS, up } from './up.ts';
@@ -24,11 +25,13 @@ ${describeFlags(UP_FLAGS)}
 FLAGS:
 ${describeFlags(SERVER_FLAGS)}`;
 
-function start([command, ...rest]: string[], log: Logger): Promise<Server> {
+function start([command, ...rest]: string[]): Promise<Server> {
   // A person is reading: the line to export says that it has started, and only faults are logged.
-  if (command === 'up') return up(parseFlags(UP_FLAGS, rest), { ...log, info() {} });
+  if (command === 'up')
+    return up(parseFlags(UP_FLAGS, rest), { ...textLogger((line) => process.stderr.write(line)), info() {} });
   if (!command?.startsWith('-')) throw new StartError(`unknown command ${quote(command ?? '')}: see keelson --help`);
-  return startServer(optionsFromFlags(parseFlags(SERVER_FLAGS, [command, ...rest]), log));
+  const flags = parseFlags(SERVER_FLAGS, [command, ...rest]);
+  return startServer(optionsFromFlags(flags, loggerFromFlags(flags)));
 }
 
 async function main(args: string[]): Promise<void> {
@@ -39,8 +42,7 @@ async function main(args: string[]): Promise<void> {
 
   // LevelDB takes no mode for the files that it makes.
   process.umask(0o077);
-  const log = textLogger((line) => process.stderr.write(line));
-  const starting = start(args, log);
+  const starting = start(args);
   const stop = (): void => {
     // A second signal does not wait.
     for (const signal of SIGNALS) process.removeListener(signal, stop).once(signal, () => process.exit(1));

@@ -89,6 +89,16 @@ export function required<Values, Name extends keyof Values & string>(
 
 export const optionalFile = (path: string | undefined): { path: string } | undefined => (path ? { path } : undefined);
 
+/** The files of a certificate and its key, which is required once the certificate is given. */
+export function optionalKeyPair<Name extends string>(
+  flags: Readonly<Record<NoInfer<Name>, string | undefined>>,
+  certificateFlag: Name,
+  keyFlag: Name,
+): { certificate: { path: string }; key: { path: string } } | undefined {
+  const certificate = optionalFile(flags[certificateFlag]);
+  return certificate && { certificate, key: { path: required(flags, keyFlag, ` with --${certificateFlag}`) } };
+}
+
 /** Throws a StartError that names the flag. */
 export function parseFlags<Table extends FlagTable>(table: Table, args: readonly string[]): FlagValues<Table> {
   const values = new Map<string, unknown>();

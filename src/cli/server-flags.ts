@@ -3,7 +3,11 @@ import type { NamedCertificate } from '../server/options.ts';
 import { AUDIT_FLAGS } from './audit-flags.ts';
 import { AUTHENTICATION_FLAGS } from './authentication-flags.ts';
 import { AUTHORIZATION_FLAGS } from './authorization-flags.ts';
+import { KUBELET_FLAGS } from './kubelet-flags.ts';
+import { LOG_FLAGS } from './log-flags.ts';
 import { boolean, choice, duration, flagType, integer, ip, list, text } from './pflag.ts';
+import { STORAGE_FLAGS } from './storage-flags.ts';
+import { TRAFFIC_FLAGS } from './traffic-flags.ts';
 
 const portRange = flagType('portRange', (value) => {
   const [, from, sign, other] = /^\s*(\d+)(?:([-+])(\d+))?\s*$/.exec(value) ?? [];
@@ -39,12 +43,7 @@ const seconds = integer(0, Number.MAX_SAFE_INTEGER);
 
 /** kube-apiserver's flags, with their meanings there, and `--data-dir`. */
 export const SERVER_FLAGS = {
-  'data-dir': text('The folder of the embedded store. It is made if it does not exist.'),
-  'etcd-servers': list('Not supported yet: use --data-dir.'),
-  'etcd-compaction-interval': duration(
-    'How long past versions of objects stay readable, at least. 0 limits them by size alone.',
-    '5m0s',
-  ),
+  ...STORAGE_FLAGS,
   'event-ttl': duration('How long an Event is kept.', '1h0m0s'),
 
   'bind-address': ip('The address to listen on.', '0.0.0.0'),
@@ -67,12 +66,9 @@ export const SERVER_FLAGS = {
 
   'proxy-client-cert-file': text('The certificate that the server shows to aggregated API servers.'),
   'proxy-client-key-file': text('The key of --proxy-client-cert-file.'),
-  'kubelet-client-certificate': text('The certificate that the server shows to kubelets.'),
-  'kubelet-client-key': text('The key of --kubelet-client-certificate.'),
-  'kubelet-certificate-authority': text("The CAs of kubelets' certificates. Without it they are not checked."),
-  'kubelet-preferred-address-types': list(
-    "The types of a node's addresses, best first. By default Hostname, InternalDNS, InternalIP, ExternalDNS, ExternalIP.",
-  ),
+  ...KUBELET_FLAGS,
+  ...TRAFFIC_FLAGS,
+  ...LOG_FLAGS,
 
   ...AUTHORIZATION_FLAGS,
 

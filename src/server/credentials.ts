@@ -1,7 +1,6 @@
 // Certificates and keys from their files.
 import { createPrivateKey, createPublicKey, type KeyObject, X509Certificate } from 'node:crypto';
 import { SigningKey } from '../authn/signing-keys.ts';
-import type { Environment } from '../contracts/environment.ts';
 import { pemBlocks, readPem } from '../machinery/pem.ts';
 import type { Options, Source } from './options.ts';
 import { readSource } from './read-source.ts';
@@ -33,18 +32,6 @@ export function readKeyPair(
     return parsed.export({ type: 'pkcs8', format: 'pem' }).toString();
   });
   return { certificate, key };
-}
-
-/** As with kube-apiserver, a kubelet's certificate is checked only if a CA is named for it. */
-export function kubeletAccess({ addressTypes, client, ca }: Options['kubelets'] = {}): Environment['kubelets'] {
-  return {
-    addressTypes: addressTypes ?? ['Hostname', 'InternalDNS', 'InternalIP', 'ExternalDNS', 'ExternalIP'],
-    tls: {
-      ...(client && readKeyPair(client, 'kubelet client')),
-      authorities: ca && readCertificates(ca, "the kubelets' CA"),
-      trustsAnyone: !ca,
-    },
-  };
 }
 
 export function trustedClients({ clientCa, frontProxy }: Options['authentication']): Record<string, string> {

@@ -5,6 +5,9 @@ import type { FrontProxyHeaders } from '../authn/front-proxy.ts';
 import type { WebhookSettings } from '../authz/webhook.ts';
 import type { Settings } from '../contracts/environment.ts';
 import type { Logger } from '../observability/log.ts';
+import type { KubeletOptions } from './kubelets.ts';
+import type { StorageOptions } from './storage.ts';
+import type { TrafficOptions } from './traffic.ts';
 
 /** Text in a file, or given as it is. */
 export type Source = { readonly path: string } | { readonly text: string };
@@ -62,11 +65,8 @@ export interface Options {
   };
   /** How often certificates and configuration files are checked for changes. */
   readonly reloadIntervalMs?: number;
-  readonly storage: {
-    /** Without one, objects live in memory alone. */
-    readonly dataDir?: string;
-    readonly compactionIntervalMs?: number;
-  };
+  readonly storage: StorageOptions;
+  readonly traffic?: TrafficOptions;
   readonly authentication: {
     /** By default what `configuration` says, or else true. */
     readonly anonymous?: boolean;
@@ -110,11 +110,6 @@ export interface Options {
   readonly audit?: AuditOptions;
   /** What the server shows to aggregated API servers. */
   readonly proxyClient?: { readonly certificate: Source; readonly key: Source };
-  readonly kubelets?: {
-    /** The types of a node's addresses, best first. */
-    readonly addressTypes?: readonly string[];
-    readonly client?: { readonly certificate: Source; readonly key: Source };
-    readonly ca?: Source;
-  };
+  readonly kubelets?: KubeletOptions;
   readonly settings: Settings;
 }

@@ -1,0 +1,80 @@
+import { Aggregator } from '../aggregation/aggregator.ts';
+import { apiServices } from '../aggregation/resource.ts';
+import type { Environment } from '../contracts/environment.ts';
+import { customResourceDefinitions } from '../extensions/definitions/resource.ts';
+import { Installer } from '../extensions/installer.ts';
+import { Toolkit } from '../extensions/toolkit.ts';
+import { Outbound } from '../http/outbound.ts';
+import type { Catalog } from '../machinery/catalog/catalog.ts';
+import { LocalClient } from '../registry/local-client.ts';
+import { ResourceTable } from '../registry/resource-table.ts';
+import type { Registry } from '../registry/verbs/request.ts';
+import { BUILT_IN_RESOURCES } from '../resources/index.ts';
+import type { Store } from '../storage/store.ts';
+import { WebhookCaller } from '../webhooks/caller.ts';
+import { clusterIpResolver } from '../webhooks/service-resolver.ts';
+import { buildAdmission } from './admission.ts';
+import { type Authentication, buildAuthentication } from './authentication.ts';
+import { buildAuthorization } from './authorization.ts';
+import { configuredPlugins } from './configured-admission.ts';
+import { readKeyPair } from './credentials.ts';
+import { kubeletAccess } from './kubelets.ts';
+import type { Options } from './options.ts';
+import { Reloader } from './reloader.ts';
+import { type ClientAuthorities, emptyAuthorities } from './serving-tls.ts';
+
+/** The server without its port: the resources, the verbs, and who may use them. */
+export interface Core {
+  readonly env: Environment;
+  readonly registry: Registry;
+  readonly resources: ResourceTable;
+  readonly aggregator: Aggregator;
+  readonly installer: Installer;
+  readonly authentication: Authentication;
+  readonly authorities: ClientAuthorities;
+  readonly outbound: Outbound;
+  readonly reloader: Reloader;
+}
+
+export async function buildCore(
+  options: Options,
+  catalog: Catalog,
+  store: Store,
+  stopping: AbortSignal,
+): Promise<Core> {
+  const { log, settings } = options;
+  const toolkit = new Toolkit();
+  const definitions = [...BUILT_IN_RESOURCES, customResourceDefinitions(toolkit), apiServices];
+  const resources = new ResourceTable(catalog, store, definitions, () => env);
+  const outbound = new Outbound();
+  const services = clusterIpResolver(resources);
+  const caller = new WebhookCaller(outbound, services);
+  const identity = options.proxyClient && readKeyPair(options.proxyClient, 'proxy client');
+  const aggregator = new Aggregator(resources, { outbound, services, identity });
+  const installer = new Installer({ catalog, store, table: resources, toolkit, caller });
+  const client = new LocalClient(resources, () => registry);
+  const reloader = new Reloader(log, stopping, options.reloadIntervalMs);
+  const authorities = emptyAuthorities();
+  const parts = { catalog, views: resources, client, outbound, reloader, authorities };
+  const authentication = await buildAuthentication(options, parts);
+  const made = new Map<unknown, unknown>();
+  const env: Environment = {
+    ...(await buildAuthorization(options, parts)),
+    catalog,
+    features: catalog.features,
+    settings,
+    views: resources,
+    kubelets: kubeletAccess(options.kubelets),
+    client,
+    tokenIssuer: authentication.tokenIssuer,
+    tokenAuthenticator: authentication.tokenAuthenticator,
+    storageProblem: () => store.failure?.message,
+    once<T>(make: (env: Environment) => T): T {
+      if (!made.has(make)) made.set(make, make(env));
+      return made.get(make) as T;
+    },
+  };
+  const admission = await buildAdmission(options, env, resources, configuredPlugins({ resources, caller, log }));
+  const registry: Registry = { store, env, admission };
+  return { env, registry, resources, aggregator, installer, authentication, authorities, outbound, reloader };
+}
