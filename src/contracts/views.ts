@@ -6,6 +6,8 @@ export interface View<T extends KubeObject> {
   has(name: string, namespace?: string): boolean;
   /** In order of namespace and name. */
   list(namespace?: string): T[];
+  /** `namespace/name`, or the name alone, in order. */
+  keys(): string[];
   /** Calls `listener` for each object that exists, and then with every change as it becomes visible. */
   follow(listener: (current: T | undefined, previous: T | undefined) => void): () => void;
 }
@@ -17,6 +19,13 @@ export interface Views {
   hidden<T extends KubeObject>(collection: string, apiVersion: string, kind: string): View<T>;
 }
 
+export interface Placing {
+  /** For an object that is not found by its name. */
+  readonly key?: string;
+  /** It is deleted this long after the write. */
+  readonly ttlMs?: number;
+}
+
 /**
  * Reads and writes that commit together or not at all. If anything that it read or wrote has
  * changed by then, the work that made it is run again. Its writes skip admission, validation and field tracking.
@@ -24,6 +33,6 @@ export interface Views {
 export interface Transaction {
   read<T extends KubeObject>(view: View<T>, name: string, namespace?: string): T | undefined;
   /** Creates or replaces. A new object is given its uid and creation time. */
-  put<T extends KubeObject>(view: View<T>, object: T): void;
+  put<T extends KubeObject>(view: View<T>, object: T, placing?: Placing): void;
   delete(view: View<KubeObject>, name: string, namespace?: string): void;
 }

@@ -138,12 +138,11 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
   }
 
   /** Throws a 413 if the object is too large to store. */
-  encode(object: T): Encoded {
+  encode(object: T, timeToLive = this.options.timeToLive?.()): Encoded {
     const json = this.toJson({
       ...object,
       metadata: { ...object.metadata, resourceVersion: REVISION_MARK, selfLink: undefined },
     });
-    const timeToLive = this.options.timeToLive?.();
     const encoded = new Encoded(json, this.summarize(object), timeToLive ? Date.now() + timeToLive : 0);
     if (encoded.size > MAX_STORED_BYTES && !this.fitsAsProtobuf(object)) {
       throw tooLarge(`the object is ${encoded.size} bytes, and the limit for storage is ${MAX_STORED_BYTES}`);
@@ -165,6 +164,12 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
     if (this.collection.size > 0)
       this.collection.scan(rangeOf(namespace), Infinity, (entry) => objects.push(this.shared(entry)) > 0);
     return objects;
+  }
+
+  keys(): string[] {
+    const keys: string[] = [];
+    this.collection.scan(rangeOf(), Infinity, ({ key }) => keys.push(key) > 0);
+    return keys;
   }
 
   follow(listener: (current: T | undefined, previous: T | undefined) => void): () => void {

@@ -1,4 +1,4 @@
-import type { Transaction, View } from '../contracts/views.ts';
+import type { Placing, Transaction, View } from '../contracts/views.ts';
 import { NotYet } from '../machinery/errors/not-yet.ts';
 import { timeout } from '../machinery/errors/status-error.ts';
 import type { Eventually, KubeObject } from '../machinery/object.ts';
@@ -23,12 +23,12 @@ export class StoreTransaction implements Transaction {
     return view.get(name, namespace);
   }
 
-  put<T extends KubeObject>(view: View<T>, object: T): void {
+  put<T extends KubeObject>(view: View<T>, object: T, placing: Placing = {}): void {
     const repository = view as Repository<T>;
     const stored = { ...object, metadata: { ...object.metadata } };
     if (!stored.metadata.uid) giveIdentity(stored);
-    const key = keyOf(object.metadata.name ?? '', object.metadata.namespace);
-    this.add(repository.collection, key, repository.collection.get(key), repository.encode(stored));
+    const key = placing.key ?? keyOf(object.metadata.name ?? '', object.metadata.namespace);
+    this.add(repository.collection, key, repository.collection.get(key), repository.encode(stored, placing.ttlMs));
   }
 
   delete(view: View<KubeObject>, name: string, namespace?: string): void {
