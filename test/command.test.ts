@@ -50,5 +50,5 @@ test.each([
   [['down'], 'unknown command "down"'],
   [['up', '--colour'], 'unknown flag: --colour'],
   [['--secure-port=many'], 'invalid argument "many" for "--secure-port"'],
-  [['--secure-port=1'], '--data-dir is required'],
+  [['--secure-port=1'], 'exactly one of --data-dir and --etcd-servers is required'],
 ])('%j gets one line', (args, why) => expectRefusal(run(...args), why));

@@ -49,7 +49,7 @@ export class ServiceAccountTokens implements TokenAuthenticator {
     this.accounts = options.views.of('v1', 'serviceaccounts');
   }
 
-  authenticate(token: string, asked: readonly string[]): { user: User; audiences: readonly string[] } | undefined {
+  authenticate(token: string, asked: readonly string[]): ReturnType<TokenAuthenticator['authenticate']> {
     const verified = this.verified.get(token) ?? this.verify(token);
     if (!verified) return undefined;
     const audiences = verified.audiences.filter((audience) => asked.includes(audience));
@@ -62,13 +62,25 @@ export class ServiceAccountTokens implements TokenAuthenticator {
     if (now - LEEWAY_MS > verified.expiresAt) throw new CredentialError('service account token has expired');
     if (now + LEEWAY_MS < verified.notBefore) throw new CredentialError('service account token is not valid yet');
 
-    const { namespace, serviceaccount, pod, secret, node } = verified.subject;
+    try {
+      this.requireObjects(verified.subject);
+    } catch (error) {
+      // Another server may only just have made the token's pod.
+      const catchingUp = this.options.views.catchUp();
+      if (!catchingUp) throw error;
+      return catchingUp
+        .then(() => this.requireObjects(verified.subject))
+        .then(() => ({ user: verified.user, audiences }));
+    }
+    return { user: verified.user, audiences };
+  }
+
+  private requireObjects({ namespace, serviceaccount, pod, secret, node }: TokenSubject): void {
     const { views } = this.options;
     requireObject('service account', this.accounts, serviceaccount, namespace);
     if (secret) requireObject('secret', views.of('v1', 'secrets'), secret, namespace);
     if (pod) requireObject('pod', views.of('v1', 'pods'), pod, namespace);
     else if (node) requireObject('node', views.of('v1', 'nodes'), node, '');
-    return { user: verified.user, audiences };
   }
 
   private verify(token: string): Verified | undefined {

@@ -8,6 +8,7 @@ import { type Server, startServer } from '../server/server.ts';
 import { gitVersionOf, keelsonVersion } from '../server/version.ts';
 import { optionsFromFlags } from './flag-options.ts';
 import { loggerFromFlags } from './log-flags.ts';
+import { MIGRATE_FLAGS, migrate } from './migrate.ts';
 import { describeFlags, parseFlags } from './pflag.ts';
 import { SERVER_FLAGS } from './server-flags.ts';
 import { UP_FLAGS, up } from './up.ts';
@@ -16,12 +17,15 @@ const help = (): string => `keelson is a Kubernetes API server.
 
 Usage:
   keelson up [--dir DIR] [--port N]   start on loopback, with keys and a kubeconfig of its own
-  keelson FLAGS                       start as kube-apiserver would, storing in --data-dir
+  keelson FLAGS                       start as kube-apiserver would, storing in --data-dir or in etcd
+  keelson migrate --to WHERE FLAGS    copy the objects from a data folder to etcd, or back
   keelson --version
   keelson --help
 
 Flags of keelson up:
 ${describeFlags(UP_FLAGS)}
+Flags of keelson migrate:
+${describeFlags(MIGRATE_FLAGS)}
 FLAGS:
 ${describeFlags(SERVER_FLAGS)}`;
 
@@ -42,6 +46,11 @@ async function main(args: string[]): Promise<void> {
 
   // LevelDB takes no mode for the files that it makes.
   process.umask(0o077);
+  if (args[0] === 'migrate')
+    return migrate(
+      parseFlags(MIGRATE_FLAGS, args.slice(1)),
+      textLogger((line) => process.stderr.write(line)),
+    );
   const starting = start(args);
   const stop = (): void => {
     // A second signal does not wait.

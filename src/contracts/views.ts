@@ -15,6 +15,8 @@ export interface View<T extends KubeObject> {
 export interface Views {
   /** `apiVersion` is the one that the resource is stored in. */
   of<T extends KubeObject>(apiVersion: string, resource: string): View<T>;
+  /** Where other servers write too, a promise that all they had written by now is seen, if etcd soon answers. */
+  catchUp(): Promise<void> | undefined;
   /** A place for objects that no resource serves, such as allocation bitmaps. `collection` is its prefix in etcd. */
   hidden<T extends KubeObject>(collection: string, apiVersion: string, kind: string): View<T>;
 }

@@ -42,7 +42,7 @@ export class WatchStream implements Watcher {
   }
 
   deliver(event: WatchEvent): void {
-    this.backlogBytes += event.entry.bytes.length;
+    this.backlogBytes += event.entry.size;
     if (this.backlogBytes <= MAX_BACKLOG_BYTES) this.send(event);
     else this.drop();
   }
@@ -128,7 +128,7 @@ export class WatchStream implements Watcher {
   private encode(event: WatchEvent): Buffer {
     const narrowed = this.narrower && event.change ? eventOf(event.change, this.narrower) : event;
     const bytes = narrowed ? this.encoder.event(narrowed) : NOTHING;
-    this.backlogBytes -= event.entry.bytes.length;
+    this.backlogBytes -= event.entry.size;
     return bytes;
   }
 
@@ -144,7 +144,7 @@ export class WatchStream implements Watcher {
       });
   }
 
-  private fail(error: unknown): void {
+  fail(error: unknown): void {
     this.drop();
     this.queue.push(this.encoder.error(error instanceof StatusError ? error : internalError(messageOf(error))));
   }

@@ -4,7 +4,7 @@ import type { Environment } from '../contracts/environment.ts';
 import type { User } from '../contracts/user.ts';
 import type { Transaction } from '../contracts/views.ts';
 import type { Catalog } from '../machinery/catalog/catalog.ts';
-import type { Int64, Json } from '../machinery/json/value.ts';
+import type { Int64, Json, JsonObject } from '../machinery/json/value.ts';
 import type { Eventually, KubeObject } from '../machinery/object.ts';
 import type { Check } from '../machinery/validation/check.ts';
 import type { NameRule } from '../machinery/validation/metadata.ts';
@@ -106,6 +106,12 @@ export interface Deletion<T> {
   onRemove?(object: T, write: Write): void;
 }
 
+/** A version that is not served, has another shape, and is what kube-apiserver writes to etcd as JSON. */
+export interface EtcdForm {
+  read(stored: JsonObject): JsonObject;
+  write(object: JsonObject): JsonObject;
+}
+
 export interface Definition<T> extends Rules<T> {
   /** By default a DNS subdomain. */
   name?: NameRule;
@@ -131,6 +137,7 @@ export interface Definition<T> extends Rules<T> {
   deletion?: Deletion<T>;
   /** For how many milliseconds an object lives after each write. */
   timeToLive?(env: Environment): number;
+  inEtcd?: EtcdForm;
   /** What field selectors can ask, besides name and namespace. */
   fields?: Readonly<Record<string, (object: T) => string>>;
   /** By default the name and the time of creation. */

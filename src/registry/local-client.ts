@@ -67,8 +67,9 @@ export class LocalClient implements Client {
   }
 
   async transact<R>(work: (transaction: Transaction) => R, dryRun = false): Promise<R> {
-    const { result } = await untilCommitted(Date.now() + DEFAULT_TIMEOUT_MS, async () => {
-      const transaction = new StoreTransaction(this.registry().store);
+    const deadline = Date.now() + DEFAULT_TIMEOUT_MS;
+    const { result } = await untilCommitted(deadline, async () => {
+      const transaction = new StoreTransaction(this.registry().store, deadline);
       const result = work(transaction);
       return dryRun || (await transaction.commit()) ? { result } : undefined;
     });

@@ -43,6 +43,7 @@ export class Encoded implements Draft {
   readonly size: number;
 
   constructor(
+    readonly object: KubeObject,
     json: string,
     readonly summary: Summary,
     readonly expiresAt: number,
@@ -143,7 +144,7 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
       ...object,
       metadata: { ...object.metadata, resourceVersion: REVISION_MARK, selfLink: undefined },
     });
-    const encoded = new Encoded(json, this.summarize(object), timeToLive ? Date.now() + timeToLive : 0);
+    const encoded = new Encoded(object, json, this.summarize(object), timeToLive ? Date.now() + timeToLive : 0);
     if (encoded.size > MAX_STORED_BYTES && !this.fitsAsProtobuf(object)) {
       throw tooLarge(`the object is ${encoded.size} bytes, and the limit for storage is ${MAX_STORED_BYTES}`);
     }

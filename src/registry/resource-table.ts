@@ -12,6 +12,7 @@ import type { ResourceDefinition } from './definition.ts';
 import { Repository } from './repository.ts';
 import { Resource } from './resource.ts';
 
+const CATCH_UP_MS = 3000;
 const CUSTOM_PRIORITIES = { groupPriority: 1000, versionPriority: 100 };
 
 export const inDiscoveryOrder = (a: ServedGroupVersion, b: ServedGroupVersion): number =>
@@ -94,6 +95,10 @@ export class ResourceTable implements Resources, Views {
 
   of<T extends KubeObject>(apiVersion: string, name: string): View<T> {
     return this.resource(apiVersion, name).repository as View<KubeObject> as View<T>;
+  }
+
+  catchUp(): Promise<void> | undefined {
+    return this.store.catchUp(Date.now() + CATCH_UP_MS)?.catch(() => {});
   }
 
   hidden<T extends KubeObject>(collection: string, apiVersion: string, kind: string): View<T> {

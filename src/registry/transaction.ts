@@ -13,7 +13,10 @@ export const DEFAULT_TIMEOUT_MS = 60_000;
 export class StoreTransaction implements Transaction {
   private readonly mutations: Mutation[] = [];
 
-  constructor(private readonly store: Store) {}
+  constructor(
+    private readonly store: Store,
+    private readonly deadline: number,
+  ) {}
 
   read<T extends KubeObject>(view: View<T>, name: string, namespace?: string): T | undefined {
     const { collection } = view as Repository<T>;
@@ -48,7 +51,7 @@ export class StoreTransaction implements Transaction {
 
   /** `undefined` if something has changed since it was read. */
   commit(): Promise<Change[] | undefined> {
-    return this.store.commit(this.mutations);
+    return this.store.commit(this.mutations, this.deadline);
   }
 
   private indexOf(collection: Collection, key: string): number {

@@ -1,3 +1,4 @@
+import { expired } from '../machinery/errors/status-error.ts';
 import type { Change, Entry } from '../storage/entry.ts';
 import type { Repository } from './repository.ts';
 import { attributeOf, type Selection } from './selection.ts';
@@ -18,6 +19,8 @@ export interface Watcher {
   deliver(event: WatchEvent): void;
   /** The resource is no longer served as it was. */
   end(): void;
+  /** It would miss events, and must tell its client. */
+  fail(error: unknown): void;
 }
 
 type EventsByType = Partial<Record<WatchEvent['type'], WatchEvent>>;
@@ -49,7 +52,7 @@ export class WatcherIndex {
     const byValue = this.byAttribute.get(attribute) ?? new Map<string, Set<Watcher>>();
     const watchers = byValue.get(value) ?? new Set();
     this.byAttribute.set(attribute, byValue.set(value, watchers.add(watcher)));
-    this.unsubscribe ??= this.repository.collection.subscribe((change) => this.dispatch(change));
+    this.unsubscribe ??= this.repository.collection.subscribe(this.onChange, this.onGap);
     return () => {
       if (!watchers.delete(watcher) || watchers.size > 0) return;
       byValue.delete(value);
@@ -61,9 +64,31 @@ export class WatcherIndex {
   }
 
   endAll(): void {
-    for (const byValue of this.byAttribute.values())
-      for (const watchers of byValue.values()) for (const watcher of watchers) watcher.end();
+    for (const watcher of this.all()) watcher.end();
   }
+
+  private all(): Watcher[] {
+    return [...this.byAttribute.values()].flatMap((byValue) =>
+      [...byValue.values()].flatMap((watchers) => [...watchers]),
+    );
+  }
+
+  private readonly onGap = (): void => {
+    this.unsubscribe = undefined;
+    const error = expired(
+      `too old resource version: the history starts again at ${this.repository.collection.window.floor}`,
+    );
+    for (const watcher of this.all()) watcher.fail(error);
+  };
+
+  private readonly onChange = (change: Change): void => {
+    try {
+      this.dispatch(change);
+    } catch (error) {
+      // Nobody can tell who selects an object that cannot be read.
+      for (const watcher of this.all()) watcher.fail(error);
+    }
+  };
 
   private dispatch(change: Change): void {
     const made: EventsByType = {};

@@ -1,7 +1,5 @@
 import { Aggregator } from '../aggregation/aggregator.ts';
-import { apiServices } from '../aggregation/resource.ts';
 import type { Environment } from '../contracts/environment.ts';
-import { customResourceDefinitions } from '../extensions/definitions/resource.ts';
 import { Installer } from '../extensions/installer.ts';
 import { Toolkit } from '../extensions/toolkit.ts';
 import { Outbound } from '../http/outbound.ts';
@@ -9,7 +7,6 @@ import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { LocalClient } from '../registry/local-client.ts';
 import { ResourceTable } from '../registry/resource-table.ts';
 import type { Registry } from '../registry/verbs/request.ts';
-import { BUILT_IN_RESOURCES } from '../resources/index.ts';
 import type { Store } from '../storage/store.ts';
 import { WebhookCaller } from '../webhooks/caller.ts';
 import { clusterIpResolver } from '../webhooks/service-resolver.ts';
@@ -18,6 +15,7 @@ import { type Authentication, buildAuthentication } from './authentication.ts';
 import { buildAuthorization } from './authorization.ts';
 import { configuredPlugins } from './configured-admission.ts';
 import { readKeyPair } from './credentials.ts';
+import { allDefinitions } from './definitions.ts';
 import { kubeletAccess } from './kubelets.ts';
 import type { Options } from './options.ts';
 import { Reloader } from './reloader.ts';
@@ -44,8 +42,7 @@ export async function buildCore(
 ): Promise<Core> {
   const { log, settings } = options;
   const toolkit = new Toolkit();
-  const definitions = [...BUILT_IN_RESOURCES, customResourceDefinitions(toolkit), apiServices];
-  const resources = new ResourceTable(catalog, store, definitions, () => env);
+  const resources = new ResourceTable(catalog, store, allDefinitions(toolkit), () => env);
   const outbound = new Outbound();
   const services = clusterIpResolver(resources);
   const caller = new WebhookCaller(outbound, services);
@@ -68,7 +65,7 @@ export async function buildCore(
     client,
     tokenIssuer: authentication.tokenIssuer,
     tokenAuthenticator: authentication.tokenAuthenticator,
-    storageProblem: () => store.failure?.message,
+    storageProblem: () => store.problem,
     once<T>(make: (env: Environment) => T): T {
       if (!made.has(make)) made.set(make, make(env));
       return made.get(make) as T;

@@ -1,6 +1,7 @@
 import type { ApiRequest } from '../endpoints/api-request.ts';
 import { sendText } from '../endpoints/send.ts';
 import { quote } from '../machinery/errors/status-error.ts';
+import type { Eventually } from '../machinery/object.ts';
 
 export const PROBES = ['healthz', 'livez', 'readyz'] as const;
 export type Probe = (typeof PROBES)[number];
@@ -10,18 +11,18 @@ export interface HealthCheck {
   /** By default all of them. */
   readonly probes?: readonly Probe[];
   /** `undefined` while all is well. */
-  problem(): string | undefined;
+  problem(): Eventually<string | undefined>;
 }
 
 const sendOk = (request: ApiRequest): void => sendText(request, 200, 'ok');
 
 /** Answers `/readyz`, `/readyz/NAME` and their like. Returns false if there is no such check. */
-export function handleHealth(request: ApiRequest, probe: Probe, all: readonly HealthCheck[]): boolean {
+export async function handleHealth(request: ApiRequest, probe: Probe, all: readonly HealthCheck[]): Promise<boolean> {
   const checks = all.filter(({ probes }) => probes?.includes(probe) ?? true);
   const wanted = request.url.segments.slice(1).join('/');
   if (wanted) {
     const check = checks.find(({ name }) => name === wanted);
-    const problem = check?.problem();
+    const problem = await check?.problem();
     if (problem) sendText(request, 500, `internal server error: ${problem}\n`);
     else if (check) request.exchange.send(200, request.responseHeaders('text/plain; charset=utf-8'), 'ok');
     return check !== undefined;
@@ -29,10 +30,12 @@ export function handleHealth(request: ApiRequest, probe: Probe, all: readonly He
 
   const excluded = new Set(request.query.getAll('exclude'));
   // Anyone may ask this, so the reasons are given only for a single check, which needs a permission.
-  const lines = checks.map(({ name, problem }) => {
-    if (excluded.delete(name)) return `[+]${name} excluded: ok`;
-    return problem() ? `[-]${name} failed: reason withheld` : `[+]${name} ok`;
-  });
+  const lines = await Promise.all(
+    checks.map(async ({ name, problem }) => {
+      if (excluded.delete(name)) return `[+]${name} excluded: ok`;
+      return (await problem()) ? `[-]${name} failed: reason withheld` : `[+]${name} ok`;
+    }),
+  );
   const hasFailed = lines.some((line) => line.startsWith('[-]'));
   if (excluded.size > 0)
     lines.push(

@@ -4,6 +4,7 @@ import type { OpenApiRoutes } from '../discovery/openapi-routes.ts';
 import type { DiscoveryRoutes } from '../discovery/routes.ts';
 import type { Api } from '../endpoints/api.ts';
 import type { ApiRequest } from '../endpoints/api-request.ts';
+import { catchUp } from '../endpoints/catch-up.ts';
 import { route } from '../endpoints/route.ts';
 import { sendText } from '../endpoints/send.ts';
 import { methodNotAllowed, noSuchResource } from '../machinery/errors/status-error.ts';
@@ -52,7 +53,16 @@ export class Router {
     const apiVersion = isResource ? joinApiVersion(group, version) : describedVersion(request);
     const remote = aggregator.remote(apiVersion);
     if (remote) return proxy(api, request, remote, namesUser);
-    const found = isResource ? resources.find(apiVersion, resource) : undefined;
+    if (!isResource) return this.handlePath(request);
+    const catchingUp = catchUp(api.registry.store, request, resources.find(apiVersion, resource));
+    return catchingUp
+      ? catchingUp.then(() => this.handleResource(request, apiVersion))
+      : this.handleResource(request, apiVersion);
+  }
+
+  private handleResource(request: ApiRequest, apiVersion: string): Promise<void> | undefined {
+    const { api, resources } = this.parts;
+    const found = resources.find(apiVersion, request.access.resource);
     return found ? route(api, request, found) : this.handlePath(request);
   }
 

@@ -32,7 +32,7 @@ export async function startServer(options: Options): Promise<Server> {
     return await serve(options, catalog, storage, stopping);
   } catch (error) {
     stopping.abort();
-    await storage.store.close();
+    await storage.close();
     throw error;
   }
 }
@@ -67,7 +67,7 @@ async function serve(options: Options, catalog: Catalog, storage: Storage, stopp
     stopping.abort();
     await front.close(DRAIN_MS);
     core.outbound.close();
-    await store.close();
+    await storage.close();
   }
   return { port, stop: () => (stopped ??= stop()) };
 }

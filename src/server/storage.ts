@@ -1,26 +1,66 @@
 import type { Catalog } from '../machinery/catalog/catalog.ts';
 import type { Logger } from '../observability/log.ts';
 import { noBackend } from '../storage/backend.ts';
-import { Store } from '../storage/store.ts';
+import { LocalStore } from '../storage/local-store.ts';
+import type { Store } from '../storage/store.ts';
+import type { Encryption, EncryptionOptions } from './encryption.ts';
+import type { EtcdContext, EtcdOptions } from './etcd.ts';
 import type { HealthCheck } from './health.ts';
 
+/** With neither a folder nor etcd, objects live in memory alone. */
 export interface StorageOptions {
-  /** Without one, objects live in memory alone. */
   readonly dataDir?: string;
+  readonly etcd?: EtcdOptions;
+  readonly encryption?: EncryptionOptions;
   readonly compactionIntervalMs?: number;
+  /** How long etcd and KMS plugins are waited for at the start. */
+  readonly patienceMs?: number;
 }
 
 export interface Storage {
   readonly store: Store;
   readonly health: readonly HealthCheck[];
+  close(): Promise<void>;
 }
 
-export async function openStorage(options: StorageOptions, _catalog: Catalog, log: Logger): Promise<Storage> {
-  const { dataDir, compactionIntervalMs } = options;
+/** What both kinds of store are opened with. The caller closes `encryption`. */
+export async function storageContext(
+  { encryption: wanted, compactionIntervalMs, patienceMs = 60_000 }: StorageOptions,
+  catalog: Catalog,
+  log: Logger,
+): Promise<EtcdContext & { encryption: Encryption | undefined }> {
+  const basics = { catalog, log, deadline: Date.now() + patienceMs };
+  const encryption = wanted && (await (await import('./encryption.ts')).buildEncryption(wanted, basics));
+  return { ...basics, compactionIntervalMs, encryption, transformer: encryption?.transformer };
+}
+
+export async function openStorage(options: StorageOptions, catalog: Catalog, log: Logger): Promise<Storage> {
+  const context = await storageContext(options, catalog, log);
+  const { encryption } = context;
+  try {
+    const { store, health } = options.etcd
+      ? await (await import('./etcd.ts')).openEtcd(options.etcd, context)
+      : await openLocal(options.dataDir, context);
+    const close = (): Promise<void> => store.close().finally(() => encryption?.close());
+    return { store, health: encryption ? [...health, encryption.health] : health, close };
+  } catch (error) {
+    encryption?.close();
+    throw error;
+  }
+}
+
+export async function openLocal(dataDir: string | undefined, context: EtcdContext): Promise<Omit<Storage, 'close'>> {
   const backend = dataDir
     ? await (await import('../storage/embedded/embedded-backend.ts')).EmbeddedBackend.open(dataDir)
     : noBackend;
-  const store = await Store.open({ backend, log, compactionIntervalMs });
-  // Probes and dashboards know the check of storage by this name.
-  return { store, health: [{ name: 'etcd', problem: () => store.failure?.message }] };
+  const store = await LocalStore.open({ ...context, backend });
+  const problem = (): string | undefined => store.problem;
+  // Probes and dashboards know the checks of storage by these names.
+  return {
+    store,
+    health: [
+      { name: 'etcd', problem },
+      { name: 'etcd-readiness', probes: ['readyz'], problem },
+    ],
+  };
 }

@@ -6,9 +6,9 @@ import { scratchFolder } from '../../test/support/server.ts';
 import { silentLogger } from '../observability/log.ts';
 import { EmbeddedBackend } from './embedded/embedded-backend.ts';
 import { openFolder } from './embedded/folder.ts';
-import { Store } from './store.ts';
+import { LocalStore } from './local-store.ts';
 
-const openStore = async (folder) => Store.open({ backend: await EmbeddedBackend.open(folder), log: silentLogger });
+const openStore = async (folder) => LocalStore.open({ backend: await EmbeddedBackend.open(folder), log: silentLogger });
 
 function write(store, key, text, expiresAt = 0) {
   const collection = store.collection('services/specs');

@@ -1,26 +1,30 @@
-import type { Change, Entry } from './entry.ts';
+import type { Change } from './entry.ts';
 
 /** What one sync makes durable, all or nothing. */
 export interface Batch {
   /** In order of revision. */
   readonly changes: readonly Change[];
+  /** What to store for each change: nothing for a deletion. */
+  readonly contents: readonly (Buffer | undefined)[];
   /** Changes that have left their windows, so that what they replaced is no longer needed. */
   readonly compacted: readonly Change[];
 }
 
 export interface Recovery {
-  /** Called in order of revision. A deletion has no entry. */
-  change(collection: string, key: string, revision: number, entry: Entry | undefined): void;
-  /** Called after the changes: the history of `collection` is whole only after `revision`. */
-  floor(collection: string, revision: number): void;
+  /** Called in order of revision. A deletion has no content. */
+  change(collection: string, key: string, revision: number, content: Buffer | undefined, expiresAt: number): void;
+  /** Called after the changes: the history of `collection`, or without one of all, is whole only after `revision`. */
+  floor(collection: string | undefined, revision: number): void;
 }
 
-/** Where a Store keeps what it must not lose. `backend.test.ts` is the contract. */
+/** Where a LocalStore keeps what it must not lose. */
 export interface Backend {
   /** Replays what was committed, and resolves to the last revision, or 0. */
   recover(into: Recovery): Promise<number>;
   /** Resolves once the batch would survive a power cut. Never called while another is under way. */
   commit(batch: Batch): Promise<void>;
+  /** The content of one change, if it is still kept. */
+  read(collection: string, key: string, revision: number): Promise<Buffer | undefined>;
   close(): Promise<void>;
 }
 
@@ -28,5 +32,6 @@ export interface Backend {
 export const noBackend: Backend = {
   recover: async () => 0,
   commit: async () => {},
+  read: async () => undefined,
   close: async () => {},
 };

@@ -4,7 +4,7 @@ import { lowerBound } from './sorted-entries.ts';
 const BYTES_PER_CHANGE = 200;
 
 /** What a change keeps alive: its `current` is paid for by the collection, or by the change that replaced it. */
-const costOf = (change: Change): number => BYTES_PER_CHANGE + (change.previous?.bytes.length ?? 0);
+const costOf = (change: Change): number => BYTES_PER_CHANGE + (change.previous?.size ?? 0);
 
 /** A collection's recent changes, oldest first. It has every change after `floor`. */
 export class ChangeWindow {
@@ -23,6 +23,10 @@ export class ChangeWindow {
     const { changes, first } = this;
     const skipped = lowerBound(changes.length - first, (i) => (changes[first + i] as Change).revision <= revision);
     return changes.slice(first + skipped) as Change[];
+  }
+
+  restartAfter(revision: number): void {
+    [this.changes, this.first, this.bytes, this.floor] = [[], 0, 0, revision];
   }
 
   /** Drops whole revisions: those up to `revision`, and more until the rest fits in `maxBytes`. */

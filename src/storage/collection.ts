@@ -1,6 +1,7 @@
 import { ChangeWindow } from './change-window.ts';
 import type { Change, Entry } from './entry.ts';
 import { SortedEntries } from './sorted-entries.ts';
+import type { Store } from './store.ts';
 
 /** The keys in `from <= key < to`. */
 export interface KeyRange {
@@ -8,15 +9,19 @@ export interface KeyRange {
   readonly to?: string;
 }
 
-/** The objects of one resource, as they are and as they lately were. Only the Store changes it. */
+/** The objects of one resource, as they are and as they lately were. Only its store changes it. */
 export class Collection {
   readonly window = new ChangeWindow();
   private readonly byKey = new Map<string, Entry>();
   private readonly sorted = new SortedEntries();
-  private readonly listeners = new Set<(change: Change) => void>();
+  private readonly listeners = new Map<(change: Change) => void, (() => void) | undefined>();
 
-  /** `name` is the part of its keys in etcd after `/registry/`, such as `services/specs`. */
-  constructor(readonly name: string) {}
+  constructor(
+    /** The part of its keys in etcd after `/registry/`, such as `services/specs`. */
+    readonly name: string,
+    /** Whose revisions its changes have. */
+    readonly store: Store,
+  ) {}
 
   get size(): number {
     return this.byKey.size;
@@ -26,9 +31,12 @@ export class Collection {
     return this.byKey.get(key);
   }
 
-  /** Calls `listener` with each change as it becomes visible, until the returned function is called. */
-  subscribe(listener: (change: Change) => void): () => void {
-    this.listeners.add(listener);
+  /**
+   * Calls `listener` with each change as it becomes visible, until the returned function is called. After a gap in the
+   * history it calls `listener` with what differs, unless there is an `onGap` to call, which ends the subscription.
+   */
+  subscribe(listener: (change: Change) => void, onGap?: () => void): () => void {
+    this.listeners.set(listener, onGap);
     return () => this.listeners.delete(listener);
   }
 
@@ -40,11 +48,34 @@ export class Collection {
       this.byKey.delete(change.key);
       this.sorted.delete(change.key);
     }
-    this.window.append(change);
   }
 
-  announce(change: Change): void {
-    for (const listener of this.listeners) listener(change);
+  /** Takes `entries` as its whole state at `revision`. Returns what differs, to be announced. */
+  replace(entries: ReadonlyMap<string, Entry>, revision: number): Change[] {
+    const changes: Change[] = [];
+    for (const key of new Set([...this.byKey.keys(), ...entries.keys()])) {
+      const [previous, current] = [this.get(key), entries.get(key)];
+      if (previous !== current) changes.push({ collection: this.name, key, revision, previous, current });
+    }
+    for (const change of changes) this.apply(change);
+    this.window.restartAfter(revision);
+    for (const [listener, onGap] of this.listeners) {
+      if (!onGap) continue;
+      this.listeners.delete(listener);
+      onGap();
+    }
+    return changes;
+  }
+
+  /** A listener that throws keeps the change from no other. */
+  announce(change: Change, report: (change: Change, error: unknown) => void): void {
+    for (const listener of this.listeners.keys()) {
+      try {
+        listener(change);
+      } catch (error) {
+        report(change, error);
+      }
+    }
   }
 
   /**

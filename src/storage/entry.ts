@@ -1,3 +1,5 @@
+import type { KubeObject } from '../machinery/object.ts';
+
 /** What selectors need of an object. The registry fills it in, and the store only keeps it. */
 export interface Summary {
   readonly labels: Readonly<Record<string, string>> | undefined;
@@ -13,24 +15,43 @@ export interface ServedForm {
   readonly next: ServedForm | undefined;
 }
 
+/** Makes an entry's JSON of what is stored. Throws a StatusError. */
+export type Opener = (entry: Entry, stored: Buffer) => Buffer;
+
 /** One version of one object. */
 export class Entry {
   summary: Summary | undefined = undefined;
   served: ServedForm | undefined = undefined;
+  /** Of its content as it came, which is what it counts for in budgets. */
+  readonly size: number;
 
   constructor(
     /** `namespace/name`, or the name alone. */
     readonly key: string,
     readonly revision: number,
-    /** The stored form. Never a slice of a larger buffer, which it would keep alive. */
-    readonly bytes: Buffer,
+    /** Never a slice of a larger buffer, which it would keep alive. */
+    private content: Buffer,
     /** In milliseconds since 1970, or 0 for never. */
     readonly expiresAt: number,
-  ) {}
+    /** For content that is encrypted, or in etcd's encoding. */
+    private opener: Opener | undefined = undefined,
+  ) {
+    this.size = content.length;
+  }
+
+  /** The object as JSON. */
+  get bytes(): Buffer {
+    if (this.opener) {
+      this.content = this.opener(this, this.content);
+      this.opener = undefined;
+    }
+    return this.content;
+  }
 }
 
 /** An entry that still lacks its revision. */
 export interface Draft {
+  readonly object: KubeObject;
   render(revision: number): Buffer;
   readonly summary?: Summary;
   readonly expiresAt?: number;

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { silentLogger } from '../observability/log.ts';
 import { noBackend } from './backend.ts';
-import { Store } from './store.ts';
+import { LocalStore } from './local-store.ts';
 
 const put = (collection, key, text, expiresAt = 0) => ({
   collection,
@@ -13,7 +13,7 @@ const put = (collection, key, text, expiresAt = 0) => ({
 });
 
 async function open(options = {}) {
-  const store = await Store.open({ backend: noBackend, log: silentLogger, ...options });
+  const store = await LocalStore.open({ backend: noBackend, log: silentLogger, ...options });
   onTestFinished(() => store.close());
   return { store, things: store.collection('things') };
 }

@@ -15,7 +15,7 @@ const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 
 export async function handleWatch({ api, request, target, namespace, name }: Routed): Promise<void> {
   const { resource } = target;
-  const { store } = api.registry;
+  const { store } = resource.repository.collection;
   const encoder = new WatchEncoder(api.catalog, new Presenter(api.catalog, target, request, 'watch'));
   const options = listOptions(request, resource, namespace, true, name);
   const asked = parseRevision(options.resourceVersion ?? '');
@@ -30,7 +30,7 @@ export async function handleWatch({ api, request, target, namespace, name }: Rou
   try {
     if (withInitial) await reachRevision(store, asked);
     if (sink.destroyed) return;
-    const started = watch(api.registry, resource, stream, withInitial || asked === 0 ? undefined : asked, withInitial);
+    const started = watch(resource, stream, withInitial || asked === 0 ? undefined : asked, withInitial);
     stop = started.stop;
     stream.startWith(started.initial);
     if (options.sendInitialEvents && options.allowWatchBookmarks)

@@ -2,6 +2,7 @@ import type { CustomResourceDefinition } from '#catalog/types/apiextensions.v1.t
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import type { Toolkit } from '../toolkit.ts';
 import { CLEANUP_FINALIZER, DEFINITIONS, DEFINITIONS_VERSION, withCondition } from './conditions.ts';
+import { asV1beta1 } from './etcd-form.ts';
 import { checkNames } from './naming.ts';
 
 const storageVersionOf = ({ spec }: CustomResourceDefinition): string | undefined =>
@@ -11,6 +12,7 @@ export function customResourceDefinitions(toolkit: Toolkit): ResourceDefinition 
   return defineResource<CustomResourceDefinition>(DEFINITIONS_VERSION, DEFINITIONS, {
     anyFinalizer: true,
     requiresVersion: true,
+    inEtcd: asV1beta1,
     defaults(definition) {
       const { spec, status } = definition;
       const { names } = spec;

@@ -36,7 +36,7 @@ export async function remove(attempt: Attempt, { entry, object }: Replaced): Pro
   if (attempt.dryRun) return { object, removed: true };
   definition.deletion?.onRemove?.(object, attempt);
   attempt.transaction.add(repository.collection, entry.key, entry, 'delete');
-  const [change] = (await attempt.transaction.commit()) ?? [];
+  const change = (await attempt.transaction.commit())?.at(-1);
   return (
     change && {
       object: { ...object, metadata: { ...object.metadata, resourceVersion: String(change.revision) } },

@@ -15,8 +15,9 @@ export function get(
   resourceVersion = '',
 ): Eventually<Entry> {
   const revision = resourceVersion ? parseRevision(resourceVersion) : 0;
-  if (revision > registry.store.revision)
-    return reachRevision(registry.store, revision).then(() => get(registry, resource, name, namespace));
+  const { store } = resource.repository.collection;
+  if (revision > store.revision)
+    return reachRevision(store, revision).then(() => get(registry, resource, name, namespace));
   const key = keyOf(name, namespace);
   const entry = resource.definition.compute
     ? computedEntries(registry, resource).find((each) => each.key === key)

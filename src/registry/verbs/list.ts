@@ -51,12 +51,12 @@ export function computedEntries({ env }: Registry, { definition, repository }: R
 }
 
 export async function list(registry: Registry, resource: Resource, query: ListQuery): Promise<Page> {
-  const { store } = registry;
   const { selection, resourceVersion = '', resourceVersionMatch = '' } = query;
   if (resource.definition.compute)
     return { entries: computedEntries(registry, resource).filter((entry) => selection.matches(entry)), metadata: {} };
 
   const { collection } = resource.repository;
+  const { store } = collection;
   const position = query.continue ? decodeContinue(query.continue) : undefined;
   const asked = parseRevision(resourceVersion, (why) => badRequest(`invalid resource version: ${why}`));
   if (position && asked > 0) throw badRequest('specifying resource version is not allowed when using continue');

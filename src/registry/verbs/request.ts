@@ -61,7 +61,7 @@ export class Attempt implements Write {
     this.namespace = request.namespace;
     this.name = this.urlName = request.name;
     this.dryRun = request.dryRun;
-    this.transaction = new StoreTransaction(registry.store);
+    this.transaction = new StoreTransaction(registry.store, request.deadline);
     this.warn = request.warn;
   }
 

@@ -28,7 +28,10 @@ export async function save(
   const stored = repository.toStored(object);
   const encoded = encode(attempt, stored instanceof Promise ? await stored : stored);
   const key = keyOf(metadata.name ?? '', metadata.namespace);
-  if (old && encoded.isSameAs(old.entry)) return old;
+  if (old && encoded.isSameAs(old.entry)) {
+    // Writing an object as it is moves it to the current storage version and encryption key.
+    if (await collection.store.isStoredAs(collection, old.entry, encoded, attempt.request.deadline)) return old;
+  }
   attempt.transaction.add(collection, key, old?.entry, encoded);
   const changes = await attempt.transaction.commit();
   const entry = changes?.find((change) => change.key === key && change.collection === collection.name)?.current;

@@ -2,7 +2,6 @@ import { expired } from '../../machinery/errors/status-error.ts';
 import type { Entry } from '../../storage/entry.ts';
 import type { Resource } from '../resource.ts';
 import { eventOf, type Watcher } from '../watcher-index.ts';
-import type { Registry } from './request.ts';
 
 export interface WatchStart {
   /** What was selected at `revision`, if it was asked for. It comes before every event. */
@@ -16,13 +15,13 @@ export interface WatchStart {
  * Throws a 410 if that history is gone.
  */
 export function watch(
-  { store }: Registry,
   resource: Resource,
   watcher: Watcher,
   from: number | undefined,
   withInitial: boolean,
 ): WatchStart {
   const { collection } = resource.repository;
+  const { store } = collection;
   const { selection } = watcher;
   const revision = from ?? store.revision;
   if (revision < collection.window.floor)
@@ -42,6 +41,7 @@ export function watch(
   const fromTheFuture: Watcher = {
     selection,
     end: () => watcher.end(),
+    fail: (error) => watcher.fail(error),
     deliver: (event) => event.revision > revision && watcher.deliver(event),
   };
   return { initial, revision, stop: resource.watchers.add(revision > store.revision ? fromTheFuture : watcher) };

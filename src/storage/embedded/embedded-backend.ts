@@ -1,6 +1,5 @@
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import type { Backend, Batch, Recovery } from '../backend.ts';
-import { Entry } from '../entry.ts';
 import { type Database, damaged, openFolder } from './folder.ts';
 import { changeKey, floorKey, HEAD_KEY, openValue, RecordType, readChangeKey, sealValue } from './records.ts';
 
@@ -30,7 +29,7 @@ export class EmbeddedBackend implements Backend {
         for (const [key, value] of records) {
           const { number, content } = openValue(key, value);
           if (key[0] === RecordType.change) this.recoverChange(into, key, number, content);
-          else if (key[0] === RecordType.floor) into.floor(key.toString('utf8', 1), number);
+          else if (key[0] === RecordType.floor) into.floor(key.toString('utf8', 1) || undefined, number);
           else [this.revision, promised] = [number, Number(content.toString())];
         }
       }
@@ -47,15 +46,10 @@ export class EmbeddedBackend implements Backend {
   private recoverChange(into: Recovery, recordKey: Buffer, expiresAt: number, content: Buffer): void {
     const { revision, collection, key } = readChangeKey(recordKey);
     this.recordCount++;
-    into.change(
-      collection,
-      key,
-      revision,
-      content.length > 0 ? new Entry(key, revision, content, expiresAt) : undefined,
-    );
+    into.change(collection, key, revision, content.length > 0 ? content : undefined, expiresAt);
   }
 
-  commit({ changes, compacted }: Batch): Promise<void> {
+  commit({ changes, contents, compacted }: Batch): Promise<void> {
     const batch = this.database.batch();
     const put = (key: Buffer, number: number, content?: Buffer): void =>
       void batch.put(key, sealValue(key, number, content));
@@ -64,8 +58,8 @@ export class EmbeddedBackend implements Backend {
       this.recordCount--;
     };
 
-    for (const { collection, key, revision, current } of changes) {
-      put(changeKey(revision, collection, key), current?.expiresAt ?? 0, current?.bytes);
+    for (const [index, { collection, key, revision, current }] of changes.entries()) {
+      put(changeKey(revision, collection, key), current?.expiresAt ?? 0, contents[index]);
       this.recordCount++;
       this.revision = revision;
     }
@@ -78,6 +72,12 @@ export class EmbeddedBackend implements Backend {
     for (const [collection, revision] of floors) put(floorKey(collection), revision);
     put(HEAD_KEY, this.revision, Buffer.from(String(this.recordCount)));
     return batch.write({ sync: true });
+  }
+
+  async read(collection: string, key: string, revision: number): Promise<Buffer | undefined> {
+    const recordKey = changeKey(revision, collection, key);
+    const value = await this.database.get(recordKey);
+    return value && openValue(recordKey, value).content;
   }
 
   close(): Promise<void> {

@@ -10,6 +10,9 @@ export const RecordType = { change: 0x63, floor: 0x66, head: 0x68 } as const;
 
 export const HEAD_KEY: Buffer = Buffer.from([RecordType.head]);
 
+/** In a floor record, in place of a name. */
+export const ALL_COLLECTIONS = '';
+
 export const floorKey = (collection: string): Buffer => Buffer.from(`f${collection}`);
 
 /** Sorts by revision. A collection's name has no line break, so the first one ends it. */

@@ -74,7 +74,7 @@ export class PortBitmap {
     const data = Buffer.from(used).reverse().toString('base64');
     const { range, stored } = this;
     if (stored?.range === range && (stored.data ?? '') === data) return;
-    this.transaction.put(this.view, { metadata: stored?.metadata ?? { name: NAME }, range, data });
+    this.transaction.put(this.view, { metadata: stored?.metadata ?? {}, range, data }, { key: NAME });
   }
 
   private findAmong(first: number, count: number): number | undefined {

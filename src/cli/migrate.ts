@@ -1,0 +1,36 @@
+import { Catalog } from '../machinery/catalog/catalog.ts';
+import { StartError } from '../machinery/errors/start-error.ts';
+import { StatusError } from '../machinery/errors/status-error.ts';
+import type { Logger } from '../observability/log.ts';
+import { storageContext } from '../server/storage.ts';
+import { choice, type FlagValues, required } from './pflag.ts';
+import { progressOf } from './progress.ts';
+import { LOCATION_FLAGS, locationFromFlags } from './storage-flags.ts';
+
+export const MIGRATE_FLAGS = {
+  to: choice('etcd', 'data-dir')('Where the objects are copied to: etcd or data-dir. It must hold none.'),
+  ...LOCATION_FLAGS,
+};
+
+export async function migrate(flags: FlagValues<typeof MIGRATE_FLAGS>, log: Logger): Promise<void> {
+  const to = required(flags, 'to', ': etcd or data-dir');
+  const dataDir = required(flags, 'data-dir');
+  const location = locationFromFlags(flags);
+  const { etcd } = location;
+  if (!etcd) throw new StartError('--etcd-servers is required');
+  const { migrateFromEtcd, migrateToEtcd } = await import('../server/migrate.ts');
+  const { GrpcError } = await import('../storage/grpc/connection.ts');
+  const context = await storageContext(location, new Catalog(), log);
+  try {
+    const run = to === 'etcd' ? migrateToEtcd : migrateFromEtcd;
+    const { moved, skipped } = await run({ ...context, dataDir, etcd, progress: progressOf('Copying') });
+    if (skipped.length > 0)
+      process.stderr.write(`Left behind, since this release does not serve them: ${skipped.join(', ')}\n`);
+    process.stdout.write(`Copied ${moved} objects to ${to === 'etcd' ? 'etcd' : dataDir}.\n`);
+  } catch (error) {
+    if (!(error instanceof StatusError || error instanceof GrpcError)) throw error;
+    throw new StartError(`the migration stopped, and can be run again: ${error.message}`);
+  } finally {
+    context.encryption?.close();
+  }
+}

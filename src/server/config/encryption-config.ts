@@ -1,0 +1,83 @@
+import { canonicalBase64 } from '../../machinery/codec/base64.ts';
+import { identity, type Rules } from '../../storage/encryption/chain.ts';
+import { CIPHERS, type CipherName, keyProvider } from '../../storage/encryption/ciphers.ts';
+import type { Provider } from '../../storage/encryption/provider.ts';
+import { configurationOf, type Fields } from './fields.ts';
+
+export interface KmsSettings {
+  readonly name: string;
+  readonly socketPath: string;
+  readonly timeoutMs: number;
+}
+
+const PROVIDERS = [...Object.keys(CIPHERS), 'identity', 'kms'];
+const NOT_RESOURCES = ['apiserveripinfo.', 'serviceipallocations.', 'servicenodeportallocations.'];
+
+function resourceProblem(resource: string, earlier: ReadonlySet<string>): string | undefined {
+  const group = resource.slice(resource.indexOf('.') + 1);
+  if (resource !== resource.toLowerCase()) return 'resource name should not contain capital letters';
+  if (NOT_RESOURCES.includes(resource)) return 'resources which do not have REST API/s cannot be encrypted';
+  if (group === 'events.k8s.io') return "these objects are stored as the core group's: use 'events'";
+  if (group === 'extensions') return "'extensions' group has been removed and cannot be used for encryption";
+  if (group === '*' && resource !== '*.*') return 'encrypting the same resource across groups is not supported';
+  const mask = [`*.${group}`, '*.*'].find((each) => earlier.has(each));
+  return mask && `${resource} is masked by the earlier rule ${mask}`;
+}
+
+function keysOf(cipher: CipherName, settings: Fields): Provider[] {
+  const keys = settings.only('keys').children('keys');
+  if (keys.length === 0) settings.fail('keys', 'at least one is required');
+  return keys.map((key) => {
+    const secret = key.only('name', 'secret').parsed('secret', (text) => Buffer.from(canonicalBase64(text), 'base64'));
+    const { keySizes } = CIPHERS[cipher];
+    if (!keySizes.includes(secret.length))
+      key.fail('secret', `is ${secret.length} bytes long, and must be ${keySizes.join(' or ')}`);
+    return keyProvider(cipher, key.required('name'), secret);
+  });
+}
+
+function kmsSettingsOf(kms: Fields): KmsSettings {
+  if (kms.text('apiVersion') !== 'v2') kms.fail('apiVersion', 'must be v2: KMS v1 is deprecated and not supported');
+  const name = kms.only('apiVersion', 'name', 'endpoint', 'timeout').required('name');
+  if (name.includes(':')) kms.fail('name', "must not contain ':'");
+  const [, path] = /^unix:\/\/(\/.+)$/.exec(kms.required('endpoint')) ?? kms.fail('endpoint', 'must be unix:///PATH');
+  // `/@name` is an abstract socket.
+  return { name, socketPath: String(path).replace(/^\/@/, '\0'), timeoutMs: kms.duration('timeout') || 3000 };
+}
+
+/** Reads an EncryptionConfiguration. Throws with the field that is wrong. */
+export function readEncryptionConfig(text: string, kmsFor: (settings: KmsSettings) => Provider): Rules {
+  const root = configurationOf(text, 'EncryptionConfiguration', 'resources');
+  const entries = root.children('resources');
+  if (entries.length === 0) root.fail('resources', 'at least one is required');
+  const rules = new Map<string, Provider[]>();
+  const kmsNames = new Set<string>();
+
+  function providersOf(item: Fields): Provider[] {
+    const [type, ...others] = PROVIDERS.filter((name) => item.only(...PROVIDERS).has(name));
+    if (!type) return item.fail(PROVIDERS.join('|'), 'one is required');
+    if (others[0]) item.fail(others[0], 'more than one provider specified in a single element');
+    if (type === 'identity') return [identity];
+    if (type !== 'kms') return keysOf(type as CipherName, item.child(type));
+    const settings = kmsSettingsOf(item.child(type));
+    if (kmsNames.size === kmsNames.add(settings.name).size) item.child(type).fail('name', 'repeats an earlier one');
+    return [kmsFor(settings)];
+  }
+
+  for (const entry of entries) {
+    const resources = entry.only('resources', 'providers').texts('resources');
+    const providers = entry.children('providers').flatMap(providersOf);
+    if (resources.length === 0) entry.fail('resources', 'at least one is required');
+    if (providers.length === 0) entry.fail('providers', 'at least one is required');
+    for (const [index, given] of resources.entries()) {
+      const resource = given.includes('.') ? given : `${given}.`;
+      const problem =
+        given === '*'
+          ? "use '*.' for the core group, or '*.*' for all"
+          : resourceProblem(resource, new Set(rules.keys()));
+      if (problem) entry.fail(`resources[${index}]`, problem);
+      rules.set(resource, [...(rules.get(resource) ?? []), ...providers]);
+    }
+  }
+  return rules;
+}

@@ -1,0 +1,122 @@
+import type { Catalog } from '../machinery/catalog/catalog.ts';
+import { StartError } from '../machinery/errors/start-error.ts';
+import { messageOf } from '../machinery/errors/status-error.ts';
+import type { Logger } from '../observability/log.ts';
+import { EtcdCodec } from '../registry/etcd-codec.ts';
+import { EtcdClient } from '../storage/etcd/client.ts';
+import { EtcdStore } from '../storage/etcd/etcd-store.ts';
+import { UNFINISHED_MIGRATION } from '../storage/etcd/keys.ts';
+import { status } from '../storage/etcd/protocol.ts';
+import { SplitStore } from '../storage/split-store.ts';
+import type { Store } from '../storage/store.ts';
+import type { Transformer } from '../storage/transformer.ts';
+import { readCertificates, readKeyPair } from './credentials.ts';
+import { allDefinitions } from './definitions.ts';
+import type { HealthCheck } from './health.ts';
+import type { Source } from './options.ts';
+
+/** Before this, a watch could report progress ahead of its events, and a consistent read would miss them. */
+const OLDEST_ETCD = '3.5.13';
+/** A Service and its addresses must commit together. */
+const INSEPARABLE = ['services/specs', 'ipaddresses'];
+
+export interface EtcdOptions {
+  /** URLs with `http:`, `https:` or `unix:`. */
+  readonly servers: readonly string[];
+  /** Other clusters for some resources, by `group/resource`. */
+  readonly overrides?: ReadonlyMap<string, readonly string[]>;
+  readonly prefix?: string;
+  readonly ca?: Source;
+  readonly client?: { readonly certificate: Source; readonly key: Source };
+  readonly media?: 'protobuf' | 'json';
+  readonly leaseReuseMs?: number;
+  readonly healthTimeoutMs?: number;
+  readonly readyTimeoutMs?: number;
+}
+
+export interface EtcdContext {
+  readonly catalog: Catalog;
+  readonly log: Logger;
+  /** Until when etcd is waited for, since it often starts with the server. */
+  readonly deadline: number;
+  readonly transformer: Transformer | undefined;
+  readonly compactionIntervalMs?: number;
+}
+
+export const etcdCodec = (catalog: Catalog, { media }: EtcdOptions): EtcdCodec =>
+  new EtcdCodec(catalog, allDefinitions(), media);
+
+/** Throws a StartError unless a recent enough etcd answers. */
+export async function connectEtcd(
+  { servers, ca, client: identity }: EtcdOptions,
+  { log, deadline }: Pick<EtcdContext, 'log' | 'deadline'>,
+): Promise<EtcdClient> {
+  const tls = (): { ca?: string; cert?: string; key?: string } => {
+    const pair = identity && readKeyPair(identity, 'etcd client');
+    return { ca: ca && readCertificates(ca, "etcd's CA"), cert: pair?.certificate, key: pair?.key };
+  };
+  tls();
+  const client = new EtcdClient({ servers, tls }, log);
+  try {
+    const { version } = await client.read(status(), deadline);
+    if (version.localeCompare(OLDEST_ETCD, 'en', { numeric: true }) < 0)
+      throw new Error(`it is version ${version}, and keelson needs ${OLDEST_ETCD} or later`);
+    return client;
+  } catch (error) {
+    client.close();
+    throw new StartError(`cannot use etcd: ${client.problem ?? messageOf(error)}`);
+  }
+}
+
+function collectionOf({ release }: Catalog, groupResource: string): string {
+  const prefix = release.groupVersions.flatMap(({ group, resources }) =>
+    resources.flatMap(({ name, storage }) => (storage && `${group}/${name}` === groupResource ? storage.prefix : [])),
+  )[0];
+  if (!prefix)
+    throw new StartError(`--etcd-servers-overrides: ${groupResource} is not a built-in resource that is stored`);
+  if (INSEPARABLE.includes(prefix))
+    throw new StartError(`--etcd-servers-overrides: ${groupResource} must stay in the main etcd, with the allocations`);
+  return prefix;
+}
+
+export async function openEtcd(
+  options: EtcdOptions,
+  context: EtcdContext,
+): Promise<{ store: Store; health: HealthCheck[] }> {
+  const { prefix, leaseReuseMs, healthTimeoutMs = 2000, readyTimeoutMs = 2000 } = options;
+  const codec = etcdCodec(context.catalog, options);
+  const stores = new Map<string, EtcdStore>();
+
+  async function storeAt(servers: readonly string[]): Promise<EtcdStore> {
+    const known = stores.get(servers.join());
+    if (known) return known;
+    const client = await connectEtcd({ ...options, servers }, context);
+    const store = await EtcdStore.open({ ...context, client, codec, prefix, leaseReuseMs }).catch((error: unknown) => {
+      client.close();
+      throw new StartError(`cannot read etcd: ${messageOf(error)}`);
+    });
+    stores.set(servers.join(), store);
+    if (store.collection(UNFINISHED_MIGRATION).size > 0)
+      throw new StartError('etcd holds part of an interrupted migration: run keelson migrate again');
+    return store;
+  }
+
+  try {
+    const main = await storeAt(options.servers);
+    const others = new Map<string, Store>();
+    for (const [resource, servers] of options.overrides ?? [])
+      others.set(collectionOf(context.catalog, resource), await storeAt(servers));
+    const health = [...stores.values()].flatMap((store, index): HealthCheck[] => {
+      const suffix = index > 0 ? `-${index - 1}` : '';
+      const name = index > 0 ? 'etcd-override' : 'etcd';
+      return [
+        { name: `${name}${suffix}`, problem: () => store.check(healthTimeoutMs, false) },
+        { name: `${name}-readiness${suffix}`, probes: ['readyz'], problem: () => store.check(readyTimeoutMs, true) },
+      ];
+    });
+    return { store: others.size > 0 ? new SplitStore(main, others) : main, health };
+  } catch (error) {
+    await Promise.all([...stores.values()].map((store) => store.close()));
+    throw error;
+  }
+}

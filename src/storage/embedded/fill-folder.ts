@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import { mkdir, rename } from 'node:fs/promises';
+import { join } from 'node:path';
+import { StartError } from '../../machinery/errors/start-error.ts';
+import { markFormat, openDatabase, sync } from './folder.ts';
+import { ALL_COLLECTIONS, changeKey, floorKey, HEAD_KEY, sealValue } from './records.ts';
+
+/** One object as the embedded store keeps it. */
+export interface StoredObject {
+  readonly collection: string;
+  readonly key: string;
+  readonly revision: number;
+  readonly content: Buffer;
+  readonly expiresAt: number;
+}
+
+/**
+ * Makes a data folder of what `produce` passes to `write`. It resolves to the folder's revision, which has no history
+ * before it. Until the end the store has another name, so an interrupted run leaves none, and can be repeated.
+ */
+export async function fillFolder(
+  folder: string,
+  produce: (write: (objects: readonly StoredObject[]) => Promise<void>) => Promise<number>,
+): Promise<void> {
+  const [partial, whole] = [join(folder, 'store.partial'), join(folder, 'store')];
+  if (existsSync(whole)) throw new StartError(`the folder ${folder} already holds data`);
+  await mkdir(partial, { recursive: true, mode: 0o700 });
+  const database = await openDatabase(folder, partial, true);
+  try {
+    await database.clear();
+    let count = 0;
+    const revision = await produce((objects) => {
+      const batch = database.batch();
+      for (const { collection, key, revision, content, expiresAt } of objects) {
+        const recordKey = changeKey(revision, collection, key);
+        batch.put(recordKey, sealValue(recordKey, expiresAt, content));
+      }
+      count += objects.length;
+      return batch.write({ sync: true });
+    });
+    const floor = floorKey(ALL_COLLECTIONS);
+    await database
+      .batch()
+      .put(floor, sealValue(floor, revision))
+      .put(HEAD_KEY, sealValue(HEAD_KEY, revision, Buffer.from(String(count))))
+      .write({ sync: true });
+  } finally {
+    await database.close();
+  }
+  await markFormat(folder);
+  await rename(partial, whole);
+  await sync(folder);
+}

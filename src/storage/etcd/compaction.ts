@@ -1,0 +1,28 @@
+import { messageOf } from '../../machinery/errors/status-error.ts';
+import type { Logger } from '../../observability/log.ts';
+import type { EtcdClient } from './client.ts';
+import { compact, hasVersion, put, range, transaction } from './protocol.ts';
+
+/** Every server of a cluster, kube-apiserver too, takes its turn by this key. Its value is the compacted revision. */
+const TURN_KEY = 'compact_rev_key';
+const TIMEOUT_MS = 60_000;
+
+/**
+ * Compacts etcd up to the revision of one interval ago, unless another server has done so since then. Returns the
+ * function that stops it.
+ */
+export function keepCompactingEtcd(client: EtcdClient, intervalMs: number, log: Logger): () => void {
+  let seen: { version: number; revision: number } | undefined;
+  async function round(): Promise<void> {
+    const deadline = Date.now() + TIMEOUT_MS;
+    const before = seen;
+    const claim = before && transaction([hasVersion(TURN_KEY, before.version)], [put(TURN_KEY, `${before.revision}`)]);
+    const isOurTurn = claim && (await client.write(claim, deadline)).succeeded;
+    const { pairs, revision } = await client.read(range({ key: TURN_KEY }), deadline);
+    seen = { version: pairs[0]?.version ?? 0, revision };
+    if (before && isOurTurn) await client.write(compact(before.revision), deadline);
+  }
+  const report = (error: unknown): void => log.warn('Unable to compact etcd', { err: messageOf(error) });
+  const timer = setInterval(() => round().catch(report), intervalMs).unref();
+  return () => clearInterval(timer);
+}

@@ -1,0 +1,181 @@
+import type { StorageCodec } from '../../contracts/storage-codec.ts';
+import { messageOf } from '../../machinery/errors/status-error.ts';
+import type { Collection } from '../collection.ts';
+import type { Change, Draft, Entry } from '../entry.ts';
+import type { Fields } from '../grpc/message.ts';
+import { DEFAULT_COMPACTION_MS, Memory, type MemoryOptions } from '../memory.ts';
+import { changeOf, type Mutation, type Store } from '../store.ts';
+import { DEFAULT_PREFIX, noEncryption, type Transformer } from '../transformer.ts';
+import type { EtcdClient } from './client.ts';
+import { keepCompactingEtcd } from './compaction.ts';
+import { failAsStatus } from './failures.ts';
+import { Follower } from './follower.ts';
+import { Keys } from './keys.ts';
+import { Leases } from './leases.ts';
+import { hasRevision, put, range, remove, status, transaction } from './protocol.ts';
+import { MemoryReplica } from './replica.ts';
+import { Values } from './values.ts';
+
+export interface EtcdStoreOptions extends MemoryOptions {
+  /** The store closes it. */
+  readonly client: EtcdClient;
+  readonly codec: StorageCodec;
+  readonly transformer?: Transformer;
+  readonly prefix?: string;
+  readonly leaseReuseMs?: number;
+}
+
+/** A store in etcd, which other servers may share. Memory follows etcd by one watch, for its own writes too. */
+export class EtcdStore implements Store {
+  readonly isShared = true;
+  private readonly client: EtcdClient;
+  private readonly keys: Keys;
+  private readonly values: Values;
+  private readonly memory: Memory;
+  private readonly replica: MemoryReplica;
+  private readonly follower: Follower;
+  private readonly leases: Leases;
+  private stopCompacting: (() => void) | undefined;
+
+  private constructor(options: EtcdStoreOptions) {
+    this.client = options.client;
+    this.keys = new Keys(options.prefix ?? DEFAULT_PREFIX);
+    this.values = new Values(this.keys, options.codec, options.transformer ?? noEncryption);
+    this.memory = new Memory(this, options);
+    this.replica = new MemoryReplica(this.memory, this.keys, this.values);
+    this.follower = new Follower(this.client, this.keys, this.replica, options.log);
+    this.leases = new Leases(this.client, options.leaseReuseMs);
+  }
+
+  static async open(options: EtcdStoreOptions): Promise<EtcdStore> {
+    const { client, log, compactionIntervalMs = DEFAULT_COMPACTION_MS } = options;
+    const store = new EtcdStore(options);
+    await store.follower.start();
+    store.memory.keepCompacting();
+    if (compactionIntervalMs > 0) store.stopCompacting = keepCompactingEtcd(client, compactionIntervalMs, log);
+    return store;
+  }
+
+  get revision(): number {
+    return this.memory.revision;
+  }
+
+  get problem(): string | undefined {
+    return this.client.problem;
+  }
+
+  collection(name: string): Collection {
+    return this.memory.collection(name);
+  }
+
+  collections(): Iterable<Collection> {
+    return this.memory.collections.values();
+  }
+
+  catchUp(deadline: number): Promise<void> {
+    return this.follower.catchUp(deadline).catch(failAsStatus);
+  }
+
+  pending({ name }: Collection, key: string): Promise<void> | undefined {
+    return this.replica.sent.get(this.keys.place(name, key).path)?.settled;
+  }
+
+  async commit(mutations: readonly Mutation[], deadline: number): Promise<Change[] | undefined> {
+    for (const { collection, key, expected } of mutations) {
+      const pending = this.pending(collection, key);
+      if (pending) return pending.then(() => undefined);
+      if (collection.get(key) !== expected) return undefined;
+    }
+    const writes = mutations.filter(({ action }) => action !== 'keep');
+    if (writes.length === 0) return [];
+
+    let settle = (): void => {};
+    const settled = new Promise<void>((resolve) => {
+      settle = resolve;
+    });
+    const sent = writes.map((mutation) => {
+      const { collection, key, action } = mutation;
+      const value = typeof action === 'object' ? this.values.encode(collection.name, key, action.object) : undefined;
+      return { path: this.pathOf(mutation), mutation, value, settled };
+    });
+    for (const each of sent) this.replica.sent.set(each.path, each);
+    try {
+      const operations: Fields[] = [];
+      for (const { path, mutation, value } of sent) {
+        const expiresAt = typeof mutation.action === 'object' && mutation.action.expiresAt;
+        const lease = expiresAt ? await this.leases.endingAt(expiresAt, deadline) : undefined;
+        operations.push(value ? put(path, value, lease) : remove(path));
+      }
+      const revision = await this.transact(mutations, operations, deadline);
+      return revision === undefined ? undefined : writes.map((mutation) => madeBy(mutation, revision));
+    } catch (error) {
+      this.leases.forget();
+      return failAsStatus(error);
+    } finally {
+      for (const { path } of sent) this.replica.sent.delete(path);
+      settle();
+    }
+  }
+
+  async isStoredAs({ name }: Collection, { key, revision }: Entry, draft: Draft, deadline: number): Promise<boolean> {
+    const { pairs } = await this.client
+      .read(range({ key: this.keys.place(name, key).path }), deadline)
+      .catch(failAsStatus);
+    return pairs[0]?.revision === revision && this.values.holds(name, key, pairs[0].value, draft.object);
+  }
+
+  /** Why a consistent read fails within `timeoutMs`, or with `forWrites`, why a write would. */
+  async check(timeoutMs: number, forWrites: boolean): Promise<string | undefined> {
+    const deadline = Date.now() + timeoutMs;
+    try {
+      await this.follower.catchUp(deadline);
+      const errors = forWrites ? (await this.client.read(status(), deadline)).errors : [];
+      return errors.length > 0 ? `etcd reports: ${errors.join(', ').trim()}` : undefined;
+    } catch (error) {
+      return `error getting data from etcd: ${messageOf(error)}`;
+    }
+  }
+
+  compact(revision: number): void {
+    this.memory.compact(revision);
+  }
+
+  async close(): Promise<void> {
+    this.stopCompacting?.();
+    this.memory.stop();
+    this.follower.stop();
+    this.client.close();
+  }
+
+  /** Resolves to the revision of the write, or to `undefined` once memory has the change that it lost to. */
+  private async transact(
+    mutations: readonly Mutation[],
+    operations: Fields[],
+    deadline: number,
+  ): Promise<number | undefined> {
+    const conditions = mutations.map((each) => hasRevision(this.pathOf(each), each.expected?.revision ?? 0));
+    const known = this.revision;
+    const answer = await this.client.write(transaction(conditions, operations), deadline);
+    this.follower.verify(answer, known);
+    try {
+      await this.follower.reach(answer.revision, deadline);
+    } catch (error) {
+      // It is stored all the same, and a consistent read will wait for it.
+      if (!answer.succeeded) throw error;
+    }
+    return answer.succeeded ? answer.revision : undefined;
+  }
+
+  private pathOf({ collection, key }: Mutation): string {
+    return this.keys.place(collection.name, key).path;
+  }
+}
+
+/** Memory usually still holds the very entry that the write made. */
+function madeBy(mutation: Mutation, revision: number): Change {
+  const { collection, key, expected } = mutation;
+  const current = collection.get(key);
+  return current?.revision === revision
+    ? { collection: collection.name, key, revision, previous: expected, current }
+    : changeOf(mutation, revision);
+}

@@ -1,0 +1,123 @@
+// The few messages of etcd's v3 API that keelson uses. The field numbers are those of its rpc.proto and kv.proto.
+import { encodeMessage, type Fields, Message } from '../grpc/message.ts';
+
+export interface Header {
+  readonly clusterId: bigint;
+  readonly revision: number;
+}
+
+export interface KeyValue {
+  readonly key: string;
+  /** Of its last change. */
+  readonly revision: number;
+  /** How many times it has been put since it was created. */
+  readonly version: number;
+  /** A slice of the whole answer. */
+  readonly value: Buffer;
+  /** 0 for none. */
+  readonly lease: bigint;
+}
+
+/** A unary call: where it goes, what it sends, and how its answer is read. */
+export interface Call<T> {
+  readonly path: string;
+  readonly request: Uint8Array;
+  read(answer: Message): T;
+}
+
+const call = <T>(method: string, request: Fields, read: Call<T>['read']): Call<T> => ({
+  path: `/etcdserverpb.${method}`,
+  request: encodeMessage(request),
+  read,
+});
+
+function headerOf(answer: Message): Header {
+  const header = answer.message(1);
+  return { clusterId: header.bigint(1), revision: header.integer(3) };
+}
+
+const keyValueOf = (pair: Message): KeyValue => ({
+  key: pair.text(1),
+  revision: pair.integer(3),
+  version: pair.integer(4),
+  value: pair.bytes(5),
+  lease: pair.bigint(6),
+});
+
+export interface RangeQuery {
+  readonly key: string;
+  /** Without one, `key` alone. */
+  readonly end?: string;
+  readonly limit?: number;
+  /** By default the latest, which the leader confirms. */
+  readonly revision?: number;
+}
+
+export const range = ({ key, end, limit, revision }: RangeQuery): Call<Header & { pairs: KeyValue[]; total: number }> =>
+  call('KV/Range', { 1: key, 2: end, 3: limit, 4: revision }, (answer) => ({
+    ...headerOf(answer),
+    pairs: answer.repeated(2).map((bytes) => keyValueOf(new Message(bytes))),
+    total: answer.integer(4),
+  }));
+
+/** What must hold for a transaction. Both numbers are 0 for a key that does not exist. */
+export const hasRevision = (key: string, revision: number): Fields => ({ 2: 2, 3: key, 6: revision });
+export const hasVersion = (key: string, version: number): Fields => ({ 3: key, 4: version });
+export const noneChangedAfter = (key: string, end: string, revision: number): Fields => ({
+  1: 2,
+  2: 2,
+  3: key,
+  6: revision + 1,
+  64: end,
+});
+
+export const put = (key: string, value: Uint8Array | string, lease?: bigint): Fields => ({
+  2: { 1: key, 2: value, 3: lease },
+});
+export const remove = (key: string, end?: string): Fields => ({ 3: { 1: key, 2: end } });
+
+export const transaction = (conditions: Fields[], operations: Fields[]): Call<Header & { succeeded: boolean }> =>
+  call('KV/Txn', { 1: conditions, 2: operations }, (answer) => ({ ...headerOf(answer), succeeded: answer.boolean(2) }));
+
+export const compact = (revision: number): Call<Header> => call('KV/Compact', { 1: revision }, headerOf);
+
+export const grantLease = (seconds: number): Call<bigint> =>
+  call('Lease/LeaseGrant', { 1: seconds }, (answer) => answer.bigint(2));
+
+/** Its answer is negative for a lease that has ended. */
+export const secondsLeft = (lease: bigint): Call<number> =>
+  call('Lease/LeaseTimeToLive', { 1: lease }, (answer) => answer.integer(3));
+
+export const status = (): Call<{ version: string; errors: string[] }> =>
+  call('Maintenance/Status', {}, (answer) => ({ version: answer.text(2), errors: answer.repeated(8).map(String) }));
+
+export const WATCH_PATH = '/etcdserverpb.Watch/Watch';
+
+export const createWatch = (key: string, end: string, from: number): Uint8Array =>
+  encodeMessage({ 1: { 1: key, 2: end, 3: from } });
+
+export const requestProgress = (): Uint8Array => encodeMessage({ 3: {} });
+
+export interface WatchEvent extends KeyValue {
+  readonly isDelete: boolean;
+}
+
+export type WatchAnswer = Header &
+  (
+    | { readonly type: 'created' | 'compacted' | 'progress' }
+    | { readonly type: 'cancelled'; readonly reason: string }
+    | { readonly type: 'events'; readonly events: WatchEvent[] }
+  );
+
+export function readWatchAnswer(bytes: Buffer): WatchAnswer {
+  const answer = new Message(bytes);
+  const header = headerOf(answer);
+  if (answer.boolean(5)) return { ...header, type: 'compacted' };
+  if (answer.boolean(4)) return { ...header, type: 'cancelled', reason: answer.text(6) };
+  if (answer.boolean(3)) return { ...header, type: 'created' };
+  const events = answer.repeated(11).map((each) => {
+    const event = new Message(each);
+    return { ...keyValueOf(event.message(2)), isDelete: event.boolean(1) };
+  });
+  return events.length > 0 ? { ...header, type: 'events', events } : { ...header, type: 'progress' };
+}

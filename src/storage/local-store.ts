@@ -1,0 +1,226 @@
+import { internalError, messageOf, type StatusError, unavailable } from '../machinery/errors/status-error.ts';
+import type { Eventually } from '../machinery/object.ts';
+import type { Backend } from './backend.ts';
+import type { Collection } from './collection.ts';
+import { type Change, Entry, type Opener } from './entry.ts';
+import { Memory, type MemoryOptions } from './memory.ts';
+import { changeOf, type Mutation, type Store } from './store.ts';
+import {
+  DEFAULT_PREFIX,
+  isSealed,
+  noEncryption,
+  ownCopy,
+  type Place,
+  type Transformer,
+  unreadable,
+} from './transformer.ts';
+
+export interface LocalStoreOptions extends MemoryOptions {
+  readonly backend: Backend;
+  readonly transformer?: Transformer;
+}
+
+const SWEEP_INTERVAL_MS = 1000;
+
+const placeOf = (collection: string, key: string): Place => ({
+  collection,
+  path: `${DEFAULT_PREFIX}/${collection}/${key}`,
+});
+
+/** The changes that will share one sync. */
+class Group {
+  readonly changes: Change[] = [];
+  readonly contents: (Buffer | undefined)[] = [];
+  readonly keys = new Map<Collection, Set<string>>();
+  settle!: () => void;
+  /** Resolves when the changes are visible, or have failed. */
+  readonly settled = new Promise<void>((resolve) => {
+    this.settle = resolve;
+  });
+
+  add(collection: Collection, change: Change, content: Buffer | undefined): void {
+    this.changes.push(change);
+    this.contents.push(content);
+    this.keys.set(collection, (this.keys.get(collection) ?? new Set()).add(change.key));
+  }
+}
+
+/** A store that this process alone writes to. It gives each change a revision of its own. */
+export class LocalStore implements Store {
+  readonly isShared = false;
+  private readonly memory: Memory;
+  private readonly expiring = new Map<Entry, Collection>();
+  /** Why writes are refused, once a sync has failed. */
+  private failure: StatusError | undefined;
+  private sweeper: NodeJS.Timeout | undefined;
+  private lastAssigned = 1;
+  private waiting: Group | undefined;
+  private syncing: Group | undefined;
+  private compacted: Change[] = [];
+  private closed = false;
+
+  private constructor(private readonly options: LocalStoreOptions) {
+    this.memory = new Memory(this, options, (change) => this.compacted.push(change));
+  }
+
+  static async open(options: LocalStoreOptions): Promise<LocalStore> {
+    const store = new LocalStore(options);
+    await store.recover();
+    store.memory.keepCompacting();
+    store.sweeper = setInterval(() => store.deleteExpired(), SWEEP_INTERVAL_MS).unref();
+    return store;
+  }
+
+  get revision(): number {
+    return this.memory.revision;
+  }
+
+  get problem(): string | undefined {
+    return this.failure?.message;
+  }
+
+  collection(name: string): Collection {
+    return this.memory.collection(name);
+  }
+
+  collections(): Iterable<Collection> {
+    return this.memory.collections.values();
+  }
+
+  catchUp(): undefined {}
+
+  pending(collection: Collection, key: string): Promise<void> | undefined {
+    if (this.waiting?.keys.get(collection)?.has(key)) return this.waiting.settled;
+    return this.syncing?.keys.get(collection)?.has(key) ? this.syncing.settled : undefined;
+  }
+
+  async commit(mutations: readonly Mutation[]): Promise<Change[] | undefined> {
+    if (this.failure) throw this.failure;
+    if (this.closed) throw unavailable('the server is shutting down');
+    for (const { collection, key, expected } of mutations) {
+      const pending = this.pending(collection, key);
+      if (pending) return pending.then(() => undefined);
+      if (collection.get(key) !== expected) return undefined;
+    }
+    const writes = mutations.filter(({ action }) => action !== 'keep');
+    if (writes.length === 0) return [];
+
+    const changes = writes.map((mutation, index) => changeOf(mutation, this.lastAssigned + 1 + index));
+    const contents = changes.map((change) => this.contentOf(change));
+    const revision = this.lastAssigned + changes.length;
+    this.lastAssigned = revision;
+    const group = this.openGroup();
+    for (const [index, { collection }] of writes.entries())
+      group.add(collection, changes[index] as Change, contents[index]);
+    await group.settled;
+    if (this.revision < revision) throw this.failure;
+    return changes;
+  }
+
+  isStoredAs({ name }: Collection, { key, revision }: Entry): Eventually<boolean> {
+    const { backend, transformer } = this.options;
+    if (!transformer) return true;
+    return backend
+      .read(name, key, revision)
+      .then((stored) => !stored || !transformer.open(placeOf(name, key), stored).isStale);
+  }
+
+  compact(revision: number): void {
+    this.memory.compact(revision);
+    if (this.compacted.length > 0 && !this.failure && !this.closed) this.openGroup();
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    this.memory.stop();
+    clearInterval(this.sweeper);
+    await (this.waiting ?? this.syncing)?.settled;
+    await this.options.backend.close();
+  }
+
+  private async recover(): Promise<void> {
+    const { backend, transformer = noEncryption } = this.options;
+    const fetchingKeys = new Set<Promise<void> | undefined>();
+    const openerOf =
+      (name: string): Opener =>
+      ({ key }, stored) => {
+        const place = placeOf(name, key);
+        try {
+          return ownCopy(transformer.open(place, stored).plain);
+        } catch (error) {
+          throw unreadable(place, error);
+        }
+      };
+    const revision = await backend.recover({
+      change: (name, key, revision, content, expiresAt) => {
+        const collection = this.collection(name);
+        // What is not sealed goes the same way, since a configuration without `identity` must refuse it.
+        const needsOpening = content && (this.options.transformer || isSealed(content));
+        if (needsOpening) fetchingKeys.add(transformer.prepare(name, content));
+        const current =
+          content && new Entry(key, revision, content, expiresAt, needsOpening ? openerOf(name) : undefined);
+        const change = { collection: name, key, revision, previous: collection.get(key), current };
+        collection.apply(change);
+        collection.window.append(change);
+        this.noteExpiry(change);
+      },
+      floor: (name, revision) => this.memory.raiseFloor(name, revision),
+    });
+    await Promise.all(fetchingKeys);
+    this.memory.revision = this.lastAssigned = Math.max(revision, 1);
+  }
+
+  private contentOf({ collection, key, current }: Change): Buffer | undefined {
+    const { transformer } = this.options;
+    return current && (transformer ? transformer.seal(placeOf(collection, key), current.bytes) : current.bytes);
+  }
+
+  private openGroup(): Group {
+    if (!this.waiting) {
+      this.waiting = new Group();
+      // Waiting out this turn lets the requests that arrived together share a sync.
+      if (!this.syncing) setImmediate(() => this.syncAll());
+    }
+    return this.waiting;
+  }
+
+  private async syncAll(): Promise<void> {
+    for (let group = this.waiting; group; group = this.waiting) {
+      [this.syncing, this.waiting] = [group, undefined];
+      const { changes, contents } = group;
+      const batch = { changes, contents, compacted: this.compacted };
+      this.compacted = [];
+      try {
+        // A reader that saw these changes before the sync could see them taken back after a power cut.
+        if (!this.failure) await this.options.backend.commit(batch);
+      } catch (error) {
+        // What the disk holds is now unknown, so no later write can be promised either.
+        this.failure = internalError(`storage has stopped taking writes: ${messageOf(error)}`);
+        this.options.log.error('A sync failed, so writes are refused until a restart', { err: messageOf(error) });
+      }
+      group.keys.clear();
+      if (!this.failure) {
+        for (const change of changes) this.noteExpiry(change);
+        this.memory.publish(changes);
+      }
+      group.settle();
+    }
+    this.syncing = undefined;
+  }
+
+  private noteExpiry({ collection, previous, current }: Change): void {
+    if (previous?.expiresAt) this.expiring.delete(previous);
+    if (current?.expiresAt) this.expiring.set(current, this.collection(collection));
+  }
+
+  /** Expiry is an ordinary delete. One that loses to another write is tried again by the next sweep, if still due. */
+  private deleteExpired(): void {
+    const now = Date.now();
+    let allowance = 5000;
+    for (const [entry, collection] of this.expiring) {
+      if (entry.expiresAt > now) continue;
+      if (this.failure || allowance-- === 0) break;
+      this.commit([{ collection, key: entry.key, expected: entry, action: 'delete' }]).catch(() => {});
+    }
+  }
+}

@@ -1,0 +1,44 @@
+import { internalError, messageOf, type StatusError } from '../machinery/errors/status-error.ts';
+
+/** Where a value is stored. `path` is its whole key in etcd, which some ciphers bind it to. */
+export interface Place {
+  readonly collection: string;
+  readonly path: string;
+}
+
+/** Encryption at rest, above any backend. */
+export interface Transformer {
+  seal(place: Place, plain: Buffer): Buffer;
+  /** `isStale`: it would now be sealed with another key. */
+  open(place: Place, stored: Buffer): { plain: Buffer; isStale: boolean };
+  /** Fetches the key that `open` will need, if that takes a call. It never rejects. */
+  prepare(collection: string, stored: Buffer): Promise<void> | undefined;
+}
+
+export const DEFAULT_PREFIX = '/registry';
+
+const SEALED = Buffer.from('k8s:enc:');
+
+export const isSealed = (stored: Buffer): boolean =>
+  stored[0] === SEALED[0] && SEALED.equals(stored.subarray(0, SEALED.length));
+
+export const noEncryption: Transformer = {
+  seal: (_place, plain) => plain,
+  open(_place, stored) {
+    if (isSealed(stored)) throw new Error('identity transformer tried to read encrypted data');
+    return { plain: stored, isStale: false };
+  },
+  prepare: () => undefined,
+};
+
+export const unreadable = ({ path }: Place, error: unknown): StatusError =>
+  internalError(`unable to transform key "${path}": ${messageOf(error)}`);
+
+/** Bytes that stay must not be a slice of a larger buffer, which they would keep alive. */
+export function ownCopy(content: Uint8Array | string): Buffer {
+  const isText = typeof content === 'string';
+  const bytes = Buffer.allocUnsafeSlow(isText ? Buffer.byteLength(content) : content.length);
+  if (isText) bytes.write(content);
+  else bytes.set(content);
+  return bytes;
+}
