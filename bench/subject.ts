@@ -10,8 +10,8 @@ export type Call = (method: string, path: string, body?: string) => Promise<{ st
 
 export interface Subject {
   readonly readyMs: number;
-  /** Each is a connection of its own. */
-  connect(): Call;
+  /** Each is a connection of its own. Without a token it is the admin's. */
+  connect(token?: string): Call;
   /** Of the server and its etcd. `VmRSS` is what is resident now, and `VmHWM` the most that has been. */
   megabytes(field: 'VmRSS' | 'VmHWM'): number;
   stop(): Promise<unknown>;
@@ -28,13 +28,15 @@ export async function startSubject(shared: string, folder: string, args: readonl
 
   return {
     readyMs: Number(read('ready-ms')),
-    connect() {
-      const credentials = { ca: read('pki/ca.crt'), cert: read('pki/admin.crt'), key: read('pki/admin.key') };
+    connect(token) {
+      const admin = { cert: read('pki/admin.crt'), key: read('pki/admin.key') };
+      const credentials = { ca: read('pki/ca.crt'), ...(token ? {} : admin) };
+      const identity = token ? { authorization: `Bearer ${token}` } : {};
       const session = connect(`https://127.0.0.1:${read('port')}`, { ...credentials, maxSessionMemory: 1000 });
       closers.push(() => session.destroy());
       return async (method, path, body) => {
         const type = method === 'PATCH' ? 'application/apply-patch+yaml' : 'application/json';
-        const stream = session.request({ ':method': method, ':path': path, 'content-type': type });
+        const stream = session.request({ ':method': method, ':path': path, 'content-type': type, ...identity });
         if (body) stream.end(body);
         const [[headers], bytes] = await Promise.all([once(stream, 'response'), buffer(stream)]);
         return { status: headers[':status'], bytes };

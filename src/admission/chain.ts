@@ -5,8 +5,11 @@ import { qualifiedName } from '../machinery/errors/status-error.ts';
 import type { Eventually } from '../machinery/object.ts';
 import type { Plugin, Step } from './plugin.ts';
 
-/** Runs in order the steps that apply to a request. Which those are is worked out once for each kind of request. */
-function stage(steps: readonly Step[]): (request: AdmissionRequest) => Eventually<void> {
+/**
+ * Runs in order the steps that apply to a request. Which those are is worked out once for each kind of request.
+ * `before` and `done` are what a trace calls the work up to the stage, and the stage.
+ */
+function stage(steps: readonly Step[], before: string, done: string): (request: AdmissionRequest) => Eventually<void> {
   const known = new WeakMap<ResourceInfo, Map<string, readonly Step[]>>();
 
   function stepsFor({ resource, subresource, operation }: AdmissionRequest): readonly Step[] {
@@ -28,17 +31,29 @@ function stage(steps: readonly Step[]): (request: AdmissionRequest) => Eventuall
       const pending = step.run(request);
       if (pending) return pending.then(() => run(applying.slice(index + 1), request));
     }
+    request.timeline?.reached(done);
   }
 
-  return (request) => run(stepsFor(request), request);
+  return (request) => {
+    request.timeline?.reached(before);
+    return run(stepsFor(request), request);
+  };
 }
 
 export function admissionChain(plugins: readonly Plugin[], env: Environment): Admission {
   const steps = plugins.map((plugin) => plugin.steps(env));
-  const mutateOnce = stage(steps.flatMap(({ mutate = [] }) => mutate));
+  const mutateOnce = stage(
+    steps.flatMap(({ mutate = [] }) => mutate),
+    'About to check admission control',
+    'Mutating admission done',
+  );
   return {
     // Only a webhook asks for a second round, so a round that did not wait is the last.
     mutate: (request) => mutateOnce(request)?.then(() => (request.reinvoke ? mutateOnce(request) : undefined)),
-    validate: stage(steps.flatMap(({ validate = [] }) => validate)),
+    validate: stage(
+      steps.flatMap(({ validate = [] }) => validate),
+      'Validation done',
+      'Validating admission done',
+    ),
   };
 }

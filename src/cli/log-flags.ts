@@ -1,7 +1,24 @@
-import { type Logger, textLogger } from '../observability/log.ts';
-import type { FlagValues } from './pflag.ts';
+import { jsonLogger, type Logger, textLogger } from '../observability/log.ts';
+import { boolean, choice, duration, type FlagValues, integer, text } from './pflag.ts';
 
-export const LOG_FLAGS = {};
+const UNBUFFERED = 'No effect: each line is written at once.';
 
-export const loggerFromFlags = (_flags: FlagValues<typeof LOG_FLAGS>): Logger =>
-  textLogger((line) => process.stderr.write(line));
+export const LOG_FLAGS = {
+  v: { ...integer(0, 2 ** 31 - 1)('How much to log. From 3, one line for each request.', '0'), shorthand: 'v' },
+  vmodule: text('No effect: its patterns name Go source files.'),
+  'logging-format': choice('text', 'json')('The format of the log: text or json.', 'text'),
+  'log-text-split-stream': boolean('In text, send all but warnings and errors to standard output.', 'false'),
+  'log-json-split-stream': boolean('In JSON, send all but warnings and errors to standard output.', 'false'),
+  'log-flush-frequency': duration(UNBUFFERED),
+  'log-text-info-buffer-size': text(UNBUFFERED),
+  'log-json-info-buffer-size': text(UNBUFFERED),
+};
+
+export function loggerFromFlags(flags: FlagValues<typeof LOG_FLAGS>): Logger {
+  const isJson = flags['logging-format'] === 'json';
+  const isSplit = isJson ? flags['log-json-split-stream'] : flags['log-text-split-stream'];
+  return (isJson ? jsonLogger : textLogger)((line) => process.stderr.write(line), {
+    verbosity: flags.v,
+    writeInfo: isSplit ? (line) => process.stdout.write(line) : undefined,
+  });
+}

@@ -1,6 +1,7 @@
 import type { CreateOptions, DeleteOptions } from '#catalog/types/meta.v1.ts';
 import type { Eventually, KubeObject } from '../machinery/object.ts';
 import type { ResourceInfo } from './resources.ts';
+import type { Timeline } from './timeline.ts';
 import type { User } from './user.ts';
 import type { Transaction } from './views.ts';
 
@@ -30,6 +31,8 @@ export interface AdmissionRequest<T extends KubeObject = KubeObject> {
   warn(message: string): void;
   /** Adds to the request's audit event. Absent if it has none. */
   readonly annotate?: (key: string, value: string) => void;
+  /** Absent for the server's own writes. */
+  readonly timeline?: Timeline;
 }
 
 /** Refuses by throwing a StatusError. */

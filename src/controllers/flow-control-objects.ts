@@ -1,27 +1,21 @@
 import type { FlowSchema } from '#catalog/types/flowcontrol.v1.ts';
 import type { Environment } from '../contracts/environment.ts';
+import { LEVELS, MANDATORY, SCHEMAS, FLOW_CONTROL as VERSION } from '../flowcontrol/priority-and-fairness.ts';
 import { hasReason, quote } from '../machinery/errors/status-error.ts';
-import { asObject } from '../machinery/object.ts';
+import { deepCopy, deepEqual, type JsonObject } from '../machinery/json/value.ts';
+import { asObject, type KubeObject } from '../machinery/object.ts';
 import { now } from '../machinery/time.ts';
 import type { ControllerContext } from './index.ts';
 import { keepReconciled, tryTo } from './keep-reconciled.ts';
 
-const VERSION = 'flowcontrol.apiserver.k8s.io/v1';
-const [SCHEMAS, LEVELS] = ['flowschemas', 'prioritylevelconfigurations'];
+const AUTO_UPDATE = 'apf.kubernetes.io/autoupdate-spec';
 const MANAGER = 'api-priority-and-fairness-config-consumer-v1';
 
-/** Keeps the default flow schemas and priority levels in being, and marks each schema whose level is missing. */
+/** Keeps the default flow schemas and priority levels as they should be, and marks each schema whose level is missing. */
 export async function keepFlowControlObjects(env: Environment, context: ControllerContext): Promise<void> {
-  const { catalog, views, client } = env;
-  await keepReconciled('create the default flow schemas', context, async () => {
-    const creating = [LEVELS, SCHEMAS].flatMap((resource) =>
-      catalog
-        .bootstrap(resource)
-        .map(asObject)
-        .filter(({ metadata }) => !views.of(VERSION, resource).has(metadata.name ?? ''))
-        .map((object) => client.create(VERSION, resource, object)),
-    );
-    await Promise.all(creating);
+  const { views } = env;
+  await keepReconciled('maintain the default flow schemas', context, async () => {
+    await Promise.all([LEVELS, SCHEMAS].flatMap((resource) => maintain(resource, env)));
   });
 
   const schemas = views.of<FlowSchema>(VERSION, SCHEMAS);
@@ -37,6 +31,44 @@ export async function keepFlowControlObjects(env: Environment, context: Controll
   };
   schemas.follow(markSoon);
   views.of(VERSION, LEVELS).follow(markSoon);
+}
+
+type Configuration = KubeObject & { spec: JsonObject };
+
+function maintain(resource: string, { catalog, views, client }: Environment): Promise<unknown>[] {
+  const view = views.of<Configuration>(VERSION, resource);
+  const defaults = catalog.bootstrap(resource).map((json) => asObject<Configuration>(json));
+  const names = new Set(defaults.map(({ metadata }) => metadata.name));
+  const writes = defaults.flatMap((wanted) => {
+    const stored = view.get(wanted.metadata.name ?? '');
+    if (!stored) return client.create(VERSION, resource, wanted);
+    const revised = revise(stored, wanted);
+    return deepEqual(revised, stored) ? [] : client.update(VERSION, resource, deepCopy(revised));
+  });
+  // These were the defaults of another release.
+  const removals = view
+    .list()
+    .filter(({ metadata }) => !names.has(metadata.name) && autoUpdates(metadata) === true)
+    .map(({ metadata: { name = '', resourceVersion } }) =>
+      client.delete(VERSION, resource, name, '', { preconditions: { resourceVersion } }),
+    );
+  return [...writes, ...removals];
+}
+
+function autoUpdates({ annotations }: KubeObject['metadata']): boolean | undefined {
+  const text = annotations?.[AUTO_UPDATE] ?? '';
+  if (/^(?:[1tT]|true|TRUE|True)$/.test(text)) return true;
+  return /^(?:[0fF]|false|FALSE|False)$/.test(text) ? false : undefined;
+}
+
+/** A suggested object is the operator's if its annotation says so or, lacking one, if its spec was ever changed. */
+function revise(stored: Configuration, wanted: Configuration): Configuration {
+  const { metadata } = stored;
+  const isOurs = MANDATORY.includes(metadata.name ?? '') || (autoUpdates(metadata) ?? metadata.generation === 1);
+  // The shares of the exempt level are always the operator's.
+  const spec = wanted.spec.exempt && stored.spec.exempt ? stored.spec : wanted.spec;
+  const annotations = { ...metadata.annotations, [AUTO_UPDATE]: String(isOurs) };
+  return { ...stored, metadata: { ...metadata, annotations }, spec: isOurs ? spec : stored.spec };
 }
 
 async function markDangling({ metadata, spec, status }: FlowSchema, { views, client }: Environment): Promise<void> {

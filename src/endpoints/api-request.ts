@@ -1,17 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import type { OutgoingHttpHeaders } from 'node:http';
+import { setImmediate } from 'node:timers/promises';
 import type { Trail } from '../audit/trail.ts';
 import type { Access } from '../contracts/authorizer.ts';
 import { anonymousUser, type User } from '../contracts/user.ts';
+import type { Ticket } from '../flowcontrol/limiter.ts';
 import type { Exchange } from '../http/exchange.ts';
-import { DEFAULT_TIMEOUT_MS } from '../registry/transaction.ts';
+import { Trace } from '../observability/trace.ts';
+import type { Target } from '../registry/target.ts';
 import { type ParsedUrl, parseUrl } from './parse-url.ts';
 import { warningHeaders } from './warnings.ts';
 
-const LONG_RUNNING = new Set(['attach', 'exec', 'proxy', 'log', 'portforward']);
+const CONNECTIONS = new Set(['attach', 'exec', 'proxy', 'log', 'portforward']);
 
 /** A request on its way through the handler chain. */
 export class ApiRequest {
+  readonly trace: Trace = new Trace();
   readonly url: ParsedUrl;
   readonly access: Access;
   readonly query: URLSearchParams;
@@ -21,18 +25,36 @@ export class ApiRequest {
   audit: Trail | undefined;
   readonly receivedAt: number = Date.now();
   /** In milliseconds since 1970. A watch has none. */
-  deadline: number = this.receivedAt + DEFAULT_TIMEOUT_MS;
+  deadline: number;
+  /** Its place among the requests that have a deadline. */
+  slot = -1;
+  /** Logs, exec, a proxy and their like, which flow control leaves alone. */
+  readonly isConnection: boolean;
+  readonly isLongRunning: boolean;
+  ticket: Ticket | undefined;
+  /** Present once it has reached a resource's handler. */
+  target: Target | undefined;
+  extraHeaders: OutgoingHttpHeaders | undefined;
   private warnings: Set<string> | undefined;
 
-  constructor(readonly exchange: Exchange) {
+  constructor(
+    readonly exchange: Exchange,
+    timeoutMs: number,
+  ) {
     this.url = parseUrl(exchange.method, exchange.url);
     this.access = this.url.access;
     this.query = this.url.query;
     this.auditId = this.header('audit-id') || randomUUID();
+    this.deadline = this.receivedAt + timeoutMs;
+    const { verb, subresource } = this.access;
+    this.isConnection = subresource !== '' && CONNECTIONS.has(subresource);
+    // A list does not get out of its seats and its deadline by asking for an upgrade.
+    this.isLongRunning = verb === 'watch' || this.isConnection || (exchange.upgrade !== undefined && verb !== 'list');
   }
 
-  get isLongRunning(): boolean {
-    return this.access.verb === 'watch' || LONG_RUNNING.has(this.access.subresource) || Boolean(this.exchange.upgrade);
+  /** Long work awaits this between its slices. */
+  nextTurn(): Promise<void> {
+    return this.ticket?.nextTurn() ?? setImmediate();
   }
 
   header(name: string): string {
@@ -47,6 +69,11 @@ export class ApiRequest {
   responseHeaders(contentType?: string): OutgoingHttpHeaders {
     const headers: OutgoingHttpHeaders = { 'audit-id': this.auditId, 'cache-control': 'no-cache, private' };
     if (contentType) headers['content-type'] = contentType;
+    if (this.ticket?.schema) {
+      headers['x-kubernetes-pf-flowschema-uid'] = this.ticket.schema.uid;
+      headers['x-kubernetes-pf-prioritylevel-uid'] = this.ticket.level?.uid;
+    }
+    if (this.extraHeaders) Object.assign(headers, this.extraHeaders);
     if (this.warnings) Object.assign(headers, { warning: warningHeaders(this.warnings) });
     return headers;
   }

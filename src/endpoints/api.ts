@@ -12,6 +12,8 @@ export interface Api {
   readonly outbound: Outbound;
   /** By `resource/subresource`, in the core group. */
   readonly connections: ReadonlyMap<string, Connection>;
+  /** A watch that asks for no timeout gets between one and two of these, so that clients do not all return at once. */
+  readonly minWatchMs: number;
   /** How to end each open watch or other endless answer, for shutdown. */
   readonly watches: Set<() => void>;
 }

@@ -1,7 +1,7 @@
 // The options of each verb, from the query.
 import type { DeleteOptions, PatchOptions } from '#catalog/types/meta.v1.ts';
 import { headerText } from '../http/exchange.ts';
-import { badRequest, messageOf, quote } from '../machinery/errors/status-error.ts';
+import { badRequest, messageOf, quote, type StatusError } from '../machinery/errors/status-error.ts';
 import { type Int64, narrowInteger } from '../machinery/json/value.ts';
 import { parseFieldSelector } from '../machinery/selectors/fields.ts';
 import { isInt64 } from '../machinery/selectors/labels.ts';
@@ -32,15 +32,16 @@ export function parseInteger(text: string): Int64 {
 const flag = (query: URLSearchParams, name: string): boolean | undefined =>
   query.has(name) ? isTrue(query.get(name)) : undefined;
 
-/** `?timeout=` can bring a request's deadline closer. */
-export function applyTimeout(request: ApiRequest): void {
+/** `?timeout=` can bring a request's deadline closer. Returns the refusal if it is no duration. */
+export function applyTimeout(request: ApiRequest): StatusError | undefined {
   const text = request.query.get('timeout');
-  if (!text) return;
+  if (!text) return undefined;
   try {
     const milliseconds = parseDurationMs(text);
-    if (milliseconds > 0) request.deadline = Math.min(request.deadline, Date.now() + milliseconds);
+    if (milliseconds > 0) request.deadline = Math.min(request.deadline, request.receivedAt + milliseconds);
+    return undefined;
   } catch (error) {
-    throw badRequest(`invalid timeout specified in the request URL - ${messageOf(error)}`);
+    return badRequest(`invalid timeout specified in the request URL - ${messageOf(error)}`);
   }
 }
 

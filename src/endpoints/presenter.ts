@@ -80,6 +80,7 @@ export class Presenter {
     const { request, output, target } = this;
     const fetching = source.entry && target.resource.repository.prefetch([source.entry]);
     if (fetching) return fetching.then(() => this.send(status, source));
+    request.trace.reached(request.access.verb === 'get' ? 'About to write a response' : 'Object stored in database');
     request.audit?.responding(() => this.json(source).toString());
     if (output.media !== 'protobuf') return sendJson(request, status, output, this.json(source));
     return sendBytes(request, status, request.responseHeaders(MEDIA_TYPES.protobuf), this.protobuf(source));

@@ -48,6 +48,7 @@ export function route(api: Api, request: ApiRequest, resource: Resource): Promis
   if (connection) {
     const isAllowed = connection.carries === 'proxy' || (target.verbs.includes(verb) && method !== 'HEAD');
     if (!isAllowed) throw methodNotAllowed();
+    request.target = target;
     return handleConnect({ api, request, target, namespace, name }, connection);
   }
 
@@ -69,5 +70,6 @@ export function route(api: Api, request: ApiRequest, resource: Resource): Promis
   const [problem] = pathSegment(name);
   if (problem) throw badRequest(`Name parameter invalid: ${quote(name)}: ${pathSegment(name).join(';')}`);
   if (pathSegment(namespace).length > 0) throw badRequest(`Namespace parameter invalid: ${quote(namespace)}`);
+  request.target = target;
   return handler.handle({ api, request, target, namespace, name });
 }

@@ -1,5 +1,4 @@
 // A list is its items' bytes, joined in chunks.
-import { setImmediate } from 'node:timers/promises';
 import type { ListMeta } from '#catalog/types/meta.v1.ts';
 import { encodeJson } from '../machinery/codec/encode-json.ts';
 import { encodeProtobuf } from '../machinery/codec/encode-protobuf.ts';
@@ -32,12 +31,13 @@ interface JsonLayout {
 
 export async function sendList(api: Api, request: ApiRequest, presenter: Presenter, page: Page): Promise<void> {
   await presenter.target.resource.repository.prefetch(page.entries);
+  request.trace.reached('Listing from storage done');
   const { media, pretty } = presenter.output;
   const headers = request.responseHeaders(MEDIA_TYPES[media]);
   const listMeta = api.catalog.struct('meta.v1.ListMeta');
   request.audit?.responding(() => wholeJson(jsonLayout(api, presenter, listMeta, page.metadata), page.entries));
   if (media === 'protobuf')
-    return sendPieces(request, headers, (await protobufPieces(api, presenter, listMeta, page)).values());
+    return sendPieces(request, headers, (await protobufPieces(api, request, presenter, listMeta, page)).values());
 
   const entries = presenter.table ? inRowOrder(presenter, page.entries) : page.entries;
   const layout = jsonLayout(api, presenter, listMeta, page.metadata);
@@ -140,6 +140,7 @@ function* yamlPieces(
 /** The envelope begins with the length of the whole, so every item is encoded first. */
 async function protobufPieces(
   { servedForms }: Api,
+  request: ApiRequest,
   presenter: Presenter,
   listMeta: StructSchema,
   page: Page,
@@ -160,7 +161,7 @@ async function protobufPieces(
       presenter.output.as ? encode(entry) : servedForms.get(entry, presenter.target.resource, () => encode(entry)),
     );
     if (pieces.length % 16 > 0 || Date.now() < yieldAt) continue;
-    await setImmediate();
+    await request.nextTurn();
     yieldAt = Date.now() + SLICE_MS;
   }
   const length = pieces.reduce((sum, piece) => sum + piece.length, 0);

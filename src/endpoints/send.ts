@@ -1,6 +1,5 @@
 // Bytes to the client: compressed when large, and no faster than the client reads.
 import type { OutgoingHttpHeaders } from 'node:http';
-import { setImmediate } from 'node:timers/promises';
 import { createGzip } from 'node:zlib';
 import type { ApiRequest } from './api-request.ts';
 import { Chunker } from './chunker.ts';
@@ -39,11 +38,11 @@ export async function sendPieces(
   pieces: Iterator<Uint8Array>,
 ): Promise<void> {
   const chunker = new Chunker(pieces);
-  while (!chunker.fill() && chunker.length <= COMPRESS_ABOVE_BYTES) await setImmediate();
+  while (!chunker.fill() && chunker.length <= COMPRESS_ABOVE_BYTES) await request.nextTurn();
   if (chunker.isDone) return sendBytes(request, 200, headers, chunker.take());
   await stream(request, 200, headers, async (write) => {
     while ((await write(chunker.take())) && !chunker.isDone) {
-      await setImmediate();
+      await request.nextTurn();
       chunker.fill();
     }
   });

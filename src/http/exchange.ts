@@ -1,9 +1,12 @@
 import { type IncomingHttpHeaders, type IncomingMessage, type OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { constants, type ServerHttp2Stream } from 'node:http2';
-import type { Duplex, Readable, Writable } from 'node:stream';
+import { type Duplex, type Readable, Writable } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
 
-/** One request and its answer, in either version of HTTP. Writing to one that the client has left does nothing. */
+/**
+ * One request and its answer, in either version of HTTP. Writing to one that the client has left does nothing, and nor
+ * does a second answer.
+ */
 export interface Exchange {
   readonly method: string;
   /** The path and the query, as sent. */
@@ -16,6 +19,8 @@ export interface Exchange {
   readonly body: Readable;
   readonly hasBody: boolean;
   readonly isAnswered: boolean;
+  /** 0 until the answer begins. */
+  readonly status: number;
   /** Present if the client asks for another protocol. Takes over the connection, on which nothing is sent yet. */
   readonly upgrade?: () => Duplex;
   /** Told the status as the answer begins, even if the client has left. */
@@ -27,11 +32,16 @@ export interface Exchange {
   open(status: number, headers: OutgoingHttpHeaders): Writable;
   /** Breaks off an answer, so that the client knows that it is not whole. */
   abort(): void;
+  /** Has the client send its later requests on a new connection. Call it before answering. */
+  retireConnection(): void;
 }
+
+const closedSink = (): Writable => new Writable().destroy();
 
 export class Http2Exchange implements Exchange {
   readonly method: string;
   readonly url: string;
+  status = 0;
   onAnswer: Exchange['onAnswer'];
 
   constructor(
@@ -58,15 +68,19 @@ export class Http2Exchange implements Exchange {
   }
 
   send(status: number, headers: OutgoingHttpHeaders, body?: Uint8Array | string): void {
-    const stream = this.open(status, headers);
+    const stream = this.body;
+    if (this.status !== 0) return;
+    this.open(status, headers);
     if (stream.destroyed || stream.writableEnded) return;
     // A client that is still sending a body that nobody wants is told to stop.
     if (stream.endAfterHeaders || stream.readableEnded) stream.end(body);
     else stream.end(body, () => stream.resume().close());
   }
 
-  open(status: number, headers: OutgoingHttpHeaders): ServerHttp2Stream {
+  open(status: number, headers: OutgoingHttpHeaders): Writable {
     const stream = this.body;
+    if (this.status !== 0) return closedSink();
+    this.status = status;
     this.onAnswer?.(status);
     headers[':status'] = status;
     if (stream.closed) stream.destroy();
@@ -77,6 +91,10 @@ export class Http2Exchange implements Exchange {
   abort(): void {
     this.body.close(constants.NGHTTP2_INTERNAL_ERROR);
   }
+
+  retireConnection(): void {
+    this.body.session?.close();
+  }
 }
 
 export class Http1Exchange implements Exchange {
@@ -85,6 +103,7 @@ export class Http1Exchange implements Exchange {
   readonly headers: IncomingHttpHeaders;
   readonly rawHeaders: readonly string[];
   readonly socket: TLSSocket;
+  status = 0;
   onAnswer: Exchange['onAnswer'];
 
   constructor(
@@ -109,7 +128,9 @@ export class Http1Exchange implements Exchange {
   }
 
   send(status: number, headers: OutgoingHttpHeaders, body: Uint8Array | string = ''): void {
-    if (status !== 304) headers['content-length'] = Buffer.byteLength(body);
+    if (this.status !== 0) return;
+    this.status = status;
+    if (status !== 304 && status !== 204) headers['content-length'] = Buffer.byteLength(body);
     // The rest of a body that was too long or too slow is not waited for.
     if (status === 413 || (status === 504 && !this.body.complete)) headers.connection = 'close';
     this.onAnswer?.(status);
@@ -117,6 +138,8 @@ export class Http1Exchange implements Exchange {
   }
 
   open(status: number, headers: OutgoingHttpHeaders): Writable {
+    if (this.status !== 0) return closedSink();
+    this.status = status;
     this.onAnswer?.(status);
     this.response.writeHead(status, headers).flushHeaders();
     return this.response;
@@ -124,6 +147,10 @@ export class Http1Exchange implements Exchange {
 
   abort(): void {
     this.response.destroy();
+  }
+
+  retireConnection(): void {
+    this.response.shouldKeepAlive = false;
   }
 }
 
@@ -153,6 +180,7 @@ export class UpgradeExchange extends Http1Exchange {
 
   readonly upgrade = (): Duplex => {
     this.isTaken = true;
+    this.status = 101;
     this.onAnswer?.(101);
     return this.socket;
   };

@@ -18,6 +18,10 @@ export interface ServingTls extends KeyPair {
 
 export interface ListenerOptions {
   readonly asksForCertificates: boolean;
+  /** For one HTTP/2 connection. */
+  readonly maxStreams: number;
+  /** The fraction of HTTP/2 requests that are the last on their connection. */
+  readonly goawayChance: number;
   handle(exchange: Exchange): void;
 }
 
@@ -54,10 +58,11 @@ export class Listener {
     maxSessionMemory: 4096,
     maxHeaderListPairs: 4096,
     maxSendHeaderBlockLength: MAX_HEADER_BYTES,
-    settings: { maxConcurrentStreams: 1000, maxHeaderListSize: MAX_HEADER_BYTES, initialWindowSize: 256 << 10 },
+    settings: { maxHeaderListSize: MAX_HEADER_BYTES, initialWindowSize: 256 << 10 },
   });
 
   constructor(private readonly options: ListenerOptions) {
+    this.http2.updateSettings({ maxConcurrentStreams: options.maxStreams });
     this.server = tls.createServer({
       requestCert: options.asksForCertificates,
       rejectUnauthorized: false,
@@ -136,6 +141,7 @@ export class Listener {
     this.sessions.add(session.on('close', () => this.sessions.delete(session)));
     session.on('error', ignore).setLocalWindowSize(4 << 20);
 
+    const { goawayChance } = this.options;
     let cancels = 0;
     let lastCancel = 0;
     function countCancel(this: ServerHttp2Stream): void {
@@ -149,6 +155,7 @@ export class Listener {
       'stream',
       (stream: ServerHttp2Stream, headers: http2.IncomingHttpHeaders, _: number, rawHeaders: string[]) => {
         stream.on('error', ignore).on('close', countCancel);
+        if (goawayChance > 0 && Math.random() < goawayChance) session.close();
         this.options.handle(new Http2Exchange(stream, headers, rawHeaders, socket));
       },
     );

@@ -3,15 +3,23 @@ import { OpenApiRoutes } from '../discovery/openapi-routes.ts';
 import { DiscoveryRoutes } from '../discovery/routes.ts';
 import type { Api } from '../endpoints/api.ts';
 import { ServedForms } from '../endpoints/served-forms.ts';
+import { PriorityAndFairness } from '../flowcontrol/priority-and-fairness.ts';
 import { Listener } from '../http/listener.ts';
+import { metricSources } from '../observability/metrics.ts';
 import { CONNECTIONS } from '../resources/connections/index.ts';
 import type { Core } from './core.ts';
+import { Entrance } from './entrance.ts';
 import { handlerChain } from './handler-chain.ts';
 import type { HealthCheck } from './health.ts';
+import { InFlight } from './in-flight.ts';
 import { IssuerDiscovery } from './issuer-discovery.ts';
+import { buildLimiter } from './limiter.ts';
 import type { Options } from './options.ts';
+import { RequestMetrics } from './request-metrics.ts';
 import { Router } from './router.ts';
+import type { Scraper } from './scrape.ts';
 import { keepServingTls } from './serving-tls.ts';
+import { DEFAULT_TRAFFIC } from './traffic.ts';
 import { gitVersionOf } from './version.ts';
 
 export interface FrontParts {
@@ -29,7 +37,7 @@ export interface Front {
 }
 
 export async function buildFront(options: Options, core: Core, parts: FrontParts): Promise<Front> {
-  const { log } = options;
+  const { log, traffic = DEFAULT_TRAFFIC } = options;
   const { env, registry, resources, aggregator, authentication, outbound } = core;
   const { catalog, authorizer } = env;
   const { health, stopping, ownAddress } = parts;
@@ -39,13 +47,26 @@ export async function buildFront(options: Options, core: Core, parts: FrontParts
     outbound,
     connections: CONNECTIONS,
     servedForms: new ServedForms(),
+    minWatchMs: traffic.minWatchMs,
     watches: new Set(),
   };
+  const entrance = await Entrance.of(traffic);
+  const limiter = buildLimiter(traffic, core);
+  const metrics = new RequestMetrics(resources, aggregator);
+  env.once(metricSources).add(metrics);
+  const inFlight = new InFlight(log, catalog, metrics);
+  let scraper: Promise<Scraper> | undefined;
   const router = new Router({
     api,
     resources,
     health,
     aggregator,
+    levels: limiter instanceof PriorityAndFairness ? () => limiter.levels() : undefined,
+    async metrics(request) {
+      const scraped = { env, resources, health, disabled: traffic.disabledMetrics };
+      scraper ??= import('./scrape.ts').then(({ Scraper }) => new Scraper(scraped));
+      return (await scraper).handle(request);
+    },
     namesUser: (header) => namesUser(options.authentication.frontProxy, header),
     discovery: new DiscoveryRoutes(catalog, aggregator, ownAddress),
     issuer: new IssuerDiscovery(authentication.issuerFacts, ownAddress),
@@ -53,16 +74,24 @@ export async function buildFront(options: Options, core: Core, parts: FrontParts
   });
   const audit =
     options.audit && (await (await import('./audit.ts')).buildAudit(options.audit, { outbound, log, stopping }));
+  const { requestTimeoutMs, maxStreams, goawayChance } = traffic;
+  const steps = { entrance, authentication, audit, limiter, authorizer, router };
   const listener = new Listener({
     asksForCertificates: Boolean(options.authentication.clientCa ?? options.authentication.frontProxy),
-    handle: handlerChain({ log, catalog, authentication, audit, authorizer, router }),
+    maxStreams,
+    goawayChance,
+    handle: handlerChain({ log, catalog, requestTimeoutMs, inFlight, metrics, ...steps }),
   });
   keepServingTls(options, core.authorities, core.reloader, (tls) => listener.secure(tls));
 
   async function close(drainMs: number): Promise<void> {
-    const drained = listener.close(drainMs);
+    const until = Date.now() + drainMs;
+    entrance.isDraining = traffic.retryAfterOnShutdown;
+    if (entrance.isDraining) await inFlight.drained(drainMs);
+    const drained = listener.close(Math.max(until - Date.now(), 0));
     for (const endWatch of api.watches) endWatch();
     await drained;
+    inFlight.stop();
     await audit?.close();
   }
   return { listener, close };

@@ -4,6 +4,7 @@ import { CredentialError } from '../contracts/tokens.ts';
 import { ApiRequest } from '../endpoints/api-request.ts';
 import { applyTimeout } from '../endpoints/options.ts';
 import { sendError } from '../endpoints/serialize.ts';
+import type { Limiter } from '../flowcontrol/limiter.ts';
 import type { Exchange } from '../http/exchange.ts';
 import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { badRequest, internalError, messageOf, StatusError, unauthorized } from '../machinery/errors/status-error.ts';
@@ -11,57 +12,75 @@ import { describeFault, type Logger } from '../observability/log.ts';
 import { enforce, requireAccess } from '../registry/access.ts';
 import type { Audit } from './audit.ts';
 import type { Authentication } from './authentication.ts';
+import { type Entrance, sendTooMany } from './entrance.ts';
+import type { InFlight } from './in-flight.ts';
+import type { RequestMetrics } from './request-metrics.ts';
 import type { Router } from './router.ts';
 
 export interface ChainParts {
   readonly log: Logger;
   readonly catalog: Catalog;
+  readonly requestTimeoutMs: number;
+  readonly inFlight: InFlight;
+  readonly metrics: RequestMetrics;
+  readonly entrance: Entrance;
   readonly authentication: Authentication;
   readonly audit: Audit | undefined;
+  readonly limiter: Limiter;
   readonly authorizer: Authorizer;
   readonly router: Router;
 }
 
 /** The way of every request, in order. No step waits for a promise unless it has made one. */
-export function handlerChain({
-  log,
-  catalog,
-  authentication,
-  audit,
-  authorizer,
-  router,
-}: ChainParts): (exchange: Exchange) => void {
+export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
+  const { log, catalog, inFlight, metrics, entrance, authentication, audit, limiter, authorizer, router } = parts;
+
   async function serve(request: ApiRequest): Promise<void> {
+    const { trace } = request;
     let isAuthenticated = false;
+    const badTimeout = applyTimeout(request);
+    inFlight.begin(request);
     try {
+      if (!entrance.letsIn(request)) return;
       if (request.url.isMalformed) throw badRequest('the path has an invalid percent-encoding');
-      applyTimeout(request);
+      if (badTimeout) throw badTimeout;
 
       const user = authentication.authenticate(request.exchange);
       request.user = user instanceof Promise ? await user : user;
       isAuthenticated = true;
+      trace.reached('Authenticated');
 
       request.audit = audit?.trail(request, request.user);
       if (request.audit) await request.audit.begin();
 
       const impersonation = impersonationOf(request.exchange);
       if (impersonation) await impersonate(request, impersonation);
+      if (request.audit || impersonation) trace.reached('Audited and impersonated');
+
+      request.ticket = request.isConnection ? undefined : limiter.enter(request);
+      const admitted = request.ticket?.admitted ?? true;
+      if (admitted !== true && !(await waitFor(request, admitted))) return shed(request);
 
       const deciding = authorizer.authorize(request.user, request.access);
       const decision = deciding instanceof Promise ? await deciding : deciding;
       request.audit?.annotate('authorization.k8s.io/decision', decision.verdict === 'allow' ? 'allow' : 'forbid');
       request.audit?.annotate('authorization.k8s.io/reason', decision.reason ?? '');
       enforce(decision, request.user, request.access);
+      trace.reached('Authorized');
 
+      if (request.isLongRunning) metrics.opened(request);
       const answering = router.handle(request);
+      if (request.isLongRunning) request.ticket?.release();
       if (answering) await answering;
     } catch (error) {
+      if (trace.isTimedOut) return;
       if (!isAuthenticated) request.audit = audit?.trail(request, undefined);
       const status = statusOf(request, error);
       if (request.exchange.isAnswered) request.exchange.abort();
       else await sendError(request, catalog, status);
     } finally {
-      request.audit?.end();
+      // A request that timed out was ended then.
+      if (!trace.isTimedOut) inFlight.end(request);
     }
   }
 
@@ -69,6 +88,19 @@ export function handlerChain({
     for (const access of needs) await requireAccess(authorizer, request.user, access);
     request.user = user;
     request.audit?.impersonates(user);
+  }
+
+  async function waitFor({ trace }: ApiRequest, admitted: false | Promise<boolean>): Promise<boolean> {
+    const since = performance.now();
+    const isAdmitted = await admitted;
+    trace.waited('Waited in flow control', since);
+    trace.reached('Admitted by flow control');
+    return isAdmitted;
+  }
+
+  function shed(request: ApiRequest): void {
+    metrics.terminated(request, 429);
+    sendTooMany(request, 1, 'Too many requests, please try again later.');
   }
 
   function statusOf({ exchange, access }: ApiRequest, error: unknown): StatusError {
@@ -82,7 +114,7 @@ export function handlerChain({
   }
 
   return (exchange) => {
-    serve(new ApiRequest(exchange)).catch((error: unknown) => {
+    serve(new ApiRequest(exchange, parts.requestTimeoutMs)).catch((error: unknown) => {
       log.error('An error could not be sent', { err: describeFault(error) });
       exchange.abort();
     });

@@ -7,6 +7,7 @@ import type { ApiRequest } from '../endpoints/api-request.ts';
 import { catchUp } from '../endpoints/catch-up.ts';
 import { route } from '../endpoints/route.ts';
 import { sendText } from '../endpoints/send.ts';
+import type { PriorityLevel } from '../flowcontrol/priority-level.ts';
 import { methodNotAllowed, noSuchResource } from '../machinery/errors/status-error.ts';
 import { type Eventually, joinApiVersion } from '../machinery/object.ts';
 import type { ResourceTable } from '../registry/resource-table.ts';
@@ -22,6 +23,9 @@ export interface RouterParts {
   readonly issuer: IssuerDiscovery;
   readonly health: readonly HealthCheck[];
   readonly aggregator: Aggregator;
+  /** Absent if priority and fairness is off. */
+  readonly levels?: () => readonly PriorityLevel[];
+  readonly metrics: PathHandler;
   /** Whether a header is one in which a front proxy names a user. */
   namesUser(header: string): boolean;
 }
@@ -34,7 +38,7 @@ export class Router {
   private readonly paths: ReadonlyMap<string, PathHandler>;
 
   constructor(private readonly parts: RouterParts) {
-    const { api, discovery, openApi, issuer, health } = parts;
+    const { api, discovery, openApi, issuer, health, metrics } = parts;
     this.paths = new Map<string, PathHandler>([
       ['', (request) => sendDocument(request, { paths: this.listPaths() })],
       ['api', (request) => discovery.handle(request)],
@@ -42,6 +46,8 @@ export class Router {
       ['openapi', (request) => openApi.handle(request)],
       ['.well-known', (request) => issuer.handle(request)],
       ['openid', (request) => issuer.handle(request)],
+      ['metrics', metrics],
+      ['debug', (request) => this.sendDump(request)],
       ['version', (request) => sendDocument(request, versionInfo(api.catalog))],
       ...PROBES.map((probe): [string, PathHandler] => [probe, (request) => handleHealth(request, probe, health)]),
     ]);
@@ -76,13 +82,22 @@ export class Router {
     sendText(request, 404, '404 page not found\n');
   }
 
+  private async sendDump(request: ApiRequest): Promise<boolean> {
+    const [, folder, name = '', ...rest] = request.url.segments;
+    const { levels } = this.parts;
+    if (!levels || folder !== 'api_priority_and_fairness' || rest.length > 0) return false;
+    const text = (await import('../flowcontrol/dumps.ts')).dump(name, levels());
+    if (text) sendText(request, 200, text);
+    return text !== undefined;
+  }
+
   private listPaths(): string[] {
     const { aggregator, issuer, health } = this.parts;
     const groups = aggregator
       .groupVersions()
       .flatMap(({ group, apiVersion }) => (group ? [`/apis/${group}`, `/apis/${apiVersion}`] : [`/api/${apiVersion}`]));
     const checks = health.flatMap(({ name, probes = PROBES }) => probes.map((probe) => `/${probe}/${name}`));
-    const roots = ['api', 'apis', 'version', ...PROBES].map((root) => `/${root}`);
+    const roots = ['api', 'apis', 'version', 'metrics', 'metrics/slis', ...PROBES].map((root) => `/${root}`);
     return [...new Set([...roots, '/openapi/v2', '/openapi/v3', ...issuer.paths, ...groups, ...checks])].sort();
   }
 }

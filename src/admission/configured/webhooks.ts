@@ -9,6 +9,7 @@ import { Matcher, shortlist } from './matching.ts';
 import { review } from './review.ts';
 import type { Subject } from './subject.ts';
 import { REGISTRATION, type Surroundings } from './surroundings.ts';
+import { webhookMetrics } from './webhook-metrics.ts';
 
 /** A validating webhook has the same fields, but for `reinvocationPolicy`. */
 export type Webhook = MutatingWebhook & { readonly id: string };
@@ -67,7 +68,7 @@ export class Webhooks {
     if (subject.request.dryRun && hook.sideEffects !== 'None' && hook.sideEffects !== 'NoneOnDryRun')
       throw badRequest(`admission webhook ${quote(hook.name)} does not support dry run`);
     try {
-      return await review(this.around, hook, subject, this.type === 'mutating');
+      return await this.measuredReview(hook, subject);
     } catch (error) {
       if (!(error instanceof WebhookError)) throw error;
       const failure = `failed calling webhook ${quote(hook.name)}: ${error.message}`;
@@ -75,6 +76,27 @@ export class Webhooks {
       this.around.log.warn(`Failed calling webhook, failing ${isOpen ? 'open' : 'closed'} ${hook.name}: ${failure}`);
       if (isOpen) return [];
       throw internalError(failure);
+    }
+  }
+
+  private async measuredReview(hook: Webhook, subject: Subject): Promise<Json[]> {
+    const { operation, timeline } = subject.request;
+    const { name, failurePolicy } = hook;
+    const isMutating = this.type === 'mutating';
+    timeline?.reached('About to call a webhook');
+    const since = performance.now();
+    let error: unknown;
+    try {
+      return await review(this.around, hook, subject, isMutating);
+    } catch (thrown) {
+      error = thrown;
+      throw thrown;
+    } finally {
+      timeline?.waited(`Call ${this.type} webhook ${name}`, since);
+      const call = { name, operation, error, failsOpen: failurePolicy === 'Ignore' };
+      this.around.env
+        .once(webhookMetrics)
+        .record({ ...call, type: isMutating ? 'admit' : 'validating', milliseconds: performance.now() - since });
     }
   }
 }

@@ -13,14 +13,16 @@ import { checkDeleteOptions, deleteOptionsOf, listOptions } from '../options.ts'
 import { Presenter } from '../presenter.ts';
 import { sendList } from '../send-list.ts';
 import { sendValue } from '../serialize.ts';
-import { type Routed, writeRequestOf } from './handler.ts';
+import { bodyRead, type Routed, writeRequestOf } from './handler.ts';
 
 const KIND = 'DeleteOptions';
 
 /** From the body, or if there is none, from the query. */
 async function receiveOptions(routed: Routed): Promise<DeleteOptions> {
   const { request } = routed;
-  const bytes = await readBody(request.exchange, request.deadline);
+  const bytes = await readBody(request.exchange);
+  const waiting = bodyRead(request, bytes);
+  if (waiting) await waiting;
   const options = bytes.length === 0 ? deleteOptionsOf(request) : await decodeOptions(routed, bytes);
   if (bytes.length > 0) request.audit?.received(() => stringify(asJson({ ...options, kind: KIND })));
   checkDeleteOptions(options);
@@ -53,6 +55,7 @@ export async function handleDelete(routed: Routed): Promise<void> {
   if (!result.removed || info.deleteReturnsObject)
     return presenter.send(!result.removed && options.orphanDependents === false ? 202 : 200, result);
 
+  request.trace.reached('Object deleted from database');
   const details = { name, group: info.group, kind: info.name, uid: result.object.metadata.uid };
   const status: Status = { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', details };
   return sendValue(request, 200, presenter.output, api.catalog.struct('meta.v1.Status'), status);

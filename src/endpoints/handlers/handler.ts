@@ -18,8 +18,19 @@ export interface Routed {
 
 export type Handler = (routed: Routed) => Promise<void> | undefined;
 
+/** Decoding and checking more than this is a slice of work of its own. */
+const LARGE_BODY_BYTES = 64 << 10;
+
+/** To be called once the body is here. Many large ones may arrive together, long after they were let in. */
+export function bodyRead(request: ApiRequest, bytes: Buffer): Promise<void> | undefined {
+  request.trace.reached('limitedReadBody succeeded');
+  if (bytes.length <= LARGE_BODY_BYTES) return undefined;
+  const since = performance.now();
+  return request.nextTurn().then(() => request.trace.waited('Waited in flow control', since));
+}
+
 export function writeRequestOf({ request, target, namespace, name }: Routed, options: PatchOptions): WriteRequest {
-  const { user, deadline, warn, audit } = request;
+  const { user, deadline, warn, audit, trace } = request;
   const fieldManager = options.fieldManager ?? managerOf(request);
   return {
     target,
@@ -30,6 +41,7 @@ export function writeRequestOf({ request, target, namespace, name }: Routed, opt
     fieldManager,
     options,
     deadline,
+    timeline: trace,
     warn,
     annotate: audit?.annotate.bind(audit),
   };

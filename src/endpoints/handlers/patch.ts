@@ -20,7 +20,7 @@ import { type Decoding, loadYaml, typeProblem, yamlDuplicates } from '../body.ts
 import { contentTypeOf, unsupportedMedia } from '../negotiate.ts';
 import { writeOptions } from '../options.ts';
 import { Presenter } from '../presenter.ts';
-import { decodingOf, type Routed, writeRequestOf } from './handler.ts';
+import { bodyRead, decodingOf, type Routed, writeRequestOf } from './handler.ts';
 
 const JSON_PATCH = 'application/json-patch+json';
 const MERGE = 'application/merge-patch+json';
@@ -39,7 +39,9 @@ export async function handlePatch(routed: Routed): Promise<void> {
   const { api, request, target } = routed;
   const type = patchTypeOf(routed);
   const presenter = new Presenter(api.catalog, target, request, 'object');
-  const bytes = await readBody(request.exchange, request.deadline);
+  const bytes = await readBody(request.exchange);
+  const waiting = bodyRead(request, bytes);
+  if (waiting) await waiting;
   const options = writeOptions(request, 'PatchOptions', type === APPLY);
   const [write, decoding] = [writeRequestOf(routed, options), decodingOf(routed, options)];
   const applied = type === APPLY ? await parseApplied(bytes, decoding) : undefined;

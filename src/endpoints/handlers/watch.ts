@@ -10,8 +10,6 @@ import { WatchStream } from '../watch-stream.ts';
 import type { Routed } from './handler.ts';
 
 const BOOKMARK_INTERVAL_MS = 60_000;
-/** A watch that asks for no timeout gets between one and two of these, so that clients do not all return at once. */
-const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 
 export async function handleWatch({ api, request, target, namespace, name }: Routed): Promise<void> {
   const { resource } = target;
@@ -46,7 +44,7 @@ export async function handleWatch({ api, request, target, namespace, name }: Rou
   };
   const end = (): void => stream.end();
   const timeoutMs = Math.min(
-    options.timeoutSeconds > 0 ? options.timeoutSeconds * 1000 : DEFAULT_TIMEOUT_MS * (1 + Math.random()),
+    options.timeoutSeconds > 0 ? options.timeoutSeconds * 1000 : api.minWatchMs * (1 + Math.random()),
     MAX_TIMER_MS,
   );
   const timers = [setTimeout(end, timeoutMs)];

@@ -10,7 +10,7 @@ import { inputMedia } from '../negotiate.ts';
 import { writeOptions } from '../options.ts';
 import { mediaOf, Presenter } from '../presenter.ts';
 import { sendValue } from '../serialize.ts';
-import { decodingOf, type Routed, writeRequestOf } from './handler.ts';
+import { bodyRead, decodingOf, type Routed, writeRequestOf } from './handler.ts';
 
 interface Received {
   readonly presenter: Presenter;
@@ -22,7 +22,9 @@ async function receive(routed: Routed, optionsKind: 'CreateOptions' | 'UpdateOpt
   const { api, request, target } = routed;
   const presenter = new Presenter(api.catalog, target, request, 'object');
   const media = inputMedia(request, mediaOf(target));
-  const bytes = await readBody(request.exchange, request.deadline);
+  const bytes = await readBody(request.exchange);
+  const waiting = bodyRead(request, bytes);
+  if (waiting) await waiting;
   const options = writeOptions(request, optionsKind);
   const reading = readDocument(media, bytes, target.kind, !target.schema.declared);
   const document = reading instanceof Promise ? await reading : reading;
@@ -32,6 +34,7 @@ async function receive(routed: Routed, optionsKind: 'CreateOptions' | 'UpdateOpt
     decode() {
       const object = decodeDocument(document, target, decodingOf(routed, options));
       request.audit?.received(() => encodeJson(target.schema, asJson(object)), object.metadata);
+      request.trace.reached('Conversion done');
       return object;
     },
   };

@@ -1,6 +1,7 @@
 import type { CreateOptions, DeleteOptions } from '#catalog/types/meta.v1.ts';
 import type { Admission, AdmissionRequest, Operation } from '../../contracts/admission.ts';
 import type { Environment } from '../../contracts/environment.ts';
+import type { Timeline } from '../../contracts/timeline.ts';
 import type { User } from '../../contracts/user.ts';
 import type { KubeObject } from '../../machinery/object.ts';
 import type { Entry } from '../../storage/entry.ts';
@@ -27,6 +28,7 @@ export interface WriteRequest {
   readonly options: CreateOptions | DeleteOptions;
   /** In milliseconds since 1970. */
   readonly deadline: number;
+  readonly timeline?: Timeline;
   warn(message: string): void;
   readonly annotate?: AdmissionRequest['annotate'];
 }
@@ -67,7 +69,7 @@ export class Attempt implements Write {
 
   forAdmission(operation: Operation, object: KubeObject | undefined, old: KubeObject | undefined): AdmissionRequest {
     const { namespace, name, user, dryRun, transaction, warn } = this;
-    const { target, options, annotate } = this.request;
+    const { target, options, annotate, timeline } = this.request;
     const { resource, subresource, apiVersion, kind } = target;
     return {
       operation,
@@ -85,6 +87,7 @@ export class Attempt implements Write {
       transaction,
       warn,
       annotate,
+      timeline,
     };
   }
 }

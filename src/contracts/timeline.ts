@@ -1,0 +1,7 @@
+/** Where a request's time goes. If it turns out slow, its trace shows the steps that took long. */
+export interface Timeline {
+  /** Ends a step. Throws a 504 if the request has timed out meanwhile, so that it goes no further. */
+  reached(step: string): void;
+  /** Ends a wait for which the server is not to blame, and which began at the `performance.now()` given. */
+  waited(step: string, since: number): void;
+}

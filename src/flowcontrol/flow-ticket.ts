@@ -1,0 +1,108 @@
+import type { FlowSeries, Refusal } from './flow-metrics.ts';
+import type { Applicant, Named, Ticket } from './limiter.ts';
+import type { PriorityLevel, Queue, Waiter } from './priority-level.ts';
+import type { EventLoop, Turns } from './turns.ts';
+
+const MAX_WAIT_MS = 60_000;
+
+/** A flow schema, with all that its requests need. */
+export interface Lane extends Named {
+  readonly level: PriorityLevel;
+  readonly series: FlowSeries;
+  readonly turns: Turns;
+  readonly loop: EventLoop;
+}
+
+/** One request's way: into a queue if its seats are not free, then to the thread if that is busy, and out. */
+export class FlowTicket implements Ticket, Waiter {
+  readonly admitted: boolean | Promise<boolean>;
+  readonly level: PriorityLevel;
+  queue: Queue | undefined;
+  private state: 'queued' | 'seated' | 'left' = 'left';
+  /** When it joined the queue, and then when it was seated. */
+  private since: number;
+  private endWait: ((isSeated: boolean) => void) | undefined;
+
+  constructor(
+    readonly schema: Lane,
+    readonly distinguisher: string,
+    readonly seats: number,
+    request: Applicant,
+  ) {
+    const { level, turns, loop } = schema;
+    this.level = level;
+    this.since = loop.now();
+    if (level.trySeat(seats)) {
+      this.sitDown(this.since);
+      this.admitted = level.isExempt || turns.hasTime(this.since) || this.answerInTurn(true);
+    } else this.admitted = this.waitForSeats(request).then((isSeated) => this.answerInTurn(isSeated));
+  }
+
+  get flow(): string {
+    return `${this.schema.name}/${this.distinguisher}`;
+  }
+
+  nextTurn(): Promise<void> {
+    return this.schema.turns.wait(this.level.share, this.flow);
+  }
+
+  onSeated(): void {
+    this.schema.series.queued.value--;
+    this.sitDown(this.schema.loop.now());
+    this.endWait?.(true);
+  }
+
+  release(): void {
+    if (this.state === 'queued') this.giveUp('cancelled');
+    if (this.state !== 'seated') return;
+    this.state = 'left';
+    const { series, loop } = this.schema;
+    const heldMs = loop.now() - this.since;
+    series.executing.value--;
+    series.seats.value -= this.seats;
+    series.execution.observe(heldMs / 1000);
+    this.level.release(this, heldMs);
+  }
+
+  private sitDown(now: number): void {
+    const { series } = this.schema;
+    series.wait.observe((now - this.since) / 1000);
+    series.dispatched.value++;
+    series.executing.value++;
+    series.seats.value += this.seats;
+    this.state = 'seated';
+    this.since = now;
+  }
+
+  /** Refusals take turns too, as a flow of their own: a client that asks again at once could fill the thread with them. */
+  private answerInTurn(isSeated: boolean): Promise<boolean> {
+    return this.schema.turns.wait(this.level.share, isSeated ? this.flow : '').then(() => isSeated);
+  }
+
+  /** For a quarter of the request's time, which leaves the rest for doing it. */
+  private waitForSeats({ receivedAt, deadline, exchange }: Applicant): Promise<boolean> {
+    return new Promise((resolve) => {
+      let timer: NodeJS.Timeout | undefined;
+      this.endWait = (isSeated) => {
+        clearTimeout(timer);
+        resolve(isSeated);
+      };
+      this.state = 'queued';
+      this.schema.series.queued.value++;
+      if (!this.level.enqueue(this)) this.giveUp(this.level.queuing ? 'queue-full' : 'concurrency-limit');
+      if (this.state !== 'queued') return;
+      timer = setTimeout(() => this.giveUp('time-out'), Math.min((deadline - receivedAt) / 4, MAX_WAIT_MS));
+      exchange.onClose(() => this.giveUp('cancelled'));
+    });
+  }
+
+  private giveUp(reason: Refusal): void {
+    if (this.state !== 'queued') return;
+    this.state = 'left';
+    const { series, loop } = this.schema;
+    series.queued.value--;
+    series.refused(reason, this.queue ? loop.now() - this.since : 0);
+    this.level.withdraw(this);
+    this.endWait?.(false);
+  }
+}

@@ -1,0 +1,105 @@
+// Shares out the one thread. Seats alone cannot: a handler that never waits has given its seat back before the next
+// request is even read. So once a turn of the event loop has used its budget, work waits here, holding its seats.
+import { performance } from 'node:perf_hooks';
+
+export const TURN_BUDGET_MS = 3;
+/** A pause of the garbage collector or the machine is not the fault of whoever had the thread. */
+const MAX_CHARGE_MS = 2 * TURN_BUDGET_MS;
+
+export interface EventLoop {
+  now(): number;
+  /** Grows whenever the loop has had nothing to do. */
+  idleMs(): number;
+  /** After the input that is pending has been read. */
+  nextTurn(work: () => void): void;
+  /** After the promises that are resolved have run on as far as they can. */
+  whenSettled(work: () => void): void;
+}
+
+export const nodeEventLoop: EventLoop = {
+  now: () => performance.now(),
+  idleMs: () => performance.nodeTiming.idleTime,
+  nextTurn: (work) => void setImmediate(work),
+  whenSettled: (work) => void Promise.resolve(work).then(process.nextTick),
+};
+
+/** A priority level's claim on the thread. */
+export class Share {
+  weight = 1;
+  /** Milliseconds of the thread, divided by `weight`. The share with the least goes next. */
+  used = 0;
+  /** The flows take turns, in the order of this map. */
+  readonly waiting = new Map<string, (() => void)[]>();
+}
+
+export class Turns {
+  private readonly contenders = new Set<Share>();
+  /** What the share that went last had used. One that was absent starts from here, and has saved nothing up. */
+  private progress = 0;
+  private dueAt = 0;
+  private idleSeen = -1;
+  private isDispatching = false;
+  private running: Share | undefined;
+  private runningSince = 0;
+
+  constructor(private readonly loop: EventLoop) {}
+
+  /** Whether work may start at once. This schedules nothing: that the loop has turned shows in its having been idle. */
+  hasTime(now: number): boolean {
+    if (now < this.dueAt) return true;
+    if (this.loop.idleMs() === this.idleSeen) return false;
+    this.renewBudget(now);
+    return true;
+  }
+
+  wait(share: Share, flow: string): Promise<void> {
+    if (!this.contenders.has(share)) share.used = Math.max(share.used, this.progress);
+    this.contenders.add(share);
+    if (!this.isDispatching) this.loop.nextTurn(this.beginTurn);
+    this.isDispatching = true;
+    return new Promise((resume) => {
+      const line = share.waiting.get(flow);
+      if (line) line.push(resume);
+      else share.waiting.set(flow, [resume]);
+    });
+  }
+
+  private renewBudget(now: number): void {
+    this.dueAt = now + TURN_BUDGET_MS;
+    this.idleSeen = this.loop.idleMs();
+  }
+
+  private readonly beginTurn = (): void => {
+    this.renewBudget(this.loop.now());
+    this.dispatch();
+  };
+
+  private readonly dispatch = (): void => {
+    const now = this.loop.now();
+    if (this.running) this.running.used += Math.min(now - this.runningSince, MAX_CHARGE_MS) / this.running.weight;
+    this.running = undefined;
+
+    let next: Share | undefined;
+    for (const share of this.contenders) if (!next || share.used < next.used) next = share;
+    if (!next) {
+      this.isDispatching = false;
+      this.renewBudget(now);
+    } else if (now >= this.dueAt) this.loop.nextTurn(this.beginTurn);
+    else {
+      [this.running, this.runningSince, this.progress] = [next, now, next.used];
+      this.resumeOne(next);
+      this.loop.whenSettled(this.dispatch);
+    }
+  };
+
+  private resumeOne(share: Share): void {
+    const { waiting } = share;
+    for (const [flow, line] of waiting) {
+      line.shift()?.();
+      if (line.length === 0 || waiting.size > 1) waiting.delete(flow);
+      if (line.length > 0) waiting.set(flow, line);
+      break;
+    }
+    if (waiting.size === 0) this.contenders.delete(share);
+  }
+}

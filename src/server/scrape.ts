@@ -1,0 +1,110 @@
+// /metrics and /metrics/slis. This is loaded at the first scrape, and Node's own metrics are gathered from then on.
+import { collectDefaultMetrics, Registry } from 'prom-client';
+import type { APIService } from '#catalog/types/apiregistration.v1.ts';
+import { API_SERVICES, API_SERVICES_VERSION, availabilityOf } from '../aggregation/resource.ts';
+import type { Environment } from '../contracts/environment.ts';
+import type { View } from '../contracts/views.ts';
+import type { ApiRequest } from '../endpoints/api-request.ts';
+import { sendPieces } from '../endpoints/send.ts';
+import { qualifiedName } from '../machinery/errors/status-error.ts';
+import { counter, type Family, gauge, metricSources } from '../observability/metrics.ts';
+import type { ResourceTable } from '../registry/resource-table.ts';
+import { type HealthCheck, PROBES } from './health.ts';
+import { versionInfo } from './version.ts';
+
+const TEXT_FORMAT = 'text/plain; version=0.0.4; charset=utf-8';
+
+export interface ScrapeParts {
+  readonly env: Environment;
+  readonly resources: ResourceTable;
+  readonly health: readonly HealthCheck[];
+  readonly disabled: readonly string[];
+}
+
+export class Scraper {
+  private readonly node = new Registry();
+  private readonly apiServices: View<APIService>;
+  private readonly outages = counter(
+    'aggregator_unavailable_apiservice_total',
+    'Times an APIService became unavailable.',
+  );
+
+  constructor(private readonly parts: ScrapeParts) {
+    collectDefaultMetrics({ register: this.node });
+    // The three totals are gauges with the names of counters, which prom-client keeps for its older users.
+    const misnamed = ['handles', 'requests', 'resources'].map((kind) => `nodejs_active_${kind}_total`);
+    for (const name of [...parts.disabled, ...misnamed]) this.node.removeSingleMetric(name);
+
+    this.apiServices = parts.env.views.of(API_SERVICES_VERSION, API_SERVICES);
+    this.apiServices.follow((current, previous) => {
+      const { status, reason = '' } = (current && availabilityOf(current)) ?? {};
+      if (status === 'False' && (previous && availabilityOf(previous))?.status !== 'False')
+        this.outages.with({ name: current?.metadata.name ?? '', reason }).value++;
+    });
+  }
+
+  /** Returns false if there is nothing at the path. */
+  async handle(request: ApiRequest): Promise<boolean> {
+    const below = request.url.segments.slice(1).join('/');
+    if (below !== '' && below !== 'slis') return false;
+    const families = below ? [await this.healthChecks()] : this.families();
+    const ofNode = below ? '' : await this.node.metrics();
+    await sendPieces(request, request.responseHeaders(TEXT_FORMAT), this.pieces(families, ofNode));
+    return true;
+  }
+
+  private *pieces(families: readonly Family[], last: string): Generator<Uint8Array> {
+    for (const family of families)
+      if (!this.parts.disabled.includes(family.name)) for (const text of family.expose()) yield Buffer.from(text);
+    yield Buffer.from(last);
+  }
+
+  private families(): Family[] {
+    const sources = [...this.parts.env.once(metricSources)];
+    return [
+      ...sources.flatMap((source) => source.families()),
+      ...this.objectCounts(),
+      this.availability(),
+      this.outages,
+      this.buildInfo(),
+    ];
+  }
+
+  private objectCounts(): Family[] {
+    const { resources } = this.parts;
+    const byName = gauge('apiserver_storage_objects', 'Stored objects.');
+    const byGroup = gauge('apiserver_resource_objects', 'Stored objects.');
+    for (const info of resources.groupVersions().flatMap((each) => each.resources)) {
+      if (!info.verbs.includes('watch')) continue;
+      const { size } = resources.resource(info.apiVersion, info.name).repository.collection;
+      byName.with({ resource: qualifiedName(info) }).value = size;
+      byGroup.with({ group: info.group, resource: info.name }).value = size;
+    }
+    return [byName, byGroup];
+  }
+
+  private availability(): Family {
+    const family = gauge('aggregator_unavailable_apiservice', '1 for an APIService that is not available.');
+    for (const each of this.apiServices.list())
+      family.with({ name: each.metadata.name ?? '' }).value = availabilityOf(each)?.status === 'True' ? 0 : 1;
+    return family;
+  }
+
+  private buildInfo(): Family {
+    const family = gauge('kubernetes_build_info', 'Always 1, with the version in its labels.');
+    const labels = Object.entries(versionInfo(this.parts.env.catalog))
+      .filter(([name]) => !/^(?:emulation|minCompatibility)/.test(name))
+      .map(([name, value]) => [name.replace(/[A-Z]/g, '_$&').toLowerCase(), value]);
+    family.with(Object.fromEntries(labels)).value = 1;
+    return family;
+  }
+
+  private async healthChecks(): Promise<Family> {
+    const family = gauge('kubernetes_healthcheck', '1 for a health check that passes.');
+    for (const check of this.parts.health) {
+      const value = (await check.problem()) ? 0 : 1;
+      for (const type of check.probes ?? PROBES) family.with({ name: check.name, type }).value = value;
+    }
+    return family;
+  }
+}
