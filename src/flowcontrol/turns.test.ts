@@ -1,0 +1,84 @@
+import { expect, test } from 'vitest';
+import { Share, TURN_BUDGET_MS, Turns } from './turns.ts';
+
+/** A thread whose clock moves only when work says so, and whose loop turns only when the test does. */
+function fakeThread() {
+  const clock = { now: 0, idle: 0 };
+  let due = [];
+  const settling = [];
+  const turns = new Turns({
+    now: () => clock.now,
+    idleMs: () => clock.idle,
+    nextTurn: (work) => due.push(work),
+    whenSettled: (work) => settling.push(work),
+  });
+  async function turn() {
+    const works = due;
+    due = [];
+    for (const work of works) work();
+    while (settling.length > 0) {
+      await new Promise(setImmediate);
+      settling.shift()();
+    }
+  }
+  const done = [];
+  /** Queues `count` slices of `cost` milliseconds. */
+  function work(share, flow, count, cost) {
+    for (let index = 0; index < count; index++)
+      turns.wait(share, flow).then(() => {
+        clock.now += cost;
+        done.push(flow);
+      });
+  }
+  return { clock, turns, turn, work, done, count: (flow) => done.filter((each) => each === flow).length };
+}
+
+const share = (weight) => Object.assign(new Share(), { weight });
+
+test('work starts at once until the budget is used, and again after the thread has rested', () => {
+  const { clock, turns } = fakeThread();
+  expect(turns.hasTime(0)).toBe(true);
+  expect(turns.hasTime(TURN_BUDGET_MS - 0.1)).toBe(true);
+  expect(turns.hasTime(TURN_BUDGET_MS)).toBe(false);
+  clock.idle++;
+  expect(turns.hasTime(TURN_BUDGET_MS)).toBe(true);
+});
+
+test('a turn ends with its budget, and newcomers then wait too', async () => {
+  const { clock, turns, turn, work, done } = fakeThread();
+  work(share(1), 'a', 10, TURN_BUDGET_MS / 2);
+  await turn();
+  expect(done).toHaveLength(2);
+  expect(turns.hasTime(clock.now)).toBe(false);
+  for (let index = 0; index < 4; index++) await turn();
+  expect(done).toHaveLength(10);
+  expect(turns.hasTime(clock.now)).toBe(true);
+});
+
+test('levels get time, not slices, by their shares', async () => {
+  const { turn, work, count } = fakeThread();
+  work(share(30), 'cheap', 1000, 0.5);
+  work(share(10), 'costly', 1000, 2);
+  while (count('costly') < 20) await turn();
+  expect((count('cheap') * 0.5) / (count('costly') * 2)).toBeCloseTo(3, 0);
+});
+
+test('the flows of a level take turns', async () => {
+  const { turn, work, done } = fakeThread();
+  const level = share(1);
+  work(level, 'flood', 5, 0);
+  work(level, 'light', 2, 0);
+  await turn();
+  expect(done).toEqual(['flood', 'light', 'flood', 'light', 'flood', 'flood', 'flood']);
+});
+
+test('a level that was quiet goes next, but has saved nothing up', async () => {
+  const { turn, work, done, count } = fakeThread();
+  work(share(1), 'busy', 200, 1);
+  while (done.length < 60) await turn();
+  done.length = 0;
+  work(share(1), 'quiet', 200, 1);
+  while (done.length < 20) await turn();
+  expect(done[0]).toBe('quiet');
+  expect(Math.abs(count('quiet') - count('busy'))).toBeLessThanOrEqual(2);
+});
