@@ -151,7 +151,10 @@ test('a redirect is not passed on', async () => {
 
 test('a backend with the wrong certificate gets no request', async () => {
   const mock = await aggregate(() => ({}), 'other.default.svc');
-  expect(await api.get(GADGETS)).toMatchObject({ status: 503, text: expect.stringContaining('altnames') });
+  expect(await api.get(GADGETS)).toMatchObject({
+    status: 503,
+    text: expect.stringContaining('x509: certificate is valid for'),
+  });
   expect(mock.calls.filter(({ url }) => url.startsWith(GADGETS))).toEqual([]);
 });
 

@@ -46,7 +46,9 @@ test("with a CA for kubelets, another host's certificate is refused", async () =
   onTestFinished(server.stop);
   await server.must.post('/api/v1/namespaces/default/serviceaccounts', { metadata: { name: 'default' } });
   const kubelet = await onKubelet(() => ({}), { server, hosts: ['127.0.0.2'] });
-  expect((await server.get(`${PODS}/p/log?container=a`)).body.message).toContain('altnames');
+  expect((await server.get(`${PODS}/p/log?container=a`)).body.message).toContain(
+    'x509: certificate is valid for 127.0.0.2, not 127.0.0.1',
+  );
   await server.must.get(`${PODS}/p/log?container=a&insecureSkipTLSVerifyBackend=true`);
   expect(kubelet.calls).toMatchObject([{ client: 'admin' }]);
 });

@@ -39,6 +39,7 @@ export function optionsFromFlags(flags: ServerFlags, log: Logger): Options {
     audit: auditFromFlags(flags),
     proxyClient: optionalKeyPair(flags, 'proxy-client-cert-file', 'proxy-client-key-file'),
     kubelets: kubeletsFromFlags(flags),
+    routesToEndpoints: flags['enable-aggregator-routing'],
     settings: settingsFromFlags(flags),
   };
 }

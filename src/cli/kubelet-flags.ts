@@ -1,5 +1,5 @@
 import type { KubeletOptions } from '../server/kubelets.ts';
-import { type FlagValues, list, optionalFile, optionalKeyPair, text } from './pflag.ts';
+import { boolean, type FlagValues, integer, list, optionalFile, optionalKeyPair, text } from './pflag.ts';
 
 export const KUBELET_FLAGS = {
   'kubelet-client-certificate': text('The certificate that the server shows to kubelets.'),
@@ -8,10 +8,21 @@ export const KUBELET_FLAGS = {
   'kubelet-preferred-address-types': list(
     "The types of a node's addresses, best first. By default Hostname, InternalDNS, InternalIP, ExternalDNS, ExternalIP.",
   ),
+  'kubelet-port': integer(1, 65535)('The port of a kubelet whose node does not say it.', '10250'),
+  'max-connection-bytes-per-sec': integer(0, Number.MAX_SAFE_INTEGER)(
+    'The most that an exec, an attach, a port-forward or an upgraded proxy carries in each direction. 0 is no limit.',
+    '0',
+  ),
+  'enable-aggregator-routing': boolean(
+    'Dial webhooks and APIServices at a ready endpoint of their Service, not at its cluster IP.',
+    'false',
+  ),
 };
 
 export const kubeletsFromFlags = (flags: FlagValues<typeof KUBELET_FLAGS>): KubeletOptions => ({
   addressTypes: flags['kubelet-preferred-address-types'],
+  defaultPort: flags['kubelet-port'],
+  maxBytesPerSecond: flags['max-connection-bytes-per-sec'],
   client: optionalKeyPair(flags, 'kubelet-client-certificate', 'kubelet-client-key'),
   ca: optionalFile(flags['kubelet-certificate-authority']),
 });

@@ -16,6 +16,17 @@ export interface Settings {
   readonly unreachableTolerationSeconds: number;
 }
 
+export interface KubeletAccess {
+  /** The types of a node's addresses, best first. */
+  readonly addressTypes: readonly string[];
+  /** For a node that does not say its kubelet's. */
+  readonly defaultPort: number;
+  /** As its files are now. */
+  readonly tls: Tls;
+  /** In each direction of each upgraded connection, a proxy's too. Zero for no limit. */
+  readonly maxBytesPerSecond: number;
+}
+
 /** What the rest of the server offers to kinds, admission plugins and controllers. */
 export interface Environment {
   readonly catalog: Catalog;
@@ -23,8 +34,7 @@ export interface Environment {
   readonly features: ReadonlySet<string>;
   readonly settings: Settings;
   readonly views: Views;
-  /** How to reach them: the types of a node's addresses, best first. */
-  readonly kubelets: { readonly addressTypes: readonly string[]; readonly tls: Tls };
+  readonly kubelets: KubeletAccess;
   readonly client: Client;
   readonly authorizer: Authorizer;
   readonly rules: RuleResolver;

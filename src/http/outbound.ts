@@ -3,6 +3,8 @@ import https from 'node:https';
 import { isIP } from 'node:net';
 import type { Duplex, Readable } from 'node:stream';
 import type { Destination } from '../contracts/destination.ts';
+import { joinHostPort } from '../machinery/host-port.ts';
+import { inGoWords } from './go-words.ts';
 
 /** A conversion of a page of objects, or an OpenAPI document, is the largest answer that is expected. */
 const MAX_ANSWER_BYTES = 64 << 20;
@@ -34,7 +36,7 @@ export class Outbound {
   private readonly plain = new http.Agent(POOL);
   private readonly secure = new https.Agent(POOL);
 
-  /** Resolves once the answer's headers have come. */
+  /** Resolves once the answer's headers have come. A failure is worded as Go would word it. */
   open(destination: Destination, call: Call): Promise<Opened> {
     const { host, port, tls } = destination;
     const { body, ...options } = call;
@@ -61,14 +63,21 @@ export class Outbound {
       };
       sent.on('response', (response) => answer({ response }));
       sent.on('upgrade', (response, tunnel, head) => {
-        tunnel.setTimeout(0).unshift(head);
+        tunnel
+          .on('error', () => {})
+          .setTimeout(0)
+          .unshift(head);
         answer({ response, tunnel });
       });
       sent.on('error', (error: NodeJS.ErrnoException) => {
         // A kept connection may have been closed at the other end just as it was used again.
         const wasStale = sent.reusedSocket && error.code === 'ECONNRESET' && !isAnswered;
         if (wasStale && typeof body !== 'object') resolve(this.open(destination, call));
-        else reject(error);
+        else reject(new Error(inGoWords(error), { cause: error }));
+      });
+      // Only dialling is timed. An answer, such as a log that is followed, may be silent for as long as it likes.
+      sent.on('timeout', () => {
+        if (sent.socket?.connecting) sent.destroy(new Error(`dial tcp ${joinHostPort(host, port)}: i/o timeout`));
       });
       if (typeof body === 'object') body.pipe(sent);
       else sent.end(body);

@@ -1,6 +1,6 @@
 // Passing a request on to another server, and its answer back.
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
-import type { Duplex } from 'node:stream';
+import type { Duplex, Readable } from 'node:stream';
 import type { Exchange } from './exchange.ts';
 import type { Call, Opened } from './outbound.ts';
 
@@ -31,7 +31,12 @@ export function onward(exchange: Exchange, isWithheld?: (name: string) => boolea
 }
 
 /** Resolves when the answer, or the tunnel, has ended for any reason. `own` gives way to the other server's headers. */
-export async function relay(exchange: Exchange, { response, tunnel }: Opened, own: OutgoingHttpHeaders): Promise<void> {
+export async function relay(
+  exchange: Exchange,
+  { response, tunnel }: Opened,
+  own: OutgoingHttpHeaders,
+  body: Readable = response,
+): Promise<void> {
   const client = tunnel && exchange.upgrade?.();
   if (tunnel && client) {
     const { rawHeaders } = response;
@@ -48,12 +53,12 @@ export async function relay(exchange: Exchange, { response, tunnel }: Opened, ow
   if (!sink.writable) return void response.resume();
   await new Promise((resolve) => {
     sink.on('close', resolve);
-    response.on('error', () => exchange.abort()).pipe(sink);
+    body.on('error', () => exchange.abort()).pipe(sink);
   });
 }
 
 /** Joins two connections until one closes. What the other has been sent by then still goes out. */
-function splice(first: Duplex, second: Duplex): Promise<void> {
+export function splice(first: Duplex, second: Duplex): Promise<void> {
   return new Promise((resolve) => {
     const join = (from: Duplex, to: Duplex): void => {
       const finish = (): void => void to.end(() => to.destroy());

@@ -11,8 +11,8 @@ export interface Location extends Destination {
 
 /** A subresource that another server answers. */
 export interface Connection<Options = JsonObject> {
-  /** `text` is read and has its failures explained, `upgrade` must be one, and `proxy` passes anything on. */
-  readonly carries: 'text' | 'upgrade' | 'proxy';
+  /** `text` is read and has its failures explained, `terminal` and `ports` must be upgrades, and `proxy` passes anything on. */
+  readonly carries: 'text' | 'terminal' | 'ports' | 'proxy';
   /** The kind of its options, if not the one that discovery names. */
   readonly optionsKind?: string;
   /** `options` are the query. Returns nothing if there is nothing to read yet. */

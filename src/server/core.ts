@@ -9,7 +9,7 @@ import { ResourceTable } from '../registry/resource-table.ts';
 import type { Registry } from '../registry/verbs/request.ts';
 import type { Store } from '../storage/store.ts';
 import { WebhookCaller } from '../webhooks/caller.ts';
-import { clusterIpResolver } from '../webhooks/service-resolver.ts';
+import { clusterIpResolver, endpointResolver } from '../webhooks/service-resolver.ts';
 import { buildAdmission } from './admission.ts';
 import { type Authentication, buildAuthentication } from './authentication.ts';
 import { buildAuthorization } from './authorization.ts';
@@ -44,7 +44,7 @@ export async function buildCore(
   const toolkit = new Toolkit();
   const resources = new ResourceTable(catalog, store, allDefinitions(toolkit), () => env);
   const outbound = new Outbound();
-  const services = clusterIpResolver(resources);
+  const services = (options.routesToEndpoints ? endpointResolver : clusterIpResolver)(resources);
   const caller = new WebhookCaller(outbound, services);
   const identity = options.proxyClient && readKeyPair(options.proxyClient, 'proxy client');
   const aggregator = new Aggregator(resources, { outbound, services, identity });
@@ -61,7 +61,7 @@ export async function buildCore(
     features: catalog.features,
     settings,
     views: resources,
-    kubelets: kubeletAccess(options.kubelets),
+    kubelets: kubeletAccess(reloader, options.kubelets),
     client,
     tokenIssuer: authentication.tokenIssuer,
     tokenAuthenticator: authentication.tokenAuthenticator,

@@ -111,5 +111,7 @@ export interface Options {
   /** What the server shows to aggregated API servers. */
   readonly proxyClient?: { readonly certificate: Source; readonly key: Source };
   readonly kubelets?: KubeletOptions;
+  /** Webhooks and APIServices are dialled at an endpoint of their Service, not at its cluster IP. */
+  readonly routesToEndpoints?: boolean;
   readonly settings: Settings;
 }

@@ -2,7 +2,6 @@ import type { ServiceResolver } from '../contracts/service-resolver.ts';
 import type { Answer, Outbound } from '../http/outbound.ts';
 import { explainFailure } from '../machinery/errors/foreign-failure.ts';
 import { messageOf, quote } from '../machinery/errors/status-error.ts';
-import { joinHostPort } from '../machinery/host-port.ts';
 import { parseJson } from '../machinery/json/parse.ts';
 import { stringify } from '../machinery/json/stringify.ts';
 import { isObject, type Json, type JsonObject } from '../machinery/json/value.ts';
@@ -13,6 +12,9 @@ export class WebhookError extends Error {}
 
 /** The one caller of webhooks. */
 export class WebhookCaller {
+  /** The configurations whose CA bundle has been found usable, and that bundle in PEM. */
+  private readonly authorities = new WeakMap<ClientConfig, string | undefined>();
+
   constructor(
     private readonly outbound: Outbound,
     private readonly services: ServiceResolver,
@@ -21,8 +23,7 @@ export class WebhookCaller {
   /** Rejects with a WebhookError. */
   async post(config: ClientConfig, body: Json, timeoutMs: number): Promise<JsonObject> {
     const { service } = config;
-    const unusable = caBundleProblem(config.caBundle);
-    if (unusable) throw new WebhookError(unusable);
+    if (!this.authorities.has(config)) this.readBundle(config);
     const base = service
       ? `https://${service.name}.${service.namespace}.svc:${service.port ?? 443}${service.path ?? ''}`
       : (config.url ?? '');
@@ -33,17 +34,25 @@ export class WebhookCaller {
     try {
       answer = await this.exchange(config, new URL(url), stringify(body), signal);
     } catch (error) {
-      throw new WebhookError(`Post ${quote(url)}: ${signal.aborted ? 'context deadline exceeded' : inGoWords(error)}`);
+      throw new WebhookError(`Post ${quote(url)}: ${signal.aborted ? 'context deadline exceeded' : messageOf(error)}`);
     }
     return readAnswer(answer);
   }
 
-  private exchange({ service, caBundle }: ClientConfig, url: URL, body: string, signal: AbortSignal): Promise<Answer> {
+  private readBundle(config: ClientConfig): void {
+    const { caBundle } = config;
+    const unusable = caBundleProblem(caBundle);
+    if (unusable) throw new WebhookError(unusable);
+    this.authorities.set(config, caBundle && Buffer.from(caBundle, 'base64').toString());
+  }
+
+  private exchange(config: ClientConfig, url: URL, body: string, signal: AbortSignal): Promise<Answer> {
+    const { service } = config;
     const name = url.hostname.replace(/^\[|\]$/g, '');
     const address = service
       ? this.services.resolve(service.namespace, service.name, service.port ?? 443)
       : { host: name, port: Number(url.port || 443) };
-    const tls = { serverName: name, authorities: caBundle && Buffer.from(caBundle, 'base64').toString() };
+    const tls = { serverName: name, authorities: this.authorities.get(config) };
     const headers = {
       host: url.host,
       'content-type': 'application/json',
@@ -52,31 +61,6 @@ export class WebhookCaller {
     };
     const path = url.pathname.replace(/\/{2,}/g, '/') + url.search;
     return this.outbound.fetch({ ...address, tls }, { method: 'POST', path, headers, body, signal });
-  }
-}
-
-/** Installers wait for a webhook by matching these failures in Go's words. */
-function inGoWords(error: unknown): string {
-  // A name with several addresses fails once for each.
-  const cause: unknown = error instanceof AggregateError ? error.errors[0] : error;
-  const {
-    code,
-    address = '',
-    port = '',
-    hostname,
-  } = cause as Partial<Record<'code' | 'address' | 'port' | 'hostname', string>>;
-  switch (code) {
-    case 'ECONNREFUSED':
-      return `dial tcp ${joinHostPort(address, port)}: connect: connection refused`;
-    case 'ENOTFOUND':
-      return `dial tcp: lookup ${hostname}: no such host`;
-    case 'UNABLE_TO_VERIFY_LEAF_SIGNATURE':
-    case 'UNABLE_TO_GET_ISSUER_CERT_LOCALLY':
-    case 'DEPTH_ZERO_SELF_SIGNED_CERT':
-    case 'SELF_SIGNED_CERT_IN_CHAIN':
-      return 'tls: failed to verify certificate: x509: certificate signed by unknown authority';
-    default:
-      return messageOf(cause);
   }
 }
 

@@ -3,7 +3,7 @@ import { decodeValue } from '../../machinery/codec/decode.ts';
 import { internalError, messageOf, quote, StatusError } from '../../machinery/errors/status-error.ts';
 import { DecodeError } from '../../machinery/json/exact-parser.ts';
 import { deepEqual, isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
-import { asJson, type KubeObject } from '../../machinery/object.ts';
+import { asJson, asObject, type KubeObject } from '../../machinery/object.ts';
 import { rejected } from '../../machinery/patch/errors.ts';
 import { applyJsonPatch } from '../../machinery/patch/json-patch.ts';
 import { convert, type Subject } from './subject.ts';
@@ -16,18 +16,17 @@ export async function applyPatch(
   { request, apiVersion, target, conversion, object }: Subject,
   operations: Json[],
 ): Promise<KubeObject | undefined> {
-  const unsupported = (): StatusError =>
-    internalError(
+  if (!object)
+    throw internalError(
       `admission webhook ${quote(webhookName)} attempted to modify the object, which is not supported for this operation`,
     );
-  if (!object) throw unsupported();
   const patched = patch(object, operations);
   if (deepEqual(patched, object)) return undefined;
   try {
     if (request.operation === 'CONNECT') {
-      if (deepEqual(decodeValue(target.schema, patched), decodeValue(target.schema, object))) return undefined;
-      // The connection is made with the client's own options, so a change to them must not seem to have been made.
-      throw unsupported();
+      // Options have no metadata and no defaults.
+      const options = decodeValue(target.schema, patched) as JsonObject;
+      return deepEqual(options, decodeValue(target.schema, object)) ? undefined : asObject(options);
     }
     if (!conversion) return target.decode(patched, env.features);
     const defaulted = resources.find(apiVersion, request.resource.name)?.main.decode(patched, env.features);

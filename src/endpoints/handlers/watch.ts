@@ -1,3 +1,4 @@
+import { isWebSocket } from '../../http/websocket-request.ts';
 import { StatusError } from '../../machinery/errors/status-error.ts';
 import { MAX_TIMER_MS } from '../../machinery/time.ts';
 import { parseRevision, reachRevision } from '../../registry/revisions.ts';
@@ -20,7 +21,10 @@ export async function handleWatch({ api, request, target, namespace, name }: Rou
   const withInitial = options.sendInitialEvents ?? asked === 0;
 
   const { exchange } = request;
-  const sink = exchange.open(200, request.responseHeaders(encoder.contentType));
+  const sink = isWebSocket(exchange)
+    ? (await import('../streaming/watch-socket.ts')).openWatchSocket(request, encoder.contentType)
+    : exchange.open(200, request.responseHeaders(encoder.contentType));
+  if (!sink) return;
   const { selection } = options;
   const [wide, narrow] = selection.mayWait ? [new Selection(resource, namespace), selection] : [selection, undefined];
   const stream = new WatchStream(wide, narrow, encoder, sink, () => exchange.abort());

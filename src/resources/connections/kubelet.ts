@@ -3,8 +3,6 @@ import type { Destination } from '../../contracts/destination.ts';
 import type { Environment } from '../../contracts/environment.ts';
 import { notFound, unclassified } from '../../machinery/errors/status-error.ts';
 
-const DEFAULT_PORT = 10250;
-
 export function kubeletOf(nodeName: string, { views, kubelets }: Environment): Destination {
   const node = views.of<Node>('v1', 'nodes').get(nodeName);
   if (!node) throw notFound({ group: '', name: 'nodes' }, nodeName);
@@ -15,5 +13,5 @@ export function kubeletOf(nodeName: string, { views, kubelets }: Environment): D
     throw unclassified(`no preferred addresses found; known addresses: [${known}]`);
   }
   const port = daemonEndpoints.kubeletEndpoint.Port;
-  return { host: preferred.address, port: port > 0 ? port : DEFAULT_PORT, tls: kubelets.tls };
+  return { host: preferred.address, port: port > 0 ? port : kubelets.defaultPort, tls: kubelets.tls };
 }

@@ -67,7 +67,7 @@ export const podLog: Connection = defineConnection<PodLogOptions>({
 
 export const podTerminal = (action: 'exec' | 'attach'): Connection =>
   defineConnection<PodExecOptions>({
-    carries: 'upgrade',
+    carries: 'terminal',
     locate(target, { container, command, stdin, stdout, stderr, tty }, env) {
       const pod = findPod(target, env);
       const streams = { input: stdin && 1, output: stdout && 1, error: stderr && 1, tty: tty && 1 };
@@ -76,6 +76,6 @@ export const podTerminal = (action: 'exec' | 'attach'): Connection =>
   });
 
 export const podPortForward: Connection = defineConnection<PodPortForwardOptions>({
-  carries: 'upgrade',
+  carries: 'ports',
   locate: (target, { ports }, env) => atKubelet(findPod(target, env), ['portForward'], { port: ports?.join(',') }, env),
 });
