@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { serveWebhooks } from './support/admission.ts';
 import { lacksPrometheus, startPrometheus } from './support/prometheus.ts';
-import { CONFIG_MAPS, createConfigMap, metric, trafficServer } from './support/traffic.ts';
+import { CONFIG_MAPS, createConfigMap, holdWrites, metric, trafficServer } from './support/traffic.ts';
 
 const TOTAL = 'apiserver_request_total';
 
@@ -15,6 +15,14 @@ describe('the log', () => {
     expect(verbose.logs.at(-1)).toMatch(
       /"HTTP" verb="LIST" URI="\S+\?limit=1" latency="[\d.]+[µm]?s" userAgent="a\\" b" audit-ID="id" srcIP="127.0.0.1:\d+" apf_pl="exempt" apf_fs="exempt" resp=200\n$/,
     );
+  });
+
+  test('names the webhook in which a request timed out', async () => {
+    const api = await trafficServer();
+    const { open } = await holdWrites(api);
+    await createConfigMap(api, '?timeout=1s');
+    expect(api.logs.join('')).toContain('---"Timed out: Call validating webhook hook0.example.com"');
+    open();
   });
 
   test('traces a slow request to its webhook, whose time is not held against the server', async () => {

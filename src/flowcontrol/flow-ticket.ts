@@ -25,7 +25,7 @@ export class FlowTicket implements Ticket, Waiter {
 
   constructor(
     readonly schema: Lane,
-    readonly distinguisher: string,
+    readonly flow: string,
     readonly seats: number,
     request: Applicant,
   ) {
@@ -34,15 +34,11 @@ export class FlowTicket implements Ticket, Waiter {
     this.since = loop.now();
     if (level.trySeat(seats)) {
       this.sitDown(this.since);
-      this.admitted = level.isExempt || turns.hasTime(this.since) || this.answerInTurn(true);
+      this.admitted = level.isExempt || turns.hasTime(this.since) || this.nextTurn();
     } else this.admitted = this.waitForSeats(request).then((isSeated) => this.answerInTurn(isSeated));
   }
 
-  get flow(): string {
-    return `${this.schema.name}/${this.distinguisher}`;
-  }
-
-  nextTurn(): Promise<void> {
+  nextTurn(): Promise<true> {
     return this.schema.turns.wait(this.level.share, this.flow);
   }
 
@@ -76,7 +72,7 @@ export class FlowTicket implements Ticket, Waiter {
 
   /** Refusals take turns too, as a flow of their own: a client that asks again at once could fill the thread with them. */
   private answerInTurn(isSeated: boolean): Promise<boolean> {
-    return this.schema.turns.wait(this.level.share, isSeated ? this.flow : '').then(() => isSeated);
+    return isSeated ? this.nextTurn() : this.schema.turns.wait(this.level.share, '').then(() => false);
   }
 
   /** For a quarter of the request's time, which leaves the rest for doing it. */

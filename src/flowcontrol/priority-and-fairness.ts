@@ -24,6 +24,8 @@ interface Compiled {
   readonly level: PriorityLevel;
   /** Made for its first request, so that a schema that is never used has no series. */
   lane?: Lane;
+  /** Requests come in runs, which then share one text. */
+  lastFlow?: { readonly distinguisher: string; readonly id: string };
 }
 
 /** Sorts requests into priority levels by the flow schemas that are stored. */
@@ -62,7 +64,10 @@ export class PriorityAndFairness implements Limiter, MetricSource {
     };
     const width = access.verb === 'list' ? Math.ceil(this.sizeOfList(request) / OBJECTS_PER_SEAT) : 1;
     const seats = width > 1 ? Math.min(width, level.widestRequest) : 1;
-    return new FlowTicket(schema.lane, distinguisherOf(object.spec, user, access), seats, request);
+    const distinguisher = distinguisherOf(object.spec, user, access);
+    if (schema.lastFlow?.distinguisher !== distinguisher)
+      schema.lastFlow = { distinguisher, id: `${name}/${distinguisher}` };
+    return new FlowTicket(schema.lane, schema.lastFlow.id, seats, request);
   }
 
   levels(): PriorityLevel[] {
@@ -100,7 +105,9 @@ export class PriorityAndFairness implements Limiter, MetricSource {
       )
       .flatMap((object) => {
         const level = this.levelsByName.get(object.spec.priorityLevelConfiguration.name);
-        return level ? { object, level, matches: compileMatcher(object.spec), lane: undefined } : [];
+        return level
+          ? { object, level, matches: compileMatcher(object.spec), lane: undefined, lastFlow: undefined }
+          : [];
       });
   }
 

@@ -29,7 +29,7 @@ export class Share {
   /** Milliseconds of the thread, divided by `weight`. The share with the least goes next. */
   used = 0;
   /** The flows take turns, in the order of this map. */
-  readonly waiting = new Map<string, (() => void)[]>();
+  readonly waiting = new Map<string, ((isTurn: true) => void)[]>();
 }
 
 export class Turns {
@@ -52,7 +52,8 @@ export class Turns {
     return true;
   }
 
-  wait(share: Share, flow: string): Promise<void> {
+  /** Resolves to true, which spares an admitted request a second promise. */
+  wait(share: Share, flow: string): Promise<true> {
     if (!this.contenders.has(share)) share.used = Math.max(share.used, this.progress);
     this.contenders.add(share);
     if (!this.isDispatching) this.loop.nextTurn(this.beginTurn);
@@ -86,7 +87,9 @@ export class Turns {
       this.renewBudget(now);
     } else if (now >= this.dueAt) this.loop.nextTurn(this.beginTurn);
     else {
-      [this.running, this.runningSince, this.progress] = [next, now, next.used];
+      this.running = next;
+      this.runningSince = now;
+      this.progress = next.used;
       this.resumeOne(next);
       this.loop.whenSettled(this.dispatch);
     }
@@ -95,7 +98,7 @@ export class Turns {
   private resumeOne(share: Share): void {
     const { waiting } = share;
     for (const [flow, line] of waiting) {
-      line.shift()?.();
+      line.shift()?.(true);
       if (line.length === 0 || waiting.size > 1) waiting.delete(flow);
       if (line.length > 0) waiting.set(flow, line);
       break;

@@ -19,6 +19,7 @@ export class Trace implements Timeline {
   /** Spent in queues and webhooks. Waits that overlap count once. */
   waitedMs = 0;
   isTimedOut = false;
+  private awaited: string | undefined;
   private lastAt = this.startedAt;
   private steps: { name: string; from: number; to: number }[] | undefined;
 
@@ -27,15 +28,22 @@ export class Trace implements Timeline {
     this.end(step, this.lastAt);
   }
 
+  waitsFor(step: string): void {
+    this.reached('About to call a webhook');
+    this.awaited = step;
+  }
+
   waited(step: string, since: number): void {
+    if (this.awaited === step) this.awaited = undefined;
     const uncounted = Math.max(since, this.lastAt);
     this.end(step, since);
     this.waitedMs += this.lastAt - uncounted;
   }
 
   /** Ends the last step, and gives the time that the whole took. */
-  finish(step: string): number {
-    this.end(step, this.lastAt);
+  finish(): number {
+    if (!this.isTimedOut) this.end('Writing http response done', this.lastAt);
+    else this.end(this.awaited ? `Timed out: ${this.awaited}` : 'Timed out', this.lastAt);
     return this.lastAt - this.startedAt;
   }
 

@@ -59,7 +59,13 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
 
       request.ticket = request.isConnection ? undefined : limiter.enter(request);
       const admitted = request.ticket?.admitted ?? true;
-      if (admitted !== true && !(await waitFor(request, admitted))) return shed(request);
+      if (admitted !== true) {
+        const since = performance.now();
+        const isAdmitted = await admitted;
+        trace.waited('Waited in flow control', since);
+        if (trace.isTimedOut) return;
+        if (!isAdmitted) return shed(request);
+      }
 
       const deciding = authorizer.authorize(request.user, request.access);
       const decision = deciding instanceof Promise ? await deciding : deciding;
@@ -88,14 +94,6 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
     for (const access of needs) await requireAccess(authorizer, request.user, access);
     request.user = user;
     request.audit?.impersonates(user);
-  }
-
-  async function waitFor({ trace }: ApiRequest, admitted: false | Promise<boolean>): Promise<boolean> {
-    const since = performance.now();
-    const isAdmitted = await admitted;
-    trace.waited('Waited in flow control', since);
-    trace.reached('Admitted by flow control');
-    return isAdmitted;
   }
 
   function shed(request: ApiRequest): void {

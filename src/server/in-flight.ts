@@ -61,7 +61,7 @@ export class InFlight {
 
   private report(request: ApiRequest): void {
     const { exchange, trace } = request;
-    const milliseconds = trace.finish(trace.isTimedOut ? 'Timed out' : 'Writing http response done');
+    const milliseconds = trace.finish();
     this.metrics.ended(request, exchange.status, milliseconds);
     logRequest(this.log, request, exchange.status, milliseconds);
   }

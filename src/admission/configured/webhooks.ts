@@ -83,7 +83,8 @@ export class Webhooks {
     const { operation, timeline } = subject.request;
     const { name, failurePolicy } = hook;
     const isMutating = this.type === 'mutating';
-    timeline?.reached('About to call a webhook');
+    const step = `Call ${this.type} webhook ${name}`;
+    timeline?.waitsFor(step);
     const since = performance.now();
     let error: unknown;
     try {
@@ -92,7 +93,7 @@ export class Webhooks {
       error = thrown;
       throw thrown;
     } finally {
-      timeline?.waited(`Call ${this.type} webhook ${name}`, since);
+      timeline?.waited(step, since);
       const call = { name, operation, error, failsOpen: failurePolicy === 'Ignore' };
       this.around.env
         .once(webhookMetrics)
