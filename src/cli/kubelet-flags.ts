@@ -1,5 +1,15 @@
 import type { KubeletOptions } from '../server/kubelets.ts';
-import { boolean, type FlagValues, integer, list, optionalFile, optionalKeyPair, text } from './pflag.ts';
+import {
+  boolean,
+  duration,
+  type FlagValues,
+  flagType,
+  integer,
+  list,
+  optionalFile,
+  optionalKeyPair,
+  text,
+} from './pflag.ts';
 
 export const KUBELET_FLAGS = {
   'kubelet-client-certificate': text('The certificate that the server shows to kubelets.'),
@@ -9,6 +19,12 @@ export const KUBELET_FLAGS = {
     "The types of a node's addresses, best first. By default Hostname, InternalDNS, InternalIP, ExternalDNS, ExternalIP.",
   ),
   'kubelet-port': integer(1, 65535)('The port of a kubelet whose node does not say it.', '10250'),
+  'kubelet-timeout': duration('No effect: kube-apiserver does not time its calls to kubelets by it either.'),
+  'kubelet-read-only-port': integer(0, 65535)("No effect: a kubelet's read-only port is never dialled."),
+  'egress-selector-config-file': flagType('string', (path) => {
+    if (path)
+      throw new Error('keelson has no egress selector, and would dial directly what the file sends through a proxy');
+  })('Refused: keelson dials nodes, webhooks and etcd directly.'),
   'max-connection-bytes-per-sec': integer(0, Number.MAX_SAFE_INTEGER)(
     'The most that an exec, an attach, a port-forward or an upgraded proxy carries in each direction. 0 is no limit.',
     '0',
