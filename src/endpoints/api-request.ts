@@ -53,7 +53,7 @@ export class ApiRequest {
   }
 
   /** Long work awaits this between its slices. */
-  nextTurn(): Promise<unknown> {
+  nextTurn(): Promise<void> {
     return this.ticket?.nextTurn() ?? setImmediate();
   }
 

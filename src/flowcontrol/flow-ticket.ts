@@ -4,6 +4,8 @@ import type { PriorityLevel, Queue, Waiter } from './priority-level.ts';
 import type { EventLoop, Turns } from './turns.ts';
 
 const MAX_WAIT_MS = 60_000;
+/** A chunk is quickly made, but encrypting and sending it comes later, out of the budget's sight. */
+const SENDING_MS = 1;
 
 /** A flow schema, with all that its requests need. */
 export interface Lane extends Named {
@@ -34,12 +36,14 @@ export class FlowTicket implements Ticket, Waiter {
     this.since = loop.now();
     if (level.trySeat(seats)) {
       this.sitDown(this.since);
-      this.admitted = level.isExempt || turns.hasTime(this.since) || this.nextTurn();
+      this.admitted = level.isExempt || turns.hasTime(this.since) || turns.wait(level.share, flow);
     } else this.admitted = this.waitForSeats(request).then((isSeated) => this.answerInTurn(isSeated));
   }
 
-  nextTurn(): Promise<true> {
-    return this.schema.turns.wait(this.level.share, this.flow);
+  async nextTurn(): Promise<void> {
+    const { turns } = this.schema;
+    await turns.wait(this.level.share, this.flow);
+    turns.spend(SENDING_MS);
   }
 
   onSeated(): void {
@@ -72,7 +76,7 @@ export class FlowTicket implements Ticket, Waiter {
 
   /** Refusals take turns too, as a flow of their own: a client that asks again at once could fill the thread with them. */
   private answerInTurn(isSeated: boolean): Promise<boolean> {
-    return isSeated ? this.nextTurn() : this.schema.turns.wait(this.level.share, '').then(() => false);
+    return this.schema.turns.wait(this.level.share, isSeated ? this.flow : '').then(() => isSeated);
   }
 
   /** For a quarter of the request's time, which leaves the rest for doing it. */

@@ -24,7 +24,7 @@ export interface Ticket {
   readonly schema?: Named;
   readonly level?: Named;
   /** Lets others have the thread before the next slice of long work. */
-  nextTurn(): Promise<unknown>;
+  nextTurn(): Promise<void>;
   /** Gives back whatever it holds. It may be called more than once. */
   release(): void;
 }

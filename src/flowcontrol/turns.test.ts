@@ -55,6 +55,19 @@ test('a turn ends with its budget, and newcomers then wait too', async () => {
   expect(turns.hasTime(clock.now)).toBe(true);
 });
 
+test('work that is left for after the turn counts against its budget', async () => {
+  const { turns, turn } = fakeThread();
+  const level = share(1);
+  let slices = 0;
+  for (let index = 0; index < 10; index++)
+    turns.wait(level, 'a').then(() => {
+      slices++;
+      turns.spend(TURN_BUDGET_MS / 2);
+    });
+  await turn();
+  expect([slices, level.used]).toEqual([2, TURN_BUDGET_MS]);
+});
+
 test('levels get time, not slices, by their shares', async () => {
   const { turn, work, count } = fakeThread();
   work(share(30), 'cheap', 1000, 0.5);

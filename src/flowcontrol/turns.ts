@@ -65,6 +65,12 @@ export class Turns {
     });
   }
 
+  /** For work that the one whose turn it is causes, and that is done only after the turn. */
+  spend(milliseconds: number): void {
+    this.dueAt -= milliseconds;
+    this.runningSince -= milliseconds;
+  }
+
   private renewBudget(now: number): void {
     this.dueAt = now + TURN_BUDGET_MS;
     this.idleSeen = this.loop.idleMs();
