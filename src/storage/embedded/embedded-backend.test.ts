@@ -1,12 +1,11 @@
-// What every backend that keeps data must do, and then what is particular to the embedded one.
 import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { scratchFolder } from '../../test/support/server.ts';
-import { silentLogger } from '../observability/log.ts';
-import { EmbeddedBackend } from './embedded/embedded-backend.ts';
-import { openFolder } from './embedded/folder.ts';
-import { LocalStore } from './local-store.ts';
+import { scratchFolder } from '../../../test/support/server.ts';
+import { silentLogger } from '../../observability/log.ts';
+import { LocalStore } from '../local-store.ts';
+import { EmbeddedBackend } from './embedded-backend.ts';
+import { openFolder } from './folder.ts';
 
 const openStore = async (folder) => LocalStore.open({ backend: await EmbeddedBackend.open(folder), log: silentLogger });
 
@@ -46,30 +45,27 @@ async function filled(folder) {
   return store;
 }
 
-describe('the contract', () => {
-  test.each([0, 4, 6])(
-    'objects, deadlines, the revision and the history after %i are there after a restart',
-    async (compacted) => {
-      const folder = scratchFolder();
-      const store = await filled(folder);
-      store.compact(compacted);
-      const before = contents(store);
-      await store.close();
+describe('a restart', () => {
+  test.each([0, 4, 6])('objects, deadlines, the revision and the history after %i are kept', async (compacted) => {
+    const folder = scratchFolder();
+    const store = await filled(folder);
+    store.compact(compacted);
+    const before = contents(store);
+    await store.close();
 
-      const reopened = await openStore(folder);
-      expect(contents(reopened)).toEqual(before);
-      expect(before).toMatchObject({
-        revision: 6,
-        floor: compacted,
-        entries: [
-          ['ns/a', 4, 'two', 0],
-          ['ns/é\n', 3, 'odd', 4e12],
-        ],
-      });
-      expect((await write(reopened, 'ns/b', 'four'))[0].revision).toBe(7);
-      await reopened.close();
-    },
-  );
+    const reopened = await openStore(folder);
+    expect(contents(reopened)).toEqual(before);
+    expect(before).toMatchObject({
+      revision: 6,
+      floor: compacted,
+      entries: [
+        ['ns/a', 4, 'two', 0],
+        ['ns/é\n', 3, 'odd', 4e12],
+      ],
+    });
+    expect((await write(reopened, 'ns/b', 'four'))[0].revision).toBe(7);
+    await reopened.close();
+  });
 });
 
 describe('the embedded backend', () => {

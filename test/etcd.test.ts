@@ -1,0 +1,239 @@
+import { cpSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test, vi } from 'vitest';
+import { compact, range } from '../src/storage/etcd/protocol.ts';
+import { freePorts, lacksEtcd, onEtcd, serverOn, soon, startEtcd } from './support/etcd.ts';
+import { pki, scratchFolder } from './support/server.ts';
+import { severedLink } from './support/severed-link.ts';
+
+const MAPS = '/api/v1/namespaces/default/configmaps';
+const EVENTS = '/api/v1/namespaces/default/events';
+const DEFINITIONS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
+const named = (name, rest = {}) => ({ metadata: { name }, ...rest });
+const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 100 });
+
+const widgets = named('widgets.example.com', {
+  spec: {
+    group: 'example.com',
+    scope: 'Cluster',
+    names: { plural: 'widgets', kind: 'Widget' },
+    versions: ['v1', 'v2'].map((name) => ({
+      name,
+      served: true,
+      storage: name === 'v1',
+      schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
+      additionalPrinterColumns: [{ name, type: 'string', jsonPath: '.size' }],
+    })),
+  },
+});
+
+describe.skipIf(lacksEtcd)('on etcd (skipped without an etcd on the PATH)', () => {
+  test("objects have kube-apiserver's keys and encodings, and read the same through another server", async () => {
+    const etcd = await startEtcd();
+    const [one, two] = await Promise.all([serverOn(onEtcd(etcd)), serverOn(onEtcd(etcd))]);
+    const cases = [
+      ['/api/v1/nodes', named('n'), 'minions/n', /^k8s\0.*v1.*Node/s],
+      [
+        '/apis/storage.k8s.io/v1/volumeattributesclasses',
+        named('v', { driverName: 'd', parameters: { a: 'b' } }),
+        'volumeattributesclasses/v',
+        /^k8s\0.*v1beta1/s,
+      ],
+      [
+        DEFINITIONS,
+        widgets,
+        'apiextensions.k8s.io/customresourcedefinitions/widgets.example.com',
+        /^\{"apiVersion":"apiextensions.k8s.io\/v1beta1".*"validation".*"JSONPath"/,
+      ],
+      [
+        '/apis/example.com/v2/widgets',
+        named('w', { apiVersion: 'example.com/v2', kind: 'Widget' }),
+        'example.com/widgets/w',
+        /^\{"apiVersion":"example.com\/v1".*\n$/,
+      ],
+    ];
+    for (const [path, object, key, stored] of cases) {
+      await eventually(() => one.must.post(path, object));
+      const own = `${path}/${object.metadata.name}`;
+      await eventually(async () => expect((await two.get(own)).text).toBe((await one.get(own)).text));
+      expect(String((await etcd.get(`/registry/${key}`)).value)).toMatch(stored);
+    }
+  });
+
+  test('what one server has answered holds at once on another, however far its watch lags', async () => {
+    const etcd = await startEtcd();
+    const link = await severedLink(etcd.urls[0]);
+    const [one, two] = [await serverOn(onEtcd(etcd)), await serverOn(onEtcd({ urls: [link.url] }))];
+    link.delay(30);
+    await one.must.post('/api/v1/namespaces', named('new'));
+    await two.must.post('/api/v1/namespaces/new/configmaps', named('a'));
+    const made = await one.must.post(MAPS, named('a'));
+    const changed = await two.must.put(`${MAPS}/a`, { ...made, data: { a: '1' } });
+    await one.must.patch(`${MAPS}/a`, { data: { a: '2' } });
+    // To a server that had not seen the patch, this would be a no-op.
+    expect((await two.put(`${MAPS}/a`, changed)).status).toBe(409);
+    await one.must.post('/api/v1/namespaces/new/serviceaccounts', named('robot'));
+    const { status } = await one.must.post('/api/v1/namespaces/new/serviceaccounts/robot/token', { spec: {} });
+    expect((await two.as({ token: status.token }).get('/api')).status).toBe(200);
+    await one.must.delete(`${MAPS}/a`);
+    expect((await two.must.get(MAPS)).items).toEqual([]);
+    await etcd.put('outside/the/prefix', 'moves the revision with no event');
+    expect((await two.get(MAPS)).status).toBe(200);
+  });
+
+  test('a value that cannot be read fails only what asks for it, and unknown keys are left alone', async () => {
+    const etcd = await startEtcd();
+    await etcd.put('/registry/configmaps/kube-public/bad', 'garbage');
+    await etcd.put('/registry/unheard-of/x', 'kept');
+    const api = await serverOn(onEtcd(etcd));
+    const { status, body } = await api.get('/api/v1/namespaces/kube-public/configmaps/bad');
+    expect([status, body.message]).toEqual([500, expect.stringContaining('/registry/configmaps/kube-public/bad')]);
+    await api.must.post(MAPS, named('good'));
+    expect((await api.must.get(MAPS)).items).toHaveLength(1);
+    expect(String((await etcd.get('/registry/unheard-of/x')).value)).toBe('kept');
+  });
+
+  test('writing an object as it is changes nothing, unless it would be stored otherwise', async () => {
+    const etcd = await startEtcd();
+    const made = await (await serverOn(onEtcd(etcd, { media: 'json' }))).must.post(MAPS, named('a'));
+    const api = await serverOn(onEtcd(etcd));
+    const moved = await api.must.put(`${MAPS}/a`, made);
+    expect(moved.metadata.resourceVersion).not.toBe(made.metadata.resourceVersion);
+    expect(await api.must.put(`${MAPS}/a`, moved)).toEqual(moved);
+  });
+
+  test('Events can be kept in another etcd, with its revisions and shared leases', async () => {
+    const [main, other] = await Promise.all([startEtcd(), startEtcd()]);
+    const api = await serverOn(onEtcd(main, { prefix: 'own', overrides: new Map([['/events', other.urls]]) }));
+    const watch = await api.watch(`${EVENTS}?resourceVersion=${(await api.must.get(EVENTS)).metadata.resourceVersion}`);
+    for (const name of ['a', 'b'])
+      await api.must.post(EVENTS, named(name, { involvedObject: { namespace: 'default' } }));
+    expect((await watch.take(2)).map(({ object }) => object.metadata.resourceVersion)).toEqual(['2', '3']);
+    const [a, b] = [await other.get('/own/events/default/a'), await other.get('/own/events/default/b')];
+    expect([a.lease !== 0n, b.lease, await main.get('/own/events/default/a')]).toEqual([true, a.lease, undefined]);
+  });
+
+  test('servers take turns to compact', async () => {
+    const etcd = await startEtcd();
+    await Promise.all([1, 2].map(() => serverOn({ ...onEtcd(etcd), compactionIntervalMs: 200 })));
+    await eventually(() =>
+      expect(etcd.client.read(range({ key: 'x', revision: 2 }), soon())).rejects.toThrow('compacted'),
+    );
+    expect(Number(String((await etcd.get('compact_rev_key')).value))).toBeGreaterThan(2);
+  });
+
+  test('TLS with a client certificate, and the next member when one is not there', async () => {
+    const folder = scratchFolder();
+    for (const name of ['ca.crt', 'apiserver.crt', 'apiserver.key']) writeFileSync(join(folder, name), pki.files[name]);
+    const [ca, certificate, key] = ['ca.crt', 'admin.crt', 'admin.key'].map((name) => ({ text: pki.files[name] }));
+    const etcd = await startEtcd({
+      flags: [
+        `--cert-file=${folder}/apiserver.crt`,
+        `--key-file=${folder}/apiserver.key`,
+        `--trusted-ca-file=${folder}/ca.crt`,
+        '--client-cert-auth',
+      ],
+      tls: { ca: ca.text, cert: certificate.text, key: key.text },
+    });
+    const urls = [`https://127.0.0.1:${(await freePorts(1))[0]}`, ...etcd.urls];
+    await (await serverOn(onEtcd({ urls }, { ca, client: { certificate, key } }))).must.post(MAPS, named('a'));
+    await expect(serverOn({ ...onEtcd(etcd, { client: { certificate, key } }), patienceMs: 500 })).rejects.toThrow(
+      /^cannot use etcd: https:.*certificate/,
+    );
+  });
+});
+
+describe.skipIf(lacksEtcd)('when etcd fails', () => {
+  const QUICK = { readyTimeoutMs: 300, healthTimeoutMs: 300 };
+  const isReady = async (api) => expect((await api.get('/readyz')).text).toBe('ok');
+
+  test.each([
+    ['is down', 1, [0], /ECONNREFUSED|connection/],
+    ['has no leader', 3, [1, 2], /no leader|ECONNREFUSED|deadline/],
+  ])('while it %s, requests time out and readyz says why, and afterwards all goes on', async (_, size, lost, why) => {
+    const etcd = await startEtcd({ size });
+    const api = await serverOn(onEtcd(etcd, QUICK));
+    const { metadata } = await api.must.post(MAPS, named('before'));
+    const watch = await api.watch(`${MAPS}?resourceVersion=${metadata.resourceVersion}`);
+    for (const index of lost) await etcd.members[index].kill();
+
+    const refused = await Promise.all([api.post(`${MAPS}?timeout=1s`, named('during')), api.get(`${MAPS}?timeout=1s`)]);
+    expect(refused.map(({ body }) => [body.code, body.reason])).toEqual(Array(2).fill([504, 'Timeout']));
+    expect((await api.get('/readyz')).text).toContain('[-]etcd-readiness failed');
+    await eventually(async () => expect((await api.get('/readyz/etcd')).text).toMatch(why));
+    expect((await api.must.get(`${MAPS}?resourceVersion=0`)).items).toHaveLength(1);
+
+    for (const index of lost) etcd.members[index].start();
+    await eventually(() => isReady(api));
+    await api.must.post(MAPS, named('after'));
+    expect(await watch.take(1)).toMatchObject([{ type: 'ADDED', object: named('after') }]);
+  });
+
+  test('out of space, writes fail with its words, and reads and deletes go on', async () => {
+    const etcd = await startEtcd({ flags: ['--quota-backend-bytes=4000000'] });
+    const api = await serverOn(onEtcd(etcd));
+    const fill = (index) => api.post(MAPS, named(`m${index}`, { data: { a: 'x'.repeat(500_000) } }));
+    let answer = await fill(0);
+    for (let index = 1; answer.status === 201; index++) answer = await fill(index);
+    expect([answer.status, answer.body.message]).toEqual([500, 'etcdserver: mvcc: database space exceeded']);
+    await eventually(async () => expect((await api.get('/readyz/etcd-readiness')).text).toContain('NOSPACE'));
+    expect([(await api.get(`${MAPS}/m0`)).status, (await api.delete(`${MAPS}/m0`)).status]).toEqual([200, 200]);
+  });
+
+  test('a write whose answer is lost is not sent again', async () => {
+    const etcd = await startEtcd();
+    const link = await severedLink(etcd.urls[0]);
+    const api = await serverOn(onEtcd({ urls: [link.url] }));
+    await api.must.post(MAPS, { metadata: { name: 'a', finalizers: ['example.com/first'] } });
+    link.severAfter('example.com/once');
+    const append = [{ op: 'add', path: '/metadata/finalizers/-', value: 'example.com/once' }];
+    expect((await api.patch(`${MAPS}/a`, append, 'json')).status).toBe(500);
+    await eventually(async () =>
+      expect((await api.must.get(`${MAPS}/a`)).metadata.finalizers).toEqual(['example.com/first', 'example.com/once']),
+    );
+  });
+
+  test('after missing compacted changes, views are rebuilt and watches get 410', async () => {
+    const etcd = await startEtcd();
+    const link = await severedLink(etcd.urls[0]);
+    const [direct, cutOff] = [await serverOn(onEtcd(etcd)), await serverOn(onEtcd({ urls: [link.url] }))];
+    const BINDINGS = '/apis/rbac.authorization.k8s.io/v1/clusterrolebindings';
+    await direct.must.post(
+      BINDINGS,
+      named('b', {
+        roleRef: { kind: 'ClusterRole', name: 'cluster-admin' },
+        subjects: [{ kind: 'User', name: 'ann' }],
+      }),
+    );
+    const watch = await cutOff.watch(MAPS);
+    const ann = await cutOff.asUser('ann');
+    expect((await ann.get(MAPS)).status).toBe(200);
+
+    link.sever();
+    await direct.must.delete(`${BINDINGS}/b`);
+    const { metadata } = await direct.must.post(MAPS, named('a'));
+    await etcd.client.write(compact(Number(metadata.resourceVersion)), soon());
+    link.mend();
+    expect(await watch.take()).toMatchObject([{ type: 'ERROR', object: { code: 410 } }]);
+    expect([(await ann.get(MAPS)).status, (await cutOff.must.get(MAPS)).items.length]).toEqual([403, 1]);
+  });
+
+  test('after a restore from an older copy, what was lost is gone here too', async () => {
+    const etcd = await startEtcd();
+    const [member] = etcd.members;
+    const api = await serverOn(onEtcd(etcd));
+    await api.must.post(MAPS, named('kept'));
+    await member.kill();
+    cpSync(member.dataDir, `${member.dataDir}.copy`, { recursive: true });
+    member.start();
+    for (let index = 0; index < 10; index++) await eventually(() => api.must.post(MAPS, named(`lost${index}`)));
+    const watch = await api.watch(`${MAPS}?fieldSelector=metadata.name=none`);
+    await member.kill();
+    rmSync(member.dataDir, { recursive: true });
+    cpSync(`${member.dataDir}.copy`, member.dataDir, { recursive: true });
+    member.start();
+    expect((await api.must.get(MAPS)).items).toMatchObject([named('kept')]);
+    expect(await watch.take()).toMatchObject([{ type: 'ERROR', object: { code: 410 } }]);
+    await api.must.post(MAPS, named('lost0'));
+  });
+});
