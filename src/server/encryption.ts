@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
-import type { GroupResource } from '../machinery/errors/status-error.ts';
 import type { Logger } from '../observability/log.ts';
 import { ProviderChain, type Rules } from '../storage/encryption/chain.ts';
 import { KmsProvider } from '../storage/encryption/kms.ts';
@@ -12,6 +11,7 @@ import type { HealthCheck } from './health.ts';
 import type { Source } from './options.ts';
 import { readSource } from './read-source.ts';
 import { Reloader } from './reloader.ts';
+import { resourceFinder } from './stored-resources.ts';
 
 const KMS_REFRESH_MS = 10_000;
 const KMS_RETRY_MS = 500;
@@ -27,19 +27,6 @@ export interface Encryption {
   readonly transformer: Transformer;
   readonly health: HealthCheck;
   close(): void;
-}
-
-function resourceFinder({ release }: Catalog): (collection: string) => GroupResource | undefined {
-  const builtIn = new Map<string, GroupResource>();
-  for (const { group, resources } of release.groupVersions)
-    for (const { name, storage } of resources)
-      if (storage && !builtIn.has(storage.prefix)) builtIn.set(storage.prefix, { group, name });
-  return (collection) => {
-    const known = builtIn.get(collection);
-    if (known) return known;
-    const [group = '', name] = collection.split('/');
-    return name === undefined ? undefined : { group, name };
-  };
 }
 
 /** Resolves once every KMS plugin has answered, which may take until `deadline` when they start with the server. */

@@ -1,10 +1,11 @@
 import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
+import { type EtcdCalls, EtcdMetrics } from '../observability/etcd-metrics.ts';
 import type { Logger } from '../observability/log.ts';
 import { EtcdCodec } from '../registry/etcd-codec.ts';
 import { EtcdClient } from '../storage/etcd/client.ts';
-import { EtcdStore } from '../storage/etcd/etcd-store.ts';
+import { EtcdStore, type EtcdStoreOptions } from '../storage/etcd/etcd-store.ts';
 import { UNFINISHED_MIGRATION } from '../storage/etcd/keys.ts';
 import { status } from '../storage/etcd/protocol.ts';
 import { SplitStore } from '../storage/split-store.ts';
@@ -14,6 +15,8 @@ import { readCertificates, readKeyPair } from './credentials.ts';
 import { allDefinitions } from './definitions.ts';
 import type { HealthCheck } from './health.ts';
 import type { Source } from './options.ts';
+import type { Storage } from './storage.ts';
+import { resourceFinder } from './stored-resources.ts';
 
 /** Before this, a watch could report progress ahead of its events, and a consistent read would miss them. */
 const OLDEST_ETCD = '3.5.13';
@@ -79,22 +82,36 @@ function collectionOf({ release }: Catalog, groupResource: string): string {
   return prefix;
 }
 
-export async function openEtcd(
-  options: EtcdOptions,
-  context: EtcdContext,
-): Promise<{ store: Store; health: HealthCheck[] }> {
+function timerOf(metrics: EtcdMetrics, catalog: Catalog): EtcdStoreOptions['timer'] {
+  const resourceOf = resourceFinder(catalog);
+  const known = new Map<string, EtcdCalls>();
+  return (operation, collection) => {
+    const id = `${operation} ${collection}`;
+    if (!known.has(id)) {
+      const { group, name } = resourceOf(collection) ?? { group: '', name: collection };
+      known.set(id, metrics.calls(operation, group, name));
+    }
+    return known.get(id) as EtcdCalls;
+  };
+}
+
+export async function openEtcd(options: EtcdOptions, context: EtcdContext): Promise<Omit<Storage, 'close'>> {
   const { prefix, leaseReuseMs, healthTimeoutMs = 2000, readyTimeoutMs = 2000 } = options;
   const codec = etcdCodec(context.catalog, options);
+  const metrics = new EtcdMetrics();
+  const timer = timerOf(metrics, context.catalog);
   const stores = new Map<string, EtcdStore>();
 
   async function storeAt(servers: readonly string[]): Promise<EtcdStore> {
     const known = stores.get(servers.join());
     if (known) return known;
     const client = await connectEtcd({ ...options, servers }, context);
-    const store = await EtcdStore.open({ ...context, client, codec, prefix, leaseReuseMs }).catch((error: unknown) => {
-      client.close();
-      throw new StartError(`cannot read etcd: ${messageOf(error)}`);
-    });
+    const store = await EtcdStore.open({ ...context, client, codec, prefix, leaseReuseMs, timer }).catch(
+      (error: unknown) => {
+        client.close();
+        throw new StartError(`cannot read etcd: ${messageOf(error)}`);
+      },
+    );
     stores.set(servers.join(), store);
     if (store.collection(UNFINISHED_MIGRATION).size > 0)
       throw new StartError('etcd holds part of an interrupted migration: run keelson migrate again');
@@ -114,7 +131,7 @@ export async function openEtcd(
         { name: `${name}-readiness${suffix}`, probes: ['readyz'], problem: () => store.check(readyTimeoutMs, true) },
       ];
     });
-    return { store: others.size > 0 ? new SplitStore(main, others) : main, health };
+    return { store: others.size > 0 ? new SplitStore(main, others) : main, health, metrics };
   } catch (error) {
     await Promise.all([...stores.values()].map((store) => store.close()));
     throw error;

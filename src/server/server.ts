@@ -7,6 +7,7 @@ import { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import { joinHostPort } from '../machinery/host-port.ts';
+import { metricSources } from '../observability/metrics.ts';
 import { buildCore } from './core.ts';
 import { trustedClients } from './credentials.ts';
 import { buildFront } from './front.ts';
@@ -43,6 +44,7 @@ async function serve(options: Options, catalog: Catalog, storage: Storage, stopp
   const { signal } = stopping;
   const core = await buildCore(options, catalog, store, signal);
   const { env } = core;
+  if (storage.metrics) env.once(metricSources).add(storage.metrics);
   const health: HealthCheck[] = [
     { name: 'ping', problem: () => undefined },
     ...storage.health,

@@ -1,5 +1,6 @@
 import type { Catalog } from '../machinery/catalog/catalog.ts';
 import type { Logger } from '../observability/log.ts';
+import type { MetricSource } from '../observability/metrics.ts';
 import { noBackend } from '../storage/backend.ts';
 import { LocalStore } from '../storage/local-store.ts';
 import type { Store } from '../storage/store.ts';
@@ -20,6 +21,7 @@ export interface StorageOptions {
 export interface Storage {
   readonly store: Store;
   readonly health: readonly HealthCheck[];
+  readonly metrics?: MetricSource;
   close(): Promise<void>;
 }
 
@@ -38,11 +40,11 @@ export async function openStorage(options: StorageOptions, catalog: Catalog, log
   const context = await storageContext(options, catalog, log);
   const { encryption } = context;
   try {
-    const { store, health } = options.etcd
+    const { store, health, metrics } = options.etcd
       ? await (await import('./etcd.ts')).openEtcd(options.etcd, context)
       : await openLocal(options.dataDir, context);
     const close = (): Promise<void> => store.close().finally(() => encryption?.close());
-    return { store, health: encryption ? [...health, encryption.health] : health, close };
+    return { store, health: encryption ? [...health, encryption.health] : health, metrics, close };
   } catch (error) {
     encryption?.close();
     throw error;

@@ -4,10 +4,10 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { connect } from '../support/client.ts';
 import { KEELSON } from '../support/command.ts';
-import { startEtcd } from '../support/etcd.ts';
+import { freePorts, startEtcd } from '../support/etcd.ts';
 import { encryptionConfig, keyFor, kmsPlugin } from '../support/kms-plugin.ts';
 import { scratchFolder } from '../support/server.ts';
 
@@ -17,8 +17,9 @@ const shared = process.env.KEELSON_SHARED;
 const isServersOwn = (path, { name, labels = {} }) =>
   labels['apiserver.kubernetes.io/identity'] || (name === 'kubernetes' && /endpoint/.test(path));
 
-async function serve(dir, program, flags) {
+async function serve({ dir, port }, program, flags) {
   const child = spawn(join(shared, 'reference/serve'), [dir, '--no-etcd', '--', program, ...flags], {
+    env: { ...process.env, PORT: port },
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const exited = once(child, 'exit');
@@ -32,7 +33,7 @@ async function serve(dir, program, flags) {
   return {
     stop,
     connect: () =>
-      connect(Number(read('port')), read('pki/ca.crt'), {
+      connect(port, read('pki/ca.crt'), {
         certificate: read('pki/admin.crt'),
         key: read('pki/admin.key'),
       }),
@@ -52,13 +53,13 @@ async function listsOf({ get, must }) {
   return paths;
 }
 
-/** By path and name. A list that needs a webhook which nothing serves stands as its failure. */
+/** By path and name. */
 async function everything(api, paths) {
   const objects = {};
   for (const path of paths) {
-    const { status, body } = await api.get(`${path}?timeout=5s`);
-    if (status !== 200) objects[path] = 'fails';
-    for (const item of body.items ?? [])
+    // kube-apiserver answers 429 until it has filled its cache of a resource.
+    const { items } = await vi.waitFor(() => api.must.get(path), { timeout: 30_000, interval: 200 });
+    for (const item of items)
       if (!isServersOwn(path, item.metadata))
         objects[`${path} ${item.metadata.namespace ?? ''}/${item.metadata.name}`] = item;
   }
@@ -88,6 +89,7 @@ test.skipIf(!shared).for([{ release: '1.34', keelsonFlags: [] }])(
       'bin/kube-apiserver',
     );
     const dir = scratchFolder();
+    const place = { dir, port: (await freePorts(1))[0] };
     const etcd = await startEtcd();
     const rules = [
       [['secrets'], keyFor('aesgcm')],
@@ -98,7 +100,7 @@ test.skipIf(!shared).for([{ release: '1.34', keelsonFlags: [] }])(
     writeFileSync(join(dir, 'encryption.json'), encryptionConfig(...rules));
     const flags = [`--etcd-servers=${etcd.urls}`, `--encryption-provider-config=${dir}/encryption.json`];
 
-    let server = await serve(dir, reference, flags);
+    let server = await serve(place, reference, flags);
     await promisify(execFile)(join(shared, 'workload/install-stack'), [dir], {
       env: { ...process.env, RELEASE: release, LIMIT: '400' },
     });
@@ -107,7 +109,7 @@ test.skipIf(!shared).for([{ release: '1.34', keelsonFlags: [] }])(
     const installed = await everything(api, theirs);
     await server.stop(api.close());
 
-    server = await serve(dir, KEELSON, [...flags, ...keelsonFlags]);
+    server = await serve(place, KEELSON, [...flags, ...keelsonFlags]);
     api = server.connect();
     const ours = await listsOf(api);
     const common = theirs.filter((path) => ours.includes(path));
@@ -127,7 +129,7 @@ test.skipIf(!shared).for([{ release: '1.34', keelsonFlags: [] }])(
     const written = await everything(api, common);
     await server.stop(api.close());
 
-    server = await serve(dir, reference, flags);
+    server = await serve(place, reference, flags);
     api = server.connect();
     expect(await everything(api, common)).toEqual(written);
     for (const spec of [

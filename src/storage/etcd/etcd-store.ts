@@ -1,5 +1,6 @@
 import type { StorageCodec } from '../../contracts/storage-codec.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
+import type { EtcdCalls } from '../../observability/etcd-metrics.ts';
 import type { Collection } from '../collection.ts';
 import type { Change, Draft, Entry } from '../entry.ts';
 import type { Fields } from '../grpc/message.ts';
@@ -23,6 +24,8 @@ export interface EtcdStoreOptions extends MemoryOptions {
   readonly transformer?: Transformer;
   readonly prefix?: string;
   readonly leaseReuseMs?: number;
+  /** Where the time of a write is recorded. */
+  timer?(operation: string, collection: string): EtcdCalls;
 }
 
 /** A store in etcd, which other servers may share. Memory follows etcd by one watch, for its own writes too. */
@@ -37,7 +40,7 @@ export class EtcdStore implements Store {
   private readonly leases: Leases;
   private stopCompacting: (() => void) | undefined;
 
-  private constructor(options: EtcdStoreOptions) {
+  private constructor(private readonly options: EtcdStoreOptions) {
     this.client = options.client;
     this.keys = new Keys(options.prefix ?? DEFAULT_PREFIX);
     this.values = new Values(this.keys, options.codec, options.transformer ?? noEncryption);
@@ -155,7 +158,14 @@ export class EtcdStore implements Store {
   ): Promise<number | undefined> {
     const conditions = mutations.map((each) => hasRevision(this.pathOf(each), each.expected?.revision ?? 0));
     const known = this.revision;
-    const answer = await this.client.write(transaction(conditions, operations), deadline);
+    const { collection, expected, action } = mutations.findLast((each) => each.action !== 'keep') as Mutation;
+    const record = this.options.timer?.(action === 'delete' ? action : expected ? 'update' : 'create', collection.name);
+    const began = performance.now();
+    const answer = await this.client.write(transaction(conditions, operations), deadline).catch((error: unknown) => {
+      record?.(performance.now() - began, true);
+      throw error;
+    });
+    record?.(performance.now() - began);
     this.follower.verify(answer, known);
     try {
       await this.follower.reach(answer.revision, deadline);
