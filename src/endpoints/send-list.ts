@@ -1,8 +1,8 @@
 // A list is its items' bytes, joined in chunks.
 import type { ListMeta } from '#catalog/types/meta.v1.ts';
 import { encodeJson } from '../machinery/codec/encode-json.ts';
-import { encodeProtobuf } from '../machinery/codec/encode-protobuf.ts';
-import { ENVELOPE_END, envelopeStart, fieldStart } from '../machinery/codec/envelope.ts';
+import { encodeAsField } from '../machinery/codec/encode-protobuf.ts';
+import { ENVELOPE_END, envelopeStart } from '../machinery/codec/envelope.ts';
 import { parseOwnJson } from '../machinery/json/parse.ts';
 import { indenter, stringify } from '../machinery/json/stringify.ts';
 import type { Json, JsonObject } from '../machinery/json/value.ts';
@@ -145,16 +145,8 @@ async function protobufPieces(
   listMeta: StructSchema,
   page: Page,
 ): Promise<Uint8Array[]> {
-  const field = (number: number, message: Uint8Array): Uint8Array => {
-    const start = fieldStart(number, message.length);
-    const bytes = new Uint8Array(start.length + message.length);
-    bytes.set(start);
-    bytes.set(message, start.length);
-    return bytes;
-  };
-  const encode = (entry: Entry): Uint8Array =>
-    field(2, encodeProtobuf(presenter.schema, asJson(presenter.shown({ entry }))));
-  const pieces = [field(1, encodeProtobuf(listMeta, asJson(page.metadata)))];
+  const encode = (entry: Entry): Uint8Array => encodeAsField(2, presenter.schema, asJson(presenter.shown({ entry })));
+  const pieces: Uint8Array[] = [encodeAsField(1, listMeta, asJson(page.metadata))];
   let yieldAt = Date.now() + SLICE_MS;
   for (const entry of page.entries) {
     pieces.push(

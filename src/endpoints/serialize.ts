@@ -14,10 +14,8 @@ export type Typed = { apiVersion?: string; kind?: string };
 
 const NEW_LINE = Buffer.from('\n');
 
-export const toProtobuf = (schema: StructSchema, value: Typed): Buffer => {
-  const bytes = encodeInEnvelope(value.apiVersion ?? 'v1', value.kind ?? '', schema, asJson(value));
-  return Buffer.from(bytes.buffer);
-};
+export const toProtobuf = (schema: StructSchema, value: Typed): Buffer =>
+  encodeInEnvelope(value.apiVersion ?? 'v1', value.kind ?? '', schema, asJson(value));
 
 /** Sends JSON text as it is, indented, or as YAML. */
 export function sendJson(

@@ -14,6 +14,9 @@ export function formatTime(milliseconds: number): string {
 
 export const now = (): string => formatTime(Date.now());
 
+/** The whole seconds of a time that is already canonical. */
+export const secondsOf = (text: string): number => Math.floor(Date.parse(text) / 1000);
+
 export const formatMicroTime = (seconds: number, microseconds: number): string =>
   `${formatTime(seconds * 1000).slice(0, -1)}.${String(microseconds).padStart(6, '0')}Z`;
 

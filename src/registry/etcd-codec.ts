@@ -72,13 +72,7 @@ export class EtcdCodec implements StorageCodec {
     }
     if (this.media === 'json' || collection.includes('.'))
       return Buffer.from(`${this.toJson(storedAs, kind, object)}\n`);
-    const { buffer, byteOffset, length } = encodeInEnvelope(
-      storedAs,
-      kind,
-      this.catalog.kind(storedAs, kind),
-      asJson(object),
-    );
-    return Buffer.from(buffer, byteOffset, length);
+    return encodeInEnvelope(storedAs, kind, this.catalog.kind(storedAs, kind), asJson(object));
   }
 
   decode(collection: string, value: Buffer, revision: number): string {

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import type { View } from '../contracts/views.ts';
-import { encodeJson } from '../machinery/codec/encode-json.ts';
-import { encodeProtobuf } from '../machinery/codec/encode-protobuf.ts';
+import { type ByteWriter, emptyWriter } from '../machinery/codec/byte-writer.ts';
+import { writeJson } from '../machinery/codec/encode-json.ts';
+import { writeProtobuf } from '../machinery/codec/encode-protobuf.ts';
 import { tooLarge } from '../machinery/errors/status-error.ts';
 import { parseOwnJson } from '../machinery/json/parse.ts';
 import type { JsonObject } from '../machinery/json/value.ts';
@@ -9,14 +11,12 @@ import { asJson, asObject, type Eventually, type KubeObject } from '../machinery
 import type { StructSchema } from '../machinery/schema/schema.ts';
 import { now } from '../machinery/time.ts';
 import type { Collection, KeyRange } from '../storage/collection.ts';
-import type { Draft, Entry, Summary } from '../storage/entry.ts';
+import type { Entry, Summary } from '../storage/entry.ts';
 import type { Definition } from './definition.ts';
+import { Encoded, REVISION_MARK } from './encoded.ts';
 
 /** etcd's limit, so that what keelson stores can be moved there. */
 const MAX_STORED_BYTES = 1.5 * 2 ** 20;
-/** Half a surrogate pair, which no decoded text holds. It marks the revision's place in the encoded object. */
-const REVISION_MARK = '\ud800';
-const ENCODED_MARK = '"resourceVersion":"\\ud800"';
 const DECODED_PER_GENERATION = 1000;
 
 export const keyOf = (name: string, namespace = ''): string => (namespace ? `${namespace}/${name}` : name);
@@ -33,41 +33,6 @@ export const rangeOf = (namespace = ''): KeyRange =>
 export function giveIdentity({ metadata }: KubeObject): void {
   metadata.uid = randomUUID();
   metadata.creationTimestamp = now();
-}
-
-/** An object as JSON, but for its `resourceVersion`. */
-export class Encoded implements Draft {
-  private readonly head: string;
-  private readonly tail: string;
-  private readonly headBytes: number;
-  readonly size: number;
-
-  constructor(
-    readonly object: KubeObject,
-    json: string,
-    readonly summary: Summary,
-    readonly expiresAt: number,
-  ) {
-    const end = json.indexOf(ENCODED_MARK) + ENCODED_MARK.length - 1;
-    this.head = json.slice(0, end - '\\ud800'.length);
-    this.tail = json.slice(end);
-    this.headBytes = Buffer.byteLength(this.head);
-    this.size = this.headBytes + Buffer.byteLength(this.tail);
-  }
-
-  render(revision: number): Buffer {
-    const version = String(revision);
-    const bytes = Buffer.allocUnsafeSlow(this.size + version.length);
-    bytes.write(this.head + version);
-    bytes.write(this.tail, this.headBytes + version.length);
-    return bytes;
-  }
-
-  isSameAs({ bytes, revision }: Entry): boolean {
-    if (bytes.length !== this.size + String(revision).length) return false;
-    const text = bytes.toString();
-    return text.endsWith(this.tail) && text.startsWith(this.head + revision);
-  }
 }
 
 export interface RepositoryOptions {
@@ -133,18 +98,16 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
   }
 
   /** The JSON of `object` as it would be read back. */
-  toJson(object: T): string {
-    const { apiVersion, kind } = this.options;
-    return encodeJson(this.schema, asJson({ ...object, apiVersion, kind }), true);
+  toJson(object: T): Buffer {
+    return this.write(object, object.metadata).toOwnBuffer();
   }
 
   /** Throws a 413 if the object is too large to store. */
   encode(object: T, timeToLive = this.options.timeToLive?.()): Encoded {
-    const json = this.toJson({
-      ...object,
-      metadata: { ...object.metadata, resourceVersion: REVISION_MARK, selfLink: undefined },
-    });
-    const encoded = new Encoded(object, json, this.summarize(object), timeToLive ? Date.now() + timeToLive : 0);
+    const summary = this.summarize(object);
+    const json = this.write(object, { ...object.metadata, resourceVersion: REVISION_MARK, selfLink: undefined });
+    const expiresAt = timeToLive ? Date.now() + timeToLive : 0;
+    const encoded = new Encoded(object, json, this.collection.store.revision, summary, expiresAt);
     if (encoded.size > MAX_STORED_BYTES && !this.fitsAsProtobuf(object)) {
       throw tooLarge(`the object is ${encoded.size} bytes, and the limit for storage is ${MAX_STORED_BYTES}`);
     }
@@ -195,6 +158,14 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
     return entry.summary;
   }
 
+  /** The result is the shared writer. */
+  protected write(object: T, metadata: ObjectMeta): ByteWriter {
+    const { apiVersion, kind } = this.options;
+    const out = emptyWriter();
+    writeJson(out, this.schema, asJson({ ...object, apiVersion, kind, metadata }), true);
+    return out;
+  }
+
   protected summarize(object: T): Summary {
     return { labels: object.metadata.labels, fields: this.readFields(object) };
   }
@@ -205,6 +176,9 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
 
   /** etcd holds built-in kinds as protobuf, which is smaller. */
   private fitsAsProtobuf(object: T): boolean {
-    return this.schema.wire.length > 0 && encodeProtobuf(this.schema, asJson(object)).length <= MAX_STORED_BYTES;
+    if (this.schema.wire.length === 0) return false;
+    const out = emptyWriter();
+    writeProtobuf(out, this.schema, asJson(object));
+    return out.length <= MAX_STORED_BYTES;
   }
 }

@@ -1,6 +1,8 @@
+import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
+import { type ByteWriter, emptyWriter } from '../../machinery/codec/byte-writer.ts';
+import { writeJson } from '../../machinery/codec/encode-json.ts';
 import { NotYet } from '../../machinery/errors/not-yet.ts';
 import { parseOwnJson } from '../../machinery/json/parse.ts';
-import { stringify } from '../../machinery/json/stringify.ts';
 import type { JsonObject } from '../../machinery/json/value.ts';
 import { asJson, asObject, type Eventually, type KubeObject } from '../../machinery/object.ts';
 import { Repository, type RepositoryOptions } from '../../registry/repository.ts';
@@ -59,8 +61,11 @@ export class CustomRepository extends Repository {
     return kind.convertAll([asJson(object)], kind.storedAs).then(([converted]) => asObject(converted ?? {}));
   }
 
-  override toJson(object: KubeObject): string {
-    return stringify(asJson(object));
+  /** It keeps the `apiVersion` that it has, which is the stored one. */
+  protected override write(object: KubeObject, metadata: ObjectMeta): ByteWriter {
+    const out = emptyWriter();
+    writeJson(out, undefined, asJson({ ...object, metadata }), false);
+    return out;
   }
 
   protected override summarize(object: KubeObject): Summary {
@@ -79,8 +84,7 @@ export class CustomRepository extends Repository {
   }
 
   private keep(entry: Entry, object: JsonObject): Buffer {
-    const { buffer, byteOffset, length } = new TextEncoder().encode(stringify(object));
-    const made = Buffer.from(buffer, byteOffset, length);
+    const made = this.toJson(asObject(object));
     const bytes = made.equals(entry.bytes) ? entry.bytes : made;
     this.served.set(entry, bytes);
     return bytes;

@@ -1,4 +1,5 @@
 import type { EitherSchema, Field, Schema, StructSchema, WireField } from '../schema/schema.ts';
+import { uniform } from '../schema/uniform.ts';
 import { BUILTIN_TYPES, elementType, isEitherType, splitTypeName } from './builtin-types.ts';
 import type { FieldFacts, PackageFacts, StructFacts } from './format.ts';
 
@@ -8,7 +9,7 @@ const goName = (expression: string): string =>
 
 /** Turns the catalog's facts into Schemas, each once. */
 export class SchemaBuilder {
-  private readonly built = new Map<string, Schema>(BUILTIN_TYPES);
+  private readonly built = new Map<string, Schema>([...BUILTIN_TYPES].map(([name, schema]) => [name, uniform(schema)]));
 
   constructor(private readonly readPackage: (name: string) => PackageFacts) {}
 
@@ -26,9 +27,9 @@ export class SchemaBuilder {
     const element = elementType(expression);
     if (element !== undefined) {
       const inner = this.build(element);
-      return expression.startsWith('[]')
-        ? { kind: 'list', items: inner, goType }
-        : { kind: 'map', values: inner, goType };
+      return uniform(
+        expression.startsWith('[]') ? { kind: 'list', items: inner, goType } : { kind: 'map', values: inner, goType },
+      );
     }
     const [packageName, typeName] = splitTypeName(expression);
     const { types, definitionPrefix } = this.readPackage(packageName);
@@ -36,9 +37,9 @@ export class SchemaBuilder {
     if (!facts) throw new Error(`the catalog has no type ${expression}`);
     if ('type' in facts) {
       const underlying = this.build(facts.type);
-      return facts.type === '[]string'
-        ? ({ ...underlying, goType, wrapped: true } as Schema)
-        : { ...underlying, goType };
+      return uniform(
+        facts.type === '[]string' ? ({ ...underlying, goType, wrapped: true } as Schema) : { ...underlying, goType },
+      );
     }
     const definition = `${definitionPrefix}.${typeName}`;
     return isEitherType(expression)
@@ -51,31 +52,34 @@ export class SchemaBuilder {
     const fieldsByName = new Map<string, Field>();
     const wire: WireField[] = [];
     const { mapType, unions } = facts;
-    const schema: StructSchema = {
+    const unomitted: Field[] = [];
+    const schema: StructSchema = uniform({
       kind: 'struct',
       fields,
+      unomitted,
       fieldsByName,
       wire,
       mapType,
       unions,
       definition,
       goType: goName(expression),
-    };
+    });
     // Known before its fields are, since they may lead back to it.
     if (!this.built.has(expression)) this.built.set(expression, schema);
     for (const member of facts.fields) {
       if ('inline' in member) {
         const inlined = this.build(member.inline) as StructSchema;
         const namesType = member.inline === 'meta.v1.TypeMeta';
-        fields.push(...inlined.fields.map((field) => ({ ...field, namesType })));
+        for (const field of inlined.fields) fields.push(fieldAt(fields.length, field, field.schema, namesType));
         if (member.number) wire.push({ number: member.number, field: undefined, inlined });
       } else {
-        const field = this.field(member);
+        const field = fieldAt(fields.length, member, withFieldFacts(this.build(member.type), member), false);
         fields.push(field);
         if (member.number) wire.push({ number: member.number, field, inlined: undefined });
       }
     }
     for (const field of fields) fieldsByName.set(field.name, field);
+    unomitted.push(...fields.filter(({ presence }) => presence === 'always' || presence === 'nullable'));
     wire.sort((a, b) => a.number - b.number);
     return schema;
   }
@@ -88,41 +92,43 @@ export class SchemaBuilder {
     const other = message.fields.find((field) => field.name !== 'schema')?.schema;
     return Object.assign(schema, { message, struct, other });
   }
+}
 
-  private field(facts: FieldFacts): Field {
-    return {
-      name: facts.name,
-      goName: facts.goName,
-      schema: withFieldFacts(this.build(facts.type), facts),
-      presence: facts.presence,
-      required: facts.required,
-      default: facts.default,
-      mapType: facts.mapType,
-      patchStrategy: facts.patchStrategy,
-      patchMergeKey: facts.patchMergeKey,
-      namesType: false,
-    };
-  }
+function fieldAt(position: number, facts: Omit<Field, 'schema'>, schema: Schema, namesType: boolean): Field {
+  const { name, goName, presence, required, mapType, patchStrategy, patchMergeKey } = facts;
+  return {
+    name,
+    position,
+    schema,
+    presence,
+    goName,
+    required,
+    default: facts.default,
+    mapType,
+    patchStrategy,
+    patchMergeKey,
+    namesType,
+  };
 }
 
 /** Go declares on a field some facts that belong to its type. */
 function withFieldFacts(schema: Schema, facts: FieldFacts): Schema {
   switch (schema.kind) {
     case 'list':
-      return {
+      return uniform({
         ...schema,
         items: facts.enum ? withFieldFacts(schema.items, facts) : schema.items,
         listType: facts.listType,
         listMapKeys: facts.listMapKeys,
-      };
+      });
     case 'map':
-      return {
+      return uniform({
         ...schema,
         values: facts.enum ? withFieldFacts(schema.values, facts) : schema.values,
         mapType: facts.mapType,
-      };
+      });
     case 'string':
-      return facts.enum ? { ...schema, enum: facts.enum } : schema;
+      return facts.enum ? uniform({ ...schema, enum: facts.enum }) : schema;
     default:
       return schema;
   }

@@ -3,12 +3,19 @@ import { describe, expect, test } from 'vitest';
 import { Catalog } from '../catalog/catalog.ts';
 import { DecodeError } from '../json/exact-parser.ts';
 import { parseJson, parseOwnJson } from '../json/parse.ts';
+import { ByteWriter } from './byte-writer.ts';
 import { decodeValue } from './decode.ts';
 import { decodeProtobuf } from './decode-protobuf.ts';
 import { decodeYaml } from './decode-yaml.ts';
 import { encodeJson } from './encode-json.ts';
-import { encodeProtobuf } from './encode-protobuf.ts';
+import { writeProtobuf } from './encode-protobuf.ts';
 import { encodeYaml } from './encode-yaml.ts';
+
+function encodeProtobuf(schema, object) {
+  const out = new ByteWriter();
+  writeProtobuf(out, schema, object);
+  return out.toBuffer();
+}
 
 const catalog = new Catalog();
 const pod = catalog.kind('v1', 'Pod');

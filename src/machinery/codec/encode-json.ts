@@ -1,46 +1,98 @@
-import { sortedKeys, stringify, stringifyText } from '../json/stringify.ts';
+import { sortedKeys, stringifyText } from '../json/stringify.ts';
 import { isObject, type Json, type JsonObject } from '../json/value.ts';
-import type { Schema, StructSchema } from '../schema/schema.ts';
+import type { Field, Schema, StructSchema } from '../schema/schema.ts';
 import { isEmptyValue, zeroValue } from '../schema/zero-value.ts';
+import { type ByteWriter, emptyWriter, SHORT_TEXT } from './byte-writer.ts';
+import { fieldValues } from './field-values.ts';
+
+const [QUOTE, COMMA, COLON] = [0x22, 0x2c, 0x3a];
+const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
+
+/** For each ASCII character, whether it stands for itself in a string. */
+const IS_PLAIN = Uint8Array.from({ length: 0x80 }, (_, code) =>
+  Number(stringifyText(String.fromCharCode(code)).length === 3),
+);
 
 /**
  * Writes a value as Go writes its type: fields in their declared order, empty ones left out or spelled as zero.
  * With `asStored`, an empty list or map that is always written becomes `null`, as it does upstream on its way through
- * protobuf in etcd.
+ * protobuf in etcd. Without a schema, keys are sorted.
  */
-export function encodeJson(schema: Schema, value: Json, asStored = false): string {
-  if (typeof value === 'string') return stringifyText(value);
-  if (typeof value !== 'object' || value === null) return String(value);
-  if (schema.declared) return stringify(value);
-  switch (schema.kind) {
-    case 'struct':
-      return encodeStruct(schema, value as JsonObject, asStored);
-    case 'list': {
-      let text = '';
-      for (const item of value as Json[]) text += (text === '' ? '[' : ',') + encodeJson(schema.items, item, asStored);
-      return text === '' ? '[]' : `${text}]`;
-    }
-    case 'map': {
-      let text = '';
-      for (const key of sortedKeys(value)) {
-        const item = (value as JsonObject)[key];
-        if (item === undefined) continue;
-        text += `${text === '' ? '{' : ','}${stringifyText(key)}:${encodeJson(schema.values, item, asStored)}`;
-      }
-      return text === '' ? '{}' : `${text}}`;
-    }
-    case 'either':
-      return encodeJson(isObject(value) ? schema.struct : schema.other, value, asStored);
-    default:
-      return stringify(value);
+export function writeJson(out: ByteWriter, given: Schema | undefined, value: Json, asStored: boolean): void {
+  if (typeof value === 'string') writeString(out, value);
+  else if (typeof value !== 'object' || value === null) out.text(String(value));
+  else {
+    let schema = given?.declared ? undefined : given;
+    if (schema?.kind === 'either') schema = isObject(value) ? schema.struct : schema.other;
+    if (Array.isArray(value)) writeList(out, schema?.kind === 'list' ? schema.items : undefined, value, asStored);
+    else if (schema?.kind === 'struct') writeStruct(out, schema, value, asStored);
+    else writeMap(out, schema?.kind === 'map' ? schema.values : undefined, value, asStored);
   }
 }
 
-function encodeStruct(schema: StructSchema, object: JsonObject, asStored: boolean): string {
-  let text = '';
-  for (const field of schema.fields) {
-    let value = object[field.name];
+export function encodeJson(schema: Schema, value: Json, asStored = false): string {
+  const out = emptyWriter();
+  writeJson(out, schema, value, asStored);
+  return out.toString();
+}
+
+function writeString(out: ByteWriter, text: string): void {
+  const count = text.length;
+  let index = 0;
+  if (count <= SHORT_TEXT) {
+    const bytes = out.reserve(count + 2);
+    const start = out.length + 1;
+    for (; index < count; index++) {
+      const code = text.charCodeAt(index);
+      if (code >= 0x80 || IS_PLAIN[code] === 0) break;
+      bytes[start + index] = code;
+    }
+    bytes[start - 1] = bytes[start + count] = QUOTE;
+  }
+  if (index === count) out.length += count + 2;
+  else out.text(stringifyText(text));
+}
+
+/** Each item is followed by a comma, and the last of those gives way to the bracket. */
+function close(out: ByteWriter, bracket: number): void {
+  if (out.bytes[out.length - 1] === COMMA) out.length--;
+  out.byte(bracket);
+}
+
+function writeList(out: ByteWriter, schema: Schema | undefined, items: Json[], asStored: boolean): void {
+  out.byte(OPEN_LIST);
+  for (let index = 0; index < items.length; index++) {
+    writeJson(out, schema, items[index] as Json, asStored);
+    out.byte(COMMA);
+  }
+  close(out, CLOSE_LIST);
+}
+
+function writeMember(out: ByteWriter, key: string, schema: Schema | undefined, value: Json, asStored: boolean): void {
+  writeString(out, key);
+  out.byte(COLON);
+  writeJson(out, schema, value, asStored);
+  out.byte(COMMA);
+}
+
+function writeMap(out: ByteWriter, schema: Schema | undefined, object: JsonObject, asStored: boolean): void {
+  out.byte(OPEN_OBJECT);
+  const keys = sortedKeys(object);
+  for (let index = 0; index < keys.length; index++) {
+    const key = keys[index] as string;
+    const value = object[key];
+    if (value !== undefined) writeMember(out, key, schema, value, asStored);
+  }
+  close(out, CLOSE_OBJECT);
+}
+
+function writeStruct(out: ByteWriter, schema: StructSchema, object: JsonObject, asStored: boolean): void {
+  out.byte(OPEN_OBJECT);
+  const values = fieldValues(schema, object);
+  for (let position = 0; position < values.length; position++) {
+    const field = schema.fields[position] as Field;
     const { presence } = field;
+    let value = values[position];
     if (value === undefined || value === null) {
       if (presence === 'optional' || presence === 'nonEmpty') continue;
       value = presence === 'always' ? zeroValue(field.schema) : null;
@@ -49,7 +101,7 @@ function encodeStruct(schema: StructSchema, object: JsonObject, asStored: boolea
     } else if (asStored && (field.schema.kind === 'list' || field.schema.kind === 'map') && isEmptyValue(value)) {
       value = null;
     }
-    text += `${text === '' ? '{"' : ',"'}${field.name}":${encodeJson(field.schema, value, asStored)}`;
+    writeMember(out, field.name, field.schema, value, asStored);
   }
-  return text === '' ? '{}' : `${text}}`;
+  close(out, CLOSE_OBJECT);
 }

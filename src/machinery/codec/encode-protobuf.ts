@@ -1,126 +1,128 @@
-import { type BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
-import { sortedKeys, stringify } from '../json/stringify.ts';
+import { sortedKeys } from '../json/stringify.ts';
 import { type Int64, isObject, type Json, type JsonObject } from '../json/value.ts';
-import type { EitherSchema, ListSchema, Schema, StructSchema } from '../schema/schema.ts';
+import type { EitherSchema, ListSchema, MapSchema, Schema, StructSchema, WireField } from '../schema/schema.ts';
 import { zeroValue } from '../schema/zero-value.ts';
-import { parseDuration } from '../time.ts';
-import { ENVELOPE_END, openMessage } from './envelope.ts';
-import { written } from './scratch-writer.ts';
-
-const { Varint, Bit64, LengthDelimited } = WireType;
+import { parseDuration, secondsOf } from '../time.ts';
+import { type ByteWriter, emptyWriter } from './byte-writer.ts';
+import { writeJson } from './encode-json.ts';
+import { beginEnvelope, ENVELOPE_END } from './envelope.ts';
+import { fieldValues } from './field-values.ts';
+import { BIT64, beginField, VARINT, writeTag, writeText } from './wire.ts';
 
 /** The bytes that Kubernetes' generated code writes: every field that is no pointer, even when it is zero. */
-export function encodeProtobuf(schema: StructSchema, object: JsonObject): Uint8Array {
-  return written((writer) => writeFields(writer, schema, object));
+export function writeProtobuf(out: ByteWriter, schema: StructSchema, object: JsonObject): void {
+  const values = fieldValues(schema, object);
+  for (let index = 0; index < schema.wire.length; index++) {
+    const { number, field, inlined } = schema.wire[index] as WireField;
+    if (inlined) {
+      writeValue(out, number, inlined, object);
+      continue;
+    }
+    const value = values[field.position as number];
+    if (value !== undefined && value !== null) writeValue(out, number, field.schema, value);
+    else if (field.presence !== 'optional' && field.presence !== 'nullable') writeUnset(out, number, field.schema);
+  }
+}
+
+/** As the field `number` of a message. The bytes can be kept. */
+export function encodeAsField(number: number, schema: StructSchema, object: JsonObject): Buffer {
+  const out = emptyWriter();
+  writeValue(out, number, schema, object);
+  return out.toOwnBuffer();
 }
 
 /** An object as it is sent. */
-export const encodeInEnvelope = (
-  apiVersion: string,
-  kind: string,
-  schema: StructSchema,
-  object: JsonObject,
-): Uint8Array =>
-  written((writer) => {
-    writeFields(openMessage(writer, apiVersion, kind).fork(), schema, object);
-    writer.join().raw(ENVELOPE_END);
-  });
-
-function writeFields(writer: BinaryWriter, schema: StructSchema, object: JsonObject): void {
-  for (const { number, field, inlined } of schema.wire) {
-    if (inlined) {
-      writeValue(writer, number, inlined, object);
-      continue;
-    }
-    const value = object[field.name];
-    if (value !== undefined && value !== null) writeValue(writer, number, field.schema, value);
-    else if (field.presence !== 'optional' && field.presence !== 'nullable') writeUnset(writer, number, field.schema);
-  }
+export function encodeInEnvelope(apiVersion: string, kind: string, schema: StructSchema, object: JsonObject): Buffer {
+  const out = emptyWriter();
+  beginEnvelope(out, apiVersion, kind);
+  writeValue(out, 2, schema, object);
+  out.raw(ENVELOPE_END);
+  return out.toBuffer();
 }
 
-function writeUnset(writer: BinaryWriter, number: number, schema: Schema): void {
+function writeUnset(out: ByteWriter, number: number, schema: Schema): void {
   if (schema.kind === 'map' || schema.kind === 'bytes' || (schema.kind === 'list' && !schema.wrapped)) return;
-  writeValue(writer, number, schema, zeroValue(schema));
+  writeValue(out, number, schema, zeroValue(schema));
 }
 
-function writeInteger(writer: BinaryWriter, number: number, value: Int64): void {
-  writer.tag(number, Varint);
-  if (typeof value === 'number' && value === value >>> 0) writer.uint32(value);
-  else writer.int64(value);
-}
-
-function writeValue(writer: BinaryWriter, number: number, schema: Schema, value: Json): void {
-  switch (schema.kind) {
-    case 'string':
-      writer.tag(number, LengthDelimited).string(value as string);
-      break;
-    case 'boolean':
-      writer.tag(number, Varint).bool(value as boolean);
-      break;
-    case 'int32':
-    case 'int64':
-      writeInteger(writer, number, value as Int64);
-      break;
-    case 'number':
-      writer.tag(number, Bit64).double(value as number);
-      break;
-    case 'bytes':
-      writer.tag(number, LengthDelimited).bytes(Buffer.from(value as string, 'base64'));
-      break;
-    case 'map':
-      for (const key of sortedKeys(value as JsonObject)) {
-        const item = (value as JsonObject)[key];
-        if (item === undefined) continue;
-        writer.tag(number, LengthDelimited).fork().tag(1, LengthDelimited).string(key);
-        writeValue(writer, 2, schema.values, item);
-        writer.join();
-      }
-      break;
-    default:
-      if (schema.kind === 'list' && !schema.wrapped) {
-        writeItems(writer, number, schema, value);
-        break;
-      }
-      writer.tag(number, LengthDelimited).fork();
-      if (value !== null) writeMessage(writer, schema, value);
-      writer.join();
+function writeInteger(out: ByteWriter, number: number, value: Int64): void {
+  writeTag(out, number, VARINT);
+  if (typeof value === 'number' && value >= 0) out.varint(value);
+  else {
+    let rest = BigInt.asUintN(64, BigInt(value));
+    for (; rest >= 0x80n; rest >>= 7n) out.byte(Number(rest & 0x7fn) | 0x80);
+    out.byte(Number(rest));
   }
 }
 
-function writeItems(writer: BinaryWriter, number: number, schema: ListSchema, items: Json): void {
-  for (const item of items as Json[]) writeValue(writer, number, schema.items, item);
+function writeValue(out: ByteWriter, number: number, schema: Schema, value: Json): void {
+  const { kind } = schema;
+  if (kind === 'string') writeText(out, number, value as string);
+  else if (kind === 'boolean') writeInteger(out, number, value ? 1 : 0);
+  else if (kind === 'int32' || kind === 'int64') writeInteger(out, number, value as Int64);
+  else if (kind === 'map') writeEntries(out, number, schema, value as JsonObject);
+  else if (kind === 'list' && !schema.wrapped) writeItems(out, number, schema, value as Json[]);
+  else if (kind === 'number') {
+    writeTag(out, number, BIT64);
+    out.length = out.reserve(8).writeDoubleLE(value as number, out.length);
+  } else {
+    const start = beginField(out, number);
+    if (value !== null) writeContent(out, schema, value);
+    out.endDelimited(start);
+  }
 }
 
-/** The body of a value that protobuf carries as a message. */
-function writeMessage(writer: BinaryWriter, schema: Schema, value: Json): void {
+function writeEntries(out: ByteWriter, number: number, schema: MapSchema, map: JsonObject): void {
+  for (const key of sortedKeys(map)) {
+    const item = map[key];
+    if (item === undefined) continue;
+    const start = beginField(out, number);
+    writeText(out, 1, key);
+    writeValue(out, 2, schema.values, item);
+    out.endDelimited(start);
+  }
+}
+
+function writeItems(out: ByteWriter, number: number, schema: ListSchema, items: Json[]): void {
+  for (const item of items) writeValue(out, number, schema.items, item);
+}
+
+/** What follows the length of a value that has one. */
+function writeContent(out: ByteWriter, schema: Schema, value: Json): void {
   switch (schema.kind) {
     case 'struct':
-      writeFields(writer, schema, value as JsonObject);
+      writeProtobuf(out, schema, value as JsonObject);
+      break;
+    case 'bytes':
+      out.raw(Buffer.from(value as string, 'base64'));
       break;
     case 'list':
-      writeItems(writer, 1, schema, value);
+      writeItems(out, 1, schema, value as Json[]);
       break;
     case 'time':
     case 'microTime':
-      writeInteger(writer, 1, Math.floor(Date.parse(value as string) / 1000));
-      writeInteger(writer, 2, schema.kind === 'time' ? 0 : Number((value as string).slice(-7, -1)) * 1000);
+      writeInteger(out, 1, secondsOf(value as string));
+      writeInteger(out, 2, schema.kind === 'time' ? 0 : Number((value as string).slice(-7, -1)) * 1000);
       break;
     case 'duration':
-      writeInteger(writer, 1, parseDuration(value as string));
+      writeInteger(out, 1, parseDuration(value as string));
       break;
     case 'quantity':
-      writer.tag(1, LengthDelimited).string(value as string);
+      writeText(out, 1, value as string);
       break;
     case 'intOrString':
-      writeInteger(writer, 1, typeof value === 'string' ? 1 : 0);
-      writeInteger(writer, 2, typeof value === 'string' ? 0 : (value as number));
-      writer.tag(3, LengthDelimited).string(typeof value === 'string' ? value : '');
+      writeInteger(out, 1, typeof value === 'string' ? 1 : 0);
+      writeInteger(out, 2, typeof value === 'string' ? 0 : (value as number));
+      writeText(out, 3, typeof value === 'string' ? value : '');
       break;
     case 'either':
-      writeFields(writer, schema.message, eitherAsMessage(schema, value));
+      writeProtobuf(out, schema.message, eitherAsMessage(schema, value));
       break;
-    default:
-      writer.tag(1, LengthDelimited).string(stringify(value));
+    default: {
+      const start = beginField(out, 1);
+      writeJson(out, undefined, value, false);
+      out.endDelimited(start);
+    }
   }
 }
 

@@ -1,10 +1,10 @@
 // Kubernetes wraps a protobuf object in a magic number and a message that names its kind.
-import { BinaryReader, type BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
+import { BinaryReader } from '@bufbuild/protobuf/wire';
 import { messageOf } from '../errors/status-error.ts';
 import { DecodeError } from '../json/exact-parser.ts';
-import { written } from './scratch-writer.ts';
+import { type ByteWriter, emptyWriter } from './byte-writer.ts';
+import { beginField, DELIMITED, writeTag, writeText } from './wire.ts';
 
-const { LengthDelimited } = WireType;
 const MAGIC = Buffer.from('k8s\0');
 
 /** The envelope's content encoding and content type, both empty. */
@@ -16,19 +16,27 @@ export interface Envelope {
   message: Buffer;
 }
 
-/** The tag and length that go before a message of `length` bytes. */
-export const fieldStart = (number: number, length: number): Uint8Array =>
-  written((writer) => writer.tag(number, LengthDelimited).uint32(length));
-
-/** Writes everything up to the length of the object's own message. */
-export function openMessage(writer: BinaryWriter, apiVersion: string, kind: string): BinaryWriter {
-  writer.raw(MAGIC).tag(1, LengthDelimited).fork();
-  writer.tag(1, LengthDelimited).string(apiVersion).tag(2, LengthDelimited).string(kind).join();
-  return writer.tag(2, LengthDelimited);
+/** Writes everything up to the object's own message, which is field 2. */
+export function beginEnvelope(out: ByteWriter, apiVersion: string, kind: string): void {
+  out.raw(MAGIC);
+  const start = beginField(out, 1);
+  writeText(out, 1, apiVersion);
+  writeText(out, 2, kind);
+  out.endDelimited(start);
 }
 
-export const envelopeStart = (apiVersion: string, kind: string, messageLength: number): Uint8Array =>
-  written((writer) => openMessage(writer, apiVersion, kind).uint32(messageLength));
+/** The tag and length that go before a message of `length` bytes, after what `out` already has. */
+export function fieldStart(number: number, length: number, out = emptyWriter()): Buffer {
+  writeTag(out, number, DELIMITED);
+  out.varint(length);
+  return out.toBuffer();
+}
+
+export function envelopeStart(apiVersion: string, kind: string, messageLength: number): Buffer {
+  const out = emptyWriter();
+  beginEnvelope(out, apiVersion, kind);
+  return fieldStart(2, messageLength, out);
+}
 
 /** The first two fields of a message, which here are both bytes. */
 function readPair(bytes: Buffer): [Buffer, Buffer] {
@@ -37,7 +45,7 @@ function readPair(bytes: Buffer): [Buffer, Buffer] {
   while (reader.pos < reader.len) {
     const [number, wireType] = reader.tag();
     if (number > 2) reader.skip(wireType, number);
-    else if (wireType === LengthDelimited) pair[number - 1] = reader.bytes() as Buffer;
+    else if (wireType === DELIMITED) pair[number - 1] = reader.bytes() as Buffer;
     else throw new Error(`proto: wrong wireType = ${wireType}`);
   }
   return pair;

@@ -87,7 +87,9 @@ export class Shapes {
   of(schema: Schema, field?: Field, open = false): Shape {
     const { declared } = schema;
     const opens = !schema.definition && (open || declared?.['x-kubernetes-preserve-unknown-fields'] === true);
-    const mapType = field?.mapType ?? ('mapType' in schema ? schema.mapType : declared?.['x-kubernetes-map-type']);
+    const mapType =
+      field?.mapType ??
+      (schema.kind === 'map' || schema.kind === 'struct' ? schema.mapType : declared?.['x-kubernetes-map-type']);
     const atomic = mapType === 'atomic';
     const objectShape = (fields: Fields | undefined, others: Shape | undefined): Shape => {
       const untyped = declared ? !declared.type : schema.kind === 'any';

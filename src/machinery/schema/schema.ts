@@ -60,6 +60,8 @@ export interface StructSchema extends SchemaBase {
   /** In the order in which JSON writes them, those of inlined structs included. */
   readonly fields: readonly Field[];
   readonly fieldsByName: ReadonlyMap<string, Field>;
+  /** For a built-in struct, the fields that are written even when unset. */
+  readonly unomitted?: readonly Field[];
   /** By ascending number. Custom kinds have none. */
   readonly wire: readonly WireField[];
   readonly mapType?: MapType;
@@ -98,6 +100,8 @@ export type Presence = 'optional' | 'nonEmpty' | 'always' | 'nullable';
 
 export interface Field {
   readonly name: string;
+  /** In the `fields` of a built-in struct. */
+  readonly position?: number;
   /** Unless it is `name` with a capital. A few messages show it. */
   readonly goName?: string;
   readonly schema: Schema;

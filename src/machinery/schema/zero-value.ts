@@ -30,7 +30,7 @@ export function zeroValue(schema: Schema): Json {
 
 /** Adds to `object` the fields that are written even when unset. */
 export function fillUnset(schema: StructSchema, object: JsonObject): JsonObject {
-  for (const field of schema.fields) {
+  for (const field of schema.unomitted ?? schema.fields) {
     if (field.presence === 'always') object[field.name] ??= zeroValue(field.schema);
     else if (field.presence === 'nullable') object[field.name] ??= null;
   }

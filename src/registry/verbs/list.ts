@@ -41,12 +41,7 @@ class ExpiredContinue extends StatusError {
 export function computedEntries({ env }: Registry, { definition, repository }: Resource): Entry[] {
   return (definition.compute?.(env) ?? []).map(
     (object) =>
-      new Entry(
-        keyOf(object.metadata.name ?? '', object.metadata.namespace),
-        0,
-        Buffer.from(repository.toJson(object)),
-        0,
-      ),
+      new Entry(keyOf(object.metadata.name ?? '', object.metadata.namespace), 0, repository.toJson(object), 0),
   );
 }
 

@@ -2,7 +2,8 @@ import { hasReason } from '../../machinery/errors/status-error.ts';
 import { asJson, asObject, type KubeObject } from '../../machinery/object.ts';
 import { withoutIdleTimestamps } from '../../machinery/ownership/timestamps.ts';
 import type { Entry } from '../../storage/entry.ts';
-import { type Encoded, keyOf } from '../repository.ts';
+import type { Encoded } from '../encoded.ts';
+import { keyOf } from '../repository.ts';
 import type { Attempt, WriteResult } from './request.ts';
 
 export interface Replaced {
