@@ -18,6 +18,7 @@ export function optionsFromFlags(flags: ServerFlags, log: Logger): Options {
   const key = file(required(flags, 'tls-private-key-file'));
   return {
     log,
+    release: flags['emulated-version'],
     serving: {
       bindAddress: flags['bind-address'],
       ports: [flags['secure-port']],

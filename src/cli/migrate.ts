@@ -5,11 +5,13 @@ import type { Logger } from '../observability/log.ts';
 import { storageContext } from '../server/storage.ts';
 import { choice, type FlagValues, required } from './pflag.ts';
 import { progressOf } from './progress.ts';
+import { RELEASE_FLAG } from './release-flag.ts';
 import { LOCATION_FLAGS, locationFromFlags } from './storage-flags.ts';
 
 export const MIGRATE_FLAGS = {
   to: choice('etcd', 'data-dir')('Where the objects are copied to: etcd or data-dir. It must hold none.'),
   ...LOCATION_FLAGS,
+  ...RELEASE_FLAG,
 };
 
 export async function migrate(flags: FlagValues<typeof MIGRATE_FLAGS>, log: Logger): Promise<void> {
@@ -20,7 +22,7 @@ export async function migrate(flags: FlagValues<typeof MIGRATE_FLAGS>, log: Logg
   if (!etcd) throw new StartError('--etcd-servers is required');
   const { migrateFromEtcd, migrateToEtcd } = await import('../server/migrate.ts');
   const { GrpcError } = await import('../storage/grpc/connection.ts');
-  const context = await storageContext(location, new Catalog(), log);
+  const context = await storageContext(location, new Catalog(flags['emulated-version']), log);
   try {
     const run = to === 'etcd' ? migrateToEtcd : migrateFromEtcd;
     const { moved, skipped } = await run({ ...context, dataDir, etcd, progress: progressOf('Copying') });

@@ -6,6 +6,7 @@ import { AUTHORIZATION_FLAGS } from './authorization-flags.ts';
 import { KUBELET_FLAGS } from './kubelet-flags.ts';
 import { LOG_FLAGS } from './log-flags.ts';
 import { boolean, choice, duration, flagType, integer, ip, list, text } from './pflag.ts';
+import { RELEASE_FLAG } from './release-flag.ts';
 import { STORAGE_FLAGS } from './storage-flags.ts';
 import { TRAFFIC_FLAGS } from './traffic-flags.ts';
 
@@ -43,6 +44,7 @@ const seconds = integer(0, Number.MAX_SAFE_INTEGER);
 
 /** kube-apiserver's flags, with their meanings there, and `--data-dir`. */
 export const SERVER_FLAGS = {
+  ...RELEASE_FLAG,
   ...STORAGE_FLAGS,
   'event-ttl': duration('How long an Event is kept.', '1h0m0s'),
 

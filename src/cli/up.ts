@@ -8,6 +8,7 @@ import type { Source } from '../server/options.ts';
 import { type Server, startServer } from '../server/server.ts';
 import { settingsFromFlags } from './flag-options.ts';
 import { type FlagValues, integer, parseFlags, text } from './pflag.ts';
+import { RELEASE_FLAG } from './release-flag.ts';
 import { SERVER_FLAGS } from './server-flags.ts';
 
 export const UP_FLAGS = {
@@ -16,6 +17,7 @@ export const UP_FLAGS = {
     0,
     65535,
   )("The port on 127.0.0.1; 0 is any. By default the folder's last one or 6443, or any if that is taken."),
+  ...RELEASE_FLAG,
 };
 
 /** With cluster IPs on loopback, a call to a Service never leaves this machine. */
@@ -54,7 +56,8 @@ export async function up(flags: FlagValues<typeof UP_FLAGS>, log: Logger): Promi
 
   const ports = flags.port === undefined ? [(await lastPort(kubeconfig)) ?? 6443, 0] : [flags.port];
   const settings = settingsFromFlags(parseFlags(SERVER_FLAGS, LOCAL_SETTINGS));
-  const server = await startServer(localOptions({ log, ports, dataDir: join(folder, 'data'), settings, pki }));
+  const local = localOptions({ log, ports, dataDir: join(folder, 'data'), settings, pki });
+  const server = await startServer({ ...local, release: flags['emulated-version'] });
   await writeFile(`${kubeconfig}.new`, kubeconfigOf(server.port, ca, admin), { mode: 0o600 });
   await rename(`${kubeconfig}.new`, kubeconfig);
   process.stdout.write(

@@ -52,6 +52,8 @@ export interface AuditOptions {
 /** All that a server is made from. Every way of starting one builds this. */
 export interface Options {
   readonly log: Logger;
+  /** The release of Kubernetes to be, such as `1.28`. By default the newest. */
+  readonly release?: string;
   readonly serving: {
     readonly bindAddress: string;
     /** The first that is free is taken. 0 is any. */

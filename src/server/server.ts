@@ -26,7 +26,7 @@ export interface Server {
 
 /** Resolves once the server is ready. Rejects with a StartError for a cause that its user can mend. */
 export async function startServer(options: Options): Promise<Server> {
-  const catalog = new Catalog();
+  const catalog = new Catalog(options.release);
   const storage = await openStorage(options.storage, catalog, options.log);
   const stopping = new AbortController();
   try {

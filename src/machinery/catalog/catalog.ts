@@ -7,6 +7,8 @@ import { SchemaBuilder } from './schema-builder.ts';
 const require = createRequire(import.meta.url);
 
 export const CURRENT_RELEASE = '1.34';
+/** The folders of `catalog/`. */
+export const RELEASES: readonly string[] = [CURRENT_RELEASE];
 
 /** The facts of one Kubernetes release. Each file is read when it is first needed. */
 export class Catalog {
