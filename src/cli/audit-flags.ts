@@ -1,9 +1,14 @@
 import { StartError } from '../machinery/errors/start-error.ts';
 import type { AuditOptions } from '../server/options.ts';
-import { boolean, choice, duration, type FlagValues, integer, required, text } from './pflag.ts';
+import { boolean, choice, duration, type FlagValues, integer, noEffect, refused, required, text } from './pflag.ts';
 
 const mode = choice('batch', 'blocking', 'blocking-strict');
 const [count, positive] = [integer(0, 2 ** 31), integer(1, 2 ** 31)];
+const AUDIT_VERSION = 'audit.k8s.io/v1';
+const version = choice(AUDIT_VERSION);
+
+const ONE_BATCH = 'one batch is under way at a time';
+const NEVER_CUT = 'events are never cut short; lower the level in the policy instead';
 
 export const AUDIT_FLAGS = {
   'audit-policy-file': text('The Policy that says which requests are recorded, and how much of each.'),
@@ -14,12 +19,29 @@ export const AUDIT_FLAGS = {
   'audit-log-maxbackup': count('How many rotated logs are kept. 0 is all.', '0'),
   'audit-log-maxage': count('For how many days a rotated log is kept. 0 is for ever.', '0'),
   'audit-log-compress': boolean('Compress rotated logs with gzip.', 'false'),
+  'audit-log-version': version('The version of its events.', AUDIT_VERSION),
+  'audit-log-batch-buffer-size': positive('In batch mode, how many events may wait. Any more are dropped.', '10000'),
+  'audit-log-batch-max-size': positive('In batch mode, the most events in one write.', '400'),
+  'audit-log-batch-max-wait': duration('In batch mode, how long a batch may take to fill.', '0s'),
+  'audit-log-batch-throttle-enable': noEffect(boolean, ONE_BATCH),
+  'audit-log-batch-throttle-qps': noEffect(text, ONE_BATCH),
+  'audit-log-batch-throttle-burst': noEffect(count, ONE_BATCH),
+  'audit-log-truncate-enabled': refused(boolean, NEVER_CUT, 'false'),
+  'audit-log-truncate-max-batch-size': noEffect(count, NEVER_CUT),
+  'audit-log-truncate-max-event-size': noEffect(count, NEVER_CUT),
   'audit-webhook-config-file': text('A kubeconfig that names the webhook which gets audit events.'),
   'audit-webhook-mode': mode('Whether a request waits until the webhook knows of its arrival.', 'batch'),
   'audit-webhook-initial-backoff': duration('The pause after a first failed call.', '10s'),
   'audit-webhook-batch-buffer-size': positive('How many events may wait. Any more are dropped.', '10000'),
   'audit-webhook-batch-max-size': positive('The most events in one call.', '400'),
   'audit-webhook-batch-max-wait': duration('How long a batch may take to fill.', '30s'),
+  'audit-webhook-version': version('The version of its events.', AUDIT_VERSION),
+  'audit-webhook-batch-throttle-enable': noEffect(boolean, ONE_BATCH),
+  'audit-webhook-batch-throttle-qps': noEffect(text, ONE_BATCH),
+  'audit-webhook-batch-throttle-burst': noEffect(count, ONE_BATCH),
+  'audit-webhook-truncate-enabled': refused(boolean, NEVER_CUT, 'false'),
+  'audit-webhook-truncate-max-batch-size': noEffect(count, NEVER_CUT),
+  'audit-webhook-truncate-max-event-size': noEffect(count, NEVER_CUT),
 };
 
 export function auditFromFlags(flags: FlagValues<typeof AUDIT_FLAGS>): AuditOptions | undefined {
@@ -34,9 +56,9 @@ export function auditFromFlags(flags: FlagValues<typeof AUDIT_FLAGS>): AuditOpti
       ? {
           path,
           mode: flags['audit-log-mode'],
-          bufferSize: 10_000,
-          batchSize: 400,
-          waitMs: 0,
+          bufferSize: flags['audit-log-batch-buffer-size'],
+          batchSize: flags['audit-log-batch-max-size'],
+          waitMs: flags['audit-log-batch-max-wait'],
           maxBytes: (flags['audit-log-maxsize'] || 100) * 2 ** 20,
           maxBackups: flags['audit-log-maxbackup'],
           maxAgeMs: flags['audit-log-maxage'] * 86_400_000,

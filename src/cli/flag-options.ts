@@ -1,11 +1,13 @@
 import type { Logger } from '../observability/log.ts';
-import type { Options, Source } from '../server/options.ts';
+import type { Options } from '../server/options.ts';
+import { settingsFromFlags } from './api-flags.ts';
 import { auditFromFlags } from './audit-flags.ts';
 import { authenticationFromFlags } from './authentication-flags.ts';
 import { authorizationFromFlags } from './authorization-flags.ts';
 import { kubeletsFromFlags } from './kubelet-flags.ts';
-import { type FlagValues, optionalFile, optionalKeyPair, required } from './pflag.ts';
+import { type FlagValues, optionalFile, optionalKeyPair } from './pflag.ts';
 import type { SERVER_FLAGS } from './server-flags.ts';
+import { servingFromFlags } from './serving-flags.ts';
 import { storageFromFlags } from './storage-flags.ts';
 import { trafficFromFlags } from './traffic-flags.ts';
 
@@ -13,24 +15,17 @@ export type ServerFlags = FlagValues<typeof SERVER_FLAGS>;
 
 /** Throws a StartError for flags that do not go together. */
 export function optionsFromFlags(flags: ServerFlags, log: Logger): Options {
-  const file = (path: string): Source => ({ path });
   const storage = storageFromFlags(flags);
-  const key = file(required(flags, 'tls-private-key-file'));
+  const serving = servingFromFlags(flags);
   return {
     log,
     release: flags['emulated-version'],
-    serving: {
-      bindAddress: flags['bind-address'],
-      ports: [flags['secure-port']],
-      advertiseAddress: flags['advertise-address'],
-      certificate: file(required(flags, 'tls-cert-file')),
-      key,
-      named: flags['tls-sni-cert-key'],
-      minVersion: flags['tls-min-version'] === 'VersionTLS13' ? 'TLSv1.3' : 'TLSv1.2',
-    },
+    gates: flags['feature-gates'],
+    apis: flags['runtime-config'],
+    serving,
     storage,
     traffic: trafficFromFlags(flags),
-    authentication: authenticationFromFlags(flags, key),
+    authentication: authenticationFromFlags(flags, serving.key),
     authorization: authorizationFromFlags(flags),
     admission: {
       enable: flags['enable-admission-plugins'],
@@ -44,12 +39,3 @@ export function optionsFromFlags(flags: ServerFlags, log: Logger): Options {
     settings: settingsFromFlags(flags),
   };
 }
-
-export const settingsFromFlags = (flags: ServerFlags): Options['settings'] => ({
-  allowPrivileged: flags['allow-privileged'],
-  eventTtlMs: flags['event-ttl'],
-  serviceIpRanges: flags['service-cluster-ip-range'],
-  nodePortRange: flags['service-node-port-range'],
-  notReadyTolerationSeconds: flags['default-not-ready-toleration-seconds'],
-  unreachableTolerationSeconds: flags['default-unreachable-toleration-seconds'],
-});

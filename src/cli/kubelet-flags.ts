@@ -3,11 +3,12 @@ import {
   boolean,
   duration,
   type FlagValues,
-  flagType,
   integer,
   list,
+  noEffect,
   optionalFile,
   optionalKeyPair,
+  refused,
   text,
 } from './pflag.ts';
 
@@ -19,12 +20,13 @@ export const KUBELET_FLAGS = {
     "The types of a node's addresses, best first. By default Hostname, InternalDNS, InternalIP, ExternalDNS, ExternalIP.",
   ),
   'kubelet-port': integer(1, 65535)('The port of a kubelet whose node does not say it.', '10250'),
-  'kubelet-timeout': duration('No effect: kube-apiserver does not time its calls to kubelets by it either.'),
-  'kubelet-read-only-port': integer(0, 65535)("No effect: a kubelet's read-only port is never dialled."),
-  'egress-selector-config-file': flagType('string', (path) => {
-    if (path)
-      throw new Error('keelson has no egress selector, and would dial directly what the file sends through a proxy');
-  })('Refused: keelson dials nodes, webhooks and etcd directly.'),
+  'kubelet-timeout': noEffect(duration, 'kube-apiserver does not time its calls to kubelets by it either'),
+  'kubelet-read-only-port': noEffect(integer(0, 65535), "a kubelet's read-only port is never dialled"),
+  'egress-selector-config-file': refused(
+    text,
+    'there is no egress selector, so keelson dials nodes, webhooks and etcd directly',
+    '',
+  ),
   'max-connection-bytes-per-sec': integer(0, Number.MAX_SAFE_INTEGER)(
     'The most that an exec, an attach, a port-forward or an upgraded proxy carries in each direction. 0 is no limit.',
     '0',

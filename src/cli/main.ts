@@ -9,7 +9,7 @@ import { gitVersionOf, keelsonVersion } from '../server/version.ts';
 import { optionsFromFlags } from './flag-options.ts';
 import { loggerFromFlags } from './log-flags.ts';
 import { MIGRATE_FLAGS, migrate } from './migrate.ts';
-import { describeFlags, parseFlags } from './pflag.ts';
+import { describeFlags, flagsWith, parseFlags } from './pflag.ts';
 import { SERVER_FLAGS } from './server-flags.ts';
 import { UP_FLAGS, up } from './up.ts';
 
@@ -27,7 +27,11 @@ ${describeFlags(UP_FLAGS)}
 Flags of keelson migrate:
 ${describeFlags(MIGRATE_FLAGS)}
 FLAGS:
-${describeFlags(SERVER_FLAGS)}`;
+${describeFlags(flagsWith(SERVER_FLAGS, undefined))}
+FLAGS that have no effect here:
+${describeFlags(flagsWith(SERVER_FLAGS, 'none'))}
+FLAGS that are refused:
+${describeFlags(flagsWith(SERVER_FLAGS, 'refused'))}`;
 
 function start([command, ...rest]: string[]): Promise<Server> {
   // A person is reading: the line to export says that it has started, and only faults are logged.
@@ -41,7 +45,7 @@ function start([command, ...rest]: string[]): Promise<Server> {
 async function main(args: string[]): Promise<void> {
   if (args.length === 0 || args[0] === 'help' || args.includes('--help') || args.includes('-h'))
     return void process.stdout.write(help());
-  if (args.includes('--version'))
+  if (args.some((each) => /^--version(?:=(?:true|raw))?$/.test(each)))
     return void process.stdout.write(`keelson ${keelsonVersion()} (Kubernetes ${gitVersionOf(new Catalog())})\n`);
 
   // LevelDB takes no mode for the files that it makes.

@@ -2,6 +2,7 @@
 import { isIP } from 'node:net';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf, quote } from '../machinery/errors/status-error.ts';
+import { deepEqual, getOwn } from '../machinery/json/value.ts';
 import { parseDurationMs } from '../machinery/time.ts';
 
 export interface Flag<T> {
@@ -11,6 +12,8 @@ export interface Flag<T> {
   /** As it would be written on the command line. */
   readonly default?: string;
   readonly shorthand?: string;
+  /** Absent for a flag that does what it does in kube-apiserver. */
+  readonly effect?: 'none' | 'refused';
   /** `earlier` is what the same flag has given so far. Throws with the reason. */
   parse(text: string, earlier: T | undefined): T;
 }
@@ -25,7 +28,7 @@ export type FlagValues<Table extends FlagTable> = {
     : never;
 };
 
-interface FlagMaker<T> {
+export interface FlagMaker<T> {
   (help: string): Flag<T>;
   (help: string, byDefault: string): Flag<T> & { default: string };
 }
@@ -75,6 +78,27 @@ export const repeated: FlagMaker<string[]> = flagType<string[]>('stringArray', (
   ...earlier,
   value,
 ]);
+
+/** A flag that is checked and then ignored. Never one that bears on security. */
+export const noEffect = <T>(type: FlagMaker<T>, why: string): Flag<T> => ({
+  ...type(`No effect: ${why}.`),
+  effect: 'none',
+});
+
+/** A flag that is taken only with a value that asks for what keelson does anyway. */
+export function refused<T>(type: FlagMaker<T>, why: string, ...accepted: string[]): Flag<T> {
+  const unless = accepted.map((value) => value || 'empty').join(' or ');
+  const flag = type(`Refused unless it is ${unless}: ${why}.`);
+  return {
+    ...flag,
+    effect: 'refused',
+    parse(value) {
+      const parsed = flag.parse(value, undefined);
+      if (!accepted.some((each) => deepEqual(flag.parse(each, undefined), parsed))) throw new Error(why);
+      return parsed;
+    },
+  };
+}
 
 /** The value of a flag that must be given. `when` ends the sentence that says so. */
 export function required<Values, Name extends keyof Values & string>(
@@ -127,12 +151,14 @@ function findFlag(
   const [, long, longValue] = /^--([^=]+)(?:=(.*))?$/s.exec(argument) ?? [];
   const [, short, shortValue] = /^-([^-])=?(.+)?$/s.exec(argument) ?? [];
   if (!long && !short) throw new StartError(`unexpected argument ${quote(argument)}: only flags can stand here`);
-  const found = Object.entries(table).find(([name, flag]) =>
-    long ? name === long.replaceAll('_', '-') : flag.shorthand === short,
-  );
-  if (!found) throw new StartError(`unknown flag: ${quote(long ? `--${long}` : argument).slice(1, -1)}`);
-  return [...found, long ? longValue : shortValue];
+  const name = long?.replaceAll('_', '-') ?? Object.keys(table).find((each) => table[each]?.shorthand === short) ?? '';
+  const flag = getOwn(table, name);
+  if (!flag) throw new StartError(`unknown flag: ${quote(long ? `--${long}` : argument).slice(1, -1)}`);
+  return [name, flag, long ? longValue : shortValue];
 }
+
+export const flagsWith = (table: FlagTable, effect: Flag<unknown>['effect']): FlagTable =>
+  Object.fromEntries(Object.entries(table).filter(([, flag]) => flag.effect === effect));
 
 export function describeFlags(table: FlagTable): string {
   return Object.entries(table)

@@ -2,7 +2,7 @@ import { StartError } from '../machinery/errors/start-error.ts';
 import { quote } from '../machinery/errors/status-error.ts';
 import { MAX_TIMER_MS } from '../machinery/time.ts';
 import { DEFAULT_TRAFFIC as DEFAULTS, type TrafficOptions } from '../server/traffic.ts';
-import { boolean, duration, type FlagValues, flagType, integer, list, text } from './pflag.ts';
+import { boolean, duration, type FlagValues, flagType, integer, list, noEffect, refused, text } from './pflag.ts';
 
 const count = integer(0, 2 ** 31 - 1);
 
@@ -13,9 +13,6 @@ const chance = flagType('float', (value) => {
 });
 
 const LABELS_ARE_BOUNDED = "labels are bounded already, and Prometheus's metric_relabel_configs can drop values";
-const allowList = flagType('string', (value) => {
-  if (value) throw new Error(LABELS_ARE_BOUNDED);
-});
 
 export const TRAFFIC_FLAGS = {
   'enable-priority-and-fairness': boolean('Queue requests by their flow schemas and priority levels.', 'true'),
@@ -39,9 +36,9 @@ export const TRAFFIC_FLAGS = {
   'shutdown-send-retry-after': boolean('While a shutdown waits for requests, answer new ones with 429.', 'false'),
 
   'disabled-metrics': list('The names of metrics to leave out.', ''),
-  'show-hidden-metrics-for-version': text('No effect: no metric is hidden.'),
-  'allow-metric-labels': allowList(`Refused: ${LABELS_ARE_BOUNDED}`),
-  'allow-metric-labels-manifest': allowList(`Refused: ${LABELS_ARE_BOUNDED}`),
+  'show-hidden-metrics-for-version': noEffect(text, 'no metric is hidden'),
+  'allow-metric-labels': refused(text, LABELS_ARE_BOUNDED, ''),
+  'allow-metric-labels-manifest': refused(text, LABELS_ARE_BOUNDED, ''),
 };
 
 export function trafficFromFlags(flags: FlagValues<typeof TRAFFIC_FLAGS>): TrafficOptions {

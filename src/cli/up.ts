@@ -6,7 +6,7 @@ import { readCertificates, readKeyPair } from '../server/credentials.ts';
 import { generatePki, kubeconfigOf, LOOPBACK, localOptions, type PkiFile } from '../server/local-cluster.ts';
 import type { Source } from '../server/options.ts';
 import { type Server, startServer } from '../server/server.ts';
-import { settingsFromFlags } from './flag-options.ts';
+import { settingsFromFlags } from './api-flags.ts';
 import { type FlagValues, integer, parseFlags, text } from './pflag.ts';
 import { RELEASE_FLAG } from './release-flag.ts';
 import { SERVER_FLAGS } from './server-flags.ts';

@@ -12,6 +12,9 @@ export interface Settings {
   /** One CIDR, or one of each family with the primary first. */
   readonly serviceIpRanges: readonly string[];
   readonly nodePortRange: { readonly first: number; readonly last: number };
+  /** For the Service "kubernetes". */
+  readonly ownNodePort?: number;
+  readonly keepsOwnEndpoints: boolean;
   readonly notReadyTolerationSeconds: number;
   readonly unreachableTolerationSeconds: number;
 }

@@ -1,16 +1,34 @@
+import { X509Certificate } from 'node:crypto';
 import type { ConfigMap } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../contracts/environment.ts';
-import { deepEqual } from '../machinery/json/value.ts';
+import { pemBlocks } from '../machinery/pem.ts';
 import type { ControllerContext } from './index.ts';
-import { keepReconciled } from './keep-reconciled.ts';
+import { ensure, keepReconciled } from './keep-reconciled.ts';
 
 const metadata = { name: 'extension-apiserver-authentication', namespace: 'kube-system' };
 
-/** Aggregated API servers read here whose certificates and headers to believe. */
-export const publishAuthentication = ({ views, client }: Environment, context: ControllerContext): Promise<void> =>
+function joinAuthorities(stored: string, own: string): string {
+  const certificates = pemBlocks(stored + own, 'CERTIFICATE').map((block) => new X509Certificate(block));
+  return [...new Set(certificates.filter(({ validTo }) => Date.parse(validTo) > Date.now()).map(String))].join('');
+}
+
+const joinLists = (stored: string, own: string): string =>
+  JSON.stringify([...new Set([stored, own].flatMap((list) => (JSON.parse(list) ?? []) as string[]))]);
+
+/**
+ * Aggregated API servers read here whose certificates and headers to believe. What other servers have put there stays,
+ * until a CA expires or the ConfigMap is deleted.
+ */
+export const publishAuthentication = (env: Environment, context: ControllerContext): Promise<void> =>
   keepReconciled(`publish ${metadata.name}`, context, async () => {
-    const data = context.trustedClients();
-    const existing = views.of<ConfigMap>('v1', 'configmaps').get(metadata.name, metadata.namespace);
-    if (!existing) await client.create<ConfigMap>('v1', 'configmaps', { metadata, data });
-    else if (!deepEqual(existing.data ?? {}, data)) await client.update('v1', 'configmaps', { ...existing, data });
+    const data = { ...env.views.of<ConfigMap>('v1', 'configmaps').get(metadata.name, metadata.namespace)?.data };
+    for (const [key, own] of Object.entries(context.trustedClients())) {
+      const stored = data[key];
+      data[key] =
+        !stored || stored === own ? own : (key.endsWith('-ca-file') ? joinAuthorities : joinLists)(stored, own);
+    }
+    await ensure<ConfigMap>(env, 'v1', 'configmaps', {
+      metadata,
+      data: Object.keys(data).length > 0 ? data : undefined,
+    });
   });

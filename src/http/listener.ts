@@ -14,10 +14,12 @@ export interface ServingTls extends KeyPair {
   /** Shown to a client that asks for one of the names, which may begin with `*.`. The first with a name has it. */
   readonly named: readonly (KeyPair & { readonly names: readonly string[] })[];
   readonly minVersion?: SecureVersion;
+  readonly ciphers?: string;
 }
 
 export interface ListenerOptions {
   readonly asksForCertificates: boolean;
+  readonly isHttp1Only?: boolean;
   /** For one HTTP/2 connection. */
   readonly maxStreams: number;
   /** The fraction of HTTP/2 requests that are the last on their connection. */
@@ -70,7 +72,7 @@ export class Listener {
         const name = asked.toLowerCase();
         use(null, this.named.get(name) ?? this.named.get(name.replace(/^[^.]*/, '*')));
       },
-      ALPNProtocols: ['h2', 'http/1.1'],
+      ALPNProtocols: options.isHttp1Only ? ['http/1.1'] : ['h2', 'http/1.1'],
       handshakeTimeout: 30_000,
       noDelay: true,
       keepAlive: true,
@@ -92,12 +94,13 @@ export class Listener {
   }
 
   /** For the connections that are made from now on. If it throws, nothing has changed. */
-  secure({ clientAuthorities, named, minVersion, ...own }: ServingTls): void {
+  secure({ clientAuthorities, named, minVersion, ciphers, ...own }: ServingTls): void {
     const showing = ({ certificate, key }: KeyPair): SecureContextOptions => ({
       cert: certificate,
       key,
       ca: clientAuthorities.flatMap((bundle) => pemBlocks(bundle, 'CERTIFICATE').map(trustedForClients)),
       minVersion,
+      ciphers,
       // A resumed session has lost the client's intermediate certificates.
       secureOptions: tlsConstants.SSL_OP_NO_TICKET | tlsConstants.SSL_OP_NO_RENEGOTIATION,
     });

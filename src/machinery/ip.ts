@@ -58,3 +58,9 @@ export const isLinkLocalUnicast = ({ bits, value }: Ip): boolean =>
 /** 224.0.0.0/24 and ffx2::/16. */
 export const isLinkLocalMulticast = ({ bits, value }: Ip): boolean =>
   bits === 32 ? value >> 8n === 0xe00000n : ((value >> 112n) & 0xff0fn) === 0xff02n;
+
+/** The one after the network's own address. */
+export function firstAddressOf(cidr: string | undefined): string | undefined {
+  const network = parseCidr(cidr)?.network;
+  return network && formatIp({ ...network, value: network.value + 1n });
+}

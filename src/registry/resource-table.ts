@@ -28,6 +28,7 @@ export class ResourceTable implements Resources, Views {
   private readonly builtInVersions: readonly ServedGroupVersion[];
   private readonly customVersions = new Map<string, ServedGroupVersion>();
   private readonly listeners: (() => void)[] = [];
+  private readonly unserved = new Set<Resource>();
   private served: readonly ServedGroupVersion[] | undefined;
 
   constructor(
@@ -35,6 +36,8 @@ export class ResourceTable implements Resources, Views {
     private readonly store: Store,
     definitions: readonly ResourceDefinition[],
     private readonly environment: () => Environment,
+    /** A built-in resource that is not is still there for the server's own use. */
+    isServed: (apiVersion: string, resource: string) => boolean = () => true,
   ) {
     const defined = new Map(definitions.map((each) => [`${each.apiVersion}/${each.resource}`, each]));
     this.builtInVersions = catalog.release.groupVersions.map((facts) => {
@@ -43,12 +46,19 @@ export class ResourceTable implements Resources, Views {
         this.builtIn(facts, each, defined.get(`${apiVersion}/${each.name}`)),
       );
       this.byApiVersion.set(apiVersion, new Map(resources.map((resource) => [resource.info.name, resource])));
-      return { ...facts, apiVersion, resources: resources.map(({ info }) => info) };
+      for (const resource of resources) if (!isServed(apiVersion, resource.info.name)) this.unserved.add(resource);
+      return {
+        ...facts,
+        apiVersion,
+        resources: resources.filter((each) => !this.unserved.has(each)).map(({ info }) => info),
+      };
     });
   }
 
   groupVersions(): readonly ServedGroupVersion[] {
-    this.served ??= [...this.builtInVersions, ...this.customVersions.values()].sort(inDiscoveryOrder);
+    this.served ??= [...this.builtInVersions, ...this.customVersions.values()]
+      .filter(({ resources }) => resources.length > 0)
+      .sort(inDiscoveryOrder);
     return this.served;
   }
 
@@ -84,6 +94,12 @@ export class ResourceTable implements Resources, Views {
 
   find(apiVersion: string, name: string): Resource | undefined {
     return this.byApiVersion.get(apiVersion)?.get(name);
+  }
+
+  /** As clients find it. */
+  routed(apiVersion: string, name: string): Resource | undefined {
+    const resource = this.find(apiVersion, name);
+    return resource && !this.unserved.has(resource) ? resource : undefined;
   }
 
   /** For a resource that the caller knows to be served. */

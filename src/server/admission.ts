@@ -43,5 +43,6 @@ export async function buildAdmission(
     if (!plugin) throw new StartError(`keelson does not have the admission plugin ${name}`);
     return plugin;
   });
+  log.info('Loaded the admission plugins', { plugins: names.join() });
   return admissionChain(plugins, env);
 }

@@ -19,6 +19,7 @@ import { allDefinitions } from './definitions.ts';
 import { kubeletAccess } from './kubelets.ts';
 import type { Options } from './options.ts';
 import { Reloader } from './reloader.ts';
+import { servedByConfig } from './runtime-config.ts';
 import { type ClientAuthorities, emptyAuthorities } from './serving-tls.ts';
 
 /** The server without its port: the resources, the verbs, and who may use them. */
@@ -41,8 +42,9 @@ export async function buildCore(
   stopping: AbortSignal,
 ): Promise<Core> {
   const { log, settings } = options;
+  const isServed = options.apis && servedByConfig(catalog, options.apis);
   const toolkit = new Toolkit();
-  const resources = new ResourceTable(catalog, store, allDefinitions(toolkit), () => env);
+  const resources = new ResourceTable(catalog, store, allDefinitions(toolkit), () => env, isServed);
   const outbound = new Outbound();
   const services = (options.routesToEndpoints ? endpointResolver : clusterIpResolver)(resources);
   const caller = new WebhookCaller(outbound, services);

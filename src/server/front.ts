@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { namesUser } from '../authn/front-proxy.ts';
 import { OpenApiRoutes } from '../discovery/openapi-routes.ts';
 import { DiscoveryRoutes } from '../discovery/routes.ts';
@@ -21,6 +22,8 @@ import type { Scraper } from './scrape.ts';
 import { keepServingTls } from './serving-tls.ts';
 import { DEFAULT_TRAFFIC } from './traffic.ts';
 import { gitVersionOf } from './version.ts';
+
+const WATCH_STEP_MS = 100;
 
 export interface FrontParts {
   readonly health: readonly HealthCheck[];
@@ -78,6 +81,7 @@ export async function buildFront(options: Options, core: Core, parts: FrontParts
   const steps = { entrance, authentication, audit, limiter, authorizer, router };
   const listener = new Listener({
     asksForCertificates: Boolean(options.authentication.clientCa ?? options.authentication.frontProxy),
+    isHttp1Only: options.serving.isHttp1Only,
     maxStreams,
     goawayChance,
     handle: handlerChain({ log, catalog, requestTimeoutMs, inFlight, metrics, ...steps }),
@@ -88,11 +92,22 @@ export async function buildFront(options: Options, core: Core, parts: FrontParts
     const until = Date.now() + drainMs;
     entrance.isDraining = traffic.retryAfterOnShutdown;
     if (entrance.isDraining) await inFlight.drained(drainMs);
-    const drained = listener.close(Math.max(until - Date.now(), 0));
-    for (const endWatch of api.watches) endWatch();
+    const { watchGraceMs = 0 } = options.serving;
+    const drained = listener.close(Math.max(until - Date.now(), 0) + watchGraceMs);
+    await endWatches(api.watches, watchGraceMs);
     await drained;
     inFlight.stop();
     await audit?.close();
   }
   return { listener, close };
+}
+
+/** Each client of an ended watch goes to another server, so they are let go a few at a time if there is time. */
+async function endWatches(watches: Api['watches'], graceMs: number): Promise<void> {
+  const perStep = graceMs > 0 ? Math.max(Math.ceil((watches.size * WATCH_STEP_MS) / graceMs), 20) : Infinity;
+  let ended = 0;
+  for (const end of watches) {
+    end();
+    if (++ended % perStep === 0) await sleep(WATCH_STEP_MS);
+  }
 }

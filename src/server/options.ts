@@ -54,6 +54,10 @@ export interface Options {
   readonly log: Logger;
   /** The release of Kubernetes to be, such as `1.28`. By default the newest. */
   readonly release?: string;
+  /** Feature gates to open or close. */
+  readonly gates?: ReadonlyMap<string, boolean>;
+  /** Built-in APIs to turn on or off, as `--runtime-config` names them. */
+  readonly apis?: ReadonlyMap<string, boolean>;
   readonly serving: {
     readonly bindAddress: string;
     /** The first that is free is taken. 0 is any. */
@@ -62,8 +66,19 @@ export interface Options {
     readonly advertiseAddress?: string;
     readonly certificate: Source;
     readonly key: Source;
+    /** The certificate and the key are made, unless their files exist. */
+    readonly isSelfSigned?: boolean;
+    /** The host in URLs that clients are given. By default the advertised address. */
+    readonly externalHost?: string;
     readonly named?: readonly NamedCertificate[];
     readonly minVersion?: SecureVersion;
+    /** In OpenSSL's syntax. */
+    readonly ciphers?: string;
+    readonly isHttp1Only?: boolean;
+    /** How long a server that is told to stop goes on serving. */
+    readonly shutdownDelayMs?: number;
+    /** The time over which it may then spread the ends of watches. */
+    readonly watchGraceMs?: number;
   };
   /** How often certificates and configuration files are checked for changes. */
   readonly reloadIntervalMs?: number;

@@ -68,7 +68,7 @@ export class Router {
 
   private handleResource(request: ApiRequest, apiVersion: string): Promise<void> | undefined {
     const { api, resources } = this.parts;
-    const found = resources.find(apiVersion, request.access.resource);
+    const found = resources.routed(apiVersion, request.access.resource);
     return found ? route(api, request, found) : this.handlePath(request);
   }
 

@@ -1,7 +1,7 @@
 // The composition root: builds the parts, starts them in order, and stops them.
 
-import { CONTROLLER_STAGES } from '../controllers/index.ts';
-import { DefinitionController } from '../extensions/controller.ts';
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Listener } from '../http/listener.ts';
 import { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
@@ -10,8 +10,10 @@ import { joinHostPort } from '../machinery/host-port.ts';
 import { metricSources } from '../observability/metrics.ts';
 import { buildCore } from './core.ts';
 import { trustedClients } from './credentials.ts';
+import { checkGates } from './feature-gates.ts';
 import { buildFront } from './front.ts';
 import type { HealthCheck } from './health.ts';
+import { Loops } from './loops.ts';
 import type { Options } from './options.ts';
 import { openStorage, type Storage } from './storage.ts';
 
@@ -20,15 +22,20 @@ const DRAIN_MS = 10_000;
 
 export interface Server {
   readonly port: number;
-  /** Ends watches, lets other requests finish, and closes the store. */
+  /** Leaves the Endpoints, waits out the delay, ends watches, lets other requests finish, and closes the store. */
   stop(): Promise<void>;
 }
 
 /** Resolves once the server is ready. Rejects with a StartError for a cause that its user can mend. */
 export async function startServer(options: Options): Promise<Server> {
-  const catalog = new Catalog(options.release);
+  const catalog = new Catalog(options.release, options.gates);
+  if (options.gates) checkGates(catalog, options.gates);
+  if (options.serving.isSelfSigned) await (await import('./self-signed.ts')).ensureSelfSigned(options);
   const storage = await openStorage(options.storage, catalog, options.log);
+  options.log.info('Opened the store', { release: catalog.release.version, revision: storage.store.revision });
   const stopping = new AbortController();
+  // Every loop listens for it.
+  setMaxListeners(0, stopping.signal);
   try {
     return await serve(options, catalog, storage, stopping);
   } catch (error) {
@@ -40,32 +47,47 @@ export async function startServer(options: Options): Promise<Server> {
 
 async function serve(options: Options, catalog: Catalog, storage: Storage, stopping: AbortController): Promise<Server> {
   const { log, serving } = options;
-  const { store } = storage;
   const { signal } = stopping;
-  const core = await buildCore(options, catalog, store, signal);
-  const { env } = core;
-  if (storage.metrics) env.once(metricSources).add(storage.metrics);
+  const core = await buildCore(options, catalog, storage.store, signal);
+  if (storage.metrics) core.env.once(metricSources).add(storage.metrics);
+
+  let port = serving.ports[0] ?? 0;
+  const address = serving.advertiseAddress ?? serving.bindAddress;
+  const leaving = new AbortController();
+  signal.addEventListener('abort', () => leaving.abort());
+  const loops = new Loops(core, {
+    log,
+    signal,
+    leaving: leaving.signal,
+    address,
+    securePort: () => port,
+    trustedClients: () => trustedClients(options.authentication),
+  });
   const health: HealthCheck[] = [
     { name: 'ping', problem: () => undefined },
     ...storage.health,
-    { name: 'shutdown', probes: ['readyz'], problem: () => (signal.aborted ? 'process is shutting down' : undefined) },
+    ...loops.health,
+    {
+      name: 'shutdown',
+      probes: ['readyz'],
+      problem: () => (leaving.signal.aborted ? 'process is shutting down' : undefined),
+    },
   ];
-  let port = serving.ports[0] ?? 0;
-  const ownAddress = (): string => joinHostPort(serving.advertiseAddress ?? serving.bindAddress, port);
+  const ownAddress = (): string => joinHostPort(serving.externalHost ?? address, port);
   const front = await buildFront(options, core, { health, stopping: signal, ownAddress });
 
   // The port opens only afterwards, so that no client meets a server that is half made.
-  const context = { log, signal, securePort: () => port, trustedClients: () => trustedClients(options.authentication) };
-  const registering = core.aggregator.start(env, log, signal);
-  for (const stage of CONTROLLER_STAGES) await Promise.all(stage.map((controller) => controller.start(env, context)));
-  await registering;
-  new DefinitionController(core.installer, core.registry, log, signal).start();
+  await loops.start();
+  log.info('Made the default objects', { revision: storage.store.revision });
   port = await listen(front.listener, serving);
-  await Promise.all(CONTROLLER_STAGES.flat().map((controller) => controller.listening?.(env, context)));
-  log.info('Serving securely', { address: joinHostPort(serving.bindAddress, port), revision: store.revision });
+  await loops.listening();
+  log.info('Serving securely', { address: joinHostPort(serving.bindAddress, port) });
 
   let stopped: Promise<void> | undefined;
   async function stop(): Promise<void> {
+    log.info('Shutting down');
+    leaving.abort();
+    await Promise.all([loops.leave(), serving.shutdownDelayMs && sleep(serving.shutdownDelayMs)]);
     stopping.abort();
     await front.close(DRAIN_MS);
     core.outbound.close();

@@ -30,7 +30,8 @@ export function keepServingTls(
   reloader: Reloader,
   apply: (tls: ServingTls) => void,
 ): void {
-  let tls: ServingTls = { certificate: '', key: '', clientAuthorities: [], named: [], minVersion: serving.minVersion };
+  const { minVersion, ciphers } = serving;
+  let tls: ServingTls = { certificate: '', key: '', clientAuthorities: [], named: [], minVersion, ciphers };
   let isComplete = false;
   function update(change: Partial<ServingTls>): void {
     if (isComplete) apply({ ...tls, ...change });

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import { settingsFromFlags } from '../../src/cli/flag-options.ts';
+import { settingsFromFlags } from '../../src/cli/api-flags.ts';
 import { parseFlags } from '../../src/cli/pflag.ts';
 import { SERVER_FLAGS } from '../../src/cli/server-flags.ts';
 import { textLogger } from '../../src/observability/log.ts';

@@ -17,9 +17,15 @@ export class Catalog {
   readonly features: ReadonlySet<string>;
   private readonly builder = new SchemaBuilder((name) => this.packageFacts(name));
 
-  constructor(private readonly name: string = CURRENT_RELEASE) {
+  /** `gates` overrides their defaults. */
+  constructor(
+    private readonly name: string = CURRENT_RELEASE,
+    gates?: ReadonlyMap<string, boolean>,
+  ) {
     this.release = this.read<ReleaseFacts>('release');
-    this.features = new Set(Object.keys(this.release.features).filter((gate) => this.release.features[gate]));
+    this.features = new Set(
+      Object.keys(this.release.features).filter((gate) => gates?.get(gate) ?? this.release.features[gate]),
+    );
   }
 
   /** The schema of a type such as `meta.v1.ObjectMeta` or `[]core.v1.Container`. */

@@ -1,0 +1,44 @@
+import type { Catalog } from '../machinery/catalog/catalog.ts';
+import { StartError } from '../machinery/errors/start-error.ts';
+import { quote } from '../machinery/errors/status-error.ts';
+
+const names = (text: string): string[] => text.trim().split(/\s+/);
+
+/** keelson has both states of these. */
+export const SWITCHABLE_GATES: readonly string[] = names(`
+  APIServerIdentity CrossNamespaceVolumeDataSource DeploymentReplicaSetTerminatingReplicas HPAConfigurableTolerance
+  HPAScaleToZero ImageVolume MaxUnavailableStatefulSet MutableCSINodeAllocatableCount PodDeletionCost
+  PreferSameTrafficDistribution ServiceAccountNodeAudienceRestriction KubeletServiceAccountTokenForCredentialProviders
+`);
+
+/** They concern other components, or how kube-apiserver works inside. Clusters often give one list to all. */
+export const INERT_GATES: readonly string[] = names(`
+  APIServingWithRoutine BtreeWatchCache ClientsAllowCBOR ClientsPreferCBOR CloudControllerManagerWebhook
+  ConcurrentWatchObjectDecode ConsistentListFromCache ContainerCheckpoint ContextualLogging CPUManagerPolicyAlphaOptions
+  CPUManagerPolicyBetaOptions CSIVolumeHealth CustomCPUCFSQuotaPeriod DeclarativeValidation DetectCacheInconsistency
+  DisableCPUQuotaWithExclusiveCPUs DisableNodeKubeProxyVersion DRASchedulerFilterTimeout EventedPLEG ExecProbeTimeout
+  GracefulNodeShutdown GracefulNodeShutdownBasedOnPodPriority ImageMaximumGCAge InformerResourceVersion InOrderInformers
+  InPlacePodVerticalScalingExclusiveCPUs InPlacePodVerticalScalingExclusiveMemory InTreePluginPortworxUnregister
+  KubeletCrashLoopBackOffMax KubeletEnsureSecretPulledImages KubeletInUserNamespace KubeletPodResourcesDynamicResources
+  KubeletPodResourcesGet KubeletPSI KubeletSeparateDiskGC ListFromCacheSnapshot
+  LocalStorageCapacityIsolationFSQuotaMonitoring LoggingAlphaOptions LoggingBetaOptions MemoryQoS NodeLogQuery NodeSwap
+  PodAndContainerStatsFromCRI PodReadyToStartContainersCondition QOSReserved ReduceDefaultCrashLoopBackOffDecay
+  ReloadKubeletServerCertificateFile RotateKubeletServerCertificate RuntimeClassInImageCriApi SchedulerAsyncAPICalls
+  SchedulerAsyncPreemption SchedulerPopFromBackoffQ SchedulerQueueingHints StatefulSetSemanticRevisionComparison
+  StorageCapacityScoring SystemdWatchdog TopologyManagerPolicyAlphaOptions TopologyManagerPolicyBetaOptions
+  WatchCacheInitializationPostStartHook WatchListClient WindowsCPUAndMemoryAffinity WindowsGracefulNodeShutdown
+`);
+
+/** Throws a StartError unless keelson can behave as `wanted` says. */
+export function checkGates({ release }: Catalog, wanted: ReadonlyMap<string, boolean>): void {
+  for (const [gate, isOpen] of wanted) {
+    if (!Object.hasOwn(release.features, gate))
+      throw new StartError(
+        `--feature-gates: unrecognized feature gate ${quote(gate)} in Kubernetes ${release.version}`,
+      );
+    // AllBeta=false is not the default that it seems: it closes the beta gates that are open.
+    const isDefault = release.features[gate] === isOpen && gate !== 'AllBeta';
+    if (!isDefault && !SWITCHABLE_GATES.includes(gate) && !INERT_GATES.includes(gate))
+      throw new StartError(`--feature-gates: keelson does not have the behaviour of ${gate}=${isOpen}`);
+  }
+}
