@@ -1,6 +1,7 @@
 // The rooms of docs/architecture.md, top row first. A room imports only from rows below its own.
 const rows = [
   ['cli', 'testing'],
+  ['flags', 'manifests'],
   ['server'],
   ['controllers', 'aggregation', 'extensions'],
   ['resources', 'admission', 'discovery'],

@@ -1,6 +1,6 @@
 // docs/flags.md, from the table that the command parses. `npm run docs` writes it.
-import { type Flag, flagsWith } from '../src/cli/pflag.ts';
-import { SERVER_FLAGS } from '../src/cli/server-flags.ts';
+import { type Flag, flagsWith } from '../src/flags/pflag.ts';
+import { SERVER_FLAGS } from '../src/flags/server-flags.ts';
 import { INERT_GATES, SWITCHABLE_GATES } from '../src/server/feature-gates.ts';
 
 function listOf(effect: Flag<unknown>['effect']): string {

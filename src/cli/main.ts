@@ -1,16 +1,16 @@
 #!/usr/bin/env node
 import { setFlagsFromString } from 'node:v8';
+import { optionsFromFlags } from '../flags/flag-options.ts';
+import { loggerFromFlags } from '../flags/log-flags.ts';
+import { describeFlags, flagsWith, parseFlags } from '../flags/pflag.ts';
+import { SERVER_FLAGS } from '../flags/server-flags.ts';
 import { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf, quote } from '../machinery/errors/status-error.ts';
 import { describeFault, textLogger } from '../observability/log.ts';
 import { type Server, startServer } from '../server/server.ts';
 import { gitVersionOf, keelsonVersion } from '../server/version.ts';
-import { optionsFromFlags } from './flag-options.ts';
-import { loggerFromFlags } from './log-flags.ts';
 import { MIGRATE_FLAGS, migrate } from './migrate.ts';
-import { describeFlags, flagsWith, parseFlags } from './pflag.ts';
-import { SERVER_FLAGS } from './server-flags.ts';
 import { UP_FLAGS, up } from './up.ts';
 
 const help = (): string => `keelson is a Kubernetes API server.

@@ -1,12 +1,12 @@
+import { choice, type FlagValues, required } from '../flags/pflag.ts';
+import { RELEASE_FLAG } from '../flags/release-flag.ts';
+import { LOCATION_FLAGS, locationFromFlags } from '../flags/storage-flags.ts';
 import { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { StatusError } from '../machinery/errors/status-error.ts';
 import type { Logger } from '../observability/log.ts';
 import { storageContext } from '../server/storage.ts';
-import { choice, type FlagValues, required } from './pflag.ts';
 import { progressOf } from './progress.ts';
-import { RELEASE_FLAG } from './release-flag.ts';
-import { LOCATION_FLAGS, locationFromFlags } from './storage-flags.ts';
 
 export const MIGRATE_FLAGS = {
   to: choice('etcd', 'data-dir')('Where the objects are copied to: etcd or data-dir. It must hold none.'),

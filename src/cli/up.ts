@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { settingsFromFlags } from '../flags/api-flags.ts';
+import { type FlagValues, integer, parseFlags, text } from '../flags/pflag.ts';
+import { RELEASE_FLAG } from '../flags/release-flag.ts';
+import { SERVER_FLAGS } from '../flags/server-flags.ts';
 import type { Logger } from '../observability/log.ts';
 import { readCertificates, readKeyPair } from '../server/credentials.ts';
 import { generatePki, kubeconfigOf, LOOPBACK, localOptions, type PkiFile } from '../server/local-cluster.ts';
 import type { Source } from '../server/options.ts';
 import { type Server, startServer } from '../server/server.ts';
-import { settingsFromFlags } from './api-flags.ts';
-import { type FlagValues, integer, parseFlags, text } from './pflag.ts';
-import { RELEASE_FLAG } from './release-flag.ts';
-import { SERVER_FLAGS } from './server-flags.ts';
 
 export const UP_FLAGS = {
   dir: text('The folder for the data, the keys and the kubeconfig.', '.keelson'),

@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
-import { parseFlags } from '../../src/cli/pflag.ts';
-import { TRAFFIC_FLAGS, trafficFromFlags } from '../../src/cli/traffic-flags.ts';
+import { parseFlags } from '../../src/flags/pflag.ts';
+import { TRAFFIC_FLAGS, trafficFromFlags } from '../../src/flags/traffic-flags.ts';
 import { serveWebhooks } from './admission.ts';
 import { startTestServer } from './server.ts';
 
