@@ -34,6 +34,8 @@ export interface Placing {
  */
 export interface Transaction {
   read<T extends KubeObject>(view: View<T>, name: string, namespace?: string): T | undefined;
+  /** If a write to the object is under way, the work that made this is run again once that has ended. */
+  awaitWrite(view: View<KubeObject>, name: string, namespace?: string): void;
   /** Creates or replaces. A new object is given its uid and creation time. */
   put<T extends KubeObject>(view: View<T>, object: T, placing?: Placing): void;
   delete(view: View<KubeObject>, name: string, namespace?: string): void;

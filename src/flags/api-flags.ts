@@ -45,6 +45,10 @@ export const API_FLAGS = {
   'runtime-config': switches('true')(
     'APIs to turn off or on, as GROUP/VERSION[/RESOURCE]=false, or api/all, api/ga, api/beta and api/alpha. Only those that are on by default can be on.',
   ),
+  housekeeping: boolean(
+    "Do the controller manager's basic work, such as collecting garbage. For when there is none.",
+    'false',
+  ),
   'enable-admission-plugins': list('Admission plugins to run besides the default ones.', ''),
   'disable-admission-plugins': list('Default admission plugins not to run.', ''),
   'admission-control-config-file': text('The settings of admission plugins, as an AdmissionConfiguration.'),

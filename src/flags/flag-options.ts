@@ -32,6 +32,7 @@ export function optionsFromFlags(flags: ServerFlags, log: Logger): Options {
       disable: flags['disable-admission-plugins'],
       configuration: optionalFile(flags['admission-control-config-file']),
     },
+    housekeeping: flags.housekeeping,
     audit: auditFromFlags(flags),
     proxyClient: optionalKeyPair(flags, 'proxy-client-cert-file', 'proxy-client-key-file'),
     kubelets: kubeletsFromFlags(flags),

@@ -1,16 +1,17 @@
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import type { Admission } from '../contracts/admission.ts';
-import type { Client, ClientDeleteOptions } from '../contracts/client.ts';
+import type { Address, Client, ClientDeleteOptions } from '../contracts/client.ts';
 import { serverUser } from '../contracts/user.ts';
 import type { Transaction } from '../contracts/views.ts';
 import { noSuchResource } from '../machinery/errors/status-error.ts';
-import type { JsonObject } from '../machinery/json/value.ts';
+import { deepCopy, type JsonObject } from '../machinery/json/value.ts';
 import { asJson, type KubeObject } from '../machinery/object.ts';
 import { now } from '../machinery/time.ts';
 import type { ResourceTable } from './resource-table.ts';
 import { DEFAULT_TIMEOUT_MS, StoreTransaction, untilCommitted } from './transaction.ts';
 import { create } from './verbs/create.ts';
 import { deleteOne } from './verbs/delete.ts';
+import { trackFields } from './verbs/incoming.ts';
 import type { Registry, WriteRequest } from './verbs/request.ts';
 import { replace, update } from './verbs/update.ts';
 
@@ -29,6 +30,31 @@ export class LocalClient implements Client {
   update<T extends KubeObject>(apiVersion: string, resource: string, object: T, subresource = ''): Promise<T> {
     const { name = '', namespace } = object.metadata;
     return this.write(replace, this.request(apiVersion, resource, subresource, name, namespace), object);
+  }
+
+  async edit<T extends KubeObject>(
+    apiVersion: string,
+    resource: string,
+    at: Address,
+    change: (object: T) => void,
+  ): Promise<void> {
+    const request = this.request(apiVersion, resource, at.subresource ?? '', at.name, at.namespace);
+    const { target } = request;
+    const registry = this.registry();
+    try {
+      await update(registry, request, {
+        creates: false,
+        next(live) {
+          const copy = deepCopy(live) as T;
+          change(copy);
+          const changed = target.decode(asJson(copy), registry.env.features);
+          trackFields(changed, live, request);
+          return changed;
+        },
+      });
+    } catch (error) {
+      if (target.resource.repository.has(at.name, at.namespace)) throw error;
+    }
   }
 
   async applyStatus(

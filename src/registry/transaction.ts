@@ -26,6 +26,11 @@ export class StoreTransaction implements Transaction {
     return view.get(name, namespace);
   }
 
+  awaitWrite(view: View<KubeObject>, name: string, namespace?: string): void {
+    const pending = this.store.pending((view as Repository).collection, keyOf(name, namespace));
+    if (pending) throw new NotYet(pending);
+  }
+
   put<T extends KubeObject>(view: View<T>, object: T, placing: Placing = {}): void {
     const repository = view as Repository<T>;
     const stored = { ...object, metadata: { ...object.metadata } };

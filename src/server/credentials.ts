@@ -34,6 +34,17 @@ export function readKeyPair(
   return { certificate, key };
 }
 
+/** What a client can trust the server by: the client CA if that has signed its certificate, or else its own chain. */
+export function servingAuthority({ serving, authentication: { clientCa } }: Options): string {
+  const read = (source: Source, what: string): X509Certificate[] =>
+    pemBlocks(readCertificates(source, what), 'CERTIFICATE').map((block) => new X509Certificate(block));
+  const chain = read(serving.certificate, 'the serving certificate');
+  const issuers = (clientCa ? read(clientCa, 'the client CA') : []).filter((ca) =>
+    chain.some((each) => each.verify(ca.publicKey)),
+  );
+  return (issuers.length > 0 ? issuers : chain).join('');
+}
+
 export function trustedClients({ clientCa, frontProxy }: Options['authentication']): Record<string, string> {
   return {
     ...(clientCa && { 'client-ca-file': readCertificates(clientCa, 'the client CA') }),

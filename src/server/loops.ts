@@ -3,7 +3,9 @@ import { CONTROLLER_STAGES, type Controller, type ControllerContext } from '../c
 import { withoutRaces } from '../controllers/keep-reconciled.ts';
 import { DefinitionController } from '../extensions/controller.ts';
 import type { Core } from './core.ts';
+import { servingAuthority } from './credentials.ts';
 import type { HealthCheck } from './health.ts';
+import type { Options } from './options.ts';
 
 /** A shutdown does not wait longer for an etcd that is down. */
 const LEAVING_MS = 5000;
@@ -17,6 +19,7 @@ export class Loops {
   constructor(
     private readonly core: Core,
     private readonly context: ControllerContext,
+    options: Options,
   ) {
     const { log, signal } = context;
     const [first = [], ...later] = CONTROLLER_STAGES;
@@ -28,7 +31,14 @@ export class Loops {
       name: 'start-apiextensions-controllers',
       start: async () => new DefinitionController(core.installer, core.registry, log, signal).start(),
     };
-    this.stages = [[...first, aggregation], ...later, [extensions]];
+    const housekeeping: Controller = {
+      name: 'housekeeping',
+      async start(env) {
+        const { startHousekeeping } = await import('../controllers/housekeeping/index.ts');
+        await startHousekeeping({ env, context, rootCa: servingAuthority(options) }, core.resources);
+      },
+    };
+    this.stages = [[...first, aggregation], ...later, options.housekeeping ? [extensions, housekeeping] : [extensions]];
     this.unfinished = new Set(this.stages.flat());
     this.health = this.stages.flat().map((controller) => ({
       name: `poststarthook/${controller.name}`,

@@ -124,6 +124,8 @@ export interface Options {
     readonly disable: readonly string[];
     readonly configuration?: Source;
   };
+  /** Collect garbage, finish deleting namespaces and so on, since no controller manager does. */
+  readonly housekeeping?: boolean;
   readonly audit?: AuditOptions;
   /** What the server shows to aggregated API servers. */
   readonly proxyClient?: { readonly certificate: Source; readonly key: Source };

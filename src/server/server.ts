@@ -55,14 +55,18 @@ async function serve(options: Options, catalog: Catalog, storage: Storage, stopp
   const address = serving.advertiseAddress ?? serving.bindAddress;
   const leaving = new AbortController();
   signal.addEventListener('abort', () => leaving.abort());
-  const loops = new Loops(core, {
-    log,
-    signal,
-    leaving: leaving.signal,
-    address,
-    securePort: () => port,
-    trustedClients: () => trustedClients(options.authentication),
-  });
+  const loops = new Loops(
+    core,
+    {
+      log,
+      signal,
+      leaving: leaving.signal,
+      address,
+      securePort: () => port,
+      trustedClients: () => trustedClients(options.authentication),
+    },
+    options,
+  );
   const health: HealthCheck[] = [
     { name: 'ping', problem: () => undefined },
     ...storage.health,

@@ -41,5 +41,5 @@ export async function serverProcess(program, flags) {
   }
   const ready = () => vi.waitFor(() => client().must.get('/readyz'), { timeout: 60_000, interval: 100 });
   await ready();
-  return { ...process, client, ready };
+  return { ...process, port, client, ready };
 }

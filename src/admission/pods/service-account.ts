@@ -109,6 +109,8 @@ export const serviceAccount: Plugin = {
       if (!name)
         throw refusal(request, `no service account specified for pod ${namespace}/${object.metadata.name ?? ''}`);
       const account = accounts.get(name, namespace);
+      // A new namespace's first pod can arrive while its account is still being synced.
+      if (!account) request.transaction.awaitWrite(accounts, name, namespace);
       if (!account)
         throw refusal(
           request,

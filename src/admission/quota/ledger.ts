@@ -22,7 +22,7 @@ const scopesOf = ({ spec: { scopes = [], scopeSelector } }: ResourceQuota): Scop
   ...(scopeSelector?.matchExpressions ?? []),
 ];
 
-const covers = (quota: ResourceQuota, object: KubeObject, meter: Meter<KubeObject>): boolean =>
+export const covers = (quota: ResourceQuota, object: KubeObject, meter: Meter<KubeObject>): boolean =>
   scopesOf(quota).every((scope) => meter.isIn?.(object, scope));
 
 /** What `now` has more of. */

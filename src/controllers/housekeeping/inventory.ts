@@ -1,0 +1,72 @@
+import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
+import { parseOwnJson } from '../../machinery/json/parse.ts';
+import type { JsonObject } from '../../machinery/json/value.ts';
+import { asObject } from '../../machinery/object.ts';
+import { rangeOf } from '../../registry/repository.ts';
+import type { Resource } from '../../registry/resource.ts';
+import type { ResourceTable } from '../../registry/resource-table.ts';
+import type { Change, Entry } from '../../storage/entry.ts';
+
+/** It is the same in every version, so it needs no conversion. */
+export const metadataOf = (entry: Entry): ObjectMeta =>
+  asObject(parseOwnJson(entry.bytes.toString()) as JsonObject).metadata;
+
+export function entriesIn({ repository }: Resource, namespace = ''): Entry[] {
+  const entries: Entry[] = [];
+  repository.collection.scan(rangeOf(namespace), Infinity, (entry) => entries.push(entry) > 0);
+  return entries;
+}
+
+type Listener = (change: Pick<Change, 'collection' | 'key' | 'previous' | 'current'>) => void;
+
+/** Every resource that stores objects, built in or custom, and every change to them. */
+export class Inventory {
+  /** By collection, each in one of its versions. */
+  resources = new Map<string, Resource>();
+  private byKind = new Map<string, Resource>();
+  private readonly followed = new Set<string>();
+  private readonly listeners: Listener[] = [];
+  private readonly kindListeners: (() => void)[] = [];
+
+  constructor(private readonly table: ResourceTable) {}
+
+  /** `listener` is called for each object that exists at the start, and then with every change. */
+  onChange(listener: Listener): void {
+    this.listeners.push(listener);
+  }
+
+  onNewKinds(listener: () => void): void {
+    this.kindListeners.push(listener);
+  }
+
+  start(): void {
+    this.table.onChange(() => this.refresh());
+    this.refresh();
+  }
+
+  ofKind(group: string, kind: string): Resource | undefined {
+    return this.byKind.get(`${kind}.${group}`);
+  }
+
+  private refresh(): void {
+    [this.resources, this.byKind] = [new Map(), new Map()];
+    for (const { apiVersion, name, group, kind, storedAs } of this.table
+      .groupVersions()
+      .flatMap(({ resources }) => resources)) {
+      if (!storedAs) continue;
+      const resource = this.table.resource(apiVersion, name);
+      const collection = resource.repository.collection.name;
+      if (!this.resources.has(collection) || apiVersion === storedAs) this.resources.set(collection, resource);
+      this.byKind.set(`${kind}.${group}`, resource);
+    }
+    for (const [collection, resource] of this.resources) {
+      if (this.followed.size === this.followed.add(collection).size) continue;
+      const tell: Listener = (change) => {
+        for (const listener of this.listeners) listener(change);
+      };
+      for (const current of entriesIn(resource)) tell({ collection, key: current.key, previous: undefined, current });
+      resource.repository.collection.subscribe(tell);
+    }
+    for (const listener of this.kindListeners) listener();
+  }
+}
