@@ -54,6 +54,7 @@ export const PLUGIN_ORDER: ReadonlyMap<string, boolean> = new Map(
 export const PLUGIN_GATES: ReadonlyMap<string, string> = new Map([
   ['MutatingAdmissionPolicy', 'MutatingAdmissionPolicy'],
   ['PodTopologyLabels', 'PodTopologyLabelsAdmission'],
+  ['ValidatingAdmissionPolicy', 'ValidatingAdmissionPolicy'],
 ]);
 
 /** Those that most servers run. The rest are in `optional/`, which is loaded only if one of them is enabled. */

@@ -8,8 +8,6 @@ import { parseJson } from '../machinery/json/parse.ts';
 import { getOwn, isObject, type Json } from '../machinery/json/value.ts';
 import type { Backend } from './backend.ts';
 
-const AGGREGATED = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList';
-
 export const NO_DOCUMENTS: RemoteDocuments = { isStale: true, resources: [] };
 
 export class DocumentReader {
@@ -36,9 +34,14 @@ export class DocumentReader {
 
   private async resources(): Promise<APIResourceDiscovery[]> {
     const { group, version } = this;
-    const all = await this.backend.get('/apis', { accept: AGGREGATED });
+    const { discoveryVersion } = this.catalog;
+    const accept = `application/json;g=apidiscovery.k8s.io;v=${discoveryVersion};as=APIGroupDiscoveryList`;
+    const all = await this.backend.get('/apis', { accept });
     if (all.status === 200 && all.headers['content-type']?.includes('as=APIGroupDiscoveryList')) {
-      const { items } = this.decode<APIGroupDiscoveryList>('apidiscovery.v2.APIGroupDiscoveryList', all.text);
+      const { items } = this.decode<APIGroupDiscoveryList>(
+        `apidiscovery.${discoveryVersion}.APIGroupDiscoveryList`,
+        all.text,
+      );
       const versions = items?.find(({ metadata }) => metadata.name === group)?.versions;
       return versions?.find((each) => each.version === version)?.resources ?? [];
     }

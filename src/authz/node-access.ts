@@ -70,7 +70,8 @@ function csiNodes({ verb, subresource, name, node }: Question): Answer {
 }
 
 function resourceSlices(question: Question): Answer {
-  const { verb, subresource } = question;
+  const { verb, subresource, features } = question;
+  if (!features.has('DynamicResourceAllocation')) return undefined;
   if (subresource) return 'cannot authorize ResourceSlice subresources';
   if (OWN_OBJECT.includes(verb)) return verb === 'create' || ifRelated(question);
   if (!['list', 'watch', 'deletecollection'].includes(verb))

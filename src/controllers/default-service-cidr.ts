@@ -4,13 +4,15 @@ import { formatCidr, parseCidr } from '../machinery/ip.ts';
 import { deepEqual } from '../machinery/json/value.ts';
 import { now } from '../machinery/time.ts';
 import { NETWORKING_VERSION } from '../resources/networking/checks.ts';
+import { usesAddressBitmaps } from '../resources/networking/services/address-bitmap.ts';
 import type { ControllerContext } from './index.ts';
 import { keepReconciled } from './keep-reconciled.ts';
 
 const NAME = 'kubernetes';
 
 /** The ServiceCIDR that stands for --service-cluster-ip-range. It can gain a family, but is otherwise never changed. */
-export function keepDefaultServiceCidr(env: Environment, context: ControllerContext): Promise<void> {
+export async function keepDefaultServiceCidr(env: Environment, context: ControllerContext): Promise<void> {
+  if (usesAddressBitmaps(env)) return;
   const { views, client, settings } = env;
   const cidrs = settings.serviceIpRanges.flatMap((text) => parseCidr(text) ?? []).map(formatCidr);
   let hasWarned = false;

@@ -1,6 +1,6 @@
 import type { FlowSchema } from '#catalog/types/flowcontrol.v1.ts';
 import type { Environment } from '../contracts/environment.ts';
-import { LEVELS, MANDATORY, SCHEMAS, FLOW_CONTROL as VERSION } from '../flowcontrol/priority-and-fairness.ts';
+import { flowControlVersion, LEVELS, MANDATORY, SCHEMAS } from '../flowcontrol/priority-and-fairness.ts';
 import { hasReason, quote } from '../machinery/errors/status-error.ts';
 import { deepCopy, deepEqual, type JsonObject } from '../machinery/json/value.ts';
 import { asObject, type KubeObject } from '../machinery/object.ts';
@@ -14,11 +14,12 @@ const MANAGER = 'api-priority-and-fairness-config-consumer-v1';
 /** Keeps the default flow schemas and priority levels as they should be, and marks each schema whose level is missing. */
 export async function keepFlowControlObjects(env: Environment, context: ControllerContext): Promise<void> {
   const { views } = env;
+  const version = flowControlVersion(env);
   await keepReconciled('maintain the default flow schemas', context, async () => {
     await Promise.all([LEVELS, SCHEMAS].flatMap((resource) => maintain(resource, env)));
   });
 
-  const schemas = views.of<FlowSchema>(VERSION, SCHEMAS);
+  const schemas = views.of<FlowSchema>(version, SCHEMAS);
   let isDue = false;
   const markSoon = (): void => {
     if (isDue) return;
@@ -30,27 +31,28 @@ export async function keepFlowControlObjects(env: Environment, context: Controll
     });
   };
   schemas.follow(markSoon);
-  views.of(VERSION, LEVELS).follow(markSoon);
+  views.of(version, LEVELS).follow(markSoon);
 }
 
 type Configuration = KubeObject & { spec: JsonObject };
 
 function maintain(resource: string, { catalog, views, client }: Environment): Promise<unknown>[] {
-  const view = views.of<Configuration>(VERSION, resource);
+  const version = flowControlVersion({ catalog });
+  const view = views.of<Configuration>(version, resource);
   const defaults = catalog.bootstrap(resource).map((json) => asObject<Configuration>(json));
   const names = new Set(defaults.map(({ metadata }) => metadata.name));
   const writes = defaults.flatMap((wanted) => {
     const stored = view.get(wanted.metadata.name ?? '');
-    if (!stored) return client.create(VERSION, resource, wanted);
+    if (!stored) return client.create(version, resource, wanted);
     const revised = revise(stored, wanted);
-    return deepEqual(revised, stored) ? [] : client.update(VERSION, resource, deepCopy(revised));
+    return deepEqual(revised, stored) ? [] : client.update(version, resource, deepCopy(revised));
   });
   // These were the defaults of another release.
   const removals = view
     .list()
     .filter(({ metadata }) => !names.has(metadata.name) && autoUpdates(metadata) === true)
     .map(({ metadata: { name = '', resourceVersion } }) =>
-      client.delete(VERSION, resource, name, '', { preconditions: { resourceVersion } }),
+      client.delete(version, resource, name, '', { preconditions: { resourceVersion } }),
     );
   return [...writes, ...removals];
 }
@@ -71,16 +73,20 @@ function revise(stored: Configuration, wanted: Configuration): Configuration {
   return { ...stored, metadata: { ...metadata, annotations }, spec: isOurs ? spec : stored.spec };
 }
 
-async function markDangling({ metadata, spec, status }: FlowSchema, { views, client }: Environment): Promise<void> {
+async function markDangling(
+  { metadata, spec, status }: FlowSchema,
+  { catalog, views, client }: Environment,
+): Promise<void> {
+  const version = flowControlVersion({ catalog });
   const level = spec.priorityLevelConfiguration.name;
   const start = `This FlowSchema references the PriorityLevelConfiguration object named ${quote(level)}`;
-  const found = views.of(VERSION, LEVELS).has(level)
+  const found = views.of(version, LEVELS).has(level)
     ? { status: 'False', reason: 'Found', message: `${start} and it exists` }
     : { status: 'True', reason: 'NotFound', message: `${start} but there is no such object` };
   const earlier = status.conditions?.find(({ type }) => type === 'Dangling');
   if (earlier?.status === found.status && earlier.reason === found.reason && earlier.message === found.message) return;
   const conditions = [{ type: 'Dangling', lastTransitionTime: now(), ...found }];
-  await client.applyStatus(VERSION, SCHEMAS, metadata, { conditions }, MANAGER).catch((error) => {
+  await client.applyStatus(version, SCHEMAS, metadata, { conditions }, MANAGER).catch((error) => {
     if (!hasReason(error, 'NotFound')) throw error;
   });
 }

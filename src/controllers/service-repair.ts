@@ -1,27 +1,86 @@
-// A Service commits with its allocations, but anyone may delete an IPAddress, and the range of node ports may change.
+// A Service commits with its allocations. But anyone may delete an IPAddress, the ranges may change, and a server of
+// another release keeps the cluster IPs elsewhere.
 import type { Service } from '#catalog/types/core.v1.ts';
 import type { IPAddress } from '#catalog/types/networking.v1.ts';
 import type { Environment } from '../contracts/environment.ts';
 import { clusterIpsOf } from '../kinds/service-types.ts';
+import { StartError } from '../machinery/errors/start-error.ts';
+import { addressCount, parseCidr } from '../machinery/ip.ts';
 import { NETWORKING_VERSION } from '../resources/networking/checks.ts';
-import { addressName, ipAddressFor } from '../resources/networking/services/cluster-ips.ts';
+import { AddressBitmap, usesAddressBitmaps } from '../resources/networking/services/address-bitmap.ts';
+import { addressName, ipAddressFor, isAllocatorsOwn } from '../resources/networking/services/cluster-ips.ts';
 import { PortBitmap } from '../resources/networking/services/port-bitmap.ts';
 import type { ControllerContext } from './index.ts';
 import { tryTo } from './keep-reconciled.ts';
 
+/** kube-apiserver takes an address before it writes the Service, so one without a Service may yet get it. */
+const LEAK_PATIENCE_MS = 60_000;
+const MAX_BITMAP_HOST_BITS = 20;
+
 export async function repairServiceAllocations(env: Environment, context: ControllerContext): Promise<void> {
+  await Promise.all([
+    (usesAddressBitmaps(env) ? repairAddressBitmaps : repairIpAddresses)(env, context),
+    env.client.transact((transaction) => new PortBitmap(env, transaction, true).save()),
+  ]);
+}
+
+async function repairAddressBitmaps(env: Environment, context: ControllerContext): Promise<void> {
+  for (const range of env.settings.serviceIpRanges) {
+    const cidr = parseCidr(range);
+    if (cidr && addressCount(cidr) > 2 ** MAX_BITMAP_HOST_BITS) {
+      const least = cidr.network.bits - MAX_BITMAP_HOST_BITS;
+      throw new StartError(`--service-cluster-ip-range ${range} is too large: the mask must be at least ${least}`);
+    }
+  }
+
+  let suspects = new Set<string>();
+  async function round(): Promise<void> {
+    let leaked: string[] = [];
+    await env.client.transact((transaction) => {
+      leaked = AddressBitmap.all(env, transaction).flatMap((bitmap) => {
+        const unused = bitmap.repair();
+        for (const address of unused) if (suspects.has(address)) bitmap.set(address, false);
+        bitmap.save();
+        return unused.filter((address) => !suspects.has(address));
+      });
+    });
+    suspects = new Set(leaked);
+  }
+  await round();
+  const timer = setInterval(() => tryTo('repair the cluster IPs', context, round()), LEAK_PATIENCE_MS).unref();
+  context.signal.addEventListener('abort', () => clearInterval(timer));
+}
+
+async function repairIpAddresses(env: Environment, context: ControllerContext): Promise<void> {
   const services = env.views.of<Service>('v1', 'services');
   const addresses = env.views.of<IPAddress>(NETWORKING_VERSION, 'ipaddresses');
+  const namesOf = (service: Service | undefined): string[] => clusterIpsOf(service?.spec ?? {}).map(addressName);
+
+  /** The Service that it was made for does not have it. */
+  function isOrphan(address: IPAddress): boolean {
+    const { name = '', namespace } = address.spec.parentRef ?? {};
+    return isAllocatorsOwn(address) && !namesOf(services.get(name, namespace)).includes(address.metadata.name ?? '');
+  }
 
   const missingFor = (service: Service | undefined): IPAddress[] =>
-    clusterIpsOf(service?.spec ?? {})
-      .map(addressName)
-      .flatMap((name) => (service && !addresses.has(name) ? ipAddressFor(service, name) : []));
+    namesOf(service).flatMap((name) => {
+      const address = addresses.get(name);
+      return service && (!address || isOrphan(address)) ? ipAddressFor(service, name) : [];
+    });
 
   const restore = ({ name = '', namespace }: { name?: string; namespace?: string }): Promise<void> =>
     env.client.transact((transaction) => {
       for (const address of missingFor(transaction.read(services, name, namespace)))
         transaction.put(addresses, address);
+    });
+
+  const isLeaked = (address: IPAddress): boolean =>
+    isOrphan(address) && Date.parse(address.metadata.creationTimestamp ?? '') < Date.now() - LEAK_PATIENCE_MS;
+
+  const release = ({ metadata: { name = '' } }: IPAddress): Promise<void> =>
+    env.client.transact((transaction) => {
+      const address = transaction.read(addresses, name);
+      if (address && isLeaked(address)) transaction.delete(addresses, name);
     });
 
   // The write starts before any request can see the address as free.
@@ -33,8 +92,6 @@ export async function repairServiceAllocations(env: Environment, context: Contro
   context.signal.addEventListener('abort', unfollow);
 
   const lacking = services.list().filter((service) => missingFor(service).length > 0);
-  await Promise.all([
-    ...lacking.map(({ metadata }) => restore(metadata)),
-    env.client.transact((transaction) => new PortBitmap(env, transaction, true).save()),
-  ]);
+  await Promise.all(lacking.map(({ metadata }) => restore(metadata)));
+  await Promise.all(addresses.list().filter(isLeaked).map(release));
 }

@@ -79,15 +79,16 @@ function storageVersionHash(apiVersion: string, kind: string): string {
   return createHash('sha256').update(`${stored.group}/${stored.version}/${kind}`).digest().toString('base64', 0, 8);
 }
 
-/** `/api` or `/apis` with every version and resource below it, for clients that ask for `apidiscovery.k8s.io/v2`. */
+/** `/api` or `/apis` with every version and resource below it, for clients that ask for `apidiscovery.k8s.io`. */
 export function aggregatedDiscovery(
   groupVersions: readonly ServedGroupVersion[],
   root: 'api' | 'apis',
+  discoveryVersion = 'v2',
 ): APIGroupDiscoveryList {
   const below = groupVersions.filter((groupVersion) => (groupVersion.group === '') === (root === 'api'));
   return {
     kind: 'APIGroupDiscoveryList',
-    apiVersion: 'apidiscovery.k8s.io/v2',
+    apiVersion: `apidiscovery.k8s.io/${discoveryVersion}`,
     metadata: {},
     items: [...versionsByGroup(below, (each) => each.group)].map(([name, versions]) => ({
       metadata: name ? { name } : {},

@@ -30,7 +30,8 @@ export class DiscoveryRoutes {
     if (rest.length === 0) {
       const output = negotiate(request, {
         media: ALL_MEDIA,
-        allows: (kind, apiVersion) => kind === AGGREGATED && apiVersion === 'apidiscovery.k8s.io/v2',
+        allows: (kind, apiVersion) =>
+          kind === AGGREGATED && apiVersion === `apidiscovery.k8s.io/${this.catalog.discoveryVersion}`,
       });
       if (output.as) await this.sendAggregated(request, output, root === 'api' ? 'api' : 'apis');
       else if (root === 'api') await this.send(request, output, 'APIVersions', apiVersions(this.address()));
@@ -58,23 +59,26 @@ export class DiscoveryRoutes {
   private sendAggregated(request: ApiRequest, output: Output, root: 'api' | 'apis'): Promise<void> | undefined {
     const served = this.resources.groupVersions();
     const byRoot = this.aggregated.get(served) ?? new Map<string, { document: object; etag: string }>();
+    const version = this.catalog.discoveryVersion;
     let known = byRoot.get(root);
     if (!known) {
-      const document = aggregatedDiscovery(served, root);
+      const document = aggregatedDiscovery(served, root, version);
       known = {
         document,
         etag: `"${createHash('sha512').update(JSON.stringify(document)).digest('hex').toUpperCase()}"`,
       };
       this.aggregated.set(served, byRoot.set(root, known));
     }
-    const headers = request.responseHeaders(`${MEDIA_TYPES[output.media]};g=apidiscovery.k8s.io;v=v2;as=${AGGREGATED}`);
+    const headers = request.responseHeaders(
+      `${MEDIA_TYPES[output.media]};g=apidiscovery.k8s.io;v=${version};as=${AGGREGATED}`,
+    );
     Object.assign(headers, { etag: known.etag, vary: 'Accept', 'cache-control': 'public' });
     if (request.header('if-none-match') === known.etag) return void request.exchange.send(304, headers);
     return sendValue(
       request,
       200,
       output,
-      this.catalog.struct(`apidiscovery.v2.${AGGREGATED}`),
+      this.catalog.struct(`apidiscovery.${version}.${AGGREGATED}`),
       known.document,
       headers,
     );

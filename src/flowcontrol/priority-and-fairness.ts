@@ -10,7 +10,9 @@ import { compileMatcher, distinguisherOf, type Matcher } from './matching.ts';
 import { PriorityLevel, sharesOf } from './priority-level.ts';
 import { type EventLoop, nodeEventLoop, Turns } from './turns.ts';
 
-export const FLOW_CONTROL = 'flowcontrol.apiserver.k8s.io/v1';
+/** Its objects are seen as v1, whichever version is served. */
+export const flowControlVersion = ({ catalog }: Pick<Environment, 'catalog'>): string =>
+  catalog.preferredVersion('flowcontrol.apiserver.k8s.io');
 export const SCHEMAS = 'flowschemas';
 export const LEVELS = 'prioritylevelconfigurations';
 /** There is a schema and a level of each of these names. */
@@ -44,7 +46,7 @@ export class PriorityAndFairness implements Limiter, MetricSource {
     private readonly sizeOfList: (request: Applicant) => number,
   ) {
     for (const resource of [SCHEMAS, LEVELS])
-      env.views.of(FLOW_CONTROL, resource).follow(() => {
+      env.views.of(flowControlVersion(env), resource).follow(() => {
         this.schemas = undefined;
       });
   }
@@ -113,7 +115,7 @@ export class PriorityAndFairness implements Limiter, MetricSource {
 
   /** A mandatory object counts even between its deletion and its return. */
   private withMandatory<T extends KubeObject>(resource: string): T[] {
-    const view = this.env.views.of<T>(FLOW_CONTROL, resource);
+    const view = this.env.views.of<T>(flowControlVersion(this.env), resource);
     const missing = MANDATORY.filter((name) => !view.has(name));
     const defaults = missing.length > 0 ? this.env.catalog.bootstrap(resource).map((json) => asObject<T>(json)) : [];
     return [...view.list(), ...defaults.filter(({ metadata }) => missing.includes(metadata.name ?? ''))];

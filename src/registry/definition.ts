@@ -149,6 +149,8 @@ export interface Definition<T> extends Rules<T> {
   action?: Action<T>;
   /** For a resource that stores nothing: its objects, made when they are asked for. */
   compute?(env: Environment): T[];
+  /** By the name of a feature, what is otherwise where the server lacks it. */
+  without?: Readonly<Record<string, Omit<Definition<T>, 'defaults' | 'inEtcd' | 'without'>>>;
 }
 
 export interface ResourceDefinition {
@@ -163,6 +165,7 @@ export interface OtherForm<Stored, Shown> extends Form<Stored, Shown> {
   of: ResourceDefinition;
   /** Every field that a selector can name here, with its name there. By default they are the same. */
   fieldNames?: Readonly<Record<string, string>>;
+  deprecation?: string;
 }
 
 export function defineResource<T extends KubeObject>(
@@ -183,9 +186,14 @@ export function defineForm<Stored extends KubeObject, Shown extends KubeObject>(
   return {
     apiVersion,
     resource,
-    definition: form.of.definition,
+    definition: { ...form.of.definition, deprecation: form.deprecation },
     otherForm: form as unknown as OtherForm<KubeObject, KubeObject>,
   };
+}
+
+export function definitionFor(definition: Definition<KubeObject>, features: Features): Definition<KubeObject> {
+  const lacked = Object.entries(definition.without ?? {}).filter(([feature]) => !features.has(feature));
+  return lacked.length > 0 ? Object.assign({}, definition, ...lacked.map(([, changes]) => changes)) : definition;
 }
 
 export const defineAction = <Body extends KubeObject>(action: Action<Body>): { action: Action<KubeObject> } => ({

@@ -32,10 +32,12 @@ function layoutsOf(catalog: Catalog, definitions: readonly ResourceDefinition[])
   for (const [name, kind] of Object.entries(HIDDEN))
     layouts.set(name, { kind, apiVersion: 'v1', storedAs: 'v1', definitions: [] });
   for (const { group, version, resources } of catalog.release.groupVersions) {
-    const apiVersion = joinApiVersion(group, version);
+    const servedAs = joinApiVersion(group, version);
     for (const { name, kind, storage } of resources) {
-      const defined = definitions.find((each) => each.apiVersion === apiVersion && each.resource === name);
-      if (!storage || defined?.otherForm) continue;
+      if (!storage) continue;
+      const served = definitions.find((each) => each.apiVersion === servedAs && each.resource === name);
+      const defined = served?.otherForm?.of ?? served;
+      const apiVersion = defined?.apiVersion ?? servedAs;
       const all = defined ? [defined, ...definitions.filter(({ otherForm }) => otherForm?.of === defined)] : [];
       layouts.set(storage.prefix, { kind, apiVersion, storedAs: storage.apiVersion, definitions: all });
     }

@@ -8,7 +8,7 @@ import type { OtherVersion } from '../machinery/ownership/field-manager.ts';
 import { compareText } from '../machinery/text-order.ts';
 import { compareVersions } from '../machinery/version-order.ts';
 import type { Store } from '../storage/store.ts';
-import type { ResourceDefinition } from './definition.ts';
+import { definitionFor, type ResourceDefinition } from './definition.ts';
 import { Repository } from './repository.ts';
 import { Resource } from './resource.ts';
 
@@ -39,7 +39,12 @@ export class ResourceTable implements Resources, Views {
     /** A built-in resource that is not is still there for the server's own use. */
     isServed: (apiVersion: string, resource: string) => boolean = () => true,
   ) {
-    const defined = new Map(definitions.map((each) => [`${each.apiVersion}/${each.resource}`, each]));
+    const defined = new Map(
+      definitions.map((each) => [
+        `${each.apiVersion}/${each.resource}`,
+        { ...each, definition: definitionFor(each.definition, catalog.features) },
+      ]),
+    );
     this.builtInVersions = catalog.release.groupVersions.map((facts) => {
       const apiVersion = joinApiVersion(facts.group, facts.version);
       const resources = facts.resources.map((each) =>

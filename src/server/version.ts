@@ -11,10 +11,12 @@ export function versionInfo(catalog: Catalog): Record<string, string> {
   return {
     major,
     minor,
-    emulationMajor: major,
-    emulationMinor: minor,
-    minCompatibilityMajor: major,
-    minCompatibilityMinor: String(Number(minor) - 1),
+    ...(catalog.features.has('EmulatedVersionInfo') && {
+      emulationMajor: major,
+      emulationMinor: minor,
+      minCompatibilityMajor: major,
+      minCompatibilityMinor: String(Number(minor) - 1),
+    }),
     gitVersion: gitVersionOf(catalog),
     gitCommit: '',
     gitTreeState: '',

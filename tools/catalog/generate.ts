@@ -1,10 +1,11 @@
-// npm run catalog -- SOURCES
+// npm run catalog -- SOURCES [RELEASE]
 // Writes catalog/<release>/ and catalog/types/. CONTRIBUTING.md says what SOURCES holds and which server to run.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { CURRENT_RELEASE } from '../../src/machinery/catalog/catalog.ts';
 import type { ReleaseFacts } from '../../src/machinery/catalog/format.ts';
+import { INFERRED, inferRelease } from './inferred.ts';
 import { PackageCollector } from './packages.ts';
 import { readBootstrap, readDefinitions, readFeatures, readGroupVersions, readVersion } from './reference.ts';
 import { typeScriptOf } from './typescript.ts';
@@ -22,25 +23,32 @@ function layOut(value: unknown, depth: number): string {
   return `{\n${members.map(([key, item]) => `${JSON.stringify(key)}:${layOut(item, depth - 1)}`).join(',\n')}\n}`;
 }
 
-const sources = process.argv[2];
-if (!sources) throw new Error('usage: npm run catalog -- SOURCES');
+const [sources, older] = process.argv.slice(2);
+const inference = INFERRED[older ?? ''];
+if (!sources || (older && !inference))
+  throw new Error(`usage: npm run catalog -- SOURCES [${Object.keys(INFERRED).join(' | ')}]`);
 
 const version = readVersion();
-const name = version.slice(0, version.lastIndexOf('.'));
+const name = older ?? version.slice(0, version.lastIndexOf('.'));
 const { facts, packagesByApiVersion: packages } = new PackageCollector(sources, readDefinitions());
-const release: ReleaseFacts = {
+const asked: ReleaseFacts = {
   version,
   packages,
   groupVersions: readGroupVersions(Object.keys(packages)),
   features: readFeatures(),
 };
+const release = inference ? inferRelease(asked, inference) : asked;
 
 rmSync(`catalog/${name}`, { recursive: true, force: true });
 write(`catalog/${name}/release.json`, `${layOut(release, 4)}\n`);
-write(`catalog/${name}/bootstrap.json`, `${layOut(readBootstrap(), 2)}\n`);
+write(`catalog/${name}/bootstrap.json`, `${layOut(readBootstrap(inference?.laterObjects), 2)}\n`);
 for (const [packageName, { definitionPrefix, types }] of facts) {
   const sorted = Object.fromEntries(Object.entries(types).sort(([a], [b]) => (a < b ? -1 : 1)));
   write(`catalog/${name}/packages/${packageName}.json`, `${layOut({ definitionPrefix, types: sorted }, 4)}\n`);
+}
+for (const packageName of Object.values(inference?.borrowed ?? {})) {
+  const file = `packages/${packageName}.json`;
+  copyFileSync(`catalog/${CURRENT_RELEASE}/${file}`, `catalog/${name}/${file}`);
 }
 
 if (name === CURRENT_RELEASE) {

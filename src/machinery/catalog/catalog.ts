@@ -1,31 +1,31 @@
 import { createRequire } from 'node:module';
 import type { JsonObject } from '../json/value.ts';
 import type { Schema, StructSchema } from '../schema/schema.ts';
+import { CHANGES } from './changes.ts';
 import type { BootstrapFacts, PackageFacts, ReleaseFacts } from './format.ts';
 import { SchemaBuilder } from './schema-builder.ts';
 
 const require = createRequire(import.meta.url);
 
 export const CURRENT_RELEASE = '1.34';
-/** The folders of `catalog/`. */
-export const RELEASES: readonly string[] = [CURRENT_RELEASE];
+/** The folders of `catalog/`, oldest first. */
+export const RELEASES: readonly string[] = ['1.28', CURRENT_RELEASE];
 
 /** The facts of one Kubernetes release. Each file is read when it is first needed. */
 export class Catalog {
   readonly release: ReleaseFacts;
-  /** The feature gates that are open. */
+  /** The feature gates that are open, and the release's `CHANGES`. */
   readonly features: ReadonlySet<string>;
   private readonly builder = new SchemaBuilder((name) => this.packageFacts(name));
 
   /** `gates` overrides their defaults. */
   constructor(
-    private readonly name: string = CURRENT_RELEASE,
+    readonly name: string = CURRENT_RELEASE,
     gates?: ReadonlyMap<string, boolean>,
   ) {
     this.release = this.read<ReleaseFacts>('release');
-    this.features = new Set(
-      Object.keys(this.release.features).filter((gate) => gates?.get(gate) ?? this.release.features[gate]),
-    );
+    const open = Object.keys(this.release.features).filter((gate) => gates?.get(gate) ?? this.release.features[gate]);
+    this.features = new Set([...open, ...(CHANGES[name] ?? [])]);
   }
 
   /** The schema of a type such as `meta.v1.ObjectMeta` or `[]core.v1.Container`. */
@@ -54,6 +54,18 @@ export class Catalog {
     const schema = this.findKind(apiVersion, kind);
     if (!schema) throw new Error(`the catalog has no ${kind} in ${apiVersion}`);
     return schema;
+  }
+
+  /** The `apiVersion` that clients should use of a group that is served. */
+  preferredVersion(group: string): string {
+    const served = this.release.groupVersions.find((each) => each.group === group);
+    if (!served) throw new Error(`the catalog serves no group ${group}`);
+    return `${group}/${served.version}`;
+  }
+
+  /** The version of `apidiscovery.k8s.io` that is served. */
+  get discoveryVersion(): string {
+    return this.features.has('AggregatedDiscoveryV2') ? 'v2' : 'v2beta1';
   }
 
   /** The objects of a resource, such as `clusterroles`, that a server makes at its start. Never change them. */

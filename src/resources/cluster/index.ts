@@ -1,6 +1,7 @@
 import type { ResourceDefinition } from '../../registry/definition.ts';
 import { componentStatuses } from './component-statuses.ts';
 import { events, newEvents } from './events.ts';
+import { FLOW_CONTROL_BETAS } from './flow-control-betas.ts';
 import { flowSchemas } from './flow-schemas.ts';
 import { nodes } from './nodes.ts';
 import { priorityLevels } from './priority-levels.ts';
@@ -16,4 +17,5 @@ export const CLUSTER_RESOURCES: readonly ResourceDefinition[] = [
   priorityLevels,
   resourceQuotas,
   signingRequests,
+  ...FLOW_CONTROL_BETAS,
 ];

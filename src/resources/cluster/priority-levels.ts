@@ -14,6 +14,7 @@ import { FLOW_CONTROL, fixedSpec, flowStatus } from './flow-control.ts';
 type Limited = LimitedPriorityLevelConfiguration;
 
 const RESOURCE = 'prioritylevelconfigurations';
+export const DEFAULT_SHARES = 30;
 const MAX_QUEUES = 10_000_000;
 /** A hand of queues is dealt from one hash of the flow. */
 const MAX_HASH_BITS = 60;
@@ -36,7 +37,7 @@ export const priorityLevels: ResourceDefinition = defineResource<PriorityLevelCo
       exempt.lendablePercent ??= 0;
     }
     if (!limited) return;
-    limited.nominalConcurrencyShares ??= 30;
+    limited.nominalConcurrencyShares ??= DEFAULT_SHARES;
     limited.lendablePercent ??= 0;
     const { queuing } = limited.limitResponse;
     if (!queuing) return;

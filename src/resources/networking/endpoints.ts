@@ -48,6 +48,7 @@ function describe({ subsets }: Endpoints): string {
 
 export const endpoints: ResourceDefinition = defineResource<Endpoints>('v1', 'endpoints', {
   deprecation: 'v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice',
+  without: { EndpointsDeprecation: { deprecation: undefined } },
   createOnUpdate: true,
   recheckMetadata: 'both',
   defaults({ subsets = [] }) {

@@ -59,6 +59,9 @@ class Band {
   }
 }
 
+/** How many of a range's lowest addresses are given out last. */
+export const reservedAddresses = (count: number): number => (count <= 16 ? 0 : Math.min(Math.max(count / 16, 16), 256));
+
 export class AddressRange {
   /** The upper band comes first: the lower one is left, for as long as can be, to those who name their address. */
   readonly bands: readonly Band[];
@@ -71,7 +74,7 @@ export class AddressRange {
     const count = addressCount(cidr);
     // Neither the network's own address nor IPv4's broadcast address is given out.
     const usable = count - (bits === 32 ? 2n : 1n);
-    const lower = count <= 16n ? 0n : BigInt(Math.min(Math.max(Number(count) / 16, 16), 256));
+    const lower = BigInt(reservedAddresses(Number(count)));
     this.bands = [
       new Band({ bits, value: value + 1n + lower }, usable - lower, held),
       new Band({ bits, value: value + 1n }, lower, held),

@@ -1,0 +1,82 @@
+import { randomInt } from 'node:crypto';
+import type { RangeAllocation } from '#catalog/types/core.v1.ts';
+import type { Transaction, View, Views } from '../../../contracts/views.ts';
+
+export interface BitmapShape {
+  /** Its key under `ranges`. */
+  readonly name: string;
+  /** What its bits stand for, as kube-apiserver spells it. */
+  readonly range: string;
+  readonly size: number;
+  /** So many of the lowest are left, for as long as can be, to those who name what they want. */
+  readonly reserved: number;
+}
+
+/** What is held of a range, as one transaction sees it. It is stored as kube-apiserver does, as a big-endian number. */
+export class StoredBitmap {
+  /** Nothing was stored for this range, so it starts empty. */
+  readonly isNew: boolean;
+  /** Lowest byte first. */
+  private readonly bytes: Buffer;
+  private readonly view: View<RangeAllocation>;
+  private readonly stored: RangeAllocation | undefined;
+
+  constructor(
+    views: Views,
+    private readonly transaction: Transaction,
+    private readonly shape: BitmapShape,
+    startsEmpty = false,
+  ) {
+    this.bytes = Buffer.alloc(Math.ceil(shape.size / 8));
+    this.view = views.hidden('ranges', 'v1', 'RangeAllocation');
+    this.stored = transaction.read(this.view, shape.name);
+    this.isNew = startsEmpty || this.stored?.range !== shape.range;
+    if (this.isNew) return;
+    Buffer.from(this.stored?.data ?? '', 'base64')
+      .reverse()
+      .copy(this.bytes);
+  }
+
+  covers(offset: number): boolean {
+    return offset >= 0 && offset < this.shape.size;
+  }
+
+  has(offset: number): boolean {
+    return this.covers(offset) && (this.bytes.readUInt8(offset >> 3) & (1 << (offset & 7))) !== 0;
+  }
+
+  set(offset: number, isHeld: boolean): void {
+    if (!this.covers(offset) || this.has(offset) === isHeld) return;
+    this.bytes.writeUInt8(this.bytes.readUInt8(offset >> 3) ^ (1 << (offset & 7)), offset >> 3);
+  }
+
+  *held(): Generator<number> {
+    for (let index = 0; index < this.bytes.length; index++) {
+      if (this.bytes[index] === 0) continue;
+      for (let offset = index * 8; offset < index * 8 + 8; offset++) if (this.has(offset)) yield offset;
+    }
+  }
+
+  findFree(): number | undefined {
+    const { size, reserved } = this.shape;
+    return this.findAmong(reserved, size - reserved) ?? this.findAmong(0, reserved);
+  }
+
+  save(): void {
+    const used = this.bytes.subarray(0, this.bytes.findLastIndex((byte) => byte !== 0) + 1);
+    const data = Buffer.from(used).reverse().toString('base64');
+    const { stored } = this;
+    const { name, range } = this.shape;
+    if (stored?.range === range && (stored.data ?? '') === data) return;
+    this.transaction.put(this.view, { metadata: stored?.metadata ?? {}, range, data }, { key: name });
+  }
+
+  private findAmong(first: number, count: number): number | undefined {
+    const start = count > 0 ? randomInt(count) : 0;
+    for (let step = 0; step < count; step++) {
+      const offset = first + ((start + step) % count);
+      if (!this.has(offset)) return offset;
+    }
+    return undefined;
+  }
+}
