@@ -5,7 +5,7 @@ import type { CertificateAuthority, Peer } from './certificate-authority.ts';
 export const CREDENTIAL_ID = 'authentication.kubernetes.io/credential-id';
 
 /** The common name is the user, and the organizations are the groups. */
-export function clientCertificate(authority: CertificateAuthority): Authenticator {
+export function clientCertificate(authority: CertificateAuthority, features: ReadonlySet<string>): Authenticator {
   const users = new WeakMap<Peer, User>();
   return ({ socket }) => {
     const peer = authority.peerOf(socket);
@@ -15,9 +15,9 @@ export function clientCertificate(authority: CertificateAuthority): Authenticato
       const { commonName: name, uid, organizations, fingerprint } = peer;
       user = {
         name,
-        uid,
+        uid: features.has('AllowParsingUserUIDFromCertAuth') ? uid : undefined,
         groups: withAuthenticated(organizations),
-        extra: { [CREDENTIAL_ID]: [`X509SHA256=${fingerprint}`] },
+        extra: features.has('CertificateCredentialId') ? { [CREDENTIAL_ID]: [`X509SHA256=${fingerprint}`] } : undefined,
       };
       users.set(peer, user);
     }

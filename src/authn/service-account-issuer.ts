@@ -14,6 +14,8 @@ export interface IssuerOptions {
   readonly maxSeconds?: number;
   /** Projected tokens stay valid for a year, for the sake of programs that never read theirs again. */
   readonly extendsProjected: boolean;
+  /** Tokens have no `jti`. */
+  readonly omitsId?: boolean;
 }
 
 export class ServiceAccountIssuer implements TokenIssuer {
@@ -38,7 +40,7 @@ export class ServiceAccountIssuer implements TokenIssuer {
       exp: now + (isExtended ? YEAR_SECONDS : seconds),
       iat: now,
       iss: issuer,
-      jti: randomUUID(),
+      jti: this.options.omitsId ? undefined : randomUUID(),
       'kubernetes.io': { ...subject, warnafter: isExtended ? now + seconds : undefined },
       nbf: now,
       sub: serviceAccountUserName(subject.namespace, subject.serviceaccount.name),

@@ -76,8 +76,8 @@ export class AdmissionLanguage {
   private readonly forStored: Environment;
   private readonly always = { object: DYN, oldObject: DYN, request: requestType(), namespaceObject: namespaceType() };
 
-  constructor() {
-    const { forNew, forStored } = kubernetesEnvironments();
+  constructor(features?: ReadonlySet<string>) {
+    const { forNew, forStored } = kubernetesEnvironments(features);
     this.forNew = forNew.extend(authorizer());
     this.forStored = forStored.extend(authorizer());
   }
@@ -106,4 +106,5 @@ export class AdmissionLanguage {
 }
 
 /** For `Environment.once`. */
-export const admissionLanguage = (): AdmissionLanguage => new AdmissionLanguage();
+export const admissionLanguage = ({ features }: { features?: ReadonlySet<string> }): AdmissionLanguage =>
+  new AdmissionLanguage(features);

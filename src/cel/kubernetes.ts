@@ -22,11 +22,14 @@ export interface KubernetesEnvironments {
   readonly forStored: Environment;
 }
 
-/** CEL as Kubernetes 1.34 offers it. Make them once for a server, on first use. */
-export function kubernetesEnvironments(): KubernetesEnvironments {
+/** CEL as Kubernetes 1.34 offers it, or as a release with these `features` does. Make them once for a server, on first use. */
+export function kubernetesEnvironments(features?: ReadonlySet<string>): KubernetesEnvironments {
   const language = [operators(), conversions(), calendar(), optionals(), twoVariableComprehensions()];
   const general = [strings(), stringFormat(), regex(), lists(), sets()];
   const kubernetes = [urls(), network(), quantities(), namedFormats(), semver()];
   const forNew = new Environment([...language, ...general, ...kubernetes]);
-  return { forNew, forStored: forNew.extend(listExtensions()) };
+  const forStored = forNew.extend(listExtensions());
+  if (!features || features.has('CelLibraries')) return { forNew, forStored };
+  const first = [operators(), conversions(), calendar(), strings(), regex(), lists(), urls()];
+  return { forNew: new Environment(first), forStored };
 }

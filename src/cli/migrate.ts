@@ -21,11 +21,13 @@ export async function migrate(flags: FlagValues<typeof MIGRATE_FLAGS>, log: Logg
   const { etcd } = location;
   if (!etcd) throw new StartError('--etcd-servers is required');
   const { migrateFromEtcd, migrateToEtcd } = await import('../server/migrate.ts');
+  const { markRelease } = await import('../server/folder-release.ts');
   const { GrpcError } = await import('../storage/grpc/connection.ts');
   const context = await storageContext(location, new Catalog(flags['emulated-version']), log);
   try {
     const run = to === 'etcd' ? migrateToEtcd : migrateFromEtcd;
     const { moved, skipped } = await run({ ...context, dataDir, etcd, progress: progressOf('Copying') });
+    if (to !== 'etcd') await markRelease(dataDir, context.catalog.name);
     if (skipped.length > 0)
       process.stderr.write(`Left behind, since this release does not serve them: ${skipped.join(', ')}\n`);
     process.stdout.write(`Copied ${moved} objects to ${to === 'etcd' ? 'etcd' : dataDir}.\n`);

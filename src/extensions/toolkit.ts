@@ -8,9 +8,11 @@ export class Toolkit {
   loaded: Validation | undefined;
   private loading: Promise<Validation> | undefined;
 
+  constructor(private readonly features?: ReadonlySet<string>) {}
+
   load(): Promise<Validation> {
     this.loading ??= import('./schema/object-validator.ts').then((module) => {
-      this.loaded = { ...module, cel: module.kubernetesEnvironments() };
+      this.loaded = { ...module, cel: module.kubernetesEnvironments(this.features) };
       return this.loaded;
     });
     return this.loading;

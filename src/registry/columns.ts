@@ -76,3 +76,5 @@ export const createdAtColumn: Column<KubeObject> = {
   ...textColumn('Created At', ({ metadata }: KubeObject) => metadata.creationTimestamp, 'When the object was created.'),
   type: 'date',
 };
+
+export const withFeature = <T>(feature: string, column: Column<T>): Column<T> => ({ ...column, feature });

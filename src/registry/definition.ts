@@ -84,6 +84,8 @@ export interface Column<T> {
   readonly description: string;
   /** 1 for a column that only `-o wide` shows. */
   readonly priority?: number;
+  /** A server that lacks this feature has no such column. */
+  readonly feature?: string;
   cell(object: T): Json;
 }
 
@@ -193,7 +195,8 @@ export function defineForm<Stored extends KubeObject, Shown extends KubeObject>(
 
 export function definitionFor(definition: Definition<KubeObject>, features: Features): Definition<KubeObject> {
   const lacked = Object.entries(definition.without ?? {}).filter(([feature]) => !features.has(feature));
-  return lacked.length > 0 ? Object.assign({}, definition, ...lacked.map(([, changes]) => changes)) : definition;
+  const revised: Definition<KubeObject> = Object.assign({}, definition, ...lacked.map(([, changes]) => changes));
+  return { ...revised, columns: revised.columns?.filter(({ feature }) => !feature || features.has(feature)) };
 }
 
 export const defineAction = <Body extends KubeObject>(action: Action<Body>): { action: Action<KubeObject> } => ({

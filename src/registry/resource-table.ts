@@ -9,6 +9,7 @@ import { compareText } from '../machinery/text-order.ts';
 import { compareVersions } from '../machinery/version-order.ts';
 import type { Store } from '../storage/store.ts';
 import { definitionFor, type ResourceDefinition } from './definition.ts';
+import { InheritedRepository } from './inherited-repository.ts';
 import { Repository } from './repository.ts';
 import { Resource } from './resource.ts';
 
@@ -38,6 +39,8 @@ export class ResourceTable implements Resources, Views {
     private readonly environment: () => Environment,
     /** A built-in resource that is not is still there for the server's own use. */
     isServed: (apiVersion: string, resource: string) => boolean = () => true,
+    /** The last revision that another release wrote to the data folder, if any did. */
+    private readonly inheritedUntil = 0,
   ) {
     const defined = new Map(
       definitions.map((each) => [
@@ -130,15 +133,18 @@ export class ResourceTable implements Resources, Views {
     const id = `${name} ${apiVersion}`;
     let repository = this.repositories.get(id);
     if (!repository) {
-      const { fields, timeToLive } = defined?.definition ?? {};
-      repository = new Repository({
+      const { fields, timeToLive, defaults } = defined?.definition ?? {};
+      const options = {
         collection: this.store.collection(name),
         apiVersion,
         kind,
         schema: () => this.catalog.kind(apiVersion, kind),
         fields,
         timeToLive: timeToLive && (() => timeToLive(this.environment())),
-      });
+      };
+      repository = this.inheritedUntil
+        ? new InheritedRepository(options, this.inheritedUntil, (object) => defaults?.(object, this.catalog.features))
+        : new Repository(options);
       this.repositories.set(id, repository);
     }
     return repository;

@@ -21,6 +21,7 @@ import type { User } from '../contracts/user.ts';
 import type { Views } from '../contracts/views.ts';
 import type { Exchange } from '../http/exchange.ts';
 import type { Outbound } from '../http/outbound.ts';
+import type { Catalog } from '../machinery/catalog/catalog.ts';
 import type { Eventually } from '../machinery/object.ts';
 import { readSigningKey, readVerifyingKeys } from './credentials.ts';
 import type { IssuerFacts } from './issuer-discovery.ts';
@@ -40,6 +41,7 @@ export interface Authentication {
 }
 
 export interface AuthenticationParts {
+  readonly catalog: Catalog;
   readonly views: Views;
   readonly client: Client;
   readonly outbound: Outbound;
@@ -56,6 +58,8 @@ interface Configured {
 export async function buildAuthentication(all: Options, parts: AuthenticationParts): Promise<Authentication> {
   const { authentication: options, log } = all;
   const { views, client, authorities } = parts;
+  const { features } = parts.catalog;
+  const omitsId = !features.has('ServiceAccountTokenJTI');
   const { issuers, signingKey, verifyingKeys, maxSeconds, extendsProjected, jwksUri } = options.serviceAccounts;
   const { tokenFile, tokenWebhook, audiences = issuers } = options;
   const issuer = issuers[0] ?? '';
@@ -74,14 +78,14 @@ export async function buildAuthentication(all: Options, parts: AuthenticationPar
   ]);
   const authenticators: Authenticator[] = [
     ...(options.frontProxy ? [frontProxy(authorities.frontProxies, options.frontProxy)] : []),
-    ...(options.clientCa ? [clientCertificate(authorities.clients)] : []),
+    ...(options.clientCa ? [clientCertificate(authorities.clients, features)] : []),
     bearerToken(tokenAuthenticator, audiences),
     webSocketToken(tokenAuthenticator, audiences),
   ];
   return {
     authenticate: authenticateWith(authenticators, () => configured.anonymous),
     tokenAuthenticator,
-    tokenIssuer: new ServiceAccountIssuer({ issuer, key, audiences, maxSeconds, extendsProjected }),
+    tokenIssuer: new ServiceAccountIssuer({ issuer, key, audiences, maxSeconds, extendsProjected, omitsId }),
     issuerFacts: { issuer, keys, jwksUri },
   };
 }

@@ -43,8 +43,18 @@ export async function buildCore(
 ): Promise<Core> {
   const { log, settings } = options;
   const isServed = options.apis && servedByConfig(catalog, options.apis);
-  const toolkit = new Toolkit();
-  const resources = new ResourceTable(catalog, store, allDefinitions(toolkit), () => env, isServed);
+  const { dataDir } = options.storage;
+  const inheritedUntil =
+    dataDir && (await (await import('./folder-release.ts')).claimFolder(dataDir, catalog.name, store.revision));
+  const toolkit = new Toolkit(catalog.features);
+  const resources = new ResourceTable(
+    catalog,
+    store,
+    allDefinitions(toolkit),
+    () => env,
+    isServed,
+    inheritedUntil || 0,
+  );
   const outbound = new Outbound();
   const services = (options.routesToEndpoints ? endpointResolver : clusterIpResolver)(resources);
   const caller = new WebhookCaller(outbound, services);

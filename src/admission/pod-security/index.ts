@@ -26,7 +26,8 @@ function runsSomethingNew(pod: Pod, old: Pod): boolean {
 const podSecurityWith = (configuration: Configuration): Plugin => ({
   name: 'PodSecurity',
   configured: (settings) => podSecurityWith(readConfiguration(settings)),
-  steps({ views }) {
+  steps(env) {
+    const { views, catalog } = env;
     const { defaults, exempt } = configuration;
     const namespaces = views.of<Namespace>('v1', 'namespaces');
     const withReviews = onDemand(() => import('./reviews.ts'));
@@ -39,7 +40,7 @@ const podSecurityWith = (configuration: Configuration): Plugin => ({
       if (isOpen(policy.enforce) && isOpen(policy.warn) && isOpen(policy.audit))
         return kind === 'Pod' ? annotate?.(`${LABEL_PREFIX}enforce-policy`, 'privileged:latest') : undefined;
       if (kind === 'Pod' && old && !runsSomethingNew(object as Pod, old as Pod)) return;
-      return withReviews(({ reviewPod }) => reviewPod(request, policy, configuration));
+      return withReviews(({ reviewPod }) => reviewPod(request, policy, configuration, catalog.name));
     }
 
     return {
@@ -47,7 +48,7 @@ const podSecurityWith = (configuration: Configuration): Plugin => ({
         on(['CREATE', 'UPDATE'], ['pods', 'pods/ephemeralcontainers', ...WITH_TEMPLATE], review),
         on<Namespace>(['CREATE', 'UPDATE'], ['namespaces'], (request) => {
           if (hasPolicyLabel(request.object.metadata.labels) || hasPolicyLabel(request.old?.metadata.labels))
-            return withReviews(({ reviewNamespace }) => reviewNamespace(request, configuration, views));
+            return withReviews(({ reviewNamespace }) => reviewNamespace(request, configuration, env));
         }),
       ],
     };

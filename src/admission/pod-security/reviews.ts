@@ -1,7 +1,7 @@
 import type { CronJob, Job } from '#catalog/types/batch.v1.ts';
 import type { Namespace, Pod, PodTemplate, PodTemplateSpec } from '#catalog/types/core.v1.ts';
 import type { AdmissionRequest } from '../../contracts/admission.ts';
-import type { Views } from '../../contracts/views.ts';
+import type { Environment } from '../../contracts/environment.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
 import { Check } from '../../machinery/validation/check.ts';
 import { type RequestFor, refusal } from '../plugin.ts';
@@ -30,7 +30,7 @@ function podIn({ kind, object }: AdmissionRequest): PodTemplateSpec | undefined 
 }
 
 /** A pod can be refused. A template only brings a warning, since its pods will be reviewed in their turn. */
-export function reviewPod(request: AdmissionRequest, policy: Policy, { exempt }: Configuration): void {
+export function reviewPod(request: AdmissionRequest, policy: Policy, { exempt }: Configuration, release: string): void {
   const pod = podIn(request);
   if (!pod) return;
   const { annotate } = request;
@@ -39,7 +39,7 @@ export function reviewPod(request: AdmissionRequest, policy: Policy, { exempt }:
     return;
   }
   const complaint = (standard: Standard): string | undefined => {
-    const found = violationsOf(pod, standard).map(({ reason, detail }) => `${reason} (${detail})`);
+    const found = violationsOf(pod, standard, release).map(({ reason, detail }) => `${reason} (${detail})`);
     return found.length > 0 ? `PodSecurity ${quote(nameOf(standard))}: ${found.join(', ')}` : undefined;
   };
   if (request.kind === 'Pod') annotate?.(`${LABEL_PREFIX}enforce-policy`, nameOf(policy.enforce));
@@ -92,10 +92,10 @@ function distinctFirst(pods: readonly Pod[]): Pod[] {
   return [...distinct, ...replicas];
 }
 
-function existingPodWarnings(namespace: string, pods: readonly Pod[], standard: Standard): string[] {
+function existingPodWarnings(namespace: string, pods: readonly Pod[], standard: Standard, release: string): string[] {
   const byReasons = new Map<string, string[]>();
   for (const pod of distinctFirst(pods).slice(0, MAX_PODS)) {
-    const reasons = violationsOf(pod, standard)
+    const reasons = violationsOf(pod, standard, release)
       .map(({ reason }) => reason)
       .join(', ');
     const names = byReasons.get(reasons) ?? [];
@@ -120,7 +120,7 @@ function existingPodWarnings(namespace: string, pods: readonly Pod[], standard: 
 export function reviewNamespace(
   { name, object, old, warn }: RequestFor<Namespace>,
   { defaults, exempt }: Configuration,
-  views: Views,
+  { views, catalog }: Environment,
 ): void {
   const check = checkLabels(object);
   // Bad labels from before the plugin was enabled may stay.
@@ -137,6 +137,6 @@ export function reviewNamespace(
       .of<Pod>('v1', 'pods')
       .list(name)
       .filter(({ spec }) => !exempt.runtimeClasses.has(spec.runtimeClassName));
-    for (const warning of existingPodWarnings(name, pods, enforce)) warn(warning);
+    for (const warning of existingPodWarnings(name, pods, enforce, catalog.name)) warn(warning);
   }
 }

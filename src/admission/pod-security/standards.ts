@@ -30,9 +30,12 @@ const RESTRICTED: readonly { control: Control; since: number; replaces?: Control
   { control: restricted.seccompConfined, since: 19, replaces: baseline.seccompNotUnconfined },
 ];
 
-export function violationsOf({ metadata, spec }: PodTemplateSpec, standard: Standard): Violation[] {
+const minorOf = (version: string): number => Number(version.slice(version.indexOf('.') + 1));
+
+/** `release` is such as `1.34`. A server knows no standard that is newer than itself. */
+export function violationsOf({ metadata, spec }: PodTemplateSpec, standard: Standard, release: string): Violation[] {
   if (isOpen(standard)) return [];
-  const minor = standard.version === 'latest' ? Infinity : Number(standard.version.slice('v1.'.length));
+  const minor = Math.min(minorOf(release), standard.version === 'latest' ? Infinity : minorOf(standard.version));
   const added = standard.level === 'restricted' ? RESTRICTED.filter(({ since }) => since <= minor) : [];
   const kept = BASELINE.filter((control) => !added.some(({ replaces }) => replaces === control));
   const pod = { annotations: metadata.annotations ?? {}, spec, containers: containersOf(spec), minor };

@@ -51,7 +51,8 @@ export class RuleRun {
 
   constructor(
     private readonly environment: Environment,
-    private readonly warn: (message: string) => void,
+    /** Without it, a rule that the old value already broke is not spared. */
+    private readonly warn: ((message: string) => void) | undefined,
   ) {}
 
   /** `isUnchanged` answers for the nearest enclosing value that has an old one. */
@@ -113,7 +114,7 @@ export class RuleRun {
 
     const target = rule.fieldPath ? resolveFieldPath(rule.fieldPath, declared, true) : '';
     // A rule that the old value already broke only warns, unless it is about the change itself.
-    const isSpared = !isTransition && isUnchanged();
+    const isSpared = this.warn && !isTransition && isUnchanged();
     const place = isSpared ? check.apart() : check;
     const at = typeof target === 'string' ? place : place.at(target.shown);
     const detail =
@@ -123,7 +124,7 @@ export class RuleRun {
     else if (rule.reason === 'FieldValueForbidden') at.forbidden(detail);
     else if (rule.reason === 'FieldValueRequired') at.required(detail);
     else at.duplicate(type);
-    if (isSpared) this.warn(place.summary());
+    if (isSpared) this.warn?.(place.summary());
   }
 
   /** `undefined` if the object's budget is spent. */

@@ -22,18 +22,21 @@ export class ObjectValidator {
   constructor(
     private readonly schema: StructSchema,
     private readonly cel: KubernetesEnvironments,
+    /** An update may keep a value that the schema has since come to refuse. */
+    private readonly ratchets = true,
   ) {
     this.rules = ruleTreeOf(schema);
   }
 
   checkValues(object: JsonObject, old: JsonObject | undefined, check: Check): void {
-    checkValues(this.schema.declared ?? {}, object, old, check, this.patterns);
+    checkValues(this.schema.declared ?? {}, object, this.ratchets ? old : undefined, check, this.patterns);
     checkEmbeddedResources(this.schema, object, check);
   }
 
   checkStatus({ status }: JsonObject, old: JsonObject, check: Check): void {
     const node = this.schema.declared?.properties?.status;
-    if (node && status !== undefined) checkValues(node, status, old.status, check.at('status'), this.patterns);
+    if (node && status !== undefined)
+      checkValues(node, status, this.ratchets ? old.status : undefined, check.at('status'), this.patterns);
   }
 
   /** Last, since it looks at what else has been found. */
@@ -50,7 +53,7 @@ export class ObjectValidator {
 
     if (!this.rules) return;
     if (!check.causes.some(({ reason = '' }) => BLOCKING_REASONS.has(reason)))
-      new RuleRun(this.cel.forStored, warn).check(this.rules, object, old, check);
+      new RuleRun(this.cel.forStored, this.ratchets ? warn : undefined).check(this.rules, object, old, check);
     else
       check.invalid(
         null,

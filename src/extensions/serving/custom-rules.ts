@@ -52,7 +52,11 @@ export function customDefinition({
     onlyStatus = false,
   ): Eventually<void> {
     if (!toolkit.loaded) return toolkit.load().then(() => validate(object, check, old, write, onlyStatus));
-    validator ??= new toolkit.loaded.ObjectValidator(kind.schema(apiVersion), toolkit.loaded.cel);
+    validator ??= new toolkit.loaded.ObjectValidator(
+      kind.schema(apiVersion),
+      toolkit.loaded.cel,
+      write.env.features.has('CRDValidationRatcheting'),
+    );
     const [next, previous] = [asJson(object), old && asJson(old)];
     if (check.at('kind').holds(object.kind === kindName, object.kind, `must be ${kindName}`)) {
       if (onlyStatus) validator.checkStatus(next, previous ?? {}, check);

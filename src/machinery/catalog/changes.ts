@@ -5,13 +5,34 @@
 export const CHANGES: Readonly<Record<string, readonly string[]>> = {
   '1.34': [
     // Gates that have been removed.
+    'AppArmorFields',
     'PersistentVolumeLastPhaseTransitionTime',
     'PodHostIPs',
     'ValidatingAdmissionPolicy',
+    'ZeroLimitedNominalConcurrencyShares',
 
     // These names are keelson's own.
     'AggregatedDiscoveryV2',
+    'AutoscalerTargetGroupValidation',
+    'AutoscalerTargetsNamed',
+    'CelLibraries',
+    'CertificateCredentialId',
+    'CronJobScheduleZoneRefused',
+    'CronJobTimezoneColumn',
     'EmulatedVersionInfo',
     'EndpointsDeprecation',
+    'HostSysctlValidation',
+    'JobManualSelectorDefault',
+    'JobStatusColumn',
+    'LoadBalancerStatusNeedsType',
+    'MutableCSIDriverSpec',
+    'MutableRevisionHistoryLimit',
+    'NodeAffinityValueValidation',
+    'PodGeneration',
+    'PodStatusPreparation',
+    'SchedulingGatedTransitionTime',
+    'ServiceFieldSelectors',
+    'StatefulSetTemplateValidation',
+    'VolumeAttributesClassColumn',
   ],
 };

@@ -39,7 +39,10 @@ const levelForm = (shares: SharesField): Form<BetaLevel, BetaLevel> => ({
     if (!spec.limited) return;
     // v1's default is in a field that v1beta2 lacks.
     if (shares !== 'nominalConcurrencyShares') delete spec.limited.nominalConcurrencyShares;
-    if (metadata.annotations?.[MEANS_ZERO] === undefined) spec.limited[shares] ||= DEFAULT_SHARES;
+    const { [MEANS_ZERO]: meansZero, ...others } = metadata.annotations ?? {};
+    if (meansZero === undefined || !features.has('ZeroLimitedNominalConcurrencyShares'))
+      spec.limited[shares] ||= DEFAULT_SHARES;
+    else metadata.annotations = others;
   },
 });
 

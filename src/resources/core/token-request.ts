@@ -20,7 +20,9 @@ function bindingOf(
   { apiVersion = '', kind = '', name = '', uid }: BoundObjectReference,
   call: Call,
 ): Partial<TokenSubject> {
-  const resource = groupOf(apiVersion) === '' ? BINDABLE.get(kind) : undefined;
+  const { features } = call.env;
+  const isBindable = groupOf(apiVersion) === '' && (kind !== 'Node' || features.has('ServiceAccountTokenNodeBinding'));
+  const resource = isBindable ? BINDABLE.get(kind) : undefined;
   if (!resource)
     throw badRequest(
       `cannot bind token to object of type ${groupOf(apiVersion)}/${versionOf(apiVersion)}, Kind=${kind}`,
@@ -39,6 +41,7 @@ function bindingOf(
     throw conflict({ group: '', name: kind }, name, why);
   }
   if (kind !== 'Pod') return kind === 'Node' ? { node: identity } : { secret: identity };
+  if (!features.has('ServiceAccountTokenPodNodeInfo')) return { pod: identity };
   return {
     node: nodeName ? { name: nodeName, uid: call.env.views.of('v1', 'nodes').get(nodeName)?.metadata.uid } : undefined,
     pod: identity,
@@ -57,7 +60,8 @@ export const tokenRequest = defineAction<TokenRequest>({
       check.at('metadata.name').invalid(metadata.name, 'must match the service account name if specified');
     check.throwIfFailed(GROUP, 'TokenRequest', name);
     const { uid } = find(call, 'serviceaccounts', name, namespace).metadata;
-    if (metadata.uid && metadata.uid !== uid) {
+    const checksUid = env.features.has('TokenRequestServiceAccountUIDValidation');
+    if (checksUid && metadata.uid && metadata.uid !== uid) {
       throw conflict(
         { group: GROUP, name: 'TokenRequest' },
         name,
@@ -84,7 +88,7 @@ export const tokenRequest = defineAction<TokenRequest>({
     return {
       apiVersion,
       kind,
-      metadata: { ...metadata, name, namespace, uid, creationTimestamp: now() },
+      metadata: { ...metadata, name, namespace, ...(checksUid && { uid }), creationTimestamp: now() },
       spec: { ...spec, audiences, expirationSeconds: seconds },
       status: { token, expirationTimestamp: formatTime(expiresAt) },
     };

@@ -69,6 +69,16 @@ const imageVolumes: GatedField<PodSpec> = {
   },
 };
 
+const procMounts: GatedField<PodSpec> = {
+  gate: 'ProcMountType',
+  isUsed: (spec) =>
+    containersOf(spec).some(({ securityContext }) => (securityContext?.procMount ?? 'Default') !== 'Default'),
+  drop(spec) {
+    for (const { securityContext } of containersOf(spec))
+      if (securityContext?.procMount !== undefined) securityContext.procMount = 'Default';
+  },
+};
+
 const SPEC_FIELDS: readonly GatedField<PodSpec>[] = [
   gated('ClusterTrustBundleProjection', projections, 'clusterTrustBundle'),
   gated('ContainerRestartRules', containersOf, 'restartPolicyRules'),
@@ -85,7 +95,7 @@ const SPEC_FIELDS: readonly GatedField<PodSpec>[] = [
   gated('NodeInclusionPolicyInPodTopologySpread', spreads, 'nodeAffinityPolicy', 'nodeTaintsPolicy'),
   gated('PodCertificateRequest', projections, 'podCertificate'),
   gated('PodLevelResources', itself<PodSpec>, 'resources'),
-  gated('ProcMountType', (spec) => containersOf(spec).map(({ securityContext }) => securityContext), 'procMount'),
+  procMounts,
   gated('RecursiveReadOnlyMounts', mounts, 'recursiveReadOnly'),
   gated('SELinuxChangePolicy', security, 'seLinuxChangePolicy'),
   gated('SidecarContainers', (spec) => spec.initContainers, 'restartPolicy'),

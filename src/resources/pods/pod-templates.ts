@@ -16,8 +16,8 @@ export const podTemplates: ResourceDefinition = defineResource<PodTemplate>('v1'
       metadata.generation = Number(old?.metadata.generation ?? 0) + 1;
   },
   validate: ({ template }, check, old, { env }) => checkPodTemplate(template, check.at('template'), old?.template, env),
-  warnings: ({ metadata, template }, old) =>
-    metadata.generation === old?.metadata.generation ? [] : podTemplateWarnings(template, 'template'),
+  warnings: ({ metadata, template }, old, write) =>
+    metadata.generation === old?.metadata.generation ? [] : podTemplateWarnings(template, 'template', write),
   deletion: { returnsObject: true },
   columns: [
     nameColumn,

@@ -22,7 +22,7 @@ import { podWarnings } from './warnings.ts';
 function prepareNew(pod: Pod, write: Write): void {
   const { features } = write.env;
   dropGatedSpecFields(pod.spec, undefined, features);
-  pod.metadata.generation = 1;
+  if (features.has('PodGeneration')) pod.metadata.generation = 1;
   pod.status = { phase: 'Pending', qosClass: qosClassOf(pod) };
   if (pod.spec.schedulingGates) {
     const message = 'Scheduling is blocked due to non-empty scheduling gates';
@@ -32,14 +32,16 @@ function prepareNew(pod: Pod, write: Write): void {
       reason: 'SchedulingGated',
       message,
     });
+    if (!features.has('SchedulingGatedTransitionTime'))
+      for (const condition of pod.status.conditions ?? []) condition.lastTransitionTime = null;
   }
   mergeLabelKeys(pod, features);
-  adoptAppArmorAnnotations(pod, (message) => write.warn(message));
+  if (features.has('AppArmorFields')) adoptAppArmorAnnotations(pod, (message) => write.warn(message));
 }
 
-function warningsForNew(pod: Pod): string[] {
+function warningsForNew(pod: Pod, { env }: Write): string[] {
   const problems = dnsLabel(pod.metadata.name ?? '');
-  const warnings = podWarnings(pod, '');
+  const warnings = podWarnings(pod, '', env.features);
   if (problems.length === 0) return warnings;
   const advice =
     "this is used in the Pod's hostname, which can result in surprising behavior; a DNS label is recommended";
@@ -59,7 +61,7 @@ export const pods: ResourceDefinition = defineResource<Pod>('v1', 'pods', {
   defaults: defaultPod,
   prepare: (pod, old, write) => (old ? prepareSpecChange(pod, old, write.env) : prepareNew(pod, write)),
   validate: (pod, check, old, { env }) => (old ? checkPodUpdate(pod, check, old, env) : checkNewPod(pod, check, env)),
-  warnings: (pod, old) => (old ? [] : warningsForNew(pod)),
+  warnings: (pod, old, write) => (old ? [] : warningsForNew(pod, write)),
   subresources: { binding, ephemeralcontainers: ephemeralContainers, eviction, resize, status },
   deletion: { returnsObject: true, gracePeriod },
   fields: {

@@ -7,7 +7,8 @@ import { dropGatedSpecFields } from './gated-fields.ts';
 
 export function prepareSpecChange(pod: Pod, old: Pod, env: Environment): void {
   dropGatedSpecFields(pod.spec, old.spec, env.features);
-  if (!isSame(env, 'PodSpec', pod.spec, old.spec)) pod.metadata.generation = Number(old.metadata.generation ?? 0) + 1;
+  if (env.features.has('PodGeneration') && !isSame(env, 'PodSpec', pod.spec, old.spec))
+    pod.metadata.generation = Number(old.metadata.generation ?? 0) + 1;
 }
 
 /** Makes `pod` the old one, but for these parts of its spec. */

@@ -25,6 +25,7 @@ export const status: Rules<Pod, Pod> = {
     // Old kubelets damage the owners, and drop the class of a pod that they refuse.
     pod.metadata.ownerReferences = old.metadata.ownerReferences;
     pod.metadata.deletionTimestamp = undefined;
+    if (!env.features.has('PodStatusPreparation')) return;
     pod.status.qosClass ??= old.status.qosClass;
     keepObservedGenerations(pod.status, old.status);
     dropGatedStatusFields(pod.status, old.status, env.features);

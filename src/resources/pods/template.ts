@@ -3,7 +3,7 @@ import type { PodTemplateSpec } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../contracts/environment.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { checkAnnotations, checkLabels } from '../../machinery/validation/labels.ts';
-import type { Features } from '../../registry/definition.ts';
+import type { Call, Features } from '../../registry/definition.ts';
 import { defaultPodSpec, dropInitContainerAnnotations } from './defaults.ts';
 import { dropGatedSpecFields } from './gated-fields.ts';
 import { checkProfilesAgree } from './profiles.ts';
@@ -42,5 +42,5 @@ export function checkPodTemplate(
 }
 
 /** `path` is the template's own, such as `spec.template`. */
-export const podTemplateWarnings = (template: PodTemplateSpec, path: string): string[] =>
-  podWarnings(template, `${path}.`);
+export const podTemplateWarnings = (template: PodTemplateSpec, path: string, { env }: Call): string[] =>
+  podWarnings(template, `${path}.`, env.features);

@@ -5,6 +5,7 @@ import { CONTAINER_LISTS, containersOf } from '../../kinds/pod-containers.ts';
 import { hasFraction, type ResourceList } from '../../kinds/pod-resources.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
 import { ipWarnings } from '../../machinery/validation/ip.ts';
+import type { Features } from '../../registry/definition.ts';
 import { appArmorDeprecation } from './profiles.ts';
 import { warnAboutScheduling } from './scheduling-warnings.ts';
 import { MAX_COMPARED, warnAboutVolumes } from './volume-warnings.ts';
@@ -23,7 +24,7 @@ const DEAD_ANNOTATIONS = Object.entries({
 });
 
 /** `root` comes before every path: `''` for a pod, and such as `spec.template.` for a template. */
-export function podWarnings(pod: PodTemplateSpec, root: string): string[] {
+export function podWarnings(pod: PodTemplateSpec, root: string, features: Features): string[] {
   const warnings: string[] = [];
   const warn: Warn = (message) => {
     if (warnings.length < MAX_WARNINGS) warnings.push(message);
@@ -31,7 +32,7 @@ export function podWarnings(pod: PodTemplateSpec, root: string): string[] {
   const { spec } = pod;
   const path = `${root}spec`;
   warnAboutScheduling(spec, path, warn);
-  warnAboutAnnotations(pod, root, warn);
+  warnAboutAnnotations(pod, root, warn, features);
   warnAboutVolumes(spec.volumes ?? [], path, warn);
   warnAboutRepeats(spec.hostAliases, 'ip', `${path}.hostAliases`, warn);
   warnAboutRepeats(spec.imagePullSecrets, 'name', `${path}.imagePullSecrets`, warn);
@@ -49,7 +50,12 @@ export function podWarnings(pod: PodTemplateSpec, root: string): string[] {
   return warnings;
 }
 
-function warnAboutAnnotations({ metadata: { annotations }, spec }: PodTemplateSpec, root: string, warn: Warn): void {
+function warnAboutAnnotations(
+  { metadata: { annotations }, spec }: PodTemplateSpec,
+  root: string,
+  warn: Warn,
+  features: Features,
+): void {
   if (!annotations) return;
   const warnIfSet = (key: string, why: string): void => {
     if (annotations[key] !== undefined) warn(`${root}metadata.annotations[${key}]: ${why}`);
@@ -60,7 +66,7 @@ function warnAboutAnnotations({ metadata: { annotations }, spec }: PodTemplateSp
     if (!securityContext?.seccompProfile) warnIfSet(CONTAINER_SECCOMP + name, USE_SECCOMP_FIELD);
     // A pod was told when its annotation was copied to the field.
     const hasField = securityContext?.appArmorProfile ?? spec.securityContext?.appArmorProfile;
-    if (root && !hasField && annotations[CONTAINER_APP_ARMOR + name] !== undefined)
+    if (root && features.has('AppArmorFields') && !hasField && annotations[CONTAINER_APP_ARMOR + name] !== undefined)
       warn(appArmorDeprecation(root, name));
   }
 }

@@ -37,7 +37,7 @@ export const csiDrivers: ResourceDefinition = defineResource<CSIDriver>(STORAGE_
     // Unlike other kinds' generations, this one is not set on create.
     if (old && !deepEqual(spec, old.spec)) metadata.generation = Number(old.metadata.generation ?? 0) + 1;
   },
-  validate({ spec }, root, old) {
+  validate({ spec }, root, old, { env }) {
     const check = root.at('spec');
     const { volumeLifecycleModes: modes } = spec;
     check.at('fsGroupPolicy').oneOf(spec.fsGroupPolicy, ['File', 'None', 'ReadWriteOnceWithFSType']);
@@ -46,6 +46,9 @@ export const csiDrivers: ResourceDefinition = defineResource<CSIDriver>(STORAGE_
     if (!old) return;
     check.at('attachedRequired').immutable(spec.attachRequired, old.spec.attachRequired);
     check.at('volumeLifecycleModes').immutable(modes, old.spec.volumeLifecycleModes);
+    if (env.features.has('MutableCSIDriverSpec')) return;
+    check.at('fsGroupPolicy').immutable(spec.fsGroupPolicy, old.spec.fsGroupPolicy);
+    check.at('podInfoOnMount').immutable(spec.podInfoOnMount, old.spec.podInfoOnMount);
   },
   deletion: { returnsObject: true },
   columns: [

@@ -4,7 +4,7 @@ import { roundUpResources } from '../../kinds/pod-resources.ts';
 import { CLASS_ANNOTATION, storageClassOf } from '../../kinds/storage-class.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { qualifiedName } from '../../machinery/validation/formats.ts';
-import { ageColumn, nameColumn, textColumn, wide } from '../../registry/columns.ts';
+import { ageColumn, nameColumn, textColumn, wide, withFeature } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import { describeAccessModes } from './cells.ts';
 import { checkClaimChange } from './claim-changes.ts';
@@ -102,7 +102,10 @@ export const persistentVolumeClaims: ResourceDefinition = defineResource<Persist
       textColumn('Capacity', ({ spec, status }) => spec.volumeName && (status.capacity?.storage ?? '0')),
       textColumn('Access Modes', ({ spec, status }) => spec.volumeName && describeAccessModes(status.accessModes)),
       textColumn('StorageClass', storageClassOf),
-      textColumn('VolumeAttributesClass', ({ spec }) => spec.volumeAttributesClassName ?? '<unset>'),
+      withFeature(
+        'VolumeAttributesClassColumn',
+        textColumn('VolumeAttributesClass', ({ spec }) => spec.volumeAttributesClassName ?? '<unset>'),
+      ),
       ageColumn,
       wide(textColumn('VolumeMode', ({ spec }) => spec.volumeMode)),
     ],

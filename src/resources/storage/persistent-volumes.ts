@@ -6,7 +6,7 @@ import { CLASS_ANNOTATION, storageClassOf } from '../../kinds/storage-class.ts';
 import { deepCopy, deepEqual } from '../../machinery/json/value.ts';
 import { now } from '../../machinery/time.ts';
 import type { Check } from '../../machinery/validation/check.ts';
-import { ageColumn, nameColumn, textColumn, wide } from '../../registry/columns.ts';
+import { ageColumn, nameColumn, textColumn, wide, withFeature } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import { describeAccessModes } from './cells.ts';
 import { diffStorageValues, showStorageValue } from './internal-forms.ts';
@@ -80,6 +80,8 @@ function checkChange(spec: PersistentVolumeSpec, old: PersistentVolumeSpec, chec
   }
 }
 
+const timesPhases = ({ features }: Environment): boolean => features.has('PersistentVolumeLastPhaseTransitionTime');
+
 export const persistentVolumes: ResourceDefinition = defineResource<PersistentVolume>('v1', 'persistentvolumes', {
   recheckMetadata: 'whole',
   repeatsCreateChecks: true,
@@ -91,7 +93,7 @@ export const persistentVolumes: ResourceDefinition = defineResource<PersistentVo
     defaultVolumeSource(spec);
   },
   prepare(volume, old, { env }) {
-    if (!old) volume.status = { phase: 'Pending', lastPhaseTransitionTime: now() };
+    if (!old) volume.status = { phase: 'Pending', lastPhaseTransitionTime: timesPhases(env) ? now() : undefined };
     if (!env.features.has('VolumeAttributesClass') && old?.spec.volumeAttributesClassName === undefined) {
       volume.spec.volumeAttributesClassName = undefined;
     }
@@ -103,9 +105,10 @@ export const persistentVolumes: ResourceDefinition = defineResource<PersistentVo
   warnings,
   subresources: {
     status: {
-      prepare({ status }, { status: old }) {
+      prepare({ status }, { status: old }, { env }) {
         const time = status.lastPhaseTransitionTime;
-        if (status.phase === old.phase) status.lastPhaseTransitionTime ??= old.lastPhaseTransitionTime;
+        if (!timesPhases(env)) status.lastPhaseTransitionTime = old.lastPhaseTransitionTime && time;
+        else if (status.phase === old.phase) status.lastPhaseTransitionTime ??= old.lastPhaseTransitionTime;
         else if (!time || time === old.lastPhaseTransitionTime) status.lastPhaseTransitionTime = now();
       },
     },
@@ -119,7 +122,10 @@ export const persistentVolumes: ResourceDefinition = defineResource<PersistentVo
     textColumn('Status', ({ metadata, status }) => (metadata.deletionTimestamp ? 'Terminating' : status.phase)),
     textColumn('Claim', ({ spec: { claimRef } }) => claimRef && `${claimRef.namespace ?? ''}/${claimRef.name ?? ''}`),
     textColumn('StorageClass', storageClassOf),
-    textColumn('VolumeAttributesClass', ({ spec }) => spec.volumeAttributesClassName ?? '<unset>'),
+    withFeature(
+      'VolumeAttributesClassColumn',
+      textColumn('VolumeAttributesClass', ({ spec }) => spec.volumeAttributesClassName ?? '<unset>'),
+    ),
     textColumn('Reason', ({ status }) => status.reason),
     ageColumn,
     wide(textColumn('VolumeMode', ({ spec }) => spec.volumeMode)),

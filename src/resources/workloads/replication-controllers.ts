@@ -42,13 +42,13 @@ export const replicationControllers: ResourceDefinition = defineResource<Control
     checkPodTemplate(template, atTemplate, old?.spec.template, env);
     checkRunsForever(template, atTemplate, 'ReplicationController');
   },
-  warnings(controller, old) {
+  warnings(controller, old, write) {
     const { metadata, spec } = controller;
     // On an update, kube-apiserver warns about the template that is being replaced.
     const template = isNewGeneration(controller, old) && (old?.spec ?? spec).template;
     return [
       ...(old ? [] : nameWarnings(metadata)),
-      ...(template ? podTemplateWarnings(template, 'spec.template') : []),
+      ...(template ? podTemplateWarnings(template, 'spec.template', write) : []),
     ];
   },
   subresources: {

@@ -74,22 +74,19 @@ export const statefulSets: ResourceDefinition = defineResource<StatefulSet>('app
     at.at('ordinals.start').nonNegative(spec.ordinals?.start);
     checkPods(spec, at, old?.spec, env);
     if (!old) {
+      if (!env.features.has('StatefulSetTemplateValidation')) return;
       if (spec.serviceName) at.at('serviceName').matches(spec.serviceName, dnsLabel);
       at.at('volumeClaimTemplates').each(spec.volumeClaimTemplates, (claim, item) =>
         checkClaimSpec(claim.spec, item.at('spec')),
       );
-    } else if (!equalByValue(env.catalog.type('apps.v1.StatefulSetSpec'), fixedPart(spec), fixedPart(old.spec))) {
-      at.forbidden(
-        "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', 'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden",
-      );
-    }
+    } else checkChange(spec, old.spec, at, env);
   },
-  warnings(set, old) {
+  warnings(set, old, write) {
     const { volumeClaimTemplates = [], revisionHistoryLimit = 0 } = set.spec;
     const keepsAll =
       'spec.revisionHistoryLimit: a negative value retains all historical revisions; a value >= 0 is recommended';
     return [
-      ...templateWarnings(set, old),
+      ...templateWarnings(set, old, write),
       ...volumeClaimTemplates.flatMap(({ spec }, index) =>
         claimSpecWarnings(`spec.volumeClaimTemplates[${index}]${old ? '.Spec' : ''}`, spec),
       ),
@@ -112,6 +109,18 @@ export const statefulSets: ResourceDefinition = defineResource<StatefulSet>('app
     ...containerColumns<StatefulSet>(({ spec }) => spec.template),
   ],
 });
+
+function checkChange(spec: StatefulSetSpec, old: StatefulSetSpec, check: Check, env: Environment): void {
+  const isLimitMutable = env.features.has('MutableRevisionHistoryLimit');
+  const isKept =
+    equalByValue(env.catalog.type('apps.v1.StatefulSetSpec'), fixedPart(spec), fixedPart(old)) &&
+    (isLimitMutable || spec.revisionHistoryLimit === old.revisionHistoryLimit);
+  if (isKept) return;
+  const limit = isLimitMutable ? " 'revisionHistoryLimit'," : '';
+  check.forbidden(
+    `updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy',${limit} 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden`,
+  );
+}
 
 function checkPolicies(spec: StatefulSetSpec, check: Check, catalog: Catalog): void {
   const { podManagementPolicy: management, persistentVolumeClaimRetentionPolicy: retention } = spec;
@@ -156,6 +165,7 @@ function checkPods(spec: StatefulSetSpec, check: Check, old: StatefulSetSpec | u
   checkLabels(spec.template.metadata.labels, check.at('template.labels'));
   checkAnnotations(spec.template.metadata.annotations, check.at('template.annotations'));
   checkPodAnnotations(spec.template, check.at('template.annotations'), old?.template, env);
+  if (!env.features.has('StatefulSetTemplateValidation')) return;
 
   const faults = check.at('template').apart();
   checkPodTemplate(completeTemplate(spec), faults, old?.template, env);

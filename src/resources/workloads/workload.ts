@@ -82,12 +82,12 @@ export const isNewGeneration = (
   old: { metadata: ObjectMeta } | undefined,
 ): boolean => metadata.generation !== old?.metadata.generation;
 
-export const templateWarnings = (workload: Workload, old: Workload | undefined): string[] =>
-  isNewGeneration(workload, old) ? podTemplateWarnings(workload.spec.template, 'spec.template') : [];
+export const templateWarnings = (workload: Workload, old: Workload | undefined, write: Write): string[] =>
+  isNewGeneration(workload, old) ? podTemplateWarnings(workload.spec.template, 'spec.template', write) : [];
 
-export const workloadWarnings = (workload: Workload, old: Workload | undefined): string[] => [
+export const workloadWarnings = (workload: Workload, old: Workload | undefined, write: Write): string[] => [
   ...(old ? [] : nameWarnings(workload.metadata)),
-  ...templateWarnings(workload, old),
+  ...templateWarnings(workload, old, write),
 ];
 
 type Counts<Field extends string> = Partial<Record<Field, Int64>>;

@@ -71,7 +71,7 @@ export const services: ResourceDefinition = defineResource<Service>('v1', 'servi
   warnings: serviceWarnings,
   subresources: {
     status: {
-      validate: checkServiceStatus,
+      validate: (service, check, _old, { env }) => checkServiceStatus(service, check, env),
       warnings: ({ status }) => loadBalancerWarnings(status.loadBalancer.ingress),
     },
   },
@@ -85,4 +85,5 @@ export const services: ResourceDefinition = defineResource<Service>('v1', 'servi
   },
   fields: { 'spec.clusterIP': ({ spec }) => spec.clusterIP ?? '', 'spec.type': ({ spec }) => spec.type ?? '' },
   columns: SERVICE_COLUMNS,
+  without: { ServiceFieldSelectors: { fields: undefined } },
 });

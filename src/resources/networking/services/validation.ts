@@ -141,16 +141,20 @@ export function checkService(service: Service, old: ServiceSpec | undefined, roo
   checkTraffic(spec, check, env);
 }
 
-export function checkServiceStatus({ spec, status: { loadBalancer } }: Service, root: Check): void {
+export function checkServiceStatus(
+  { spec, status: { loadBalancer } }: Service,
+  root: Check,
+  { features }: Environment,
+): void {
   const check = root.at('status.loadBalancer.ingress');
-  if (loadBalancer.ingress && spec.type !== 'LoadBalancer') {
+  if (loadBalancer.ingress && spec.type !== 'LoadBalancer' && features.has('LoadBalancerStatusNeedsType')) {
     check.forbidden("may only be used when `spec.type` is 'LoadBalancer'");
     return;
   }
   check.each(loadBalancer.ingress, ({ ip, ipMode, hostname }, at) => {
     if (ip) at.at('ip').matches(ip, legacyIp);
     if (ipMode === undefined) {
-      if (ip) at.at('ipMode').required('must be specified when `ip` is set');
+      if (ip && features.has('LoadBalancerIPMode')) at.at('ipMode').required('must be specified when `ip` is set');
     } else if (ip) at.at('ipMode').oneOf(ipMode, ['Proxy', 'VIP']);
     else at.at('ipMode').forbidden('may not be specified when `ip` is not set');
     if (hostname) at.at('hostname').matches(hostname, loadBalancerHostname);

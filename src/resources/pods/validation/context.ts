@@ -5,6 +5,7 @@ import type { Environment } from '../../../contracts/environment.ts';
 export interface Leniency {
   readonly affinityValues?: boolean;
   readonly devicesWithUserNamespace?: boolean;
+  readonly hostIPsField?: boolean;
   readonly hostSysctls?: boolean;
   readonly nodeAffinityValues?: boolean;
   readonly partialHugePages?: boolean;

@@ -20,7 +20,7 @@ export function checkEnv({ env, envFrom }: Container, check: Check, allow: Lenie
   const nameFormat = allow.relaxedEnvNames ? envVarName : strictEnvVarName;
   check.at('env').each(env, ({ name, value, valueFrom }, at) => {
     checkRequired(name, nameFormat, at.at('name'));
-    if (valueFrom) checkValueFrom(valueFrom, value, at.at('valueFrom'));
+    if (valueFrom) checkValueFrom(valueFrom, value, at.at('valueFrom'), allow);
   });
 
   const atEnvFrom = check.at('envFrom');
@@ -33,9 +33,11 @@ export function checkEnv({ env, envFrom }: Container, check: Check, allow: Lenie
   });
 }
 
-function checkValueFrom(source: EnvVarSource, value: string | undefined, check: Check): void {
+function checkValueFrom(source: EnvVarSource, value: string | undefined, check: Check, allow: Leniency): void {
   const { fieldRef, resourceFieldRef, configMapKeyRef, secretKeyRef, fileKeyRef } = source;
   if (fieldRef) checkFieldRef(fieldRef, check.at('fieldRef'), FIELDS_FOR_ENV);
+  if (fieldRef?.fieldPath === 'status.hostIPs' && !allow.hostIPsField)
+    check.at('fieldRef').forbidden("may not be set when feature gate 'PodHostIPs' is not enabled");
   if (resourceFieldRef) checkResourceFieldRef(resourceFieldRef, check.at('resourceFieldRef'), false);
   if (configMapKeyRef) checkKeyRef(configMapKeyRef, check.at('configMapKeyRef'));
   if (secretKeyRef) checkKeyRef(secretKeyRef, check.at('secretKeyRef'));

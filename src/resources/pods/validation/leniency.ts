@@ -30,6 +30,9 @@ const hasRelaxedEnvName = ({ env = [], envFrom = [] }: Container): boolean =>
 const sleepsNoTime = ({ lifecycle }: Container): boolean =>
   lifecycle?.postStart?.sleep?.seconds === 0 || lifecycle?.preStop?.sleep?.seconds === 0;
 
+const readsHostIPs = ({ env }: Container): boolean =>
+  env?.some(({ valueFrom }) => valueFrom?.fieldRef?.fieldPath === 'status.hostIPs') ?? false;
+
 export function leniencyFor(old: PodSpec | undefined, features: Features): Leniency {
   const containers = old ? containersOf(old) : [];
   const byGate = {
@@ -39,6 +42,13 @@ export function leniencyFor(old: PodSpec | undefined, features: Features): Lenie
       old?.dnsConfig?.searches?.some((search) => strictSearchDomain(search).length > 0),
     seLinuxMountOption: features.has('SELinuxMount') || old?.securityContext?.seLinuxChangePolicy !== undefined,
     zeroSleep: features.has('PodLifecycleSleepActionAllowZero') || containers.some(sleepsNoTime),
+    hostIPsField: features.has('PodHostIPs') || containers.some(readsHostIPs),
+    hostSysctls:
+      !features.has('HostSysctlValidation') ||
+      old?.securityContext?.sysctls?.some(({ name }) => sharedHostNamespace(name, old)),
+    nodeAffinityValues:
+      !features.has('NodeAffinityValueValidation') ||
+      hasInvalidNodeLabelValue(old?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution),
   };
   if (!old) return byGate;
   const spreads = old.topologySpreadConstraints;
@@ -47,10 +57,6 @@ export function leniencyFor(old: PodSpec | undefined, features: Features): Lenie
       (term) => hasInvalidLabelValue(term.labelSelector) || hasInvalidLabelValue(term.namespaceSelector),
     ),
     devicesWithUserNamespace: old.hostUsers === false && containers.some(({ volumeDevices }) => volumeDevices),
-    hostSysctls: old.securityContext?.sysctls?.some(({ name }) => sharedHostNamespace(name, old)),
-    nodeAffinityValues: hasInvalidNodeLabelValue(
-      old.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution,
-    ),
     partialHugePages:
       hasPartialHugePages(old.overhead) ||
       containers.some(

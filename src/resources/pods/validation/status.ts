@@ -26,7 +26,7 @@ export function checkPodStatus({ spec, status }: Pod, check: Check, old: PodStat
   if (nominatedNodeName && nominatedNodeName !== old.nominatedNodeName)
     check.at('nominatedNodeName').matches(nominatedNodeName, dnsSubdomain);
   checkGeneration(status.observedGeneration, check);
-  check.at('qosClass').immutable(status.qosClass, old.qosClass);
+  if (env.features.has('PodStatusPreparation')) check.at('qosClass').immutable(status.qosClass, old.qosClass);
   for (const [statuses, list] of STATUSES) {
     checkStayTerminated(status[statuses], old[statuses], check.at(statuses), restartPolicies(spec, list));
     check.at(statuses).each(status[statuses], (each, at) => checkUser(each, at.at('user.linux'), spec));

@@ -7,7 +7,7 @@ import type {
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import { hadEmptyList } from '../../../machinery/codec/empty-lists.ts';
 import { ageColumn, countColumn, nameColumn, textColumn } from '../../../registry/columns.ts';
-import { defineResource, type ResourceDefinition } from '../../../registry/definition.ts';
+import { type Column, defineResource, type ResourceDefinition } from '../../../registry/definition.ts';
 import { checkCounts } from '../workload.ts';
 import { checkAutoscaler } from './validation.ts';
 
@@ -68,20 +68,30 @@ export const autoscalers: ResourceDefinition = defineResource<Autoscaler>(
           checkCounts(status, check.at('status'), ['currentReplicas', 'desiredReplicas']),
       },
     },
-    columns: [
-      nameColumn,
-      textColumn('Reference', ({ spec: { scaleTargetRef } }) => `${scaleTargetRef.kind}/${scaleTargetRef.name}`),
-      textColumn('Targets', ({ spec: { metrics = [] }, status }) => {
-        const shown = metrics.slice(0, 2).map((metric, index) => progressOf(metric, status.currentMetrics?.[index]));
-        return shown.join(', ') + (metrics.length > 2 ? ` + ${metrics.length - 2} more...` : '');
-      }),
-      textColumn('MinPods', ({ spec }) => String(spec.minReplicas)),
-      countColumn('MaxPods', ({ spec }) => spec.maxReplicas, 'string'),
-      countColumn('Replicas', ({ status }) => status.currentReplicas, 'string'),
-      ageColumn,
-    ],
+    columns: columnsWith(progressByName),
+    without: { AutoscalerTargetsNamed: { columns: columnsWith(progressOf) } },
   },
 );
+
+function columnsWith(progress: typeof progressOf): Column<Autoscaler>[] {
+  return [
+    nameColumn,
+    textColumn('Reference', ({ spec: { scaleTargetRef } }) => `${scaleTargetRef.kind}/${scaleTargetRef.name}`),
+    textColumn('Targets', ({ spec: { metrics = [] }, status }) => {
+      const shown = metrics.slice(0, 2).map((metric, index) => progress(metric, status.currentMetrics?.[index]));
+      return shown.join(', ') + (metrics.length > 2 ? ` + ${metrics.length - 2} more...` : '');
+    }),
+    textColumn('MinPods', ({ spec }) => String(spec.minReplicas)),
+    countColumn('MaxPods', ({ spec }) => spec.maxReplicas, 'string'),
+    countColumn('Replicas', ({ status }) => status.currentReplicas, 'string'),
+    ageColumn,
+  ];
+}
+
+function progressByName(metric: MetricSpec, status: MetricStatus | undefined): string {
+  const resource = metric.resource ?? metric.containerResource;
+  return `${resource ? `${resource.name}: ` : ''}${progressOf(metric, status)}`;
+}
 
 function progressOf(metric: MetricSpec, status: MetricStatus | undefined): string {
   const ratio = (current: string | undefined, target: string | undefined): string =>
@@ -91,7 +101,7 @@ function progressOf(metric: MetricSpec, status: MetricStatus | undefined): strin
     const { current } = status?.[metric.resource ? 'resource' : 'containerResource'] ?? {};
     const { averageValue, averageUtilization } = resource.target;
     const used = current?.averageUtilization === undefined ? undefined : `${current.averageUtilization}%`;
-    return `${resource.name}: ${averageValue ? ratio(current?.averageValue, averageValue) : ratio(used, `${averageUtilization}%`)}`;
+    return averageValue ? ratio(current?.averageValue, averageValue) : ratio(used, `${averageUtilization}%`);
   }
   if (metric.pods) return ratio(status?.pods?.current.averageValue, metric.pods.target.averageValue);
   const source = metric.object ? 'object' : 'external';

@@ -39,13 +39,16 @@ export function checkAutoscaler({ spec }: Autoscaler, root: Check, old: Autoscal
 
   const oldTarget = old?.spec.scaleTargetRef;
   const isSameKind = oldTarget?.kind === target.kind && oldTarget.apiVersion === target.apiVersion;
+  const checksVersions = env.features.has('AutoscalerTargetGroupValidation');
   const ownFormat = target.kind === 'ReplicationController' ? groupVersion : withGroup;
-  checkReference(target, check.at('scaleTargetRef'), isSameKind ? anyText : ownFormat);
+  checkReference(target, check.at('scaleTargetRef'), isSameKind || !checksVersions ? anyText : ownFormat);
 
   const hadMalformed = old?.spec.metrics?.some(
     ({ object }) => groupVersion(object?.describedObject.apiVersion ?? '').length > 0,
   );
-  check.at('metrics').each(metrics, (metric, at) => checkMetric(metric, at, hadMalformed ? anyText : groupVersion));
+  check
+    .at('metrics')
+    .each(metrics, (metric, at) => checkMetric(metric, at, hadMalformed || !checksVersions ? anyText : groupVersion));
   if (minReplicas === 0 && !metrics?.some(({ type }) => type === 'Object' || type === 'External'))
     check
       .at('metrics')

@@ -4,7 +4,7 @@ import { showSelector } from '../../../machinery/selectors/convert.ts';
 import { isTimeZone } from '../../../machinery/time-zone.ts';
 import type { Check } from '../../../machinery/validation/check.ts';
 import type { Format } from '../../../machinery/validation/formats.ts';
-import { ageColumn, ageOf, countColumn, nameColumn, textColumn } from '../../../registry/columns.ts';
+import { ageColumn, ageOf, countColumn, nameColumn, textColumn, withFeature } from '../../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../../registry/definition.ts';
 import { defaultPodTemplate, dropGatedTemplateFields } from '../../pods/template.ts';
 import { checkCounts, isNewGeneration, nameWarnings } from '../workload.ts';
@@ -35,7 +35,8 @@ export const cronJobs: ResourceDefinition = defineResource<CronJob>('batch/v1', 
     if (!old && Buffer.byteLength(name) > MAX_NAME_BYTES)
       check.at('metadata.name').invalid(name, `must be no more than ${MAX_NAME_BYTES} characters`);
     const at = check.at('spec');
-    checkSchedule(spec, at.at('schedule'), old?.spec);
+    const mayNameZone = !env.features.has('CronJobScheduleZoneRefused') || Boolean(old?.spec.schedule.includes('TZ'));
+    checkSchedule(spec, at.at('schedule'), mayNameZone);
     if (spec.timeZone !== undefined && spec.timeZone !== old?.spec.timeZone)
       at.at('timeZone').matches(spec.timeZone, timeZone);
     checkCounts(spec, at, ['startingDeadlineSeconds', 'successfulJobsHistoryLimit', 'failedJobsHistoryLimit']);
@@ -46,16 +47,21 @@ export const cronJobs: ResourceDefinition = defineResource<CronJob>('batch/v1', 
     if (job.selector) atJob.at('selector').invalid(showSelector(job.selector), '`selector` will be auto-generated');
     if (job.manualSelector) atJob.at('manualSelector').unsupported(true, ['nil', 'false']);
   },
-  warnings: (cronJob, old) => [
+  warnings: (cronJob, old, write) => [
     ...(old ? [] : nameWarnings(cronJob.metadata)),
-    ...(isNewGeneration(cronJob, old) ? jobSpecWarnings(cronJob.spec.jobTemplate.spec, 'spec.jobTemplate.spec') : []),
+    ...(isNewGeneration(cronJob, old)
+      ? jobSpecWarnings(cronJob.spec.jobTemplate.spec, 'spec.jobTemplate.spec', write)
+      : []),
     ...(cronJob.spec.schedule.includes('TZ') ? [ZONE_IN_SCHEDULE] : []),
   ],
   subresources: { status: { recheckMetadata: 'nothing' } },
   columns: [
     nameColumn,
     textColumn('Schedule', ({ spec }) => spec.schedule),
-    textColumn('Timezone', ({ spec }) => spec.timeZone ?? '<none>'),
+    withFeature(
+      'CronJobTimezoneColumn',
+      textColumn('Timezone', ({ spec }) => spec.timeZone ?? '<none>'),
+    ),
     { ...textColumn('Suspend', ({ spec }) => (spec.suspend ? 'True' : 'False')), type: 'boolean' },
     countColumn('Active', ({ status }) => status.active?.length),
     textColumn('Last Schedule', ({ status }) => (status.lastScheduleTime ? ageOf(status.lastScheduleTime) : '<none>')),
@@ -65,13 +71,12 @@ export const cronJobs: ResourceDefinition = defineResource<CronJob>('batch/v1', 
   ],
 });
 
-function checkSchedule({ schedule, timeZone: zone }: CronJobSpec, check: Check, old: CronJobSpec | undefined): void {
+function checkSchedule({ schedule, timeZone: zone }: CronJobSpec, check: Check, mayNameZone: boolean): void {
   if (!check.present(schedule)) return;
   const problem = scheduleProblem(schedule);
   if (problem) check.invalid(schedule, problem);
   if (!schedule.includes('TZ')) return;
-  if (!old?.schedule.includes('TZ'))
-    check.invalid(schedule, 'cannot use TZ or CRON_TZ in schedule, use timeZone field instead');
+  if (!mayNameZone) check.invalid(schedule, 'cannot use TZ or CRON_TZ in schedule, use timeZone field instead');
   else if (zone !== undefined) check.invalid(schedule, 'cannot use both timeZone field and TZ or CRON_TZ in schedule');
 }
 

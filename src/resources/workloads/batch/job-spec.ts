@@ -4,6 +4,7 @@ import type { Environment } from '../../../contracts/environment.ts';
 import type { Check } from '../../../machinery/validation/check.ts';
 import { dnsSubdomain, patterned } from '../../../machinery/validation/formats.ts';
 import { internalForm } from '../../../machinery/validation/internal-form.ts';
+import type { Call } from '../../../registry/definition.ts';
 import { checkPodTemplate, podTemplateWarnings } from '../../pods/template.ts';
 import { checkCounts } from '../workload.ts';
 import { checkFailurePolicy, checkSuccessPolicy } from './job-policies.ts';
@@ -98,8 +99,9 @@ function checkRestartPolicy({ template, podFailurePolicy }: JobSpec, check: Chec
 export function jobSpecWarnings(
   { completionMode, completions = 0, parallelism = 0, template }: JobSpec,
   path: string,
+  call: Call,
 ): string[] {
-  const warnings = podTemplateWarnings(template, `${path}.template`);
+  const warnings = podTemplateWarnings(template, `${path}.template`, call);
   if (completionMode !== 'Indexed' || completions <= MANY || parallelism <= FEW) return warnings;
   return [
     `${path}: In Indexed Jobs with a number of completions higher than 10^5 and a parallelism higher than 10^4, Kubernetes might not be able to track completedIndexes when a big number of indexes fail`,

@@ -2,6 +2,7 @@
 import type { Job, JobStatus } from '#catalog/types/batch.v1.ts';
 import { deepEqual } from '../../../machinery/json/value.ts';
 import { type Check, Verbatim } from '../../../machinery/validation/check.ts';
+import type { Write } from '../../../registry/definition.ts';
 import { checkCounts } from '../workload.ts';
 import { countIndexes, firstSharedIndex } from './indexes.ts';
 import { reportInvalid } from './job-policies.ts';
@@ -23,11 +24,13 @@ const factsOf = (status: JobStatus): Facts => ({
   finished: hasCondition(status, 'Complete') || hasCondition(status, 'Failed'),
 });
 
-export function checkJobStatus(job: Job, root: Check, old: Job): void {
+export function checkJobStatus(job: Job, root: Check, old: Job, { env }: Write): void {
   const check = root.at('status');
   const [now, before] = [factsOf(job.status), factsOf(old.status)];
   const changed: Changed = (...facts) => facts.some((fact) => !deepEqual(now[fact], before[fact]));
   checkCounts(now, check, ['active', 'succeeded', 'failed', 'ready', 'terminating']);
+  checkUncounted(now, check.at('uncountedTerminatedPods'));
+  if (!env.features.has('JobManagedBy')) return;
   checkConditions(job, now, before, check.at('conditions'), changed);
   checkPods(job, now, before, check, changed);
   checkTimes(job, now, before, check, changed);
@@ -67,15 +70,17 @@ function checkConditions({ spec }: Job, now: Facts, before: Facts, check: Check,
   );
 }
 
+function checkUncounted({ uncountedTerminatedPods: uncounted = {} }: JobStatus, check: Check): void {
+  const seen = new Set<string>();
+  for (const outcome of ['succeeded', 'failed'] as const)
+    check
+      .at(outcome)
+      .each(uncounted[outcome], (uid, at) => at.holds(uid !== '', uid, 'must not be empty') && at.unique(uid, seen));
+}
+
 function checkPods({ spec }: Job, now: Facts, before: Facts, check: Check, changed: Changed): void {
   const { active = 0, ready, failed = 0, succeeded = 0, uncountedTerminatedPods: uncounted = {} } = now;
   const atUncounted = check.at('uncountedTerminatedPods');
-  const seen = new Set<string>();
-  for (const outcome of ['succeeded', 'failed'] as const)
-    atUncounted
-      .at(outcome)
-      .each(uncounted[outcome], (uid, at) => at.holds(uid !== '', uid, 'must not be empty') && at.unique(uid, seen));
-
   if (now.finished) {
     for (const field of ['active', 'terminating'] as const) {
       if ((now[field] ?? 0) > 0 && changed('finished', field))

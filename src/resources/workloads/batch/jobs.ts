@@ -1,6 +1,6 @@
-import type { Job } from '#catalog/types/batch.v1.ts';
-import { ageColumn, humanDuration, nameColumn, textColumn } from '../../../registry/columns.ts';
-import { defineResource, type ResourceDefinition } from '../../../registry/definition.ts';
+import type { Job, JobSpec } from '#catalog/types/batch.v1.ts';
+import { ageColumn, humanDuration, nameColumn, textColumn, withFeature } from '../../../registry/columns.ts';
+import { defineResource, type Features, type ResourceDefinition } from '../../../registry/definition.ts';
 import { defaultPodTemplate } from '../../pods/template.ts';
 import { isNewGeneration, nameWarnings, prepareWorkload } from '../workload.ts';
 import { containerColumns, selectorColumn } from '../workload-columns.ts';
@@ -19,7 +19,7 @@ export const jobs: ResourceDefinition = defineResource<Job>('batch/v1', 'jobs', 
     spec.backoffLimit ??= spec.backoffLimitPerIndex === undefined ? 6 : MAX_INT32;
     spec.completionMode ??= 'NonIndexed';
     spec.suspend ??= false;
-    spec.manualSelector ??= false;
+    if (features.has('JobManualSelectorDefault')) spec.manualSelector ??= false;
     if (features.has('JobPodReplacementPolicy'))
       spec.podReplacementPolicy ??= spec.podFailurePolicy ? 'Failed' : 'TerminatingOrFailed';
     defaultFailurePolicy(spec);
@@ -29,14 +29,15 @@ export const jobs: ResourceDefinition = defineResource<Job>('batch/v1', 'jobs', 
   },
   prepare(job, old, write) {
     if (!old && !job.spec.manualSelector) generateSelector(job);
+    dropGatedFields(job.spec, old?.spec, write.env.features);
     prepareWorkload(job, old, write);
   },
   generation: ({ spec }) => spec,
   recheckMetadata: 'both',
   validate: checkJob,
-  warnings: (job, old) => [
+  warnings: (job, old, write) => [
     ...(old ? [] : nameWarnings(job.metadata)),
-    ...(isNewGeneration(job, old) ? jobSpecWarnings(job.spec, 'spec') : []),
+    ...(isNewGeneration(job, old) ? jobSpecWarnings(job.spec, 'spec', write) : []),
   ],
   subresources: { status: { validate: checkJobStatus } },
   deletion: {
@@ -49,7 +50,7 @@ export const jobs: ResourceDefinition = defineResource<Job>('batch/v1', 'jobs', 
   fields: { 'status.successful': ({ status }) => String(status.succeeded ?? 0) },
   columns: [
     nameColumn,
-    textColumn('Status', stageOf),
+    withFeature('JobStatusColumn', textColumn('Status', stageOf)),
     textColumn('Completions', ({ spec: { completions, parallelism = 0 }, status: { succeeded = 0 } }) =>
       completions === undefined && parallelism > 1
         ? `${succeeded}/1 of ${parallelism}`
@@ -65,6 +66,15 @@ export const jobs: ResourceDefinition = defineResource<Job>('batch/v1', 'jobs', 
     selectorColumn(({ spec }) => spec.selector),
   ],
 });
+
+function dropGatedFields(spec: JobSpec, old: JobSpec | undefined, features: Features): void {
+  if (!features.has('JobPodReplacementPolicy') && old?.podReplacementPolicy === undefined)
+    spec.podReplacementPolicy = undefined;
+  if (features.has('JobBackoffLimitPerIndex') || old?.backoffLimitPerIndex !== undefined) return;
+  spec.backoffLimitPerIndex = spec.maxFailedIndexes = undefined;
+  const policy = spec.podFailurePolicy;
+  if (policy?.rules) policy.rules = policy.rules.filter(({ action }) => action !== 'FailIndex');
+}
 
 function stageOf({ metadata, status }: Job): string {
   const firstOf = (...types: string[]): string | undefined => types.find((type) => hasCondition(status, type));
