@@ -6,8 +6,8 @@ const names = (text: string): string[] => text.trim().split(/\s+/);
 
 /** keelson has both states of these. */
 export const SWITCHABLE_GATES: readonly string[] = names(`
-  APIServerIdentity CrossNamespaceVolumeDataSource DeploymentReplicaSetTerminatingReplicas HPAConfigurableTolerance
-  HPAScaleToZero ImageVolume MaxUnavailableStatefulSet MutableCSINodeAllocatableCount PodDeletionCost
+  APIServerIdentity CrossNamespaceVolumeDataSource DeploymentReplicaSetTerminatingReplicas
+  HPAScaleToZero ImageVolume PodDeletionCost
   PreferSameTrafficDistribution ServiceAccountNodeAudienceRestriction KubeletServiceAccountTokenForCredentialProviders
 `);
 

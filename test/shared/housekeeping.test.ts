@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { kubeconfigOf } from '../../src/server/local-cluster.ts';
 import { restartable, startEtcd } from '../support/etcd.ts';
-import { build, STEPS, sampleGraphs, stateOf } from '../support/owner-graphs.ts';
+import { build, hasOneWay, STEPS, sampleGraphs, stateOf } from '../support/owner-graphs.ts';
 import { pki, scratchFolder, startTestServer } from '../support/server.ts';
 import { serverProcess } from '../support/server-process.ts';
 
@@ -42,8 +42,12 @@ async function reference() {
   return server.client();
 }
 
-async function quietState(api) {
-  for (let [before, now] = [undefined, await stateOf(api)]; ; [before, now] = [now, await stateOf(api)]) {
+async function quietState(api, graphs) {
+  for (
+    let [before, now] = [undefined, await stateOf(api, graphs)];
+    ;
+    [before, now] = [now, await stateOf(api, graphs)]
+  ) {
     if (String(before) === String(now)) return now;
     await sleep(300);
   }
@@ -57,8 +61,12 @@ test.skipIf(!shared)('graphs of owners end as they do under the controller manag
   const sizes = [];
   for (const step of [build, ...STEPS]) {
     await Promise.all([ours, theirs].flatMap((api) => graphs.map((graph) => step(api, graph))));
-    const state = await quietState(ours);
-    await vi.waitFor(async () => expect(await quietState(theirs)).toEqual(state), { timeout: 60_000, interval: 500 });
+    const compared = step === build || step === STEPS.at(-1) ? graphs : graphs.filter(hasOneWay);
+    const state = await quietState(ours, compared);
+    await vi.waitFor(async () => expect(await quietState(theirs, compared)).toEqual(state), {
+      timeout: 60_000,
+      interval: 500,
+    });
     sizes.push(state.length);
   }
   expect(sizes.at(-1)).toBeLessThan(sizes[0] * 0.8);

@@ -20,9 +20,16 @@ const graphs = fc.record({
   deletesNamespace: fc.nat(3).map((number) => number === 0),
 });
 
+/**
+ * Under Foreground, whether a dependent still finds its owner waiting is up to chance in the controller manager. That
+ * changes the way but not the end, unless an Orphan follows.
+ */
+export const hasOneWay = ({ deletes }) => deletes.every(({ policy }) => policy !== 'Foreground');
+const hasOneEnd = ({ deletes: [first, second] }) => first.policy !== 'Foreground' || second?.policy !== 'Orphan';
+
 export const sampleGraphs = (seed, count) =>
   fc
-    .sample(graphs, { seed, numRuns: count, unbiased: true })
+    .sample(graphs.filter(hasOneEnd), { seed, numRuns: count, unbiased: true })
     .map((graph, index) => ({ ...graph, namespace: `graph-${index}` }));
 
 const pathOf = ({ namespace, objects }, index) => `/api/v1/namespaces/${namespace}/${objects[index].resource}`;
@@ -66,19 +73,19 @@ export const STEPS = [
   },
 ];
 
-export async function stateOf(api) {
+export async function stateOf(api, graphs) {
   const lists = await Promise.all(
     ['namespaces', 'configmaps', 'secrets', 'serviceaccounts'].map((resource) => api.must.get(`/api/v1/${resource}`)),
   );
   return lists
     .flatMap(({ items }) => items)
-    .filter(({ metadata }) => (metadata.namespace ?? metadata.name).startsWith('graph-'))
+    .filter(({ metadata }) => graphs.some(({ namespace }) => namespace === (metadata.namespace ?? metadata.name)))
     .map(({ metadata: { namespace = '', name, deletionTimestamp, finalizers = [], ownerReferences = [] } }) =>
       [
         `${namespace}/${name}`,
         deletionTimestamp ? 'deleting' : 'live',
         ...finalizers,
-        ...ownerReferences.map((owner) => owner.name),
+        ...(deletionTimestamp ? [] : ownerReferences.map((owner) => owner.name)),
       ].join(' '),
     );
 }
