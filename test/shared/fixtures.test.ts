@@ -1,9 +1,9 @@
 // Kubernetes' own round-trip fixtures. They are not part of this repository: KEELSON_FIXTURES names a folder that
-// holds `testdata/HEAD` of kubernetes/api at the catalog's tag.
+// holds, under each release's name, `testdata/HEAD` of kubernetes/api at that catalog's tag.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { Catalog } from '../../src/machinery/catalog/catalog.ts';
+import { Catalog, RELEASES } from '../../src/machinery/catalog/catalog.ts';
 import { decodeValue } from '../../src/machinery/codec/decode.ts';
 import { decodeProtobuf } from '../../src/machinery/codec/decode-protobuf.ts';
 import { decodeYaml } from '../../src/machinery/codec/decode-yaml.ts';
@@ -14,15 +14,14 @@ import { openEnvelope } from '../../src/machinery/codec/envelope.ts';
 import { parseJson, parseOwnJson } from '../../src/machinery/json/parse.ts';
 import { indenter } from '../../src/machinery/json/stringify.ts';
 
-const folder = process.env.KEELSON_FIXTURES;
-const names = folder
-  ? readdirSync(folder)
-      .filter((file) => file.endsWith('.pb'))
-      .map((file) => file.slice(0, -3))
-  : [];
+const root = process.env.KEELSON_FIXTURES;
 
-describe.skipIf(!folder)('the fixtures in KEELSON_FIXTURES', () => {
-  const catalog = new Catalog();
+describe.skipIf(!root).each(RELEASES)('the fixtures of %s in KEELSON_FIXTURES', (release) => {
+  const catalog = new Catalog(release);
+  const folder = join(root ?? '', release);
+  const names = (root ? readdirSync(folder) : [])
+    .filter((file) => file.endsWith('.pb'))
+    .map((file) => file.slice(0, -3));
 
   test('are there', () => expect(names.length).toBeGreaterThan(0));
 

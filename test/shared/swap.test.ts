@@ -79,7 +79,10 @@ async function touchEachResource(api, objects) {
   return touched;
 }
 
-test.skipIf(!shared).for([{ release: '1.34', keelsonFlags: [] }])(
+test.skipIf(!shared).for([
+  { release: '1.34', keelsonFlags: [] },
+  { release: '1.29', keelsonFlags: ['--emulated-version=1.28'] },
+])(
   'kube-apiserver $release and keelson $keelsonFlags read what the other wrote',
   { timeout: 600_000 },
   async ({ release, keelsonFlags }) => {

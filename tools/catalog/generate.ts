@@ -41,7 +41,7 @@ const release = inference ? inferRelease(asked, inference) : asked;
 
 rmSync(`catalog/${name}`, { recursive: true, force: true });
 write(`catalog/${name}/release.json`, `${layOut(release, 4)}\n`);
-write(`catalog/${name}/bootstrap.json`, `${layOut(readBootstrap(inference?.laterObjects), 2)}\n`);
+write(`catalog/${name}/bootstrap.json`, `${layOut(readBootstrap(), 2)}\n`);
 for (const [packageName, { definitionPrefix, types }] of facts) {
   const sorted = Object.fromEntries(Object.entries(types).sort(([a], [b]) => (a < b ? -1 : 1)));
   write(`catalog/${name}/packages/${packageName}.json`, `${layOut({ definitionPrefix, types: sorted }, 4)}\n`);

@@ -14,8 +14,6 @@ export interface Inference {
   readonly openGates: readonly string[];
   readonly closedGates: readonly string[];
   readonly laterGates: readonly string[];
-  /** The names of bootstrap objects. */
-  readonly laterObjects: readonly string[];
 }
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
@@ -43,7 +41,6 @@ export const INFERRED: Readonly<Record<string, Inference>> = {
       ServiceAccountTokenNodeBindingValidation ServiceAccountTokenPodNodeInfo StructuredAuthenticationConfiguration
       StructuredAuthorizationConfiguration TranslateStreamCloseWebsocketRequests UserNamespacesPodSecurityStandards
       VolumeAttributesClass ZeroLimitedNominalConcurrencyShares`),
-    laterObjects: ['system:controller:legacy-service-account-token-cleaner'],
   },
 };
 

@@ -125,17 +125,17 @@ export function readGroupVersions(apiVersions: string[]): GroupVersionFacts[] {
   );
 }
 
-export function readBootstrap(leftOut: readonly string[] = []): BootstrapFacts {
+export function readBootstrap(): BootstrapFacts {
   type Item = JsonObject & { metadata: JsonObject };
   return Object.fromEntries(
     BOOTSTRAP_COLLECTIONS.map((path) => [
       path.slice(path.lastIndexOf('/') + 1),
-      get<{ items: Item[] }>(`/apis/${path}`)
-        .items.filter(({ metadata }) => !leftOut.includes(String(metadata.name)))
-        .map(({ metadata: { name, namespace, labels, annotations }, status: _, ...rest }) => ({
+      get<{ items: Item[] }>(`/apis/${path}`).items.map(
+        ({ metadata: { name, namespace, labels, annotations }, status: _, ...rest }) => ({
           metadata: { name, namespace, labels, annotations },
           ...rest,
-        })),
+        }),
+      ),
     ]),
   );
 }

@@ -15,6 +15,7 @@ export const CHANGES: Readonly<Record<string, readonly string[]>> = {
     'AggregatedDiscoveryV2',
     'AutoscalerTargetGroupValidation',
     'AutoscalerTargetsNamed',
+    'CanonicalEndpointAddresses',
     'CelLibraries',
     'CertificateCredentialId',
     'CronJobScheduleZoneRefused',

@@ -59,7 +59,8 @@ export const priorityLevels: ResourceDefinition = defineResource<PriorityLevelCo
   ],
 });
 
-function checkPriorityLevel(level: PriorityLevelConfiguration, check: Check, _old: unknown, { env }: Write): void {
+function checkPriorityLevel(level: PriorityLevelConfiguration, check: Check, _old: unknown, write: Write): void {
+  const { env } = write;
   const { spec, metadata } = level;
   const { type, exempt, limited } = spec;
   const isNamedExempt = metadata.name === 'exempt';
@@ -71,7 +72,7 @@ function checkPriorityLevel(level: PriorityLevelConfiguration, check: Check, _ol
     if (exempt) checkShares(exempt, atExempt);
   } else if (type === 'Limited') {
     if (exempt) atExempt.forbidden('must be nil if the type is Limited');
-    if (atLimited.present(limited, 'must not be empty when type is Limited')) checkLimited(limited, atLimited);
+    if (atLimited.present(limited, 'must not be empty when type is Limited')) checkLimited(limited, atLimited, write);
   }
 
   const fixed = fixedSpec(level, RESOURCE, env.catalog);
@@ -88,10 +89,16 @@ function checkShares(level: Limited | ExemptPriorityLevelConfiguration, check: C
   check.at('lendablePercent').between(level.lendablePercent, 0, 100);
 }
 
-function checkLimited(limited: Limited, check: Check): void {
+function checkLimited(limited: Limited, check: Check, { env, apiVersion }: Write): void {
   const { borrowingLimitPercent: borrowing = 0, limitResponse } = limited;
   const { type, queuing } = limitResponse;
-  checkShares(limited, check);
+  if (env.features.has('ZeroLimitedNominalConcurrencyShares')) checkShares(limited, check);
+  else {
+    const shares = limited.nominalConcurrencyShares ?? 0;
+    const field = apiVersion.endsWith('/v1beta2') ? 'assuredConcurrencyShares' : 'nominalConcurrencyShares';
+    check.at(field).holds(shares > 0, shares, 'must be positive');
+    check.at('lendablePercent').between(limited.lendablePercent, 0, 100);
+  }
   check.at('borrowingLimitPercent').holds(borrowing >= 0, borrowing, 'if specified, must be a non-negative integer');
   check.at('limitResponse.type').oneOf(type, ['Queue', 'Reject']);
   const at = check.at('limitResponse.queuing');

@@ -26,13 +26,13 @@ function checkDomainName(text: string, check: Check): void {
 }
 
 /** `check` stands at the list. */
-function checkAddresses(addresses: string[] | null, addressType: string, check: Check): void {
+function checkAddresses(addresses: string[] | null, addressType: string, check: Check, ipv6: Format): void {
   check.present(addresses, 'must contain at least 1 address');
   check.maxItems(addresses, 100);
   check.each(addresses, (address, at) => {
     if (addressType === 'FQDN') checkDomainName(address, at);
     if (addressType !== 'IPv4' && addressType !== 'IPv6') return;
-    if (!at.matches(address, addressType === 'IPv4' ? legacyIp : canonicalIp)) return;
+    if (!at.matches(address, addressType === 'IPv4' ? legacyIp : ipv6)) return;
     const isOfType = parseIp(address)?.bits === (addressType === 'IPv4' ? 32 : 128);
     check.holds(isOfType, address, `must be an ${addressType} address`);
     at.matches(address, reachableIp);
@@ -48,9 +48,9 @@ function checkHints(hints: { name: string }[] | undefined, format: Format, check
   });
 }
 
-function checkEndpoint(endpoint: Endpoint, addressType: string, check: Check): void {
+function checkEndpoint(endpoint: Endpoint, addressType: string, check: Check, ipv6: Format): void {
   const { addresses, nodeName, hostname, hints } = endpoint;
-  checkAddresses(addresses, addressType, check.at('addresses'));
+  checkAddresses(addresses, addressType, check.at('addresses'), ipv6);
   if (nodeName !== undefined) check.at('nodeName').matches(nodeName, dnsSubdomain);
   checkLabels(endpoint.deprecatedTopology, check.at('topology'));
   if (hostname !== undefined) check.at('hostname').matches(hostname, dnsLabel);
@@ -111,13 +111,14 @@ export const endpointSlices: ResourceDefinition = defineResource<EndpointSlice>(
       }
       if (!deepEqual(endpoints, old?.endpoints)) dropTopology(endpoints ?? [], old?.endpoints ?? []);
     },
-    validate({ addressType, endpoints, ports }, check, old) {
+    validate({ addressType, endpoints, ports }, check, old, { env }) {
+      const ipv6 = env.features.has('CanonicalEndpointAddresses') ? canonicalIp : legacyIp;
       if (check.at('addressType').present(addressType)) {
         check.at('addressType').oneOf(addressType, ['FQDN', 'IPv4', 'IPv6']);
       }
       checkPorts(ports, check.at('ports'));
       if (!deepEqual(endpoints, old?.endpoints) && check.at('endpoints').maxItems(endpoints, 1000)) {
-        check.at('endpoints').each(endpoints, (endpoint, at) => checkEndpoint(endpoint, addressType, at));
+        check.at('endpoints').each(endpoints, (endpoint, at) => checkEndpoint(endpoint, addressType, at, ipv6));
       }
       if (old) check.at('addressType').immutable(addressType, old.addressType);
     },

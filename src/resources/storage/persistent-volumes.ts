@@ -99,7 +99,7 @@ export const persistentVolumes: ResourceDefinition = defineResource<PersistentVo
     }
   },
   validate(volume, check, old, { env }) {
-    checkVolumeSpec(volume, check.at('spec'), old?.spec);
+    checkVolumeSpec(volume, check.at('spec'), old?.spec, env.features);
     if (old) checkChange(volume.spec, old.spec, check, env);
   },
   warnings,

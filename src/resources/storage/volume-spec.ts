@@ -4,6 +4,7 @@ import type { PersistentVolume, PersistentVolumeSpec } from '#catalog/types/core
 import { Quantity } from '../../machinery/quantity.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dnsSubdomain } from '../../machinery/validation/formats.ts';
+import type { Features } from '../../registry/definition.ts';
 import { checkNodeSelector, hasInvalidNodeLabelValue } from '../pods/validation/node-selector.ts';
 import { checkAccessModes, checkPositiveQuantity, VOLUME_MODES } from './claim-spec.ts';
 import { checkVolumeSource } from './volume-sources.ts';
@@ -37,13 +38,19 @@ function checkCapacity(capacity: Record<string, string> | undefined, check: Chec
   }
 }
 
-export function checkVolumeSpec({ metadata, spec }: PersistentVolume, check: Check, old?: PersistentVolumeSpec): void {
+export function checkVolumeSpec(
+  { metadata, spec }: PersistentVolume,
+  check: Check,
+  old: PersistentVolumeSpec | undefined,
+  features: Features,
+): void {
   const { nodeAffinity, storageClassName, volumeAttributesClassName: attributesClass } = spec;
   checkCapacity(spec.capacity, check.at('capacity'));
   check.at('persistentVolumeReclaimPolicy').oneOf(spec.persistentVolumeReclaimPolicy, ['Delete', 'Recycle', 'Retain']);
   const atRequired = check.at('nodeAffinity.required');
   if (nodeAffinity && atRequired.present(nodeAffinity.required, 'must specify required node constraints')) {
-    const anyValue = hasInvalidNodeLabelValue(old?.nodeAffinity?.required);
+    const anyValue =
+      !features.has('NodeAffinityValueValidation') || hasInvalidNodeLabelValue(old?.nodeAffinity?.required);
     checkNodeSelector(nodeAffinity.required, atRequired, { anyValue });
   }
   checkCommonParts(spec, check, metadata.name ?? '');
