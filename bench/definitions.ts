@@ -1,14 +1,13 @@
 // npm run bench:definitions [-- SHARED]
 // What a real cluster's CustomResourceDefinitions cost keelson and kube-apiserver. docs/performance.md has the method.
-import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
 import { loadAll } from 'js-yaml';
 import type { CustomResourceDefinition as Definition } from '#catalog/types/apiextensions.v1.ts';
-import { type Call, type Subject, startSubject } from './subject.ts';
+import type { Client } from './client.ts';
+import { type Choice, compare, keelson, reference, Subject } from './subject.ts';
 
 const DEFINITIONS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 const PATIENCE_MS = 120_000;
@@ -20,9 +19,9 @@ const definitions = readdirSync(manifests)
   .flatMap((object) => (object?.kind === 'CustomResourceDefinition' ? { object, json: JSON.stringify(object) } : []))
   .sort((a, b) => a.json.length - b.json.length);
 
-async function untilServed(call: Call, path: string): Promise<Buffer> {
+async function untilServed(client: Client, path: string): Promise<Buffer> {
   for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(10)) {
-    const { status, bytes } = await call('GET', path);
+    const { status, bytes } = await client.call('GET', path);
     if (status === 200) return bytes;
   }
   throw new Error(`${path} was never served`);
@@ -31,16 +30,20 @@ async function untilServed(call: Call, path: string): Promise<Buffer> {
 const listOf = ({ spec }: Definition): string =>
   `/apis/${spec.group}/${spec.versions?.find(({ served }) => served)?.name}/${spec.names.plural}`;
 
-async function apply(call: Call, { object, json }: (typeof definitions)[number]): Promise<void> {
-  const { status, bytes } = await call('PATCH', `${DEFINITIONS}/${object.metadata.name}?fieldManager=bench`, json);
+async function apply(client: Client, { object, json }: (typeof definitions)[number]): Promise<void> {
+  const { status, bytes } = await client.call(
+    'PATCH',
+    `${DEFINITIONS}/${object.metadata.name}?fieldManager=bench`,
+    json,
+  );
   if (status !== 201) throw new Error(`${object.metadata.name}: ${status} ${bytes.subarray(0, 300)}`);
-  await untilServed(call, listOf(object));
+  await untilServed(client, listOf(object));
 }
 
 /** The longest that a small request on another connection takes during `work`. */
 async function longestWait(subject: Subject, work: () => Promise<unknown>): Promise<number> {
-  const call = subject.connect();
-  const probe = (): Promise<Buffer> => untilServed(call, '/api/v1/namespaces/default');
+  const client = subject.connect();
+  const probe = (): Promise<Buffer> => untilServed(client, '/api/v1/namespaces/default');
   await probe();
   let [longest, isDone] = [0, false];
   const working = work().finally(() => {
@@ -57,31 +60,30 @@ async function longestWait(subject: Subject, work: () => Promise<unknown>): Prom
 }
 
 /** What kubectl and Helm ask for, and a list of every resource. */
-async function useAll(call: Call): Promise<void> {
-  await untilServed(call, '/apis');
-  await untilServed(call, '/openapi/v2');
-  const index = JSON.parse(String(await untilServed(call, '/openapi/v3'))) as { paths: Record<string, unknown> };
-  for (const path of Object.keys(index.paths)) await untilServed(call, `/openapi/v3/${path}`);
-  for (const { object } of definitions) await untilServed(call, listOf(object));
+async function useAll(client: Client): Promise<void> {
+  await untilServed(client, '/apis');
+  await untilServed(client, '/openapi/v2');
+  const index = JSON.parse(String(await untilServed(client, '/openapi/v3'))) as { paths: Record<string, unknown> };
+  for (const path of Object.keys(index.paths)) await untilServed(client, `/openapi/v3/${path}`);
+  for (const { object } of definitions) await untilServed(client, listOf(object));
 }
 
-async function measure(argsFor: (folder: string) => string[]): Promise<Record<string, number>> {
-  const folder = mkdtempSync(join(tmpdir(), 'keelson-bench-'));
-  let subject = await startSubject(shared, folder, argsFor(folder));
-  try {
-    let call = subject.connect();
+const measure = (choice: Choice): Promise<Record<string, number>> =>
+  Subject.run(choice, async (subject) => {
+    let client = subject.connect();
     let start = performance.now();
-    for (const definition of definitions.slice(0, -1)) await apply(call, definition);
-    const wait = await longestWait(subject, () => Promise.all(definitions.slice(-1).map((each) => apply(call, each))));
+    for (const definition of definitions.slice(0, -1)) await apply(client, definition);
+    const wait = await longestWait(subject, () =>
+      Promise.all(definitions.slice(-1).map((each) => apply(client, each))),
+    );
     const install = performance.now() - start;
-    await useAll(call);
+    await useAll(client);
     const peak = subject.megabytes('VmHWM');
 
-    await subject.stop();
-    subject = await startSubject(shared, folder, argsFor(folder));
-    call = subject.connect();
+    await subject.restart();
+    client = subject.connect();
     start = performance.now();
-    for (const { object } of definitions) await untilServed(call, listOf(object));
+    for (const { object } of definitions) await untilServed(client, listOf(object));
     return {
       'install, ms': install,
       'longest wait during the largest, ms': wait,
@@ -90,22 +92,8 @@ async function measure(argsFor: (folder: string) => string[]): Promise<Record<st
       'restart until all are listed, ms': subject.readyMs + performance.now() - start,
       'memory after the restart, MB': subject.megabytes('VmRSS'),
     };
-  } finally {
-    await subject.stop();
-    rmSync(folder, { recursive: true });
-  }
-}
-
-const keelson = await measure((folder) => ['--no-etcd', '--', resolve('dist/keelson.js'), `--data-dir=${folder}/data`]);
-const installed = execFileSync(join(shared, 'reference/install'), { encoding: 'utf8' }).trim();
-const reference = await measure(() => ['--', `${installed}/1.34/bin/kube-apiserver`]);
+  });
 
 console.log(`${definitions.length} definitions; the largest is ${definitions.at(-1)?.json.length} bytes of JSON`);
-const rows = Object.entries(reference).map(([name, theirs]) => {
-  const ours = keelson[name] ?? Number.NaN;
-  return [
-    name,
-    { reference: Math.round(theirs), keelson: Math.round(ours), ratio: Number((theirs / ours).toFixed(1)) },
-  ];
-});
-console.table(Object.fromEntries(rows));
+const other = reference();
+compare(await measure(keelson()), other && (await measure(other)));

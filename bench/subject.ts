@@ -1,56 +1,177 @@
-// An API server that `serve`, a script of the shared tools, runs on loopback.
-import { spawn } from 'node:child_process';
+// A server under measurement, on loopback, with all its files in a temporary folder. It needs Linux's /proc.
+import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
+import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
-import { connect } from 'node:http2';
-import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
+import { mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { generatePki } from '../src/server/local-cluster.ts';
+import { Client } from './client.ts';
 
-export type Call = (method: string, path: string, body?: string) => Promise<{ status: number; bytes: Buffer }>;
+const CLOCK_TICK_MS = 10;
+const PATIENCE_MS = 120_000;
 
-export interface Subject {
-  readonly readyMs: number;
-  /** Each is a connection of its own. Without a token it is the admin's. */
-  connect(token?: string): Call;
-  /** Of the server and its etcd. `VmRSS` is what is resident now, and `VmHWM` the most that has been. */
-  megabytes(field: 'VmRSS' | 'VmHWM'): number;
-  stop(): Promise<unknown>;
+export interface Choice {
+  /** Before the flags. */
+  readonly command: readonly string[];
+  readonly onEtcd: boolean;
+  readonly flags?: readonly string[];
 }
 
-/** `args` follow the folder on the command line of `serve`. A folder that was used before keeps its data. */
-export async function startSubject(shared: string, folder: string, args: readonly string[]): Promise<Subject> {
-  const child = spawn(join(shared, 'reference/serve'), [folder, ...args], { stdio: ['ignore', 'pipe', 'inherit'] });
-  const exited = once(child, 'exit');
-  const isReady = await Promise.race([once(child.stdout, 'data').then(() => true), exited.then(() => false)]);
-  if (!isReady) throw new Error(`the server did not start: see ${folder}`);
-  const read = (name: string): string => readFileSync(join(folder, name), 'utf8').trim();
-  const closers: (() => void)[] = [];
+export const keelson = (onEtcd = false): Choice => ({ command: [resolve('dist/keelson.js')], onEtcd });
 
-  return {
-    readyMs: Number(read('ready-ms')),
-    connect(token) {
-      const admin = { cert: read('pki/admin.crt'), key: read('pki/admin.key') };
-      const credentials = { ca: read('pki/ca.crt'), ...(token ? {} : admin) };
-      const identity = token ? { authorization: `Bearer ${token}` } : {};
-      const session = connect(`https://127.0.0.1:${read('port')}`, { ...credentials, maxSessionMemory: 1000 });
-      closers.push(() => session.destroy());
-      return async (method, path, body) => {
-        const type = method === 'PATCH' ? 'application/apply-patch+yaml' : 'application/json';
-        const stream = session.request({ ':method': method, ':path': path, 'content-type': type, ...identity });
-        if (body) stream.end(body);
-        const [[headers], bytes] = await Promise.all([once(stream, 'response'), buffer(stream)]);
-        return { status: headers[':status'], bytes };
-      };
-    },
-    megabytes: (field) =>
-      ['server.pid', 'etcd.pid']
-        .filter((name) => existsSync(join(folder, name)))
-        .map((name) => readFileSync(`/proc/${read(name)}/status`, 'utf8'))
-        .reduce((sum, status) => sum + Number(status.match(`${field}:\\s+(\\d+)`)?.[1]) / 1024, 0),
-    stop() {
-      for (const close of closers) close();
-      child.kill();
-      return exited;
-    },
-  };
+export const isOnPath = (program: string): boolean => spawnSync(program, ['--version']).status === 0;
+
+/** Absent unless both it and etcd are on the PATH. */
+export const reference = (): Choice | undefined =>
+  isOnPath('kube-apiserver') && isOnPath('etcd') ? { command: ['kube-apiserver'], onEtcd: true } : undefined;
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
+
+export class Subject {
+  readonly folder: string = mkdtempSync(join(tmpdir(), 'keelson-bench-'));
+  url = '';
+  /** From the last launch until `/readyz` passed. */
+  readyMs = 0;
+  private flags: string[] = [];
+  private etcd: ChildProcess | undefined;
+  private server: ChildProcess | undefined;
+  private clients: Client[] = [];
+
+  private constructor(private readonly choice: Choice) {}
+
+  /** Runs `work` on a new server, and leaves nothing behind. */
+  static async run<T>(choice: Choice, work: (subject: Subject) => Promise<T>): Promise<T> {
+    const subject = new Subject(choice);
+    try {
+      await subject.prepare();
+      await subject.launch();
+      return await work(subject);
+    } finally {
+      await subject.end(subject.server);
+      await subject.end(subject.etcd);
+      rmSync(subject.folder, { recursive: true });
+    }
+  }
+
+  /** Without a token it is the admin's. */
+  connect(token?: string): Client {
+    const read = (name: string): Buffer => readFileSync(join(this.folder, name));
+    const client = token
+      ? new Client(this.url, { ca: read('ca.crt') }, { authorization: `Bearer ${token}` })
+      : new Client(this.url, { ca: read('ca.crt'), cert: read('admin.crt'), key: read('admin.key') });
+    this.clients.push(client);
+    return client;
+  }
+
+  async restart(): Promise<void> {
+    await this.end(this.server);
+    await this.launch();
+  }
+
+  /** Of the server and its etcd. `VmRSS` is what is resident now, and `VmHWM` the most that has been. */
+  megabytes(field: 'VmRSS' | 'VmHWM'): number {
+    return this.sum('status', (text) => Number(text.match(`${field}:\\s+(\\d+)`)?.[1]) / 1024);
+  }
+
+  cpuMs(): number {
+    return this.sum('stat', (text) => {
+      const [user, system] = text.slice(text.lastIndexOf(') ')).split(' ').slice(12, 14);
+      return (Number(user) + Number(system)) * CLOCK_TICK_MS;
+    });
+  }
+
+  private sum(file: string, read: (text: string) => number): number {
+    const pids = [this.server, this.etcd].flatMap((child) => child?.pid ?? []);
+    return pids.reduce((sum, pid) => sum + read(readFileSync(`/proc/${pid}/${file}`, 'utf8')), 0);
+  }
+
+  private async prepare(): Promise<void> {
+    const { folder } = this;
+    const accountKey = generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({
+      type: 'pkcs1',
+      format: 'pem',
+    });
+    for (const [name, pem] of Object.entries({ ...(await generatePki()).files, 'sa.key': accountKey }))
+      writeFileSync(join(folder, name), pem);
+    const port = await freePort();
+    this.url = `https://127.0.0.1:${port}`;
+    this.flags = [
+      this.choice.onEtcd ? `--etcd-servers=${await this.startEtcd()}` : `--data-dir=${folder}/data`,
+      ...['--bind-address=127.0.0.1', `--secure-port=${port}`, '--advertise-address=192.0.2.1'],
+      ...[`--tls-cert-file=${folder}/apiserver.crt`, `--tls-private-key-file=${folder}/apiserver.key`],
+      ...[`--client-ca-file=${folder}/ca.crt`, '--service-account-issuer=https://kubernetes.default.svc'],
+      ...[`--service-account-key-file=${folder}/sa.key`, `--service-account-signing-key-file=${folder}/sa.key`],
+      ...['--authorization-mode=Node,RBAC', '--enable-admission-plugins=NodeRestriction'],
+      ...['--service-cluster-ip-range=127.96.0.0/16', ...(this.choice.flags ?? [])],
+    ];
+  }
+
+  private async startEtcd(): Promise<string> {
+    const [url, peer] = [`http://127.0.0.1:${await freePort()}`, `http://127.0.0.1:${await freePort()}`];
+    this.etcd = this.spawn([
+      'etcd',
+      `--data-dir=${this.folder}/etcd`,
+      `--listen-client-urls=${url}`,
+      `--advertise-client-urls=${url}`,
+      `--listen-peer-urls=${peer}`,
+      `--initial-advertise-peer-urls=${peer}`,
+      `--initial-cluster=default=${peer}`,
+    ]);
+    await this.until(this.etcd, async () => (await fetch(`${url}/health`)).ok);
+    return url;
+  }
+
+  private async launch(): Promise<void> {
+    const began = performance.now();
+    this.server = this.spawn([...this.choice.command, ...this.flags]);
+    await this.until(this.server, async () => (await this.connect().call('GET', '/readyz')).status === 200);
+    this.readyMs = performance.now() - began;
+  }
+
+  private spawn([program = '', ...args]: readonly string[]): ChildProcess {
+    const log = openSync(join(this.folder, 'log'), 'a');
+    return spawn(program, args, { stdio: ['ignore', log, log] });
+  }
+
+  private async until(child: ChildProcess, isReady: () => Promise<boolean>): Promise<void> {
+    for (const deadline = Date.now() + PATIENCE_MS; child.exitCode === null && Date.now() < deadline; await sleep(20))
+      if (await isReady().catch(() => false)) return;
+    throw new Error(
+      `${child.spawnfile} did not start:\n${readFileSync(join(this.folder, 'log'), 'utf8').slice(-1000)}`,
+    );
+  }
+
+  private async end(child: ChildProcess | undefined): Promise<void> {
+    for (const client of this.clients.splice(0)) client.close();
+    if (child?.exitCode === null && child.kill()) await once(child, 'exit');
+  }
+}
+
+/** Prints keelson's figures, which are all costs, and where there is a reference, how many times lower they are. */
+export function compare(ours: Record<string, number>, theirs: Record<string, number> | undefined): void {
+  const round = (value: number): number => Number(value.toPrecision(3));
+  const rows = Object.entries(ours).map(([name, cost]) => {
+    const other = theirs?.[name];
+    return [
+      name,
+      { keelson: round(cost), ...(other && { 'kube-apiserver': round(other), ratio: round(other / cost) }) },
+    ];
+  });
+  console.table(Object.fromEntries(rows));
+  if (!theirs) console.log('With kube-apiserver and etcd on the PATH, this gives ratios too.');
+}
+
+/** Prints whether a claim holds, and makes the run fail if not. */
+export function claim(holds: boolean, what: string): void {
+  console.log(`${holds ? 'holds' : 'FAILS'}: ${what}`);
+  if (!holds) process.exitCode = 1;
 }

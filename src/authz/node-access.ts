@@ -5,10 +5,10 @@ import type { Views } from '../contracts/views.ts';
 import { NODE_LEASE_NAMESPACE } from '../kinds/node-identity.ts';
 import { ruleAllows } from '../kinds/policy-rules.ts';
 import type { Catalog } from '../machinery/catalog/catalog.ts';
-import { asObject } from '../machinery/object.ts';
+import { asObject, type Eventually } from '../machinery/object.ts';
 import { NodeGraph } from './node-graph.ts';
 
-export type NodeAccess = (node: string, access: Access) => Decision;
+export type NodeAccess = (node: string, access: Access) => Eventually<Decision>;
 
 interface Question extends Access {
   readonly node: string;
@@ -120,11 +120,12 @@ export function nodeAccess(views: Views, catalog: Catalog): NodeAccess {
     .map((each) => asObject<ClusterRole>(each))
     .find(({ metadata }) => metadata.name === 'system:node');
   const rules = role?.rules ?? [];
-  return (node, access) => {
+  function judge(node: string, access: Access): Decision {
     const decide = access.isResource ? BY_RESOURCE.get(`${access.group}/${access.resource}`) : undefined;
     const answer =
       decide?.({ ...access, node, graph, features: catalog.features }) ??
       (rules.some((rule) => ruleAllows(rule, access)) || '');
     return answer === true ? { verdict: 'allow', reason: '' } : { verdict: 'none', reason: answer };
-  };
+  }
+  return (node, access) => graph.readyFor(access.resource)?.then(() => judge(node, access)) ?? judge(node, access);
 }

@@ -11,6 +11,16 @@ const PLACED = new Map([
   ['resourceslices', 'resource.k8s.io/v1'],
 ]);
 
+/** The resources that a node reaches through its pods. */
+const NEEDED = [
+  'secrets',
+  'configmaps',
+  'persistentvolumeclaims',
+  'persistentvolumes',
+  'resourceclaims',
+  'serviceaccounts',
+];
+
 const VOLUMES_WITH_SECRET = ['cephfs', 'cinder', 'flexVolume', 'iscsi', 'rbd', 'scaleIO', 'storageos'] as const;
 
 /** A namespace from a review may hold any character, so its length keeps it apart from the name. */
@@ -77,16 +87,27 @@ function neededByClaim({ metadata, spec }: PersistentVolume): string[] {
 export class NodeGraph {
   private readonly byNodes = new Needs();
   private readonly byClaims = new Needs();
+  private building: Promise<void> | undefined;
 
   constructor(private readonly views: Views) {
-    views.of<Pod>('v1', 'pods').follow((current, previous) => {
+    const pods = views.of<Pod>('v1', 'pods').followInSlices((current, previous) => {
       this.countPod(current, 1);
       this.countPod(previous, -1);
     });
-    views.of<PersistentVolume>('v1', 'persistentvolumes').follow((current, previous) => {
+    const volumes = views.of<PersistentVolume>('v1', 'persistentvolumes').followInSlices((current, previous) => {
       this.countVolume(current, 1);
       this.countVolume(previous, -1);
     });
+    this.building = Promise.all([pods, volumes]).then(() => {
+      this.building = undefined;
+    });
+    // Those who wait for it are told.
+    this.building.catch(() => {});
+  }
+
+  /** A promise, while `relates` could still miss an object of `resource`. */
+  readyFor(resource: string): Promise<void> | undefined {
+    return NEEDED.includes(resource) ? this.building : undefined;
   }
 
   relates(node: string, resource: string, namespace: string, name: string): boolean {

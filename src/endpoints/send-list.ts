@@ -37,7 +37,7 @@ export async function sendList(api: Api, request: ApiRequest, presenter: Present
   const listMeta = api.catalog.struct('meta.v1.ListMeta');
   request.audit?.responding(() => wholeJson(jsonLayout(api, presenter, listMeta, page.metadata), page.entries));
   if (media === 'protobuf')
-    return sendPieces(request, headers, (await protobufPieces(api, request, presenter, listMeta, page)).values());
+    return sendPieces(request, headers, await protobufPieces(api, request, presenter, listMeta, page));
 
   const entries = presenter.table ? inRowOrder(presenter, page.entries) : page.entries;
   const layout = jsonLayout(api, presenter, listMeta, page.metadata);
@@ -76,7 +76,7 @@ function jsonLayout(
     };
 
   const encode = (entry: Entry): Uint8Array => new TextEncoder().encode(presenter.json({ entry }).toString());
-  const cached = (entry: Entry): Uint8Array => servedForms.get(entry, target, () => encode(entry));
+  const cached = (entry: Entry): Uint8Array => servedForms.get(entry, target, encode);
   const item = presenter.showsAsStored
     ? (entry: Entry) => target.resource.repository.json(entry)
     : output.as
@@ -137,25 +137,30 @@ function* yamlPieces(
   yield Buffer.from(after ?? '');
 }
 
-/** The envelope begins with the length of the whole, so every item is encoded first. */
+/** The envelope begins with the length of the whole, so every item is measured before any is sent. */
 async function protobufPieces(
   { servedForms }: Api,
   request: ApiRequest,
   presenter: Presenter,
   listMeta: StructSchema,
   page: Page,
-): Promise<Uint8Array[]> {
+): Promise<Iterator<Uint8Array>> {
+  const { resource } = presenter.target;
+  const form = presenter.output.as ? presenter.schema : resource;
   const encode = (entry: Entry): Uint8Array => encodeAsField(2, presenter.schema, asJson(presenter.shown({ entry })));
-  const pieces: Uint8Array[] = [encodeAsField(1, listMeta, asJson(page.metadata))];
+  const metadata = encodeAsField(1, listMeta, asJson(page.metadata));
+  let length = metadata.length;
   let yieldAt = Date.now() + SLICE_MS;
-  for (const entry of page.entries) {
-    pieces.push(
-      presenter.output.as ? encode(entry) : servedForms.get(entry, presenter.target.resource, () => encode(entry)),
-    );
-    if (pieces.length % 16 > 0 || Date.now() < yieldAt) continue;
+  for (const [index, entry] of page.entries.entries()) {
+    length += servedForms.sizeOf(entry, form, encode);
+    if (index % 16 > 0 || Date.now() < yieldAt) continue;
     await request.nextTurn();
     yieldAt = Date.now() + SLICE_MS;
   }
-  const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
-  return [envelopeStart(presenter.apiVersion, listKindOf(presenter), length), ...pieces, ENVELOPE_END];
+  return (function* () {
+    yield envelopeStart(presenter.apiVersion, listKindOf(presenter), length);
+    yield metadata;
+    for (const entry of page.entries) yield servedForms.get(entry, form, encode);
+    yield ENVELOPE_END;
+  })();
 }

@@ -12,6 +12,7 @@ import type { StructSchema } from '../machinery/schema/schema.ts';
 import { now } from '../machinery/time.ts';
 import type { Collection, KeyRange } from '../storage/collection.ts';
 import type { Entry, Summary } from '../storage/entry.ts';
+import { followInSlices } from '../storage/follow-in-slices.ts';
 import type { Definition } from './definition.ts';
 import { Encoded, REVISION_MARK } from './encoded.ts';
 
@@ -141,6 +142,16 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
     return this.collection.subscribe(({ current, previous }) =>
       listener(current && this.shared(current), previous && this.shared(previous)),
     );
+  }
+
+  followInSlices(listener: (current: T | undefined, previous: T | undefined) => void): Promise<void> {
+    const read = (entry: Entry | undefined): T | undefined => {
+      const object = entry && this.decode(entry);
+      // Selectors will want it next, and it costs little now.
+      if (entry && object) entry.summary ??= this.summarize(object);
+      return object;
+    };
+    return followInSlices(this.collection, (current, previous) => listener(read(current), read(previous))).caughtUp;
   }
 
   private shared(entry: Entry): T {

@@ -74,9 +74,10 @@ export class ResourceTable implements Resources, Views {
   replace(removed: readonly Resource[], added: readonly Resource[]): void {
     const isCustom = ({ info }: Resource): boolean =>
       !this.builtInVersions.some(({ apiVersion }) => apiVersion === info.apiVersion);
-    for (const { info, watchers } of removed.filter(isCustom)) {
+    for (const { info, watchers, index } of removed.filter(isCustom)) {
       this.byApiVersion.get(info.apiVersion)?.delete(info.name);
       watchers.endAll();
+      index.dropAll();
     }
     for (const resource of added.filter(isCustom)) {
       const { apiVersion, name } = resource.info;

@@ -7,6 +7,7 @@ import type { OtherVersion } from '../machinery/ownership/field-manager.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
 import type { Definition, OtherForm } from './definition.ts';
 import type { Repository } from './repository.ts';
+import { SelectorIndex } from './selector-index.ts';
 import { Target } from './target.ts';
 import { WatcherIndex } from './watcher-index.ts';
 
@@ -29,6 +30,7 @@ export class Resource {
   readonly definition: Definition<KubeObject>;
   readonly repository: Repository;
   readonly watchers: WatcherIndex;
+  readonly index: SelectorIndex;
   readonly hasStatus: boolean;
   private readonly targets = new Map<string, Target>();
 
@@ -42,6 +44,7 @@ export class Resource {
     this.definition = options.definition;
     this.repository = options.repository;
     this.watchers = new WatcherIndex(options.repository);
+    this.index = new SelectorIndex(options.repository);
     this.hasStatus = this.subresourceFacts('status') !== undefined;
   }
 

@@ -31,6 +31,11 @@ function storedFieldName({ info, repository, options }: Resource, field: string)
   throw badRequest(`${quote(field)} is not a known field selector: only "${NAME}", "${NAMESPACE}"`);
 }
 
+interface Pin {
+  readonly attribute: string;
+  readonly value: string;
+}
+
 /** The objects that a list or a watch asks for. */
 export class Selection {
   /** No selected key lies outside it. */
@@ -75,13 +80,18 @@ export class Selection {
   }
 
   /** The narrowest attribute that every selected object shares, with its value. */
-  get pin(): { attribute: string; value: string } | undefined {
-    const exact = this.fields.filter(({ negated, field }) => !negated && field !== NAMESPACE);
-    const field = exact.find((each) => each.field === NAME) ?? exact[0];
+  get pin(): Pin | undefined {
+    const name = this.required(NAME);
+    if (name !== undefined) return { attribute: NAME, value: name };
+    return this.valuePin ?? (this.namespace ? { attribute: NAMESPACE, value: this.namespace } : undefined);
+  }
+
+  /** The same among fields and labels that are no part of the key. */
+  get valuePin(): Pin | undefined {
+    const field = this.fields.find(({ negated, field }) => !negated && field !== NAMESPACE && field !== NAME);
     if (field) return { attribute: field.field, value: field.value };
     const label = this.labels.find(({ operator, values }) => operator === 'In' && values.size === 1);
-    if (label) return { attribute: LABEL_PREFIX + label.key, value: [...label.values][0] as string };
-    return this.namespace ? { attribute: NAMESPACE, value: this.namespace } : undefined;
+    return label && { attribute: LABEL_PREFIX + label.key, value: [...label.values][0] as string };
   }
 
   private required(name: string): string | undefined {

@@ -11,7 +11,8 @@ export interface Summary {
 /** Another encoding of an entry, kept while the budget allows. */
 export interface ServedForm {
   readonly form: object;
-  readonly bytes: Uint8Array;
+  readonly size: number;
+  bytes: Uint8Array | undefined;
   readonly next: ServedForm | undefined;
 }
 

@@ -30,7 +30,7 @@ export async function handleWatch({ api, request, target, namespace, name }: Rou
   const stream = new WatchStream(wide, narrow, encoder, sink, () => exchange.abort());
   let stop: () => void;
   try {
-    if (withInitial) await reachRevision(store, asked);
+    if (withInitial) await Promise.all([reachRevision(store, asked), resource.index.prepare(wide)]);
     if (sink.destroyed) return;
     const started = watch(resource, stream, withInitial || asked === 0 ? undefined : asked, withInitial);
     stop = started.stop;

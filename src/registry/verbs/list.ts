@@ -60,6 +60,8 @@ export async function list(registry: Registry, resource: Resource, query: ListQu
   const isExact = resourceVersionMatch === 'Exact' || (resourceVersionMatch === '' && limit > 0);
   const wanted = position?.revision ?? asked;
   if (wanted > store.revision) await reachRevision(store, wanted);
+  const preparing = resource.index.prepare(selection);
+  if (preparing) await preparing;
   const revision = wanted > 0 && (position || isExact) ? wanted : store.revision;
   if (revision < collection.window.floor) {
     throw position
@@ -77,7 +79,7 @@ export async function list(registry: Registry, resource: Resource, query: ListQu
   }
   const entries: Entry[] = [];
   let hasMore = false;
-  collection.scan(range, revision, (entry) => {
+  resource.index.scan(selection, range, revision, (entry) => {
     hasMore = limit > 0 && entries.length === limit;
     if (!hasMore && selection.matchesSelectors(entry)) entries.push(entry);
     return !hasMore;

@@ -29,7 +29,8 @@ export function watch(
 
   const initial: Entry[] = [];
   if (withInitial)
-    collection.scan(
+    resource.index.scan(
+      selection,
       selection.range,
       revision,
       (entry) => !selection.matchesSelectors(entry) || initial.push(entry) > 0,

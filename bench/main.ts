@@ -1,0 +1,22 @@
+// npm run bench [-- NAME...] [--etcd] [--scale N]
+// Run it on an idle machine. docs/performance.md says what each measures.
+import { parseArgs } from 'node:util';
+import { ceiling } from './ceiling.ts';
+import { costs } from './costs.ts';
+import { churn, lists } from './memory.ts';
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { etcd: { type: 'boolean', default: false }, scale: { type: 'string', default: '1' } },
+});
+const scale = Number(values.scale);
+if (!Number.isInteger(scale) || scale < 1) throw new Error('--scale must be a whole number, 1 or more');
+
+const BENCHMARKS = new Map(Object.entries({ costs: () => costs(values.etcd, scale), lists, churn, ceiling }));
+
+for (const name of positionals.length > 0 ? positionals : BENCHMARKS.keys()) {
+  const benchmark = BENCHMARKS.get(name);
+  if (!benchmark) throw new Error(`there is no benchmark ${name}: choose from ${[...BENCHMARKS.keys()].join(', ')}`);
+  console.log(`\n${name}`);
+  await benchmark();
+}

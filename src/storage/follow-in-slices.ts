@@ -1,0 +1,47 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Collection } from './collection.ts';
+import type { Entry } from './entry.ts';
+
+const SLICE_MS = 5;
+
+export interface Following {
+  /** Resolves once every entry has been told of. */
+  readonly caughtUp: Promise<void>;
+  stop(): void;
+}
+
+/**
+ * Calls `listener` for each entry and then with every change, without holding the thread for a large collection. A
+ * change to a key that has not been reached yet is left out, since its result will be found there.
+ */
+export function followInSlices(
+  collection: Collection,
+  listener: (current: Entry | undefined, previous: Entry | undefined) => void,
+): Following {
+  let next: string | undefined = '';
+  const unsubscribe = collection.subscribe(({ key, current, previous }) => {
+    if (next === undefined || key < next) listener(current, previous);
+  });
+  function stop(): void {
+    next = undefined;
+    unsubscribe();
+  }
+
+  async function catchUp(): Promise<void> {
+    while (next !== undefined) {
+      const [from, due] = [next, Date.now() + SLICE_MS];
+      next = undefined;
+      collection.scan({ from }, Infinity, (entry) => {
+        if (Date.now() > due) next = entry.key;
+        else listener(entry, undefined);
+        return next === undefined;
+      });
+      if (next !== undefined) await setImmediate();
+    }
+  }
+  const caughtUp = catchUp().catch((error: unknown) => {
+    stop();
+    throw error;
+  });
+  return { caughtUp, stop };
+}
