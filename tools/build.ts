@@ -2,7 +2,10 @@
 import { rmSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { build, type Plugin } from 'esbuild';
+import { writeDeclarations } from './declarations.ts';
 import { writeDescriptions } from './descriptions.ts';
+
+const EAGER = ['server/server', 'server/local-cluster', 'flags/flag-options', 'flags/server-flags', 'cli/shell-word'];
 
 /**
  * esbuild makes a chunk for each set of entry points that share a module, and a start would load dozens. With every
@@ -15,7 +18,7 @@ const oneEagerChunk: Plugin = {
       kind === 'dynamic-import' ? { path: relative('.', resolve(resolveDir, path)), namespace: 'lazy' } : undefined,
     );
     onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => ({
-      contents: `import './src/server/server.ts'; export * from ${JSON.stringify(`./${path}`)};`,
+      contents: `${EAGER.map((each) => `import './src/${each}.ts';`).join('')} export * from ${JSON.stringify(`./${path}`)};`,
       resolveDir: '.',
     }));
   },
@@ -23,8 +26,9 @@ const oneEagerChunk: Plugin = {
 
 rmSync('dist', { recursive: true, force: true });
 writeDescriptions('dist/descriptions.json');
+writeDeclarations(['index', 'testing/api']);
 await build({
-  entryPoints: { keelson: 'src/cli/main.ts' },
+  entryPoints: { keelson: 'src/cli/main.ts', index: 'src/index.ts' },
   outdir: 'dist',
   bundle: true,
   splitting: true,

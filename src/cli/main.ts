@@ -18,6 +18,7 @@ const help = (): string => `keelson is a Kubernetes API server.
 Usage:
   keelson up [--dir DIR] [--port N]   start on loopback, with keys and a kubeconfig of its own
   keelson FLAGS                       start as kube-apiserver would, storing in --data-dir or in etcd
+  keelson envtest DIR [FLAGS]         write a folder for KUBEBUILDER_ASSETS, in which keelson is the API server
   keelson migrate --to WHERE FLAGS    copy the objects from a data folder to etcd, or back
   keelson --version
   keelson --help
@@ -33,10 +34,14 @@ ${describeFlags(flagsWith(SERVER_FLAGS, 'none'))}
 FLAGS that are refused:
 ${describeFlags(flagsWith(SERVER_FLAGS, 'refused'))}`;
 
-function start([command, ...rest]: string[]): Promise<Server> {
+function start([command, ...rest]: string[]): Promise<Pick<Server, 'stop'>> {
   // A person is reading: the line to export says that it has started, and only faults are logged.
   if (command === 'up')
     return up(parseFlags(UP_FLAGS, rest), { ...textLogger((line) => process.stderr.write(line)), info() {} });
+  // What the scripts of `keelson envtest` run.
+  if (command === 'envtest-etcd') return import('./envtest/etcd.ts').then(({ standInForEtcd }) => standInForEtcd(rest));
+  if (command === 'envtest-apiserver')
+    return import('./envtest/apiserver.ts').then(({ startForEnvtest }) => startForEnvtest(rest));
   if (!command?.startsWith('-')) throw new StartError(`unknown command ${quote(command ?? '')}: see keelson --help`);
   const flags = parseFlags(SERVER_FLAGS, [command, ...rest]);
   return startServer(optionsFromFlags(flags, loggerFromFlags(flags)));
@@ -47,6 +52,8 @@ async function main(args: string[]): Promise<void> {
     return void process.stdout.write(help());
   if (args.some((each) => /^--version(?:=(?:true|raw))?$/.test(each)))
     return void process.stdout.write(`keelson ${keelsonVersion()} (Kubernetes ${gitVersionOf(new Catalog())})\n`);
+
+  if (args[0] === 'envtest') return (await import('./envtest/folder.ts')).writeEnvtestFolder(args.slice(1));
 
   // LevelDB takes no mode for the files that it makes.
   process.umask(0o077);

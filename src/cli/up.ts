@@ -2,14 +2,22 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { settingsFromFlags } from '../flags/api-flags.ts';
-import { type FlagValues, integer, parseFlags, text } from '../flags/pflag.ts';
+import { type FlagValues, integer, parseFlags, repeated, text } from '../flags/pflag.ts';
 import { RELEASE_FLAG } from '../flags/release-flag.ts';
 import { SERVER_FLAGS } from '../flags/server-flags.ts';
 import type { Logger } from '../observability/log.ts';
 import { readCertificates, readKeyPair } from '../server/credentials.ts';
-import { generatePki, kubeconfigOf, LOOPBACK, localOptions, type PkiFile } from '../server/local-cluster.ts';
+import {
+  generatePki,
+  kubeconfigOf,
+  LOCAL_SETTINGS,
+  LOOPBACK,
+  localOptions,
+  type PkiFile,
+} from '../server/local-cluster.ts';
 import type { Source } from '../server/options.ts';
 import { type Server, startServer } from '../server/server.ts';
+import { shellWord } from './shell-word.ts';
 
 export const UP_FLAGS = {
   dir: text('The folder for the data, the keys and the kubeconfig.', '.keelson'),
@@ -17,11 +25,9 @@ export const UP_FLAGS = {
     0,
     65535,
   )("The port on 127.0.0.1; 0 is any. By default the folder's last one or 6443, or any if that is taken."),
+  apply: repeated('A manifest, or a folder of them, to apply before the server is ready. It can be repeated.'),
   ...RELEASE_FLAG,
 };
-
-/** With cluster IPs on loopback, a call to a Service never leaves this machine. */
-const LOCAL_SETTINGS = ['--allow-privileged', '--service-cluster-ip-range=127.96.0.0/16'];
 
 /** The folder appears whole or not at all, however this is interrupted. */
 async function ensurePki(folder: string): Promise<void> {
@@ -42,10 +48,8 @@ async function lastPort(kubeconfig: string): Promise<number | undefined> {
   return Number(/server: https:\/\/127\.0\.0\.1:(\d+)/.exec(await readFile(kubeconfig, 'utf8'))?.[1]) || undefined;
 }
 
-const shellWord = (word: string): string =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-
 export async function up(flags: FlagValues<typeof UP_FLAGS>, log: Logger): Promise<Server> {
+  const manifests = flags.apply && (await (await import('../manifests/read.ts')).readManifests(flags.apply));
   const folder = resolve(flags.dir);
   const kubeconfig = join(folder, 'kubeconfig');
   const pki = (file: PkiFile): Source => ({ path: join(folder, 'pki', file) });
@@ -58,6 +62,7 @@ export async function up(flags: FlagValues<typeof UP_FLAGS>, log: Logger): Promi
   const settings = settingsFromFlags(parseFlags(SERVER_FLAGS, LOCAL_SETTINGS));
   const local = localOptions({ log, ports, dataDir: join(folder, 'data'), settings, pki });
   const server = await startServer({ ...local, release: flags['emulated-version'] });
+  if (manifests) await (await import('../manifests/apply.ts')).applyManifests(server.core, manifests);
   await writeFile(`${kubeconfig}.new`, kubeconfigOf(server.port, ca, admin), { mode: 0o600 });
   await rename(`${kubeconfig}.new`, kubeconfig);
   process.stdout.write(

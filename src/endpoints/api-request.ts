@@ -8,6 +8,7 @@ import type { Ticket } from '../flowcontrol/limiter.ts';
 import type { Exchange } from '../http/exchange.ts';
 import { Trace } from '../observability/trace.ts';
 import type { Target } from '../registry/target.ts';
+import type { Watcher } from '../registry/watcher-index.ts';
 import { type ParsedUrl, parseUrl } from './parse-url.ts';
 import { warningHeaders } from './warnings.ts';
 
@@ -34,6 +35,8 @@ export class ApiRequest {
   ticket: Ticket | undefined;
   /** Present once it has reached a resource's handler. */
   target: Target | undefined;
+  /** Present once its watch has begun. */
+  watcher: Watcher | undefined;
   extraHeaders: OutgoingHttpHeaders | undefined;
   private warnings: Set<string> | undefined;
 

@@ -14,8 +14,8 @@ import { trafficFromFlags } from './traffic-flags.ts';
 export type ServerFlags = FlagValues<typeof SERVER_FLAGS>;
 
 /** Throws a StartError for flags that do not go together. */
-export function optionsFromFlags(flags: ServerFlags, log: Logger): Options {
-  const storage = storageFromFlags(flags);
+export function optionsFromFlags(flags: ServerFlags, log: Logger, { mayBeInMemory = false } = {}): Options {
+  const storage = storageFromFlags(flags, mayBeInMemory);
   const serving = servingFromFlags(flags);
   return {
     log,

@@ -86,12 +86,13 @@ function overrideOf(given: string, flags: LocationFlags): [string, string[]] {
   return [resource, servers.split(';').map((each) => serverUrl(each, flags))];
 }
 
-export function storageFromFlags(flags: FlagValues<typeof STORAGE_FLAGS>): StorageOptions {
+export function storageFromFlags(flags: FlagValues<typeof STORAGE_FLAGS>, mayBeInMemory = false): StorageOptions {
   const location = locationFromFlags(flags);
   const { dataDir, etcd, encryption } = location;
   const reloads = flags['encryption-provider-config-automatic-reload'];
   const overrides = flags['etcd-servers-overrides'] ?? [];
-  if (!dataDir === !etcd) throw new StartError('exactly one of --data-dir and --etcd-servers is required');
+  if (dataDir ? etcd : !etcd && !mayBeInMemory)
+    throw new StartError('exactly one of --data-dir and --etcd-servers is required');
   if (!etcd && overrides.length > 0) throw new StartError('--etcd-servers-overrides needs --etcd-servers');
   if (reloads && !encryption)
     throw new StartError('--encryption-provider-config-automatic-reload needs --encryption-provider-config');

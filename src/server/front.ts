@@ -78,7 +78,7 @@ export async function buildFront(options: Options, core: Core, parts: FrontParts
   const audit =
     options.audit && (await (await import('./audit.ts')).buildAudit(options.audit, { outbound, log, stopping }));
   const { requestTimeoutMs, maxStreams, goawayChance } = traffic;
-  const steps = { entrance, authentication, audit, limiter, authorizer, router };
+  const steps = { entrance, authentication, audit, limiter, authorizer, router, tap: options.tap };
   const listener = new Listener({
     asksForCertificates: Boolean(options.authentication.clientCa ?? options.authentication.frontProxy),
     isHttp1Only: options.serving.isHttp1Only,

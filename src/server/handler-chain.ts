@@ -17,6 +17,14 @@ import type { InFlight } from './in-flight.ts';
 import type { RequestMetrics } from './request-metrics.ts';
 import type { Router } from './router.ts';
 
+/** The test kit's place in the chain. No flag gives a server one. */
+export interface Tap {
+  /** A request whose user is known, before it is authorized. */
+  saw(request: ApiRequest): void;
+  /** Called in place of the router. */
+  route(request: ApiRequest, router: Router): Promise<void> | undefined;
+}
+
 export interface ChainParts {
   readonly log: Logger;
   readonly catalog: Catalog;
@@ -29,11 +37,12 @@ export interface ChainParts {
   readonly limiter: Limiter;
   readonly authorizer: Authorizer;
   readonly router: Router;
+  readonly tap: Tap | undefined;
 }
 
 /** The way of every request, in order. No step waits for a promise unless it has made one. */
 export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
-  const { log, catalog, inFlight, metrics, entrance, authentication, audit, limiter, authorizer, router } = parts;
+  const { log, catalog, inFlight, metrics, entrance, authentication, audit, limiter, authorizer, router, tap } = parts;
 
   async function serve(request: ApiRequest): Promise<void> {
     const { trace } = request;
@@ -56,6 +65,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
       const impersonation = impersonationOf(request.exchange);
       if (impersonation) await impersonate(request, impersonation);
       if (request.audit || impersonation) trace.reached('Audited and impersonated');
+      tap?.saw(request);
 
       request.ticket = request.isConnection ? undefined : limiter.enter(request);
       const admitted = request.ticket?.admitted ?? true;
@@ -75,7 +85,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
       trace.reached('Authorized');
 
       if (request.isLongRunning) metrics.opened(request);
-      const answering = router.handle(request);
+      const answering = tap ? tap.route(request, router) : router.handle(request);
       if (request.isLongRunning) request.ticket?.release();
       if (answering) await answering;
     } catch (error) {

@@ -2,6 +2,7 @@
 import type { KeyPair } from '../contracts/destination.ts';
 import type { Settings } from '../contracts/environment.ts';
 import { MASTERS } from '../contracts/user.ts';
+import { joinHostPort } from '../machinery/host-port.ts';
 import type { Logger } from '../observability/log.ts';
 import type { Options, Source } from './options.ts';
 import type { Authority } from './pki.ts';
@@ -16,13 +17,20 @@ export const PKI_FILES = [
 
 export type PkiFile = (typeof PKI_FILES)[number];
 
-const FRONT_PROXY = 'front-proxy-client';
+export const FRONT_PROXY = 'front-proxy-client';
 
-export async function generatePki(): Promise<{
-  files: Record<PkiFile, string>;
-  ca: Authority;
-  frontProxyCa: Authority;
-}> {
+export const LOCAL_ISSUER = 'https://kubernetes.default.svc.cluster.local';
+
+/** With cluster IPs on loopback, a call to a Service never leaves this machine. */
+export const LOCAL_SETTINGS = ['--allow-privileged', '--service-cluster-ip-range=127.96.0.0/16'];
+
+export interface Pki {
+  readonly files: Readonly<Record<PkiFile, string>>;
+  readonly ca: Authority;
+  readonly frontProxyCa: Authority;
+}
+
+export async function generatePki(): Promise<Pki> {
   const { Authority, generateKey } = await import('./pki.ts');
   const [ca, frontProxyCa] = await Promise.all([
     Authority.create('keelson-ca'),
@@ -67,7 +75,7 @@ export function localOptions({ log, ports, dataDir, settings, pki }: LocalChoice
       },
       bootstrapTokens: false,
       serviceAccounts: {
-        issuers: ['https://kubernetes.default.svc.cluster.local'],
+        issuers: [LOCAL_ISSUER],
         signingKey: pki('sa.key'),
         verifyingKeys: [pki('sa.key')],
         extendsProjected: true,
@@ -81,21 +89,29 @@ export function localOptions({ log, ports, dataDir, settings, pki }: LocalChoice
 }
 
 /** A kubeconfig with its credentials inside, so that it can be moved. */
-export function kubeconfigOf(port: number, ca: string, { certificate, key }: KeyPair): string {
+export function kubeconfigOf(
+  port: number,
+  ca: string,
+  credential: KeyPair | { token: string },
+  host = LOOPBACK,
+): string {
   const base64 = (text: string): string => Buffer.from(text).toString('base64');
+  const user =
+    'token' in credential
+      ? `token: ${credential.token}`
+      : `client-certificate-data: ${base64(credential.certificate)}\n    client-key-data: ${base64(credential.key)}`;
   return `apiVersion: v1
 kind: Config
 current-context: keelson
 clusters:
 - name: keelson
   cluster:
-    server: https://${LOOPBACK}:${port}
+    server: https://${joinHostPort(host, port)}
     certificate-authority-data: ${base64(ca)}
 users:
 - name: keelson
   user:
-    client-certificate-data: ${base64(certificate)}
-    client-key-data: ${base64(key)}
+    ${user}
 contexts:
 - name: keelson
   context:

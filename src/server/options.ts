@@ -5,6 +5,7 @@ import type { FrontProxyHeaders } from '../authn/front-proxy.ts';
 import type { WebhookSettings } from '../authz/webhook.ts';
 import type { Settings } from '../contracts/environment.ts';
 import type { Logger } from '../observability/log.ts';
+import type { Tap } from './handler-chain.ts';
 import type { KubeletOptions } from './kubelets.ts';
 import type { StorageOptions } from './storage.ts';
 import type { TrafficOptions } from './traffic.ts';
@@ -133,4 +134,5 @@ export interface Options {
   /** Webhooks and APIServices are dialled at an endpoint of their Service, not at its cluster IP. */
   readonly routesToEndpoints?: boolean;
   readonly settings: Settings;
+  readonly tap?: Tap;
 }

@@ -8,7 +8,7 @@ import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import { joinHostPort } from '../machinery/host-port.ts';
 import { metricSources } from '../observability/metrics.ts';
-import { buildCore } from './core.ts';
+import { buildCore, type Core } from './core.ts';
 import { trustedClients } from './credentials.ts';
 import { checkGates } from './feature-gates.ts';
 import { buildFront } from './front.ts';
@@ -22,8 +22,9 @@ const DRAIN_MS = 10_000;
 
 export interface Server {
   readonly port: number;
-  /** Leaves the Endpoints, waits out the delay, ends watches, lets other requests finish, and closes the store. */
-  stop(): Promise<void>;
+  readonly core: Core;
+  /** Leaves the Endpoints, waits out the delay, ends watches, gives other requests `drainMs`, and closes the store. */
+  stop(drainMs?: number): Promise<void>;
 }
 
 /** Resolves once the server is ready. Rejects with a StartError for a cause that its user can mend. */
@@ -88,16 +89,16 @@ async function serve(options: Options, catalog: Catalog, storage: Storage, stopp
   log.info('Serving securely', { address: joinHostPort(serving.bindAddress, port) });
 
   let stopped: Promise<void> | undefined;
-  async function stop(): Promise<void> {
+  async function stop(drainMs: number): Promise<void> {
     log.info('Shutting down');
     leaving.abort();
     await Promise.all([loops.leave(), serving.shutdownDelayMs && sleep(serving.shutdownDelayMs)]);
     stopping.abort();
-    await front.close(DRAIN_MS);
+    await front.close(drainMs);
     core.outbound.close();
     await storage.close();
   }
-  return { port, stop: () => (stopped ??= stop()) };
+  return { port, core, stop: (drainMs = DRAIN_MS) => (stopped ??= stop(drainMs)) };
 }
 
 async function listen(

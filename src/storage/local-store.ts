@@ -97,10 +97,10 @@ export class LocalStore implements Store {
   async commit(mutations: readonly Mutation[]): Promise<Change[] | undefined> {
     if (this.failure) throw this.failure;
     if (this.closed) throw unavailable('the server is shutting down');
-    for (const { collection, key, expected } of mutations) {
+    for (const { collection, key, expected, recreates } of mutations) {
       const pending = this.pending(collection, key);
       if (pending) return pending.then(() => undefined);
-      if (collection.get(key) !== expected) return undefined;
+      if (collection.get(key) !== expected && !recreates) return undefined;
     }
     const writes = mutations.filter(({ action }) => action !== 'keep');
     if (writes.length === 0) return [];

@@ -8,6 +8,8 @@ export interface Mutation {
   readonly key: string;
   readonly expected: Entry | undefined;
   readonly action: Draft | 'delete' | 'keep';
+  /** An earlier mutation of this transaction deletes the key. Not for a store that is shared. */
+  readonly recreates?: boolean;
 }
 
 /**

@@ -28,6 +28,7 @@ export async function handleWatch({ api, request, target, namespace, name }: Rou
   const { selection } = options;
   const [wide, narrow] = selection.mayWait ? [new Selection(resource, namespace), selection] : [selection, undefined];
   const stream = new WatchStream(wide, narrow, encoder, sink, () => exchange.abort());
+  request.watcher = stream;
   let stop: () => void;
   try {
     if (withInitial) await Promise.all([reachRevision(store, asked), resource.index.prepare(wide)]);

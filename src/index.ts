@@ -1,0 +1,17 @@
+import type { StartOptions, TestServer } from './testing/api.ts';
+import { startTestServer } from './testing/test-server.ts';
+
+export type * from './testing/api.ts';
+
+/**
+ * Starts a Kubernetes API server in this process, in memory, on a free loopback port.
+ *
+ * ```ts
+ * await using server = await start({ manifests: ['config/crd'] });
+ * const config = new KubeConfig();
+ * config.loadFromString(server.kubeconfig);
+ * ```
+ */
+export function start(options: StartOptions = {}): Promise<TestServer> {
+  return startTestServer(options);
+}

@@ -1,0 +1,42 @@
+import { readdir, readFile, realpath, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { StartError } from '../machinery/errors/start-error.ts';
+import { messageOf } from '../machinery/errors/status-error.ts';
+import type { Manifest } from './manifest.ts';
+import { parseManifests } from './parse.ts';
+
+const EXTENSION = /\.(?:ya?ml|json)$/i;
+/** Hidden files, and those of kustomize, which are not objects. */
+const IGNORED = /^(?:\.|(?:kustomization|kustomizeconfig)\.ya?ml$)/;
+
+/** `above` are the real paths of the folders on the way here, so that a loop of links ends. */
+async function filesIn(path: string, above: readonly string[] = []): Promise<string[]> {
+  if (!(await stat(path)).isDirectory()) return above.length === 0 || EXTENSION.test(path) ? [path] : [];
+  const real = await realpath(path);
+  if (above.includes(real)) return [];
+  const names = (await readdir(path)).filter((name) => !IGNORED.test(name)).sort();
+  return (await Promise.all(names.map((name) => filesIn(join(path, name), [...above, real])))).flat();
+}
+
+const cannotRead =
+  (path: string) =>
+  (error: unknown): never => {
+    throw new StartError(`cannot read ${path}: ${messageOf(error)}`);
+  };
+
+/** The objects in files, and in folders at any depth. A file that is named twice is read once. */
+export async function readManifests(paths: readonly (string | URL)[]): Promise<Manifest[]> {
+  const byFile = new Map<string, Manifest[]>();
+  for (const path of paths.map((each) => (typeof each === 'string' ? each : fileURLToPath(each)))) {
+    const files = await filesIn(path).catch(cannotRead(path));
+    if (files.length === 0) throw new StartError(`${path} has no .yaml, .yml or .json file`);
+    for (const file of files) {
+      const text = await readFile(file)
+        .then((bytes) => new TextDecoder('utf-8', { fatal: true }).decode(bytes))
+        .catch(cannotRead(file));
+      byFile.set(await realpath(file).catch(() => file), parseManifests(file, text));
+    }
+  }
+  return [...byFile.values()].flat();
+}

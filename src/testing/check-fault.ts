@@ -1,0 +1,41 @@
+import type { Fault } from './api.ts';
+import { requireKnownKeys } from './known-keys.ts';
+import { FILTER_KEYS } from './request-filter.ts';
+
+const EFFECT_KEYS = ['delayMs', 'status', 'reason', 'message', 'retryAfterSeconds', 'drop', 'stored', 'watch'] as const;
+const WRITES = ['create', 'update', 'patch', 'delete', 'deletecollection'];
+const VERBS = ['get', 'list', 'watch', ...WRITES];
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+const isWithin = (value: number | undefined, least: number, most: number): boolean =>
+  value === undefined || (value >= least && value <= most && Math.floor(value) === value);
+
+function problemOf(fault: Fault): string | undefined {
+  const { times, delayMs, status, reason, message, retryAfterSeconds, drop, stored, watch, resource, name } = fault;
+  const verbs = [fault.verb ?? []].flat();
+  const endings = [status !== undefined, drop, watch !== undefined].filter(Boolean).length;
+  if (endings > 1) return 'can have only one of status, drop and watch';
+  if (endings === 0 && delayMs === undefined) return 'needs one of status, drop, watch and delayMs';
+  if (!isWithin(times, 1, Infinity)) return 'needs a whole number of times, from 1';
+  if (!isWithin(status, 400, 599)) return 'needs a status from 400 to 599';
+  if (!isWithin(delayMs, 0, MAX_TIMER_MS)) return `needs a whole delayMs from 0 to ${MAX_TIMER_MS}`;
+  if (!isWithin(retryAfterSeconds, 0, MAX_TIMER_MS)) return 'needs a whole number of retryAfterSeconds';
+  if (status === undefined && (reason ?? message ?? retryAfterSeconds) !== undefined)
+    return 'needs a status for its reason, message or retryAfterSeconds';
+  if (stored && status === undefined && !drop) return 'that is stored needs a status or drop';
+  if (stored && verbs.some((verb) => !WRITES.includes(verb))) return 'that is stored can strike only writes';
+  if (watch !== undefined && watch !== 'close' && watch !== 'expire') return "needs watch to be 'close' or 'expire'";
+  if (watch && verbs.some((verb) => verb !== 'watch')) return 'that ends a watch can have no other verb';
+  if (resource && verbs.some((verb) => !VERBS.includes(verb))) return `needs verbs among ${VERBS.join(', ')}`;
+  if (name && verbs.join() === 'create' && !resource?.includes('/'))
+    return 'cannot choose a create by name, which is not in its URL';
+  return undefined;
+}
+
+/** Throws for a fault that could not do what it says. Returns it with the verbs that its effect implies. */
+export function checkFault(fault: Fault): Fault {
+  requireKnownKeys('a fault', fault, [...FILTER_KEYS, 'times', ...EFFECT_KEYS]);
+  const problem = problemOf(fault);
+  if (problem) throw new TypeError(`a fault ${problem}`);
+  return { ...fault, verb: fault.verb ?? (fault.watch ? 'watch' : fault.stored ? WRITES : undefined) };
+}
