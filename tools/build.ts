@@ -5,7 +5,7 @@ import { build, type Plugin } from 'esbuild';
 import { writeDeclarations } from './declarations.ts';
 import { writeDescriptions } from './descriptions.ts';
 
-const EAGER = ['server/server', 'server/local-cluster', 'flags/flag-options', 'flags/server-flags', 'cli/shell-word'];
+const EAGER = ['server/server', 'server/local-cluster', 'flags/flag-options', 'flags/server-flags'];
 
 /**
  * esbuild makes a chunk for each set of entry points that share a module, and a start would load dozens. With every

@@ -10,6 +10,7 @@ import { messageOf, quote } from '../machinery/errors/status-error.ts';
 import { describeFault, textLogger } from '../observability/log.ts';
 import { type Server, startServer } from '../server/server.ts';
 import { gitVersionOf, keelsonVersion } from '../server/version.ts';
+import { writeEnvtestFolder } from './envtest/folder.ts';
 import { MIGRATE_FLAGS, migrate } from './migrate.ts';
 import { UP_FLAGS, up } from './up.ts';
 
@@ -53,7 +54,7 @@ async function main(args: string[]): Promise<void> {
   if (args.some((each) => /^--version(?:=(?:true|raw))?$/.test(each)))
     return void process.stdout.write(`keelson ${keelsonVersion()} (Kubernetes ${gitVersionOf(new Catalog())})\n`);
 
-  if (args[0] === 'envtest') return (await import('./envtest/folder.ts')).writeEnvtestFolder(args.slice(1));
+  if (args[0] === 'envtest') return writeEnvtestFolder(args.slice(1));
 
   // LevelDB takes no mode for the files that it makes.
   process.umask(0o077);

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { settingsFromFlags } from '../flags/api-flags.ts';
-import { type FlagValues, integer, parseFlags, repeated, text } from '../flags/pflag.ts';
+import { boolean, type FlagValues, integer, parseFlags, repeated, text } from '../flags/pflag.ts';
 import { RELEASE_FLAG } from '../flags/release-flag.ts';
 import { SERVER_FLAGS } from '../flags/server-flags.ts';
 import type { Logger } from '../observability/log.ts';
@@ -26,6 +26,7 @@ export const UP_FLAGS = {
     65535,
   )("The port on 127.0.0.1; 0 is any. By default the folder's last one or 6443, or any if that is taken."),
   apply: repeated('A manifest, or a folder of them, to apply before the server is ready. It can be repeated.'),
+  housekeeping: boolean(SERVER_FLAGS.housekeeping.help, 'true'),
   ...RELEASE_FLAG,
 };
 
@@ -61,7 +62,7 @@ export async function up(flags: FlagValues<typeof UP_FLAGS>, log: Logger): Promi
   const ports = flags.port === undefined ? [(await lastPort(kubeconfig)) ?? 6443, 0] : [flags.port];
   const settings = settingsFromFlags(parseFlags(SERVER_FLAGS, LOCAL_SETTINGS));
   const local = localOptions({ log, ports, dataDir: join(folder, 'data'), settings, pki });
-  const server = await startServer({ ...local, release: flags['emulated-version'] });
+  const server = await startServer({ ...local, release: flags['emulated-version'], housekeeping: flags.housekeeping });
   if (manifests) await (await import('../manifests/apply.ts')).applyManifests(server.core, manifests);
   await writeFile(`${kubeconfig}.new`, kubeconfigOf(server.port, ca, admin), { mode: 0o600 });
   await rename(`${kubeconfig}.new`, kubeconfig);

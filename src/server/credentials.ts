@@ -3,13 +3,15 @@ import { createPrivateKey, createPublicKey, type KeyObject, X509Certificate } fr
 import { SigningKey } from '../authn/signing-keys.ts';
 import { pemBlocks, readPem } from '../machinery/pem.ts';
 import type { Options, Source } from './options.ts';
-import { readSource } from './read-source.ts';
+import { readSource, unusable } from './read-source.ts';
 
-export function certificatesIn(pem: string): string {
+function chainIn(pem: string): X509Certificate[] {
   const blocks = pemBlocks(pem, 'CERTIFICATE');
   if (blocks.length === 0) throw new Error('it holds no certificate in PEM');
-  return blocks.map((block) => new X509Certificate(block).toString()).join('');
+  return blocks.map((block) => new X509Certificate(block));
 }
+
+export const certificatesIn = (pem: string): string => chainIn(pem).join('');
 
 function privateKeyIn(pem: string): KeyObject {
   const block = readPem(pem).find(({ type }) => type.endsWith('PRIVATE KEY'));
@@ -18,28 +20,53 @@ function privateKeyIn(pem: string): KeyObject {
   return createPrivateKey(block.text);
 }
 
-export const readCertificates = (source: Source, what: string): string => readSource(source, what, certificatesIn);
+/** OpenSSL is slow to read PEM. A text never changes, so servers that are given the same one share what it holds. */
+function onceForText<T>(read: (source: Source, what: string) => T): typeof read {
+  const results = new WeakMap<Source, T>();
+  return (source, what) => {
+    const result = results.get(source) ?? read(source, what);
+    if ('text' in source) results.set(source, result);
+    return result;
+  };
+}
+
+const readChain = onceForText((source, what) => readSource(source, what, chainIn));
+
+export const readCertificates = (source: Source, what: string): string => readChain(source, what).join('');
+
+const readPrivateKey = onceForText((source, what) =>
+  readSource(source, what, (pem) => {
+    const parsed = privateKeyIn(pem);
+    return { parsed, pem: parsed.export({ type: 'pkcs8', format: 'pem' }).toString() };
+  }),
+);
+
+const readSigner = onceForText((source, what) => readSource(source, what, (pem) => new SigningKey(privateKeyIn(pem))));
+
+const readPublicKeys = onceForText((source, what) =>
+  readSource(source, what, (pem) => {
+    const blocks = readPem(pem).filter(({ type }) => type === 'CERTIFICATE' || type.endsWith(' KEY'));
+    if (blocks.length === 0) throw new Error('it holds no key in PEM');
+    return blocks.map(({ text }) => new SigningKey(createPublicKey(text)));
+  }),
+);
 
 export function readKeyPair(
   sources: { certificate: Source; key: Source },
   what: string,
 ): { certificate: string; key: string } {
-  const certificate = readCertificates(sources.certificate, `the ${what} certificate`);
-  const key = readSource(sources.key, `the ${what} key`, (pem) => {
-    const parsed = privateKeyIn(pem);
-    if (!new X509Certificate(certificate).checkPrivateKey(parsed))
-      throw new Error('it is not the key of the certificate');
-    return parsed.export({ type: 'pkcs8', format: 'pem' }).toString();
-  });
+  const chain = readChain(sources.certificate, `the ${what} certificate`);
+  const { parsed, pem: key } = readPrivateKey(sources.key, `the ${what} key`);
+  if (!chain[0]?.checkPrivateKey(parsed))
+    throw unusable(sources.key, `the ${what} key`, 'it is not the key of the certificate');
+  const certificate = chain.join('');
   return { certificate, key };
 }
 
 /** What a client can trust the server by: the client CA if that has signed its certificate, or else its own chain. */
 export function servingAuthority({ serving, authentication: { clientCa } }: Options): string {
-  const read = (source: Source, what: string): X509Certificate[] =>
-    pemBlocks(readCertificates(source, what), 'CERTIFICATE').map((block) => new X509Certificate(block));
-  const chain = read(serving.certificate, 'the serving certificate');
-  const issuers = (clientCa ? read(clientCa, 'the client CA') : []).filter((ca) =>
+  const chain = readChain(serving.certificate, 'the serving certificate');
+  const issuers = (clientCa ? readChain(clientCa, 'the client CA') : []).filter((ca) =>
     chain.some((each) => each.verify(ca.publicKey)),
   );
   return (issuers.length > 0 ? issuers : chain).join('');
@@ -59,14 +86,7 @@ export function trustedClients({ clientCa, frontProxy }: Options['authentication
   };
 }
 
-export const readSigningKey = (source: Source): SigningKey =>
-  readSource(source, 'the service account signing key', (pem) => new SigningKey(privateKeyIn(pem)));
+export const readSigningKey = (source: Source): SigningKey => readSigner(source, 'the service account signing key');
 
 /** A file may hold several, each as a public key, a private key or a certificate. */
-export function readVerifyingKeys(source: Source): SigningKey[] {
-  return readSource(source, 'the service account keys', (pem) => {
-    const blocks = readPem(pem).filter(({ type }) => type === 'CERTIFICATE' || type.endsWith(' KEY'));
-    if (blocks.length === 0) throw new Error('it holds no key in PEM');
-    return blocks.map(({ text }) => new SigningKey(createPublicKey(text)));
-  });
-}
+export const readVerifyingKeys = (source: Source): SigningKey[] => readPublicKeys(source, 'the service account keys');

@@ -1,7 +1,7 @@
 import type { Catalog } from '../machinery/catalog/catalog.ts';
 import type { Logger } from '../observability/log.ts';
 import type { MetricSource } from '../observability/metrics.ts';
-import { noBackend } from '../storage/backend.ts';
+import { type Backend, noBackend } from '../storage/backend.ts';
 import { LocalStore } from '../storage/local-store.ts';
 import type { Store } from '../storage/store.ts';
 import type { Encryption, EncryptionOptions } from './encryption.ts';
@@ -12,6 +12,8 @@ import type { HealthCheck } from './health.ts';
 export interface StorageOptions {
   readonly dataDir?: string;
   readonly etcd?: EtcdOptions;
+  /** Without either, what the memory is first filled from. */
+  readonly backend?: Backend;
   readonly encryption?: EncryptionOptions;
   readonly compactionIntervalMs?: number;
   /** How long etcd and KMS plugins are waited for at the start. */
@@ -42,7 +44,7 @@ export async function openStorage(options: StorageOptions, catalog: Catalog, log
   try {
     const { store, health, metrics } = options.etcd
       ? await (await import('./etcd.ts')).openEtcd(options.etcd, context)
-      : await openLocal(options.dataDir, context);
+      : await openLocal(options.dataDir, context, options.backend);
     const close = (): Promise<void> => store.close().finally(() => encryption?.close());
     return { store, health: encryption ? [...health, encryption.health] : health, metrics, close };
   } catch (error) {
@@ -51,10 +53,14 @@ export async function openStorage(options: StorageOptions, catalog: Catalog, log
   }
 }
 
-export async function openLocal(dataDir: string | undefined, context: EtcdContext): Promise<Omit<Storage, 'close'>> {
+export async function openLocal(
+  dataDir: string | undefined,
+  context: EtcdContext,
+  inMemory = noBackend,
+): Promise<Omit<Storage, 'close'>> {
   const backend = dataDir
     ? await (await import('../storage/embedded/embedded-backend.ts')).EmbeddedBackend.open(dataDir)
-    : noBackend;
+    : inMemory;
   const store = await LocalStore.open({ ...context, backend });
   const problem = (): string | undefined => store.problem;
   // Probes and dashboards know the checks of storage by these names.

@@ -3,16 +3,10 @@ import { parseFlags } from '../flags/pflag.ts';
 import { SERVER_FLAGS } from '../flags/server-flags.ts';
 import { jsonLogger, silentLogger, textLogger } from '../observability/log.ts';
 import { readCertificates } from '../server/credentials.ts';
-import {
-  FRONT_PROXY,
-  LOCAL_ISSUER,
-  LOCAL_SETTINGS,
-  LOOPBACK,
-  type Pki,
-  type PkiFile,
-} from '../server/local-cluster.ts';
+import { FRONT_PROXY, LOCAL_ISSUER, LOCAL_SETTINGS, LOOPBACK, type PkiFile } from '../server/local-cluster.ts';
 import type { Options, Source } from '../server/options.ts';
 import type { StartOptions } from './api.ts';
+import type { SharedPki } from './memos.ts';
 
 /** Stands for a path in a flag, where the text is in memory. No file's name has this character. */
 const IN_MEMORY = '\0';
@@ -47,7 +41,10 @@ function namesIn(args: readonly string[]): Set<string> {
 }
 
 /** What `keelson up` would be, in memory, with the user's flags over it. */
-export function kitOptions({ flags: args = [], release, log }: StartOptions, { files }: Pki): Options {
+export function kitOptions(
+  { flags: args = [], release, housekeeping = true, log }: StartOptions,
+  { files, sources }: SharedPki,
+): Options {
   const given = namesIn(args);
   const defaults = DEFAULTS.flatMap(({ flags, unless = [] }) =>
     [...Object.keys(flags), ...unless].some((name) => given.has(name)) ? [] : Object.entries(flags),
@@ -56,6 +53,7 @@ export function kitOptions({ flags: args = [], release, log }: StartOptions, { f
     ...LOCAL_SETTINGS,
     ...defaults.map(([name, value]) => `--${name}=${value}`),
     ...(release === undefined ? [] : [`--emulated-version=${release}`]),
+    `--housekeeping=${housekeeping}`,
     ...args,
   ]);
   const loggerOf = flags['logging-format'] === 'json' ? jsonLogger : textLogger;
@@ -63,7 +61,7 @@ export function kitOptions({ flags: args = [], release, log }: StartOptions, { f
   const options = optionsFromFlags(flags, logger, { mayBeInMemory: true });
 
   const load = (source: Source): Source =>
-    'path' in source && source.path.startsWith(IN_MEMORY) ? { text: files[source.path.slice(1) as PkiFile] } : source;
+    ('path' in source && source.path.startsWith(IN_MEMORY) && sources.get(source.path.slice(1))) || source;
   const { serving, authentication, proxyClient } = options;
   const { clientCa, frontProxy, serviceAccounts } = authentication;
   const signingKey = load(serviceAccounts.signingKey);
@@ -78,7 +76,9 @@ export function kitOptions({ flags: args = [], release, log }: StartOptions, { f
     // The kit's kubeconfigs must work, whichever other CAs and keys are trusted.
     authentication: {
       ...authentication,
-      clientCa: { text: files['ca.crt'] + (clientCa ? readCertificates(clientCa, 'the client CA') : '') },
+      clientCa: clientCa
+        ? { text: files['ca.crt'] + readCertificates(clientCa, 'the client CA') }
+        : sources.get('ca.crt'),
       frontProxy: frontProxy && { ...frontProxy, ca: load(frontProxy.ca) },
       serviceAccounts: {
         ...serviceAccounts,

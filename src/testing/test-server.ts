@@ -1,8 +1,7 @@
 import { joinHostPort } from '../machinery/host-port.ts';
-import { readCertificates } from '../server/credentials.ts';
+import { servingAuthority } from '../server/credentials.ts';
 import type { Tap } from '../server/handler-chain.ts';
-import { generatePki, kubeconfigOf, LOOPBACK, type Pki } from '../server/local-cluster.ts';
-import { startServer } from '../server/server.ts';
+import { kubeconfigOf, LOOPBACK } from '../server/local-cluster.ts';
 import { settle } from '../server/settle.ts';
 import type { StartOptions, TestServer } from './api.ts';
 import { FaultInjector } from './fault-injector.ts';
@@ -10,14 +9,12 @@ import { credentialOf, userNameOf } from './identity.ts';
 import { kitOptions } from './kit-options.ts';
 import { requireKnownKeys } from './known-keys.ts';
 import { leastRules } from './least-rules.ts';
+import { sharedPki, startFromImage } from './memos.ts';
 import { RequestRecord } from './request-record.ts';
 import { Snapshots } from './snapshots.ts';
 
 /** A test that is over has no use for the answers to what it left under way. */
 const DRAIN_MS = 200;
-
-/** Made once for a process and never changed, since making it takes longer than the rest of a start. */
-let sharedPki: Promise<Pki> | undefined;
 
 export async function startTestServer(choices: StartOptions): Promise<TestServer> {
   requireKnownKeys('the options of start', choices, ['manifests', 'release', 'flags', 'housekeeping', 'log']);
@@ -25,14 +22,16 @@ export async function startTestServer(choices: StartOptions): Promise<TestServer
     if (!Array.isArray(choices[key] ?? [])) throw new TypeError(`${key} must be an array`);
   const manifests =
     choices.manifests && (await (await import('../manifests/read.ts')).readManifests(choices.manifests));
-  sharedPki ??= generatePki();
-  const pki = await sharedPki;
+  const pki = await sharedPki();
   const { ca, files } = pki;
   const options = kitOptions(choices, pki);
 
   const [faults, record] = [new FaultInjector(), new RequestRecord()];
   const tap: Tap = { saw: (request) => record.add(request), route: (request, router) => faults.route(request, router) };
-  const server = await startServer({ ...options, tap });
+  const server = await startFromImage(
+    { ...options, tap },
+    JSON.stringify([options.release, options.housekeeping, choices.flags]),
+  );
   const { port, core } = server;
   const { store } = core.registry;
   function stop(): Promise<void> {
@@ -45,11 +44,10 @@ export async function startTestServer(choices: StartOptions): Promise<TestServer
     await stop();
     throw error;
   }
-  await settle(store);
 
   const { bindAddress, certificate } = options.serving;
   const host = bindAddress === '0.0.0.0' || bindAddress === '::' ? LOOPBACK : bindAddress;
-  const trusted = 'path' in certificate ? readCertificates(certificate, 'the serving certificate') : files['ca.crt'];
+  const trusted = 'path' in certificate ? servingAuthority(options) : files['ca.crt'];
   const snapshots = new Snapshots(store);
   return {
     url: `https://${joinHostPort(host, port)}`,

@@ -1,0 +1,38 @@
+// What the servers of one process share, so that only the first start pays for it. Nothing here changes once it is made.
+import { generatePki, type Pki } from '../server/local-cluster.ts';
+import type { Options, Source } from '../server/options.ts';
+import { type Server, startServer } from '../server/server.ts';
+import { settle } from '../server/settle.ts';
+import type { Backend } from '../storage/backend.ts';
+import { freshImage } from './fresh-image.ts';
+
+/** Flags that differ for each test, such as paths, must not fill the memory. */
+const MAX_IMAGES = 8;
+
+export interface SharedPki extends Pki {
+  /** Always the same objects, so that each is parsed once. */
+  readonly sources: ReadonlyMap<string, Source>;
+}
+
+let pki: Promise<SharedPki> | undefined;
+const images = new Map<string, Backend>();
+
+export function sharedPki(): Promise<SharedPki> {
+  pki ??= generatePki().then((made) => ({
+    ...made,
+    sources: new Map(Object.entries(made.files).map(([file, text]) => [file, { text }])),
+  }));
+  return pki;
+}
+
+/** Resolves once the server's loops are at rest. `key` must differ whenever `options` do. */
+export async function startFromImage(options: Options, key: string): Promise<Server> {
+  const { dataDir, etcd, encryption } = options.storage;
+  const server = await startServer({ ...options, storage: { ...options.storage, backend: images.get(key) } });
+  const { store } = server.core.registry;
+  await settle(store);
+  const isPlainMemory = !dataDir && !etcd && !encryption;
+  const hasHistory = [...store.collections()].every(({ window }) => window.floor === 0);
+  if (isPlainMemory && hasHistory && !images.has(key) && images.size < MAX_IMAGES) images.set(key, freshImage(store));
+  return server;
+}
