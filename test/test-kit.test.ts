@@ -226,6 +226,19 @@ describe('faults', () => {
     expect((await api.get(`${MAPS}/a`)).status).toBe(200);
   });
 
+  test('a create is chosen by the name in its body', async () => {
+    const { api, server } = await kit();
+    server.faults.add({ verb: 'create', name: 'taken', status: 409 });
+    server.faults.add({ name: 'unheard', stored: true, status: 500 });
+    for (const name of ['free', 'taken', 'unheard']) await api.post(MAPS, map(name));
+    expect(server.requests.list().map(({ name, status }) => `${name} ${status}`)).toEqual([
+      'free 201',
+      'taken 409',
+      'unheard 500',
+    ]);
+    expect([(await api.get(`${MAPS}/taken`)).status, (await api.get(`${MAPS}/unheard`)).status]).toEqual([404, 200]);
+  });
+
   test('a drop breaks the connection, and stores nothing', async () => {
     const { api, server } = await kit();
     server.faults.add({ verb: 'create', drop: true });

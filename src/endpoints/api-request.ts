@@ -37,6 +37,8 @@ export class ApiRequest {
   target: Target | undefined;
   /** Present once its watch has begun. */
   watcher: Watcher | undefined;
+  /** For the test kit: a create has its name in its body, and waits for this once that is read. */
+  onNamed: ((name: string) => Promise<void>) | undefined;
   extraHeaders: OutgoingHttpHeaders | undefined;
   private warnings: Set<string> | undefined;
 

@@ -64,7 +64,7 @@ export interface RequestFilter {
   /** As in RBAC: `pods`, or `pods/status`, which `pods` does not match. */
   readonly resource?: string;
   readonly namespace?: string;
-  /** The name in the URL. That of a create is in its body, and is not matched. */
+  /** A create that has only a `generateName` has none. */
   readonly name?: string;
   readonly user?: string;
   /** In place of `user`, as `namespace/name`. */

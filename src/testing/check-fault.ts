@@ -11,7 +11,7 @@ const isWithin = (value: number | undefined, least: number, most: number): boole
   value === undefined || (value >= least && value <= most && Math.floor(value) === value);
 
 function problemOf(fault: Fault): string | undefined {
-  const { times, delayMs, status, reason, message, retryAfterSeconds, drop, stored, watch, resource, name } = fault;
+  const { times, delayMs, status, reason, message, retryAfterSeconds, drop, stored, watch, resource } = fault;
   const verbs = [fault.verb ?? []].flat();
   const endings = [status !== undefined, drop, watch !== undefined].filter(Boolean).length;
   if (endings > 1) return 'can have only one of status, drop and watch';
@@ -27,8 +27,6 @@ function problemOf(fault: Fault): string | undefined {
   if (watch !== undefined && watch !== 'close' && watch !== 'expire') return "needs watch to be 'close' or 'expire'";
   if (watch && verbs.some((verb) => verb !== 'watch')) return 'that ends a watch can have no other verb';
   if (resource && verbs.some((verb) => !VERBS.includes(verb))) return `needs verbs among ${VERBS.join(', ')}`;
-  if (name && verbs.join() === 'create' && !resource?.includes('/'))
-    return 'cannot choose a create by name, which is not in its URL';
   return undefined;
 }
 

@@ -16,11 +16,15 @@ interface Armed {
   hits: number;
 }
 
-/** The same request, whose answer goes nowhere. */
-function muted(request: ApiRequest): ApiRequest {
-  const silence: Partial<Exchange> = { send() {}, open: () => new Writable({ write: (_, __, done) => done() }) };
-  const exchange: Exchange = Object.assign(Object.create(request.exchange), silence);
-  return Object.assign(Object.create(request), { exchange });
+/** Sends the handler's answer nowhere, until the function that it returns is called. */
+function mute(request: ApiRequest): () => void {
+  const { exchange, trace } = request;
+  const silence: Partial<Exchange> = {
+    send: (...answer) => trace.isTimedOut && exchange.send(...answer),
+    open: () => new Writable({ write: (_, __, done) => done() }),
+  };
+  Object.assign(request, { exchange: Object.assign(Object.create(exchange), silence) });
+  return () => Object.assign(request, { exchange });
 }
 
 /** Stands before the router, and does to requests what the faults say. */
@@ -60,39 +64,48 @@ export class FaultInjector {
     this.stopping.abort();
   }
 
-  route(request: ApiRequest, router: Router): Promise<void> | undefined {
+  async route(request: ApiRequest, router: Router): Promise<void> {
     const facts = factsOf(request);
-    const armed = [...this.armed].find((each) => takes(each, facts));
-    return armed ? this.strike(request, router, armed) : this.pass(request, router);
-  }
+    let struck: Armed | undefined;
+    let unmute: (() => void) | undefined;
+    const strike = async (name: string): Promise<void> => {
+      struck = [...this.armed].find((each) => takes(each, { ...facts, name }));
+      if (struck?.fault.stored) unmute = mute(request);
+      else if (struck && !struck.fault.watch) await this.inflict(request, struck.fault, name);
+    };
 
-  private pass(request: ApiRequest, router: Router): Promise<void> | undefined {
-    if (request.access.verb === 'watch') {
-      this.watches.add(request);
-      request.exchange.onClose(() => this.watches.delete(request));
-    }
-    return router.handle(request);
-  }
-
-  private async strike(request: ApiRequest, router: Router, armed: Armed): Promise<void> {
-    const { fault } = armed;
-    if (fault.watch) {
+    await strike(facts.name);
+    const { onNamed } = request;
+    if (onNamed && !struck) request.onNamed = (name) => onNamed(name).then(() => strike(name));
+    // Before it is routed, since an aggregated server's watch is being routed for as long as it lasts.
+    if (facts.verb === 'watch' && !struck?.fault.watch) this.keepWatch(request);
+    try {
       await router.handle(request);
-      return this.endWatch(request, fault);
+    } catch (error) {
+      // Nothing was stored, so the fault is still to come.
+      if (struck?.fault.stored) struck.hits--;
+      throw error;
+    } finally {
+      unmute?.();
     }
-    if (fault.stored) {
-      try {
-        await router.handle(muted(request));
-      } catch (error) {
-        // Nothing was stored, so the fault is still to come.
-        armed.hits--;
-        throw error;
-      }
-    }
+    if (struck?.fault.stored) await this.inflict(request, struck.fault, facts.name);
+    else if (struck?.fault.watch) this.endWatch(request, struck.fault);
+  }
+
+  /** Resolves only if the request is to go on. */
+  private async inflict(request: ApiRequest, fault: Fault, name: string): Promise<void> {
     await this.delay(fault);
-    if (fault.status !== undefined) throw errorOf(fault.status, fault, request.access);
-    if (fault.drop) request.exchange.socket.destroy();
-    else if (!request.trace.isTimedOut) await this.pass(request, router);
+    if (fault.status !== undefined) throw errorOf(fault.status, fault, { ...request.access, name });
+    if (fault.drop) {
+      request.exchange.socket.destroy();
+      mute(request);
+    }
+    if (fault.drop || request.trace.isTimedOut) throw unavailable('nobody is waiting for the answer');
+  }
+
+  private keepWatch(request: ApiRequest): void {
+    this.watches.add(request);
+    request.exchange.onClose(() => this.watches.delete(request));
   }
 
   private endWatch(request: ApiRequest, fault: Fault): void {

@@ -5,7 +5,7 @@ import { requireKnownKeys } from './known-keys.ts';
 import { FILTER_KEYS, factsOf, matcherOf, type RequestFacts } from './request-filter.ts';
 
 interface Line {
-  readonly facts: RequestFacts;
+  facts: RequestFacts;
   /** The exchange itself while it lasts, since its client can have the answer before the server sees it end. */
   answer: Pick<Exchange, 'status'>;
 }
@@ -17,6 +17,10 @@ export class RequestRecord {
     const { exchange } = request;
     const line: Line = { facts: factsOf(request), answer: exchange };
     this.lines.push(line);
+    if (line.facts.verb === 'create' && !line.facts.name)
+      request.onNamed = async (name) => {
+        line.facts = { ...line.facts, name };
+      };
     exchange.onClose(() => {
       line.answer = { status: exchange.status };
     });

@@ -43,6 +43,7 @@ async function receive(routed: Routed, optionsKind: 'CreateOptions' | 'UpdateOpt
 export async function handleCreate(routed: Routed): Promise<void> {
   const { api, request, target } = routed;
   const { presenter, write, decode } = await receive(routed, 'CreateOptions');
+  if (request.onNamed) await request.onNamed(decode().metadata.name ?? '');
   if (!target.action) return presenter.send(201, await create(api.registry, write, decode));
 
   const answer = (await act(api.registry, write, decode())) as Partial<Status>;
