@@ -13,9 +13,11 @@ import { scratchFolder } from '../support/server.ts';
 
 const shared = process.env.KEELSON_SHARED;
 
-/** What each server writes of its own accord. */
+/** What each server writes of its own accord. 1.28 and 1.29 register different versions of flow control. */
 const isServersOwn = (path, { name, labels = {} }) =>
-  labels['apiserver.kubernetes.io/identity'] || (name === 'kubernetes' && /endpoint/.test(path));
+  labels['apiserver.kubernetes.io/identity'] ||
+  /^v1(?:beta2)?\.flowcontrol\./.test(name) ||
+  (name === 'kubernetes' && /endpoint/.test(path));
 
 async function serve({ dir, port }, program, flags) {
   const child = spawn(join(shared, 'reference/serve'), [dir, '--no-etcd', '--', program, ...flags], {
