@@ -1,7 +1,7 @@
 // What the test kit costs, in the built package: a start, a restore, and what 200 starts leave behind.
 import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { getHeapStatistics } from 'node:v8';
+import { getHeapCodeStatistics, getHeapStatistics } from 'node:v8';
 import { CoreV1Api, KubeConfig } from '@kubernetes/client-node';
 import type * as Keelson from '../src/index.ts';
 
@@ -44,8 +44,11 @@ async function holdings(): Promise<Record<string, number>> {
     globalThis.gc?.();
   }
   const { used_heap_size, external_memory } = getHeapStatistics();
+  // The compiler goes on optimizing for hundreds of starts.
+  const { code_and_metadata_size, bytecode_and_metadata_size } = getHeapCodeStatistics();
   return {
     'heap (KiB)': Math.round(used_heap_size / 1024),
+    'of that, code (KiB)': Math.round((code_and_metadata_size + bytecode_and_metadata_size) / 1024),
     'outside the heap (KiB)': Math.round(external_memory / 1024),
     'active handles': process.getActiveResourcesInfo().length,
     'open files': readdirSync('/dev/fd').length,

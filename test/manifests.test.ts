@@ -56,6 +56,7 @@ test('files are read as people save them', async () => {
       ),
     'markers.yaml': `%YAML 1.1\n---\n${mapText('c')}...\n${mapText('d')}---\nnull\n`,
     'typed.json': `\ufeff${JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMapList', items: [{ metadata: saved }] })}`,
+    'old-mac.yaml': `${mapText('e')}---\n${mapText('f')}`.replaceAll('\n', '\r'),
     'empty.yaml': '',
     'kustomization.yaml': 'resources: [markers.yaml]',
     'README.md': 'words',
@@ -63,7 +64,7 @@ test('files are read as people save them', async () => {
   symlinkSync(folder, join(folder, 'loop'));
   const { api } = await kit({ manifests: [folder, join(folder, 'markers.yaml')] });
   const { items } = await api.must.get(MAPS);
-  expect(items.map(({ metadata }) => metadata.name)).toEqual(['a', 'b', 'c', 'd', 'kube-root-ca.crt', 'saved']);
+  expect(items.map(({ metadata }) => metadata.name)).toEqual([...'abcdef', 'kube-root-ca.crt', 'saved']);
   expect(items[0].data.text).toBe('one\n--- two\n');
 });
 

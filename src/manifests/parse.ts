@@ -19,10 +19,8 @@ function splitDocuments(text: string): Document[] {
   const documents: Document[] = [];
   let current: Document | undefined;
   // Files that were joined have their byte order marks in the middle.
-  for (const [index, line] of text
-    .split(/(?<=\n)/)
-    .map((each) => each.replace(/^\ufeff/, ''))
-    .entries()) {
+  const lines = text.split(/(?<=\n|\r(?!\n))/).map((line) => line.replace(/^\ufeff/, ''));
+  for (const [index, line] of lines.entries()) {
     const isMarker = /^(?:---|\.\.\.)(?:\s|$)/.test(line);
     if (isMarker) current = undefined;
     if (!current && /^(?:%|\s*(?:#|$))/.test(isMarker ? line.slice(3) : line)) continue;
