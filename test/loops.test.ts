@@ -72,3 +72,27 @@ test('during the delay of a shutdown, only readiness fails', async () => {
   expect(await watch.take()).toHaveLength(1);
   await stopped;
 });
+
+test('a node port and an address that no Service has are let go, but not at once', async () => {
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval', 'Date'], now: Date.now() });
+  onTestFinished(() => vi.useRealTimers());
+  const api = await start();
+  const SERVICES = '/api/v1/namespaces/default/services';
+  const service = (name, spec) => ({ metadata: { name }, spec: { ports: [{ port: 80 }], ...spec } });
+  const [onPort, onAddress] = [
+    { type: 'NodePort', ports: [{ port: 80, nodePort: 30007 }] },
+    { clusterIP: '127.96.0.7' },
+  ];
+  await api.must.post(SERVICES, service('crashed', { ...onPort, ...onAddress }));
+  // As if a kube-apiserver had died between the allocations and the Service.
+  const { client, views } = api.server.core.env;
+  await client.transact((transaction) => transaction.delete(views.of('v1', 'services'), 'crashed', 'default'));
+
+  const takeOver = async (name, spec) => (await api.post(SERVICES, service(name, spec))).status;
+  expect([await takeOver('a', onPort), await takeOver('b', onAddress)]).toEqual([422, 422]);
+  await vi.advanceTimersByTimeAsync(180_000);
+  expect(await takeOver('a', onPort)).toBe(422);
+  await vi.advanceTimersByTimeAsync(180_000);
+  await vi.waitFor(async () => expect(await takeOver('a', onPort)).toBe(201));
+  expect(await takeOver('b', onAddress)).toBe(201);
+});

@@ -8,6 +8,8 @@ import { joinMessages } from '../machinery/validation/check.ts';
 
 /** One subject of one binding. */
 interface Grant {
+  /** Its namespace and name. */
+  readonly binding: string;
   readonly roleRef: RoleRef;
   /** Empty for a ClusterRoleBinding. */
   readonly namespace: string;
@@ -16,6 +18,13 @@ interface Grant {
 
 /** The grants of one user or group: by namespace, then by the binding's name. */
 type Grants = Map<string, Map<string, Grant>>;
+
+type Test = (grant: Grant) => boolean | undefined;
+
+function firstOf(grants: Map<string, Grant> | undefined, isWanted: Test): Grant | undefined {
+  if (grants) for (const grant of grants.values()) if (isWanted(grant)) return grant;
+  return undefined;
+}
 
 const NO_OPINION: Decision = { verdict: 'none', reason: '' };
 
@@ -45,28 +54,28 @@ export class Rbac implements Authorizer, RuleResolver {
 
   authorize(user: User, access: Access): Decision {
     const problems: string[] = [];
-    for (const grant of this.grantsOf(user, access.namespace)) {
-      if (this.rulesGranted(grant, problems).some((rule) => ruleAllows(rule, access))) return grant.allowed;
-    }
+    const allowing = this.findGrant(user, access.namespace, (grant) =>
+      this.rulesGranted(grant, problems).some((rule) => ruleAllows(rule, access)),
+    );
+    if (allowing) return allowing.allowed;
     return problems.length > 0 ? { verdict: 'none', reason: `RBAC: ${joinMessages(problems)}` } : NO_OPINION;
   }
 
   rulesOf(user: User, namespace: string): { rules: PolicyRule[]; problems: string[] } {
     const problems: string[] = [];
-    return { rules: this.grantsOf(user, namespace).flatMap((grant) => this.rulesGranted(grant, problems)), problems };
+    const byBinding = new Map<string, Grant>();
+    this.findGrant(user, namespace, (grant) => void byBinding.set(grant.binding, grant));
+    return { rules: [...byBinding.values()].flatMap((grant) => this.rulesGranted(grant, problems)), problems };
   }
 
-  /** Cluster-wide ones first, and each binding once. */
-  private grantsOf({ name, groups }: User, namespace: string): Grant[] {
-    const subjects = [this.byUser.get(name), ...groups.map((group) => this.byGroup.get(group))];
-    const found: Grant[] = [];
-    for (const scope of namespace ? ['', namespace] : ['']) {
-      const seen = new Set<string>();
-      for (const grants of subjects) {
-        for (const [binding, grant] of grants?.get(scope) ?? [])
-          if (seen.size < seen.add(binding).size) found.push(grant);
-      }
-    }
+  /** Cluster-wide ones first. A binding comes once for each of its subjects that the user is. */
+  private findGrant(user: User, namespace: string, isWanted: Test): Grant | undefined {
+    return this.findIn('', user, isWanted) ?? (namespace ? this.findIn(namespace, user, isWanted) : undefined);
+  }
+
+  private findIn(scope: string, { name, groups }: User, isWanted: Test): Grant | undefined {
+    let found = firstOf(this.byUser.get(name)?.get(scope), isWanted);
+    for (const group of groups) found ??= firstOf(this.byGroup.get(group)?.get(scope), isWanted);
     return found;
   }
 
@@ -88,6 +97,7 @@ export class Rbac implements Authorizer, RuleResolver {
       const inScope = grants.get(namespace) ?? new Map<string, Grant>();
       if (isPresent)
         inScope.set(name, {
+          binding: `${namespace}/${name}`,
           roleRef: binding.roleRef,
           namespace,
           allowed: { verdict: 'allow', reason: describe(binding, subject) },

@@ -3,6 +3,7 @@
 import type { Service } from '#catalog/types/core.v1.ts';
 import type { IPAddress } from '#catalog/types/networking.v1.ts';
 import type { Environment } from '../contracts/environment.ts';
+import type { Transaction } from '../contracts/views.ts';
 import { clusterIpsOf } from '../kinds/service-types.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { addressCount, parseCidr } from '../machinery/ip.ts';
@@ -11,20 +12,50 @@ import { AddressBitmap, usesAddressBitmaps } from '../resources/networking/servi
 import { addressName, ipAddressFor, isAllocatorsOwn } from '../resources/networking/services/cluster-ips.ts';
 import { PortBitmap } from '../resources/networking/services/port-bitmap.ts';
 import type { ControllerContext } from './index.ts';
-import { tryTo } from './keep-reconciled.ts';
+import { keepReconciled, tryTo } from './keep-reconciled.ts';
 
 /** kube-apiserver takes an address before it writes the Service, so one without a Service may yet get it. */
 const LEAK_PATIENCE_MS = 60_000;
+const REPAIR_INTERVAL_MS = 180_000;
 const MAX_BITMAP_HOST_BITS = 20;
+
+interface Bitmap<T> {
+  /** Holds all that Services have. Returns what is held for none. */
+  repair(): T[];
+  set(held: T, isHeld: boolean): void;
+  save(): void;
+}
 
 export async function repairServiceAllocations(env: Environment, context: ControllerContext): Promise<void> {
   await Promise.all([
     (usesAddressBitmaps(env) ? repairAddressBitmaps : repairIpAddresses)(env, context),
-    env.client.transact((transaction) => new PortBitmap(env, transaction, true).save()),
+    keepRepaired('the node ports', env, context, (transaction) => [new PortBitmap(env, transaction)]),
   ]);
 }
 
-async function repairAddressBitmaps(env: Environment, context: ControllerContext): Promise<void> {
+/** What is unused in two rounds in a row is let go. */
+function keepRepaired<T>(
+  what: string,
+  env: Environment,
+  context: ControllerContext,
+  bitmapsIn: (transaction: Transaction) => Bitmap<T>[],
+): Promise<void> {
+  let suspects = new Set<T>();
+  async function round(): Promise<void> {
+    const leaked = await env.client.transact((transaction) =>
+      bitmapsIn(transaction).flatMap((bitmap) => {
+        const unused = bitmap.repair();
+        for (const each of unused) if (suspects.has(each)) bitmap.set(each, false);
+        bitmap.save();
+        return unused.filter((each) => !suspects.has(each));
+      }),
+    );
+    suspects = new Set(leaked);
+  }
+  return keepReconciled(`repair ${what}`, context, round, REPAIR_INTERVAL_MS);
+}
+
+function repairAddressBitmaps(env: Environment, context: ControllerContext): Promise<void> {
   for (const range of env.settings.serviceIpRanges) {
     const cidr = parseCidr(range);
     if (cidr && addressCount(cidr) > 2 ** MAX_BITMAP_HOST_BITS) {
@@ -32,23 +63,7 @@ async function repairAddressBitmaps(env: Environment, context: ControllerContext
       throw new StartError(`--service-cluster-ip-range ${range} is too large: the mask must be at least ${least}`);
     }
   }
-
-  let suspects = new Set<string>();
-  async function round(): Promise<void> {
-    let leaked: string[] = [];
-    await env.client.transact((transaction) => {
-      leaked = AddressBitmap.all(env, transaction).flatMap((bitmap) => {
-        const unused = bitmap.repair();
-        for (const address of unused) if (suspects.has(address)) bitmap.set(address, false);
-        bitmap.save();
-        return unused.filter((address) => !suspects.has(address));
-      });
-    });
-    suspects = new Set(leaked);
-  }
-  await round();
-  const timer = setInterval(() => tryTo('repair the cluster IPs', context, round()), LEAK_PATIENCE_MS).unref();
-  context.signal.addEventListener('abort', () => clearInterval(timer));
+  return keepRepaired('the cluster IPs', env, context, (transaction) => AddressBitmap.all(env, transaction));
 }
 
 async function repairIpAddresses(env: Environment, context: ControllerContext): Promise<void> {
@@ -91,7 +106,10 @@ async function repairIpAddresses(env: Environment, context: ControllerContext): 
   });
   context.signal.addEventListener('abort', unfollow);
 
-  const lacking = services.list().filter((service) => missingFor(service).length > 0);
-  await Promise.all(lacking.map(({ metadata }) => restore(metadata)));
-  await Promise.all(addresses.list().filter(isLeaked).map(release));
+  async function round(): Promise<void> {
+    const lacking = services.list().filter((service) => missingFor(service).length > 0);
+    await Promise.all(lacking.map(({ metadata }) => restore(metadata)));
+    await Promise.all(addresses.list().filter(isLeaked).map(release));
+  }
+  await keepReconciled('repair the IPAddresses', context, round, REPAIR_INTERVAL_MS);
 }

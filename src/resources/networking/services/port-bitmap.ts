@@ -15,19 +15,32 @@ export class PortBitmap {
   private readonly first: number;
   private readonly bits: StoredBitmap;
 
-  /** One that was stored for another range is made anew from the Services, as it is with `rebuild`. */
-  constructor({ settings, views }: Environment, transaction: Transaction, rebuild = false) {
+  /** One that was stored for another range is made anew from the Services. */
+  constructor(
+    private readonly env: Environment,
+    transaction: Transaction,
+  ) {
+    const { settings, views } = env;
     const { first, last } = settings.nodePortRange;
     const size = last - first + 1;
     const reserved = size <= 16 ? 0 : Math.min(Math.max(size >> 5, 16), 128);
     this.range = `${first}-${last}`;
     this.first = first;
     const shape = { name: 'servicenodeports', range: this.range, size, reserved };
-    this.bits = new StoredBitmap(views, transaction, shape, rebuild);
-    if (!this.bits.isNew) return;
-    for (const { spec } of views.of<Service>('v1', 'services').list()) {
-      for (const port of heldPorts(spec)) this.set(port, true);
-    }
+    this.bits = new StoredBitmap(views, transaction, shape);
+    if (this.bits.isNew) this.repair();
+  }
+
+  /** Holds the ports of every Service. Returns the ports that are held for none. */
+  repair(): number[] {
+    const used = new Set(
+      this.env.views
+        .of<Service>('v1', 'services')
+        .list()
+        .flatMap(({ spec }) => heldPorts(spec)),
+    );
+    for (const port of used) this.set(port, true);
+    return [...this.bits.held()].map((offset) => this.first + offset).filter((port) => !used.has(port));
   }
 
   covers(port: number): boolean {

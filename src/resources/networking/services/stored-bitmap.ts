@@ -25,12 +25,11 @@ export class StoredBitmap {
     views: Views,
     private readonly transaction: Transaction,
     private readonly shape: BitmapShape,
-    startsEmpty = false,
   ) {
     this.bytes = Buffer.alloc(Math.ceil(shape.size / 8));
     this.view = views.hidden('ranges', 'v1', 'RangeAllocation');
     this.stored = transaction.read(this.view, shape.name);
-    this.isNew = startsEmpty || this.stored?.range !== shape.range;
+    this.isNew = this.stored?.range !== shape.range;
     if (this.isNew) return;
     Buffer.from(this.stored?.data ?? '', 'base64')
       .reverse()
