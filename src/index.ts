@@ -1,5 +1,4 @@
 import type { StartOptions, TestServer } from './testing/api.ts';
-import { startTestServer } from './testing/test-server.ts';
 
 export type * from './testing/api.ts';
 
@@ -12,6 +11,6 @@ export type * from './testing/api.ts';
  * config.loadFromString(server.kubeconfig);
  * ```
  */
-export function start(options: StartOptions = {}): Promise<TestServer> {
-  return startTestServer(options);
+export async function start(options: StartOptions = {}): Promise<TestServer> {
+  return (await import('./testing/test-server.ts')).startTestServer(options);
 }

@@ -1,44 +1,45 @@
-// Builds dist/: the bundle, with a chunk for each thing that is loaded on demand.
-import { rmSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
-import { build, type Plugin } from 'esbuild';
+// Builds dist/: one bundle, V8's cache for it, and the command and the library that load it.
+import { execFileSync } from 'node:child_process';
+import { chmodSync, rmSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { type BuildOptions, build } from 'esbuild';
+import { CACHE_FILE } from '../src/cli/load-bundle.ts';
 import { writeDeclarations } from './declarations.ts';
 import { writeDescriptions } from './descriptions.ts';
 
-const EAGER = ['server/server', 'server/local-cluster', 'flags/flag-options', 'flags/server-flags'];
-
-/**
- * esbuild makes a chunk for each set of entry points that share a module, and a start would load dozens. With every
- * lazy entry point importing the whole server, all that a start needs is one chunk.
- */
-const oneEagerChunk: Plugin = {
-  name: 'one-eager-chunk',
-  setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) =>
-      kind === 'dynamic-import' ? { path: relative('.', resolve(resolveDir, path)), namespace: 'lazy' } : undefined,
-    );
-    onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => ({
-      contents: `${EAGER.map((each) => `import './src/${each}.ts';`).join('')} export * from ${JSON.stringify(`./${path}`)};`,
-      resolveDir: '.',
-    }));
-  },
+const COMMON: BuildOptions = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  packages: 'external',
+  logLevel: 'warning',
 };
 
 rmSync('dist', { recursive: true, force: true });
 writeDescriptions('dist/descriptions.json');
 writeDeclarations(['index', 'testing/api']);
+
+// What the source loads with `import()` stays unevaluated until then.
 await build({
-  entryPoints: { keelson: 'src/cli/main.ts', index: 'src/index.ts' },
-  outdir: 'dist',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  // Less for a start to scan. Names stay, for stack traces.
+  ...COMMON,
+  entryPoints: ['src/bundle.ts'],
+  outfile: 'dist/bundle.cjs',
+  format: 'cjs',
+  banner: { js: "'use strict';" },
+  define: { 'import.meta.url': '__filename' },
+  supported: { 'dynamic-import': false },
+  // Less to hold in memory. Names stay, for stack traces.
   minifyWhitespace: true,
   lineLimit: 200,
-  plugins: [oneEagerChunk],
-  packages: 'external',
-  logLevel: 'warning',
 });
+await build({ ...COMMON, entryPoints: ['src/cli/launch.ts'], outfile: 'dist/keelson.js', format: 'esm' });
+writeFileSync('dist/index.js', "export { start } from './bundle.cjs';\n");
+
+// In a plain Node, as users run it.
+const { outputFiles } = await build({ ...COMMON, entryPoints: ['tools/warm-up.ts'], format: 'esm', write: false });
+execFileSync(process.execPath, ['--input-type=module', '-', resolve('dist')], {
+  input: outputFiles[0]?.text,
+  stdio: ['pipe', 'ignore', 'inherit'],
+});
+// The command hides its files from other users.
+chmodSync(`dist/${CACHE_FILE}`, 0o644);

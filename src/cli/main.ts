@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { setFlagsFromString } from 'node:v8';
 import { optionsFromFlags } from '../flags/flag-options.ts';
 import { loggerFromFlags } from '../flags/log-flags.ts';
@@ -71,15 +70,17 @@ async function main(args: string[]): Promise<void> {
   };
   for (const signal of SIGNALS) process.on(signal, stop);
   await starting;
-  tuneCollector();
+  tuneMemory();
 }
 
 /** Not before the start is over: once a flag changes, Node compiles its own modules without their cache. */
-function tuneCollector(): void {
+function tuneMemory(): void {
   // The young generation is so small that waking other threads to collect it costs more than it saves.
   setFlagsFromString('--no-parallel-scavenge');
   // On a machine with much memory, V8 would let the heap grow to four times what is live.
   setFlagsFromString('--heap-growing-percent=150');
+  // With Node's 8 kB, most answers would need a buffer of their own, which costs more than filling it.
+  Buffer.poolSize = 64 << 10;
 }
 
 const SIGNALS = ['SIGTERM', 'SIGINT'] as const;
