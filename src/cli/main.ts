@@ -9,6 +9,7 @@ import { messageOf, quote } from '../machinery/errors/status-error.ts';
 import { describeFault, textLogger } from '../observability/log.ts';
 import { type Server, startServer } from '../server/server.ts';
 import { gitVersionOf, keelsonVersion } from '../server/version.ts';
+import { BACKUP_FLAGS, backup, restore } from './backup.ts';
 import { writeEnvtestFolder } from './envtest/folder.ts';
 import { MIGRATE_FLAGS, migrate } from './migrate.ts';
 import { UP_FLAGS, up } from './up.ts';
@@ -20,11 +21,15 @@ Usage:
   keelson FLAGS                       start as kube-apiserver would, storing in --data-dir or in etcd
   keelson envtest DIR [FLAGS]         write a folder for KUBEBUILDER_ASSETS, in which keelson is the API server
   keelson migrate --to WHERE FLAGS    copy the objects from a data folder to etcd, or back
+  keelson backup --data-dir DIR FILE  copy a data folder to one file, whether or not its server runs
+  keelson restore FILE --data-dir DIR make a data folder of such a file
   keelson --version
   keelson --help
 
 Flags of keelson up:
 ${describeFlags(UP_FLAGS)}
+Flags of keelson backup and keelson restore:
+${describeFlags(BACKUP_FLAGS)}
 Flags of keelson migrate:
 ${describeFlags(MIGRATE_FLAGS)}
 FLAGS:
@@ -57,6 +62,8 @@ async function main(args: string[]): Promise<void> {
 
   // LevelDB takes no mode for the files that it makes.
   process.umask(0o077);
+  if (args[0] === 'backup') return backup(args.slice(1));
+  if (args[0] === 'restore') return restore(args.slice(1));
   if (args[0] === 'migrate')
     return migrate(
       parseFlags(MIGRATE_FLAGS, args.slice(1)),

@@ -2,13 +2,13 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
-import { damaged, sync } from '../storage/embedded/folder.ts';
+import { damaged, RELEASE_FILE, sync } from '../storage/embedded/folder.ts';
 
 /** That of a folder without the file. */
 const FIRST_RELEASE = '1.34';
 
 export async function markRelease(folder: string, release: string, inheritedUntil = 0): Promise<void> {
-  const file = join(folder, 'RELEASE');
+  const file = join(folder, RELEASE_FILE);
   await sync(`${file}.new`, `${release} after ${inheritedUntil}\n`);
   await rename(`${file}.new`, file);
   await sync(folder);
@@ -16,7 +16,7 @@ export async function markRelease(folder: string, release: string, inheritedUnti
 
 /** Call it before the first write. Resolves to the last revision that another release may have written, or 0. */
 export async function claimFolder(folder: string, release: string, revision: number): Promise<number> {
-  const file = join(folder, 'RELEASE');
+  const file = join(folder, RELEASE_FILE);
   const text = existsSync(file) ? readFileSync(file, 'utf8') : `${FIRST_RELEASE} after 0`;
   const [, last, inheritedUntil] = /^(\S+) after (\d+)\s*$/.exec(text) ?? [];
   if (!last) throw damaged(folder, 'its file RELEASE does not name a release and a revision');

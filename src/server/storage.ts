@@ -59,7 +59,7 @@ export async function openLocal(
   inMemory = noBackend,
 ): Promise<Omit<Storage, 'close'>> {
   const backend = dataDir
-    ? await (await import('../storage/embedded/embedded-backend.ts')).EmbeddedBackend.open(dataDir)
+    ? await (await import('../storage/embedded/embedded-backend.ts')).EmbeddedBackend.open(dataDir, context.log)
     : inMemory;
   const store = await LocalStore.open({ ...context, backend });
   const problem = (): string | undefined => store.problem;

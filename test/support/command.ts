@@ -13,8 +13,12 @@ export const KEELSON = fileURLToPath(new URL('../../dist/keelson.js', import.met
 export const run = (...args) => spawnSync(process.execPath, [KEELSON, ...args], { encoding: 'utf8', timeout: 20_000 });
 
 /** Runs `keelson up` until the test ends. The result is the admin's client. */
-export async function up(dir, ...args) {
-  const child = spawn(process.execPath, [KEELSON, 'up', '--dir', dir, ...args], {
+export const up = (dir, ...args) => upUnder([], dir, ...args);
+
+/** `wrapper` is a command that ends by executing its remaining arguments. */
+export async function upUnder(wrapper, dir, ...args) {
+  const [program, ...rest] = [...wrapper, process.execPath, KEELSON, 'up', '--dir', dir, ...args];
+  const child = spawn(program, rest, {
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const exited = once(child, 'exit');
@@ -29,7 +33,7 @@ export async function up(dir, ...args) {
     const port = Number(/127\.0\.0\.1:(\d+)/.exec(read('kubeconfig'))[1]);
     const admin = connect(port, read('pki/ca.crt'), { certificate: read('pki/admin.crt'), key: read('pki/admin.key') });
     onTestFinished(admin.close);
-    return { ...admin, port, line, stop };
+    return { ...admin, port, line, stop, pid: child.pid };
   }
   throw new Error('keelson up did not start');
 }

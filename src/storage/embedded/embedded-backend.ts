@@ -1,7 +1,11 @@
 import { messageOf } from '../../machinery/errors/status-error.ts';
+import { type Logger, silentLogger } from '../../observability/log.ts';
 import type { Backend, Batch, Recovery } from '../backend.ts';
-import { type Database, damaged, openFolder } from './folder.ts';
-import { changeKey, floorKey, HEAD_KEY, openValue, RecordType, readChangeKey, sealValue } from './records.ts';
+import { checkReached, type Database, damaged, openFolder } from './folder.ts';
+import { listenIn } from './folder-socket.ts';
+import { changeKey, floorKey, HEAD_KEY, openValue, sealValue } from './records.ts';
+import { replay } from './replay.ts';
+import { Witness, witnessedRevision } from './witness.ts';
 
 /**
  * A log of changes in LevelDB, one record each. A record stays until the change that replaced it leaves its window,
@@ -9,44 +13,49 @@ import { changeKey, floorKey, HEAD_KEY, openValue, RecordType, readChangeKey, se
  */
 export class EmbeddedBackend implements Backend {
   private revision = 0;
-  /** Stored with every batch. LevelDB skips a damaged part of its log in silence, and then the count is wrong. */
+  /** Stored with every batch. If a damaged table hides a record, or brings one back, the count is wrong. */
   private recordCount = 0;
+  private readonly witness: Witness;
+  private stopListening: (() => Promise<void>) | undefined;
 
   private constructor(
     private readonly folder: string,
     private readonly database: Database,
-  ) {}
+    private readonly log: Logger,
+  ) {
+    this.witness = new Witness(folder, log);
+  }
 
-  static async open(folder: string): Promise<EmbeddedBackend> {
-    return new EmbeddedBackend(folder, await openFolder(folder));
+  static async open(folder: string, log: Logger = silentLogger): Promise<EmbeddedBackend> {
+    return new EmbeddedBackend(folder, await openFolder(folder, log), log);
   }
 
   async recover(into: Recovery): Promise<number> {
-    let promised = 0;
     try {
-      const iterator = this.database.iterator({ highWaterMarkBytes: 1 << 20 });
-      for (let records = await iterator.nextv(1000); records.length > 0; records = await iterator.nextv(1000)) {
-        for (const [key, value] of records) {
-          const { number, content } = openValue(key, value);
-          if (key[0] === RecordType.change) this.recoverChange(into, key, number, content);
-          else if (key[0] === RecordType.floor) into.floor(key.toString('utf8', 1) || undefined, number);
-          else [this.revision, promised] = [number, Number(content.toString())];
-        }
-      }
-      await iterator.close();
-      if (promised !== this.recordCount)
-        throw new Error(`it should hold ${promised} records, and holds ${this.recordCount}`);
+      ({ revision: this.revision, recordCount: this.recordCount } = await replay(this.database, into));
+      checkReached(this.revision, witnessedRevision(this.folder));
     } catch (error) {
       await this.close();
       throw damaged(this.folder, messageOf(error));
     }
+    await this.offerBackups();
     return this.revision;
   }
 
-  private recoverChange(into: Recovery, recordKey: Buffer, expiresAt: number, content: Buffer): void {
-    const { revision, collection, key } = readChangeKey(recordKey);
-    this.recordCount++;
-    into.change(collection, key, revision, content.length > 0 ? content : undefined, expiresAt);
+  private async offerBackups(): Promise<void> {
+    const { folder, database, log } = this;
+    try {
+      this.stopListening = await listenIn(folder, (socket) =>
+        socket.once('data', () =>
+          import('../backup/export-database.ts')
+            .then(({ sendBackup }) => sendBackup(folder, database, socket, log))
+            .catch(() => socket.destroy()),
+        ),
+      );
+    } catch (error) {
+      // Some file systems have no sockets, which is no reason not to serve.
+      log.warn('A backup can be taken only while this server is stopped', { err: messageOf(error) });
+    }
   }
 
   commit({ changes, contents, compacted }: Batch): Promise<void> {
@@ -71,7 +80,7 @@ export class EmbeddedBackend implements Backend {
     }
     for (const [collection, revision] of floors) put(floorKey(collection), revision);
     put(HEAD_KEY, this.revision, Buffer.from(String(this.recordCount)));
-    return batch.write({ sync: true });
+    return batch.write({ sync: true }).then(() => this.witness.synced(this.revision));
   }
 
   async read(collection: string, key: string, revision: number): Promise<Buffer | undefined> {
@@ -80,7 +89,10 @@ export class EmbeddedBackend implements Backend {
     return value && openValue(recordKey, value).content;
   }
 
-  close(): Promise<void> {
-    return this.database.close();
+  async close(): Promise<void> {
+    const { stopListening } = this;
+    this.stopListening = undefined;
+    await Promise.all([stopListening?.(), this.witness.close()]);
+    await this.database.close();
   }
 }

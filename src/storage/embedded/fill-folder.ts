@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
-import { mkdir, rename } from 'node:fs/promises';
+import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { StartError } from '../../machinery/errors/start-error.ts';
-import { markFormat, openDatabase, sync } from './folder.ts';
+import { markFormat, openDatabase, PARTIAL_STORE, sync } from './folder.ts';
 import { ALL_COLLECTIONS, changeKey, floorKey, HEAD_KEY, sealValue } from './records.ts';
+import { WITNESS_FILE } from './witness.ts';
 
 /** One object as the embedded store keeps it. */
 export interface StoredObject {
@@ -14,6 +15,10 @@ export interface StoredObject {
   readonly expiresAt: number;
 }
 
+export function requireNoData(folder: string): void {
+  if (existsSync(join(folder, 'store'))) throw new StartError(`the folder ${folder} already holds data`);
+}
+
 /**
  * Makes a data folder of what `produce` passes to `write`. It resolves to the folder's revision, which has no history
  * before it. Until the end the store has another name, so an interrupted run leaves none, and can be repeated.
@@ -22,8 +27,8 @@ export async function fillFolder(
   folder: string,
   produce: (write: (objects: readonly StoredObject[]) => Promise<void>) => Promise<number>,
 ): Promise<void> {
-  const [partial, whole] = [join(folder, 'store.partial'), join(folder, 'store')];
-  if (existsSync(whole)) throw new StartError(`the folder ${folder} already holds data`);
+  const [partial, whole] = [join(folder, PARTIAL_STORE), join(folder, 'store')];
+  requireNoData(folder);
   await mkdir(partial, { recursive: true, mode: 0o700 });
   const database = await openDatabase(folder, partial, true);
   try {
@@ -47,6 +52,7 @@ export async function fillFolder(
   } finally {
     await database.close();
   }
+  await rm(join(folder, WITNESS_FILE), { force: true });
   await markFormat(folder);
   await rename(partial, whole);
   await sync(folder);

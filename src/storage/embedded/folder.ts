@@ -1,16 +1,35 @@
-import { existsSync } from 'node:fs';
-import { mkdir, open, readFile, rename } from 'node:fs/promises';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { copyFile, mkdir, open, readFile, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { ClassicLevel } from 'classic-level';
 import { StartError } from '../../machinery/errors/start-error.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
+import { type Logger, silentLogger } from '../../observability/log.ts';
+import { connectTo } from './folder-socket.ts';
+import { Damage, inspect } from './inspect.ts';
+import { witnessedRevision } from './witness.ts';
 
 export const FORMAT_VERSION = 1;
+/** What the database is called until a restore or a migration has filled it. */
+export const PARTIAL_STORE = 'store.partial';
+/** Says which release's JSON the objects are, so it goes wherever they go. */
+export const RELEASE_FILE = 'RELEASE';
+const TORN_LOG = 'torn.log';
 
 export type Database = ClassicLevel<Buffer, Buffer>;
 
 export const damaged = (folder: string, why: string): StartError =>
   new StartError(`the data folder ${folder} is damaged: ${why}`);
+
+const inUse = (folder: string): StartError => new StartError(`the data folder ${folder} is in use by another keelson`);
+
+const cannotOpen = (folder: string, why: unknown): StartError =>
+  new StartError(`cannot open the data folder ${folder}: ${messageOf(why)}`);
+
+export function checkReached(revision: number, witnessed: number, where = ''): void {
+  if (revision < witnessed)
+    throw new Damage(`it had reached revision ${witnessed}, and can be read only up to ${revision}${where}`);
+}
 
 export async function sync(path: string, text?: string): Promise<void> {
   const file = await open(path, text === undefined ? 'r' : 'w', 0o600);
@@ -30,7 +49,8 @@ async function checkFormat(folder: string, formatFile: string): Promise<void> {
 }
 
 export function requireData(folder: string): void {
-  if (!existsSync(join(folder, 'FORMAT'))) throw new StartError(`${folder} is not a data folder of keelson`);
+  if (!statSync(join(folder, 'FORMAT'), { throwIfNoEntry: false }))
+    throw new StartError(`${folder} is not a data folder of keelson`);
 }
 
 export async function markFormat(folder: string): Promise<void> {
@@ -52,25 +72,58 @@ export async function openDatabase(folder: string, location: string, isNew: bool
     await database.open();
   } catch (error) {
     const cause = (error as Error).cause as NodeJS.ErrnoException | undefined;
-    if (cause?.code === 'LEVEL_LOCKED') throw new StartError(`the data folder ${folder} is in use by another keelson`);
+    if (cause?.code === 'LEVEL_LOCKED') throw inUse(folder);
+    // A full disk, say, after which the folder is as good as before.
+    if (cause?.code === 'LEVEL_IO_ERROR') throw cannotOpen(folder, cause);
     throw damaged(folder, messageOf(cause ?? error));
   }
   return database;
 }
 
-/** Opens and locks a data folder, making it if need be. Throws a StartError. */
-export async function openFolder(folder: string): Promise<Database> {
-  const formatFile = join(folder, 'FORMAT');
-  const isNew = !existsSync(formatFile);
-  if (isNew) await mkdir(join(folder, 'store'), { recursive: true, mode: 0o700 });
-  else await checkFormat(folder, formatFile);
+/** Refuses what LevelDB would pass over or delete. A folder that it refuses is left as it was. */
+async function checkFiles(folder: string, log: Logger): Promise<void> {
+  const location = join(folder, 'store');
+  if (!existsSync(location)) throw new Damage('its folder store is missing');
+  const witnessed = witnessedRevision(folder);
+  const { revision, torn } = inspect(location);
+  if (revision !== undefined)
+    checkReached(revision, witnessed, torn && `, at byte ${torn.offset} of store/${torn.file}`);
+  if (!torn) return;
+  if (await isServed(folder)) throw inUse(folder);
+  await copyFile(join(location, torn.file), join(folder, TORN_LOG));
+  log.warn('The log ends in part of a write, as after a crash, and that part is dropped', { ...torn, copy: TORN_LOG });
+}
 
-  const database = await openDatabase(folder, join(folder, 'store'), isNew);
-  if (!isNew) return database;
-  if ((await database.keys({ limit: 1 }).all()).length > 0) {
-    await database.close();
-    throw damaged(folder, 'it holds data, but its file FORMAT is missing');
+async function isServed(folder: string): Promise<boolean> {
+  return (await connectTo(folder))?.destroy() !== undefined;
+}
+
+function checkIsEmpty(folder: string): void {
+  const location = join(folder, 'store');
+  const holdsData = (file: string): boolean => /\.(log|ldb)$/.test(file) && statSync(join(location, file)).size > 0;
+  if (existsSync(location) && readdirSync(location).some(holdsData))
+    throw new Damage('it holds data, but its file FORMAT is missing');
+}
+
+/** Opens and locks a data folder, making it if need be. Throws a StartError. */
+export async function openFolder(folder: string, log: Logger = silentLogger): Promise<Database> {
+  const [formatFile, location] = [join(folder, 'FORMAT'), join(folder, 'store')];
+  if (!existsSync(location) && existsSync(join(folder, PARTIAL_STORE)))
+    throw new StartError(`a restore or migration into ${folder} did not finish: run it again, or remove the folder`);
+  const isNew = !existsSync(formatFile);
+  if (!isNew) await checkFormat(folder, formatFile);
+  try {
+    if (isNew) checkIsEmpty(folder);
+    else await checkFiles(folder, log);
+  } catch (error) {
+    // The lock is not ours yet, and the files of a running server change while they are read.
+    if (await isServed(folder)) throw inUse(folder);
+    if (error instanceof StartError) throw error;
+    throw error instanceof Damage ? damaged(folder, error.message) : cannotOpen(folder, error);
   }
-  await markFormat(folder);
+
+  if (isNew) await mkdir(location, { recursive: true, mode: 0o700 });
+  const database = await openDatabase(folder, location, isNew);
+  if (isNew) await markFormat(folder);
   return database;
 }
