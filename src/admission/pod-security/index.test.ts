@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { testServer } from '../../../test/support/server.ts';
+import { Catalog } from '../../machinery/catalog/catalog.ts';
 import { pod } from '../../resources/pods/fixtures.ts';
 import { podSecurity } from './index.ts';
 
@@ -78,7 +79,7 @@ test('a level that does not exist is refused', async () => {
 
 test('the audit mode annotates, and lets the pod through', async () => {
   const views = { of: () => ({ get: () => ({ metadata: labelled({ audit: 'baseline' }) }) }) };
-  const [step] = podSecurity.steps({ views }).validate;
+  const [step] = podSecurity.steps({ catalog: new Catalog(), views }).validate;
   const annotations = new Map();
   const annotate = (key, value) => annotations.set(key.replace('pod-security.kubernetes.io/', ''), value);
   await step.run({ kind: 'Pod', namespace: 'a', user: { name: 'ann' }, object: pod('a', { hostPID: true }), annotate });
