@@ -91,6 +91,19 @@ const TEARS = [
   ['a bit of it is wrong', ({ log, size }) => flip(log, size - 30)],
 ];
 
+test('a sound folder opens after LevelDB has changed logs, and merged and moved tables', async () => {
+  const folder = scratchFolder();
+  for (let start = 0; start < 6; start++) {
+    const store = await open(folder);
+    await Promise.all(Array.from({ length: 300 }, (_, index) => write(store, `key${index}`, 15_000)));
+    await write(store, 'last', 10);
+    const objects = objectsOf(store);
+    store.compact(store.revision);
+    await store.close();
+    expect(await objectsIn(folder)).toEqual(objects);
+  }
+});
+
 describe('the last write', () => {
   test.each(TEARS)('is dropped with a warning if it was never acknowledged and %s', async (_, tear) => {
     const made = await written(100_000);
@@ -128,6 +141,9 @@ describe('a damaged file', () => {
     ['a length in the log', ({ log }) => flip(log, 5), 'after byte 0, and later writes follow'],
     ['a zeroed block of the log', ({ log }) => zero(log, BLOCK, 2 * BLOCK), 'later writes follow'],
     ['the write before the last', ({ log, lastAt }) => flip(log, lastAt - 1), 'later writes follow'],
+    ['a lost table', ({ folder }) => rmSync(pathOf(folder, TABLE)), '.ldb is missing'],
+    ['a cut table', ({ folder }) => truncateSync(pathOf(folder, TABLE), 100), '.ldb does not match'],
+    ['a bit of a table', ({ folder }) => flip(pathOf(folder, TABLE), 100), '.ldb does not match'],
     ['a lost log', ({ log }) => rmSync(log), '.log is missing'],
     ['a lost MANIFEST', ({ folder }) => rmSync(pathOf(folder, MANIFEST)), 'which store/CURRENT names, is missing'],
     ['a cut MANIFEST', ({ folder }) => edit(pathOf(folder, MANIFEST), (bytes) => bytes.subarray(0, -1)), 'MANIFEST'],
@@ -149,8 +165,6 @@ describe('a damaged file', () => {
 
   test.each([
     ['an emptied log', ({ log }) => truncateSync(log), 'it had reached revision 32'],
-    ['a lost table', ({ folder }) => rmSync(pathOf(folder, TABLE)), 'missing files'],
-    ['a cut table', ({ folder }) => truncateSync(pathOf(folder, TABLE), 100), 'is damaged'],
     ['a bit of SYNCED', ({ folder }) => flip(join(folder, 'SYNCED'), 9), 'SYNCED does not match'],
   ])('%s is refused at every start, and by a backup', async (_, damage, why) => {
     const made = await written();

@@ -1,7 +1,9 @@
 const POLYNOMIAL = 0x82f63b78;
 
-/** Returns a function for Castagnoli's CRC, which LevelDB uses and Node lacks. It takes four bytes a step. */
-export function makeCrc32c(): (bytes: Uint8Array, start: number, end: number) => number {
+export type Checksum = (bytes: Uint8Array, start: number, end: number) => number;
+
+/** LevelDB's checksum: Castagnoli's CRC, which Node lacks, rotated and offset. It takes four bytes a step. */
+export function makeChecksum(): Checksum {
   const table = new Int32Array(4 * 256);
   const at = (index: number): number => table[index] as number;
   for (let byte = 0; byte < 256; byte++) {
@@ -21,6 +23,6 @@ export function makeCrc32c(): (bytes: Uint8Array, start: number, end: number) =>
       crc = at(768 + (crc & 255)) ^ at(512 + ((crc >>> 8) & 255)) ^ at(256 + ((crc >>> 16) & 255)) ^ at(crc >>> 24);
     }
     for (; offset < end; offset++) crc = (crc >>> 8) ^ at((crc ^ view.getUint8(offset)) & 255);
-    return ~crc >>> 0;
+    return (((~crc >>> 15) | (~crc << 17)) + 0xa282ead8) >>> 0;
   };
 }

@@ -1,12 +1,12 @@
 // Reads LevelDB's log format, which its MANIFEST has too: blocks of 32 KiB, and in them records, cut into fragments.
-import { makeCrc32c } from './crc32c.ts';
+import type { Checksum } from './crc32c.ts';
 
 const BLOCK_BYTES = 32 << 10;
 /** A checksum (4 bytes), a length (2) and a type (1). */
 const HEADER_BYTES = 7;
 const Fragment = { whole: 1, first: 2, middle: 3, last: 4 } as const;
 
-/** Both a write and a change of the MANIFEST are made of variable-length numbers, and of bytes behind their length. */
+/** LevelDB's records are made of variable-length numbers, and of bytes behind their length. */
 export class Fields {
   constructor(
     private readonly record: Buffer,
@@ -26,7 +26,10 @@ export class Fields {
   }
 
   bytes(): Buffer {
-    const length = this.number();
+    return this.take(this.number());
+  }
+
+  take(length: number): Buffer {
     this.offset += length;
     return this.record.subarray(this.offset - length, this.offset);
   }
@@ -35,9 +38,11 @@ export class Fields {
 export class LogFile {
   /** Where the last record that was read ends. */
   readBytes = 0;
-  private readonly crc32c = makeCrc32c();
 
-  constructor(private readonly bytes: Buffer) {}
+  constructor(
+    private readonly bytes: Buffer,
+    private readonly checksum: Checksum,
+  ) {}
 
   /** Ends at the first flaw, where LevelDB would skip to the next block. */
   *records(): Generator<Buffer> {
@@ -78,8 +83,8 @@ export class LogFile {
     if (offset + HEADER_BYTES > bytes.length) return undefined;
     const length = HEADER_BYTES + bytes.readUInt16LE(offset + 4);
     if (offset + length > bytes.length || (offset % BLOCK_BYTES) + length > BLOCK_BYTES) return undefined;
-    const crc = this.crc32c(bytes, offset + 6, offset + length);
-    const masked = (((crc >>> 15) | (crc << 17)) + 0xa282ead8) >>> 0;
-    return masked === bytes.readUInt32LE(offset) ? offset + length : undefined;
+    return this.checksum(bytes, offset + 6, offset + length) === bytes.readUInt32LE(offset)
+      ? offset + length
+      : undefined;
   }
 }
