@@ -1,15 +1,13 @@
-import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { APIService } from '#catalog/types/apiregistration.v1.ts';
 import type { Client } from '../contracts/client.ts';
 import type { Resources, ServedGroupVersion } from '../contracts/resources.ts';
 import type { View } from '../contracts/views.ts';
-import { messageOf } from '../machinery/errors/status-error.ts';
 import { deepEqual } from '../machinery/json/value.ts';
 import type { Logger } from '../observability/log.ts';
+import { WorkQueue } from '../registry/work-queue.ts';
 import { API_SERVICES, API_SERVICES_VERSION } from './resource.ts';
 
 const MANAGED = 'kube-aggregator.kubernetes.io/automanaged';
-const RETRY_MS = 1000;
 
 /** The label's value: a built-in version is registered once at each start, and a custom one is kept up. */
 type Management = 'onstart' | 'true';
@@ -24,36 +22,26 @@ export interface RegistrationParts {
 
 /** Keeps an APIService for each version that this server serves itself. One that a user made is left alone. */
 export class Registration {
-  private isDirty = false;
-  private isRunning = false;
+  private readonly queue: WorkQueue;
 
-  constructor(private readonly parts: RegistrationParts) {}
+  constructor(private readonly parts: RegistrationParts) {
+    this.queue = new WorkQueue('register an APIService', parts, (management) =>
+      this.register(management as Management),
+    );
+  }
 
   async start(): Promise<void> {
-    await this.register('onstart');
+    this.queue.add('onstart');
+    await this.queue.settled();
     this.parts.view.follow(() => this.visit());
   }
 
   visit(): void {
-    this.isDirty = true;
-    if (!this.isRunning) void this.run();
+    this.queue.add('true');
   }
 
-  private async run(): Promise<void> {
-    this.isRunning = true;
-    while (this.isDirty && !this.parts.signal.aborted) {
-      await setImmediate();
-      this.isDirty = false;
-      if (await this.register('true')) continue;
-      this.isDirty = true;
-      await sleep(RETRY_MS, undefined, { ref: false });
-    }
-    this.isRunning = false;
-  }
-
-  /** Whether every write succeeded. */
-  private async register(management: Management): Promise<boolean> {
-    const { local, view, client, log, signal } = this.parts;
+  private async register(management: Management): Promise<void> {
+    const { local, view, client } = this.parts;
     const wanted = new Map(
       local
         .groupVersions()
@@ -78,8 +66,7 @@ export class Registration {
         writes.push(client.update(API_SERVICES_VERSION, API_SERVICES, { ...current, spec }));
     }
     const failure = (await Promise.allSettled(writes)).find((result) => result.status === 'rejected');
-    if (failure && !signal.aborted) log.error('Unable to register an APIService', { err: messageOf(failure.reason) });
-    return !failure;
+    if (failure) throw failure.reason;
   }
 }
 

@@ -1,7 +1,6 @@
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { CustomResourceDefinition, CustomResourceDefinitionStatus } from '#catalog/types/apiextensions.v1.ts';
 import { serverUser } from '../contracts/user.ts';
-import { hasReason, messageOf } from '../machinery/errors/status-error.ts';
 import { deepEqual } from '../machinery/json/value.ts';
 import type { Logger } from '../observability/log.ts';
 import type { Resource } from '../registry/resource.ts';
@@ -9,6 +8,7 @@ import { Selection } from '../registry/selection.ts';
 import { DEFAULT_TIMEOUT_MS } from '../registry/transaction.ts';
 import { deleteCollection } from '../registry/verbs/delete.ts';
 import type { Registry } from '../registry/verbs/request.ts';
+import { WorkQueue } from '../registry/work-queue.ts';
 import { caBundleProblem } from '../webhooks/client-config.ts';
 import { approvalOf } from './definitions/approval.ts';
 import {
@@ -22,8 +22,6 @@ import {
 import { acceptNames } from './definitions/naming.ts';
 import type { Installed, Installer } from './installer.ts';
 
-const RETRY_MS = 1000;
-
 const terminating = (status: string, reason: string, message: string): Finding => ({
   type: 'Terminating',
   status,
@@ -33,59 +31,40 @@ const terminating = (status: string, reason: string, message: string): Finding =
 
 /** Accepts names, establishes definitions, and empties those that are deleted. */
 export class DefinitionController {
-  /** By group, since names are taken one definition at a time. A group is here while its work is under way. */
-  private readonly dirty = new Map<string, boolean>();
-  private readonly emptying = new Set<string>();
+  /** By group, since names are taken one definition at a time. */
+  private readonly groups: WorkQueue;
+  /** By name, those that are being deleted. */
+  private readonly emptying: WorkQueue;
 
   constructor(
     private readonly installer: Installer,
     private readonly registry: Registry,
-    private readonly log: Logger,
+    log: Logger,
     private readonly signal: AbortSignal,
-  ) {}
+  ) {
+    this.groups = new WorkQueue('establish a CustomResourceDefinition', { log, signal }, (group) => this.settle(group));
+    this.emptying = new WorkQueue('empty a CustomResourceDefinition', { log, signal }, (name) => this.finalize(name));
+  }
 
   start(): void {
     const { installer } = this;
-    installer.onChange(({ spec }) => this.visit(spec.group));
-    for (const { outline } of installer.installed.values()) this.visit(outline.spec.group);
+    installer.onChange(({ spec }) => this.groups.add(spec.group));
+    for (const { outline } of installer.installed.values()) this.groups.add(outline.spec.group);
   }
 
-  private visit(group: string): void {
-    const isRunning = this.dirty.has(group);
-    this.dirty.set(group, true);
-    if (!isRunning) void this.settle(group);
-  }
-
+  /** One that fails does not hold up the others. */
   private async settle(group: string): Promise<void> {
-    while (this.dirty.get(group) && !this.signal.aborted) {
-      await setImmediate();
-      this.dirty.set(group, false);
-      for (const { outline } of this.membersOf(group)) {
-        const current = this.installer.installed.get(outline.metadata.name ?? '');
-        if (current && !(await this.attempt(current, () => this.reconcile(current)))) this.dirty.set(group, true);
-      }
+    await setImmediate();
+    const failures: unknown[] = [];
+    for (const { outline } of this.membersOf(group)) {
+      const current = this.installer.installed.get(outline.metadata.name ?? '');
+      if (current) await this.reconcile(current).catch((error: unknown) => failures.push(error));
     }
-    this.dirty.delete(group);
+    if (failures.length > 0) throw failures[0];
   }
 
   private membersOf(group: string): Installed[] {
     return [...this.installer.installed.values()].filter(({ outline }) => outline.spec.group === group);
-  }
-
-  /** Whether `work` succeeded. After a failure that time may mend, it waits a little. */
-  private async attempt({ entry }: Installed, work: () => Promise<unknown>): Promise<boolean> {
-    try {
-      await work();
-      return true;
-    } catch (error) {
-      if (this.signal.aborted || hasReason(error, 'Conflict') || hasReason(error, 'NotFound')) return false;
-      this.log.error('A CustomResourceDefinition could not be brought up to date', {
-        name: entry.key,
-        err: messageOf(error),
-      });
-      await sleep(RETRY_MS, undefined, { ref: false });
-      return false;
-    }
   }
 
   private async reconcile(installed: Installed): Promise<void> {
@@ -93,8 +72,7 @@ export class DefinitionController {
     const status = this.statusOf(outline);
     if (!deepEqual(status, outline.status)) return this.write(installed, { status });
     const { name = '', deletionTimestamp, finalizers } = outline.metadata;
-    if (deletionTimestamp && finalizers?.includes(CLEANUP_FINALIZER) && !this.emptying.has(name))
-      void this.finalize(name);
+    if (deletionTimestamp && finalizers?.includes(CLEANUP_FINALIZER)) this.emptying.add(name);
   }
 
   private statusOf(outline: CustomResourceDefinition): CustomResourceDefinitionStatus {
@@ -138,41 +116,35 @@ export class DefinitionController {
     );
   }
 
+  /** Takes one step. Each write of the definition leads to the next. */
   private async finalize(name: string): Promise<void> {
-    this.emptying.add(name);
-    for (
-      let current = this.installer.installed.get(name);
-      current && !this.signal.aborted;
-      current = this.installer.installed.get(name)
-    ) {
-      const [installed, { metadata, status }] = [current, current.outline];
-      if (!metadata.deletionTimestamp || !metadata.finalizers?.includes(CLEANUP_FINALIZER)) break;
-      const resource = installed.resources?.stored;
-      const report = (finding: Finding, finalizers?: string[]): Promise<void> =>
-        this.write(installed, {
-          status: { ...status, conditions: withCondition(status.conditions, finding) },
-          finalizers,
-        });
-      await this.attempt(installed, async () => {
-        if (!resource?.repository.collection.size) {
-          const done = resource
-            ? terminating('False', 'InstanceDeletionCompleted', 'removed all instances')
-            : terminating('False', 'NeverEstablished', 'resource was never established');
-          return report(
-            done,
-            metadata.finalizers?.filter((each) => each !== CLEANUP_FINALIZER),
-          );
-        }
-        if (!status.conditions?.some(({ reason }) => reason === 'InstanceDeletionInProgress')) {
-          return report(terminating('True', 'InstanceDeletionInProgress', 'CustomResource deletion is in progress'));
-        }
-        await this.deleteAll(resource);
-        // What is left is held by finalizers of its own.
-        for (let waited = 0; resource.repository.collection.size > 0 && waited < 50 && !this.signal.aborted; waited++)
-          await sleep(100, undefined, { ref: false });
+    const installed = this.installer.installed.get(name);
+    if (!installed) return;
+    const { metadata, status } = installed.outline;
+    if (!metadata.deletionTimestamp || !metadata.finalizers?.includes(CLEANUP_FINALIZER)) return;
+    const resource = installed.resources?.stored;
+    const report = (finding: Finding, finalizers?: string[]): Promise<void> =>
+      this.write(installed, {
+        status: { ...status, conditions: withCondition(status.conditions, finding) },
+        finalizers,
       });
+
+    if (!resource?.repository.collection.size) {
+      const done = resource
+        ? terminating('False', 'InstanceDeletionCompleted', 'removed all instances')
+        : terminating('False', 'NeverEstablished', 'resource was never established');
+      return report(
+        done,
+        metadata.finalizers.filter((each) => each !== CLEANUP_FINALIZER),
+      );
     }
-    this.emptying.delete(name);
+    if (!status.conditions?.some(({ reason }) => reason === 'InstanceDeletionInProgress'))
+      return report(terminating('True', 'InstanceDeletionInProgress', 'CustomResource deletion is in progress'));
+    await this.deleteAll(resource);
+    // What is left is held by finalizers of its own.
+    for (let waited = 0; resource.repository.collection.size > 0 && waited < 50 && !this.signal.aborted; waited++)
+      await sleep(100, undefined, { ref: false });
+    this.emptying.add(name);
   }
 
   private async deleteAll(resource: Resource): Promise<void> {

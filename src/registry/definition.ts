@@ -49,8 +49,6 @@ export interface Rules<T, Old = T | undefined> {
   repeatsCreateChecks?: boolean;
   /** What such a write cannot change, and so never owns in `managedFields`. */
   ignored?: readonly FieldPath[];
-  /** Or the only paths that it can own. `*` stands for any item of a list. */
-  only?: readonly FieldPath[];
 }
 
 /** Another shape in which clients read and write an object: an older version, or its Scale. */

@@ -51,7 +51,6 @@ export class Target {
       subresource,
       ...(isOwnKind && {
         ignored: this.rules.ignored ?? untouchable,
-        only: this.rules.only,
         otherVersion: resource.options.otherVersion,
       }),
     });

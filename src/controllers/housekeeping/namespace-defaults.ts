@@ -1,8 +1,8 @@
 import type { ConfigMap, Namespace } from '#catalog/types/core.v1.ts';
 import { splitKey } from '../../registry/repository.ts';
+import { WorkQueue } from '../../registry/work-queue.ts';
 import { ensure } from '../keep-reconciled.ts';
 import type { Household } from './index.ts';
-import { WorkQueue } from './work-queue.ts';
 
 const NAMES = new Map([
   ['serviceaccounts', 'default'],

@@ -4,9 +4,9 @@ import { hasReason, messageOf } from '../../machinery/errors/status-error.ts';
 import { now } from '../../machinery/time.ts';
 import { splitKey } from '../../registry/repository.ts';
 import type { Resource } from '../../registry/resource.ts';
+import { WorkQueue } from '../../registry/work-queue.ts';
 import type { Household } from './index.ts';
 import { entriesIn, metadataOf } from './inventory.ts';
-import { WorkQueue } from './work-queue.ts';
 
 const FINALIZER = 'kubernetes';
 const DELETES_AT_ONCE = 128;

@@ -5,9 +5,9 @@ import { qualifiedName } from '../../machinery/errors/status-error.ts';
 import { Quantity } from '../../machinery/quantity.ts';
 import { splitKey } from '../../registry/repository.ts';
 import type { Resource } from '../../registry/resource.ts';
+import { WorkQueue } from '../../registry/work-queue.ts';
 import type { Household } from './index.ts';
 import { entriesIn } from './inventory.ts';
-import { WorkQueue } from './work-queue.ts';
 
 /** A name that no resource counts is left out. */
 function usageUnder(quota: ResourceQuota, resources: Iterable<Resource>): Record<string, string> {

@@ -4,8 +4,8 @@ import { stringify } from '../../machinery/json/stringify.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { asJson } from '../../machinery/object.ts';
 import { selects } from '../../machinery/selectors/labels.ts';
+import { WorkQueue } from '../../registry/work-queue.ts';
 import type { Household } from './index.ts';
-import { WorkQueue } from './work-queue.ts';
 
 function rulesFor({ metadata, aggregationRule }: ClusterRole, roles: readonly ClusterRole[]): PolicyRule[] {
   const rules = (aggregationRule?.clusterRoleSelectors ?? [])

@@ -4,9 +4,9 @@ import type { Views } from '../../contracts/views.ts';
 import { volumeClaimsOf } from '../../kinds/pod-references.ts';
 import type { KubeObject } from '../../machinery/object.ts';
 import { splitKey } from '../../registry/repository.ts';
+import { WorkQueue } from '../../registry/work-queue.ts';
 import type { Household } from './index.ts';
 import { metadataOf } from './inventory.ts';
-import { WorkQueue } from './work-queue.ts';
 
 interface Protection {
   readonly collection: string;

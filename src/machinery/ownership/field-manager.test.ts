@@ -91,9 +91,6 @@ describe('an update', () => {
     };
     const owned = (options) => pod().apply('a', withContainer({})).update('b', written, options).owned.b;
     expect(owned({ ignored: [['spec']] })).toEqual({ 'f:status': fields('phase') });
-    const resized = owned({ only: [['spec', 'containers', '*', 'resources']] });
-    expect(Object.keys(resized)).toEqual(['f:spec']);
-    expect(containerFields(resized)).toEqual({ 'f:resources': { 'f:limits': fields('.', 'cpu') } });
   });
 
   it('leaves an object that cannot be tracked without entries', () => {

@@ -18,7 +18,7 @@ import {
   withFields,
   writeEntries,
 } from './entries.ts';
-import { difference, type FieldSet, inside, intersection, outside, setOfPaths, union } from './field-set.ts';
+import { difference, type FieldSet, intersection, outside, setOfPaths, union } from './field-set.ts';
 import { clientAppliedFields, KUBECTL, refreshLastApplied } from './last-applied.ts';
 import { merge } from './merge.ts';
 import { prune } from './prune.ts';
@@ -35,8 +35,6 @@ export interface FieldManagerOptions {
   subresource?: string;
   /** Paths that writes here cannot change, and so never own: `[['status']]`, or `[['spec'], ['metadata', 'labels']]`. */
   ignored?: readonly (readonly string[])[];
-  /** The opposite: only these paths can be owned. `*` stands for any list item. */
-  only?: readonly (readonly string[])[];
   /** For entries recorded in another apiVersion of the resource. undefined: it is gone, so its entries are dropped. */
   otherVersion?(apiVersion: string): OtherVersion | undefined;
 }
@@ -74,7 +72,6 @@ export class FieldManager {
   private readonly shape: Shape;
   private readonly ownVersion: Version;
   private readonly ignored: FieldSet | undefined;
-  private readonly only: FieldSet | undefined;
   private readonly empty: JsonObject;
 
   constructor(private readonly options: FieldManagerOptions) {
@@ -82,7 +79,6 @@ export class FieldManager {
     this.shape = this.shapes.of(schema);
     this.ownVersion = { shape: this.shape, convert: (object) => object, convertBack: (object) => object };
     this.ignored = setOfPaths(options.ignored ?? []);
-    this.only = setOfPaths(options.only ?? []);
     this.empty = { ...zeroValue(schema), apiVersion, kind };
   }
 
@@ -213,7 +209,7 @@ export class FieldManager {
   };
 
   private ownable(set: FieldSet | undefined): FieldSet | undefined {
-    return outside(this.only ? inside(set, this.only) : set, this.ignored);
+    return outside(set, this.ignored);
   }
 
   private entry(

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { difference, hasSelf, inside, intersection, outside, SELF, setOfPaths, union } from './field-set.ts';
+import { difference, hasSelf, intersection, outside, SELF, setOfPaths, union } from './field-set.ts';
 import { readFieldSet } from './read-field-set.ts';
 
 const paths = fc.array(fc.array(fc.constantFrom('a', 'b', '.'), { minLength: 1, maxLength: 3 }));
@@ -23,7 +23,6 @@ it.each([
   ['difference', difference, (a, b) => a.filter((path) => !has(b, path))],
   ['intersection', intersection, (a, b) => a.filter((path) => has(b, path))],
   ['outside', outside, (a, b) => a.filter((path) => !b.some((root) => startsWith(path, root)))],
-  ['inside', inside, (a, b) => a.filter((path) => b.some((root) => startsWith(path, root) || startsWith(root, path)))],
 ])('%s agrees with lists of paths, and has one form for each set', (_, operation, model) => {
   fc.assert(
     fc.property(paths, paths, (a, b) => {

@@ -88,18 +88,9 @@ export function outside(set: FieldSet | undefined, roots: FieldSet | undefined):
   return mapChildren(set, hasSelf(set), (child, element) => outside(child, roots[element]));
 }
 
-export const ANY_ELEMENT = '*';
-
-/** Only the paths of `roots`, what leads to them and what is below them. `roots` may use `ANY_ELEMENT`. */
-export function inside(set: FieldSet | undefined, roots: FieldSet | undefined): FieldSet | undefined {
-  if (!set || !roots) return undefined;
-  if (hasSelf(roots)) return set;
-  return mapChildren(set, hasSelf(set), (child, element) => inside(child, roots[element] ?? roots[ANY_ELEMENT]));
-}
-
 /** The set of these paths of field names. */
 export function setOfPaths(paths: readonly (readonly string[])[]): FieldSet | undefined {
-  const wrap = (child: FieldSet, name: string): FieldSet => ({ [name === ANY_ELEMENT ? name : `f:${name}`]: child });
+  const wrap = (child: FieldSet, name: string): FieldSet => ({ [`f:${name}`]: child });
   return unionOfAll(paths.map((path) => path.reduceRight(wrap, LEAF)));
 }
 

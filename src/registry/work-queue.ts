@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
-import { hasReason, messageOf } from '../../machinery/errors/status-error.ts';
-import type { ControllerContext } from '../index.ts';
+import { hasReason, messageOf } from '../machinery/errors/status-error.ts';
+import type { Logger } from '../observability/log.ts';
 
 /** Enough to share a sync, and few enough to leave the thread to requests. */
 const AT_ONCE = 16;
@@ -17,7 +17,7 @@ export class WorkQueue {
 
   constructor(
     private readonly what: string,
-    private readonly context: Pick<ControllerContext, 'log' | 'signal'>,
+    private readonly context: { readonly log: Logger; readonly signal: AbortSignal },
     private readonly work: (key: string) => Promise<unknown>,
   ) {
     context.signal.addEventListener('abort', () => {
