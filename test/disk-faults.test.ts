@@ -14,13 +14,18 @@ import { serverOn } from './support/etcd.ts';
 import { scratchFolder } from './support/server.ts';
 
 const MAPS = '/api/v1/namespaces/default/configmaps';
-const map = (name) => ({ metadata: { name }, data: { value: randomBytes(10_000).toString('hex') } });
+/** Without those that the server makes. */
+const WRITTEN = `${MAPS}?labelSelector=written`;
+const map = (name) => ({
+  metadata: { name, labels: { written: '' } },
+  data: { value: randomBytes(10_000).toString('hex') },
+});
 const byName = (objects) => new Map(objects.map(({ metadata, data }) => [metadata.name, { metadata, data }]));
 const works = (program, ...args) => spawnSync(program, args).status === 0;
 
 /** Writes from several clients, starts the fault meanwhile, and checks the server. Returns what was acknowledged. */
 async function writeUntilStopped(api, cause, startFault = () => {}) {
-  const watch = await api.watch(MAPS);
+  const watch = await api.watch(WRITTEN);
   const acknowledged = [await api.must.post(MAPS, map('first'))];
   const writers = ['a', 'b', 'c', 'd'].map(async (writer) => {
     for (let turn = 0; ; turn++) {
@@ -38,14 +43,14 @@ async function writeUntilStopped(api, cause, startFault = () => {}) {
     expect(await api.get(`/${probe}`)).toMatchObject({ status: 500, text: expect.stringContaining('[-]etcd failed') });
     expect((await api.get(`/${probe}/etcd`)).text).toEqual(message);
   }
-  expect(byName((await api.must.get(MAPS)).items)).toEqual(byName(acknowledged));
+  expect(byName((await api.must.get(WRITTEN)).items)).toEqual(byName(acknowledged));
   expect(byName((await watch.take(acknowledged.length)).map(({ object }) => object))).toEqual(byName(acknowledged));
   return acknowledged;
 }
 
 /** A write that was refused may have reached the disk all the same, so there may be more. */
 async function expectRecovered(api, acknowledged) {
-  const found = byName((await api.must.get(MAPS)).items);
+  const found = byName((await api.must.get(WRITTEN)).items);
   for (const [name, object] of byName(acknowledged)) expect(found.get(name)).toEqual(object);
   await api.must.post(MAPS, map('afterwards'));
   await api.must.get('/livez');
