@@ -164,9 +164,10 @@ describe('the socket', () => {
     for (const folder of [dataDir, join(dataDir, 'run')]) chmodSync(folder, 0o755);
     const api = await serverOn({ dataDir });
     expect(statSync(join(dataDir, 'run')).mode & 0o777).toBe(0o700);
+    expect(readdirSync(join(dataDir, 'run'))).toEqual(['bell']);
     expect((await backUp(dataDir, newPath())).count).toBeGreaterThan(0);
     await api.stop();
-    expect(readdirSync(join(dataDir, 'run'))).toEqual([]);
+    expect(readdirSync(dataDir)).not.toContain('run');
   });
 
   test('a reader that stalls holds up neither writes, nor other backups, nor a shutdown', async () => {

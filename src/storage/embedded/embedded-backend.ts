@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import { type Logger, silentLogger } from '../../observability/log.ts';
 import type { Backend, Batch, Recovery } from '../backend.ts';
@@ -16,7 +17,7 @@ export class EmbeddedBackend implements Backend {
   /** Stored with every batch. If a damaged table hides a record, or brings one back, the count is wrong. */
   private recordCount = 0;
   private readonly witness: Witness;
-  private stopListening: (() => Promise<void>) | undefined;
+  private stopListening: (() => void) | undefined;
 
   private constructor(
     private readonly folder: string,
@@ -38,23 +39,25 @@ export class EmbeddedBackend implements Backend {
       await this.close();
       throw damaged(this.folder, messageOf(error));
     }
-    await this.offerBackups();
+    this.offerBackups();
     return this.revision;
   }
 
-  private async offerBackups(): Promise<void> {
+  private offerBackups(): void {
     const { folder, database, log } = this;
-    try {
-      this.stopListening = await listenIn(folder, (socket) =>
-        socket.once('data', () =>
-          import('../backup/export-database.ts')
-            .then(({ sendBackup }) => sendBackup(folder, database, socket, log))
-            .catch(() => socket.destroy()),
-        ),
+    const serve = (socket: Socket): void =>
+      void socket.once('data', () =>
+        import('../backup/export-database.ts')
+          .then(({ sendBackup }) => sendBackup(folder, database, socket, log))
+          .catch(() => socket.destroy()),
       );
-    } catch (error) {
-      // Some file systems have no sockets, which is no reason not to serve.
+    // Some file systems have no sockets, which is no reason not to serve.
+    const warn = (error: unknown): void =>
       log.warn('A backup can be taken only while this server is stopped', { err: messageOf(error) });
+    try {
+      this.stopListening = listenIn(folder, serve, warn);
+    } catch (error) {
+      warn(error);
     }
   }
 
@@ -90,9 +93,9 @@ export class EmbeddedBackend implements Backend {
   }
 
   async close(): Promise<void> {
-    const { stopListening } = this;
+    this.stopListening?.();
     this.stopListening = undefined;
-    await Promise.all([stopListening?.(), this.witness.close()]);
+    await this.witness.close();
     await this.database.close();
   }
 }

@@ -1,13 +1,29 @@
-// The socket by which `keelson backup` reaches the server that has a folder open.
+// The socket by which `keelson backup` reaches the server that has a folder open. Many programs refuse to copy or read a
+// folder that holds a socket, so it is there only for a moment: the command rings for it by touching a file.
 import { once } from 'node:events';
-import { chmodSync, closeSync, existsSync, mkdirSync, openSync, rmSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  rmSync,
+  unwatchFile,
+  utimesSync,
+  watchFile,
+  writeFileSync,
+} from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
 import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 const SOCKET_FOLDER = 'run';
 const SOCKET_NAME = 'backup.sock';
+const BELL_NAME = 'bell';
 /** macOS's limit; Linux has 107. A longer path would be cut short without a word. */
 const MAX_PATH_BYTES = 103;
+const POLL_MS = 250;
+/** How long the socket stays after a ring, and how long the command rings for a server that may have crashed. */
+const PATIENCE_MS = 3000;
 
 /** A path of the socket that is short enough. It holds until `release`. */
 function addressIn(folder: string): { path: string; release(): void } {
@@ -17,46 +33,72 @@ function addressIn(folder: string): { path: string; release(): void } {
   return { path: `/proc/self/fd/${descriptor}/${SOCKET_NAME}`, release: () => closeSync(descriptor) };
 }
 
-/** The caller holds the folder's lock, so a socket that is there already is stale. Resolves to what closes it. */
-export async function listenIn(folder: string, serve: (socket: Socket) => void): Promise<() => Promise<void>> {
+/**
+ * The caller holds the folder's lock, so whatever is there already is stale. Returns what ends it all. `onFailure` is
+ * told when no socket can be made.
+ */
+export function listenIn(
+  folder: string,
+  serve: (socket: Socket) => void,
+  onFailure: (error: unknown) => void,
+): () => void {
   // A folder of its own shuts others out, whatever the mode of the data folder and the umask.
   const own = resolve(folder, SOCKET_FOLDER);
-  mkdirSync(own, { recursive: true, mode: 0o700 });
-  chmodSync(own, 0o700);
-  rmSync(resolve(own, SOCKET_NAME), { force: true });
+  const bell = resolve(own, BELL_NAME);
+  rmSync(own, { recursive: true, force: true });
+  mkdirSync(own, { mode: 0o700 });
+  writeFileSync(bell, '', { mode: 0o600 });
 
   const sockets = new Set<Socket>();
-  const server = createServer((socket) => {
-    sockets.add(socket);
-    serve(socket.on('error', () => {}).on('close', () => sockets.delete(socket)));
-  });
-  const { path, release } = addressIn(folder);
-  // An error after the start is a connection that could not be accepted, which its client reports.
-  server.on('error', () => {}).unref();
-  await once(server.listen(path), 'listening').catch((error: unknown) => {
-    release();
-    throw error;
-  });
-  return async () => {
+  let closeDoor: (() => void) | undefined;
+  function openDoor(): void {
+    const { path, release } = addressIn(folder);
+    const server = createServer((socket) => {
+      sockets.add(socket);
+      serve(socket.on('error', () => {}).on('close', () => sockets.delete(socket)));
+    });
+    const timer = setTimeout(() => closeDoor?.(), PATIENCE_MS).unref();
+    server.on('error', onFailure).unref().listen(path);
+    closeDoor = () => {
+      closeDoor = undefined;
+      clearTimeout(timer);
+      // Connections that were made go on.
+      server.close();
+      release();
+    };
+  }
+  function onRing(): void {
+    try {
+      if (!closeDoor && existsSync(bell)) openDoor();
+    } catch (error) {
+      onFailure(error);
+    }
+  }
+  watchFile(bell, { interval: POLL_MS, persistent: false }, onRing);
+  return () => {
+    unwatchFile(bell, onRing);
+    closeDoor?.();
     for (const socket of sockets) socket.destroy();
-    await new Promise((closed) => server.close(closed));
-    release();
+    rmSync(own, { recursive: true, force: true });
   };
 }
 
-/** Resolves to `undefined` if no server listens there. */
+/** Resolves to `undefined` if no server answers. */
 export async function connectTo(folder: string): Promise<Socket | undefined> {
-  if (!existsSync(resolve(folder, SOCKET_FOLDER))) return undefined;
-  const { path, release } = addressIn(folder);
-  try {
-    const socket = connect(path);
-    await once(socket, 'connect');
-    return socket;
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === 'ENOENT' || code === 'ECONNREFUSED') return undefined;
-    throw error;
-  } finally {
-    release();
+  const bell = resolve(folder, SOCKET_FOLDER, BELL_NAME);
+  for (const deadline = Date.now() + PATIENCE_MS; existsSync(bell) && Date.now() < deadline; await sleep(POLL_MS / 5)) {
+    utimesSync(bell, new Date(), new Date());
+    const { path, release } = addressIn(folder);
+    try {
+      const socket = connect(path);
+      await once(socket, 'connect');
+      return socket;
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      if (code !== 'ENOENT' && code !== 'ECONNREFUSED') throw error;
+    } finally {
+      release();
+    }
   }
+  return undefined;
 }
