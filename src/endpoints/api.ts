@@ -3,6 +3,7 @@ import type { Catalog } from '../machinery/catalog/catalog.ts';
 import type { Connection } from '../registry/connection.ts';
 import type { Registry } from '../registry/verbs/request.ts';
 import type { ServedForms } from './served-forms.ts';
+import type { WatchQuota } from './watch-quota.ts';
 
 /** What the handlers of one server work with. */
 export interface Api {
@@ -16,4 +17,5 @@ export interface Api {
   readonly minWatchMs: number;
   /** How to end each open watch or other endless answer, for shutdown. */
   readonly watches: Set<() => void>;
+  readonly watchQuota: WatchQuota;
 }

@@ -9,6 +9,7 @@ import { parseLabelSelector } from '../machinery/selectors/parse-labels.ts';
 import { parseDurationMs } from '../machinery/time.ts';
 import { Check } from '../machinery/validation/check.ts';
 import { checkManagerName, MAX_MANAGER_BYTES, UNPRINTABLE } from '../machinery/validation/metadata.ts';
+import type { Features } from '../registry/definition.ts';
 import type { Resource } from '../registry/resource.ts';
 import { Selection } from '../registry/selection.ts';
 import type { ListQuery } from '../registry/verbs/list.ts';
@@ -113,13 +114,17 @@ export interface ListOptions extends ListQuery {
   readonly sendInitialEvents: boolean | undefined;
 }
 
-/** `name` is for the old form of a watch, which has one in its path. */
+interface Watching {
+  /** The old form of a watch has one in its path. */
+  readonly name: string;
+  readonly features: Features;
+}
+
 export function listOptions(
   { query }: ApiRequest,
   resource: Resource,
   namespace: string,
-  isWatch: boolean,
-  name = '',
+  watching?: Watching,
 ): ListOptions {
   const fields = parseFieldSelector(query.get('fieldSelector') ?? '');
   const labels = parseLabelSelector(query.get('labelSelector') ?? '');
@@ -133,10 +138,10 @@ export function listOptions(
     sendInitialEvents: flag(query, 'sendInitialEvents'),
   };
   const check = Check.root();
-  if (isWatch) checkWatchOptions(options, check.at('resourceVersionMatch'));
+  if (watching) checkWatchOptions(options, watching.features, check);
   else checkListOptions(options, check);
   check.throwIfFailed(META, 'ListOptions', '');
-  if (name) fields.unshift({ field: 'metadata.name', value: name, negated: false });
+  if (watching?.name) fields.unshift({ field: 'metadata.name', value: watching.name, negated: false });
   return { ...options, selection: new Selection(resource, namespace, labels, fields) };
 }
 
@@ -162,10 +167,16 @@ function checkListOptions(
 
 function checkWatchOptions(
   { resourceVersionMatch: match, sendInitialEvents, ...rest }: UncheckedOptions,
-  at: Check,
+  features: Features,
+  check: Check,
 ): void {
+  const at = check.at('resourceVersionMatch');
   if (sendInitialEvents !== undefined && match !== 'NotOlderThan')
     at.forbidden('sendInitialEvents requires setting resourceVersionMatch to NotOlderThan');
+  if (sendInitialEvents !== undefined && !features.has('WatchList'))
+    check
+      .at('sendInitialEvents')
+      .forbidden('sendInitialEvents is forbidden for watch unless the WatchList feature gate is enabled');
   if (!match) return;
   if (sendInitialEvents === undefined)
     at.forbidden('resourceVersionMatch is forbidden for watch unless sendInitialEvents is provided');

@@ -5,6 +5,8 @@ import type { ApiRequest } from './api-request.ts';
 import { Chunker } from './chunker.ts';
 
 const COMPRESS_ABOVE_BYTES = 128 << 10;
+/** A shorter answer fits in the window that a client grants before it has read anything. */
+const TIMED_ABOVE_BYTES = 60 << 10;
 /** Level 1 gets most of the saving for a fraction of the time. */
 const GZIP = { level: 1, chunkSize: 64 << 10 };
 
@@ -20,7 +22,14 @@ export function sendBytes(
   if (body.length > COMPRESS_ABOVE_BYTES && acceptsGzip(request))
     return stream(request, status, headers, (write) => write(body));
   request.exchange.send(status, headers, body);
+  if (body.length > TIMED_ABOVE_BYTES) abortAtDeadline(request);
   return undefined;
+}
+
+/** A client that stops reading must not keep an answer, or the snapshot behind it, for ever. */
+function abortAtDeadline({ exchange, deadline }: ApiRequest): void {
+  const timer = setTimeout(() => exchange.abort(), deadline - Date.now());
+  exchange.onClose(() => clearTimeout(timer));
 }
 
 export function sendText(request: ApiRequest, status: number, text: string): void {
@@ -60,13 +69,11 @@ async function stream(
   if (gzip) Object.assign(headers, { 'content-encoding': 'gzip', vary: headers.vary ?? 'Accept-Encoding' });
   const sink = exchange.open(status, headers);
   gzip?.on('error', () => exchange.abort()).pipe(sink);
-  // A client that stops reading must not keep a snapshot for ever.
-  const timer = setTimeout(() => exchange.abort(), request.deadline - Date.now());
+  abortAtDeadline(request);
   let isOpen = true;
   let settle: ((isOpen: boolean) => void) | undefined;
   exchange.onClose(() => {
     isOpen = false;
-    clearTimeout(timer);
     gzip?.destroy();
     settle?.(false);
   });

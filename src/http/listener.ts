@@ -6,6 +6,7 @@ import type { AddressInfo, Socket } from 'node:net';
 import tls, { type SecureContext, type SecureContextOptions, type SecureVersion, type TLSSocket } from 'node:tls';
 import type { KeyPair } from '../contracts/destination.ts';
 import { pemBlocks } from '../machinery/pem.ts';
+import type { Connections } from './connections.ts';
 import { type Exchange, Http1Exchange, Http2Exchange, UpgradeExchange } from './exchange.ts';
 
 export interface ServingTls extends KeyPair {
@@ -24,11 +25,14 @@ export interface ListenerOptions {
   readonly maxStreams: number;
   /** The fraction of HTTP/2 requests that are the last on their connection. */
   readonly goawayChance: number;
+  /** How long a connection is kept with no request under way. */
+  readonly idleMs: number;
+  readonly connections: Connections;
   handle(exchange: Exchange): void;
 }
 
 const MAX_HEADER_BYTES = 1 << 20;
-const IDLE_MS = 90_000;
+const SWEEPS_WHILE_IDLE = 6;
 
 /** nghttp2 aborts a connection that cancels more than 1,000 streams, less 33 for each second that passes. */
 const CANCELS_BEFORE_GOAWAY = 800;
@@ -46,15 +50,22 @@ function trustedForClients(pem: string): string {
   return `-----BEGIN TRUSTED CERTIFICATE-----\n${lines}-----END TRUSTED CERTIFICATE-----\n`;
 }
 
+interface Activity {
+  readonly socket: TLSSocket;
+  streams: number;
+  /** The sweeps in a row that found no request since the one before. */
+  idleSweeps: number;
+}
+
 /** One TLS port that speaks HTTP/2 and HTTP/1.1. */
 export class Listener {
   private readonly server: tls.Server;
   private named = new Map<string, SecureContext>();
-  private readonly sockets = new Set<Socket>();
-  private readonly sessions = new Set<ServerHttp2Session>();
+  private readonly sessions = new Map<ServerHttp2Session, Activity>();
+  private sweeper: NodeJS.Timeout | undefined;
 
   // Node's `allowHTTP1` would cap headers at 16 KiB, and needs its slow compatibility layer.
-  private readonly http1 = http.createServer({ maxHeaderSize: MAX_HEADER_BYTES, keepAliveTimeout: IDLE_MS });
+  private readonly http1 = http.createServer({ maxHeaderSize: MAX_HEADER_BYTES });
   private readonly http2 = http2.createServer({
     // In megabytes. With Node's 10, one large answer that is not being read makes a connection refuse new streams.
     maxSessionMemory: 4096,
@@ -64,6 +75,7 @@ export class Listener {
   });
 
   constructor(private readonly options: ListenerOptions) {
+    this.http1.keepAliveTimeout = options.idleMs;
     this.http2.updateSettings({ maxConcurrentStreams: options.maxStreams });
     this.server = tls.createServer({
       requestCert: options.asksForCertificates,
@@ -78,9 +90,7 @@ export class Listener {
       keepAlive: true,
       keepAliveInitialDelay: 180_000,
     });
-    this.server.on('connection', (socket: Socket) => {
-      this.sockets.add(socket.on('close', () => this.sockets.delete(socket)));
-    });
+    this.server.on('connection', (socket: Socket) => options.connections.admit(socket));
     this.server.on('tlsClientError', (_, socket) => socket.destroy());
     this.server.on('secureConnection', (socket) => this.accept(socket));
     this.http1.on('request', (request, response) => {
@@ -118,6 +128,7 @@ export class Listener {
     this.server.on('error', ignore);
     // It is on this event that Node starts timing out slow requests and tracking idle connections.
     this.http1.emit('listening');
+    this.sweeper = setInterval(() => this.closeIdleSessions(), this.options.idleMs / SWEEPS_WHILE_IDLE).unref();
     return (this.server.address() as AddressInfo).port;
   }
 
@@ -125,15 +136,24 @@ export class Listener {
   async close(graceMs: number): Promise<void> {
     const closed = new Promise((resolve) => this.server.close(resolve));
     this.http1.close();
-    for (const session of this.sessions) session.close();
-    const timer = setTimeout(() => {
-      for (const socket of this.sockets) socket.destroy();
-    }, graceMs);
+    for (const session of this.sessions.keys()) session.close();
+    clearInterval(this.sweeper);
+    const timer = setTimeout(() => this.options.connections.destroyAll(), graceMs);
     await closed;
     clearTimeout(timer);
   }
 
+  private closeIdleSessions(): void {
+    for (const [session, activity] of this.sessions) {
+      if (activity.streams > 0 || ++activity.idleSweeps <= SWEEPS_WHILE_IDLE) continue;
+      // After its GOAWAY, Node waits for the client to hang up.
+      if (session.closed || session.destroyed) activity.socket.destroy();
+      else session.close();
+    }
+  }
+
   private accept(socket: TLSSocket): void {
+    this.options.connections.secured(socket);
     socket.on('error', ignore);
     if (socket.alpnProtocol !== 'h2') return void this.http1.emit('connection', socket);
     this.http2.once('session', (session) => this.serve(session, socket));
@@ -141,13 +161,16 @@ export class Listener {
   }
 
   private serve(session: ServerHttp2Session, socket: TLSSocket): void {
-    this.sessions.add(session.on('close', () => this.sessions.delete(session)));
+    const activity: Activity = { socket, streams: 0, idleSweeps: 0 };
+    this.sessions.set(session, activity);
+    socket.on('close', () => this.sessions.delete(session));
     session.on('error', ignore).setLocalWindowSize(4 << 20);
 
     const { goawayChance } = this.options;
     let cancels = 0;
     let lastCancel = 0;
-    function countCancel(this: ServerHttp2Stream): void {
+    function countClose(this: ServerHttp2Stream): void {
+      activity.streams--;
       if (this.rstCode === http2.constants.NGHTTP2_NO_ERROR) return;
       const now = Date.now();
       cancels = Math.max(cancels - (now - lastCancel) * CANCELS_FORGIVEN_PER_MS, 0) + 1;
@@ -157,7 +180,9 @@ export class Listener {
     session.on(
       'stream',
       (stream: ServerHttp2Stream, headers: http2.IncomingHttpHeaders, _: number, rawHeaders: string[]) => {
-        stream.on('error', ignore).on('close', countCancel);
+        activity.streams++;
+        activity.idleSweeps = 0;
+        stream.on('error', ignore).on('close', countClose);
         if (goawayChance > 0 && Math.random() < goawayChance) session.close();
         this.options.handle(new Http2Exchange(stream, headers, rawHeaders, socket));
       },

@@ -9,6 +9,7 @@ export const SWITCHABLE_GATES: readonly string[] = names(`
   APIServerIdentity CrossNamespaceVolumeDataSource DeploymentReplicaSetTerminatingReplicas
   HPAScaleToZero ImageVolume PodDeletionCost
   PreferSameTrafficDistribution ServiceAccountNodeAudienceRestriction KubeletServiceAccountTokenForCredentialProviders
+  UnauthenticatedHTTP2DOSMitigation WatchList
 `);
 
 /** They concern other components, or how kube-apiserver works inside. Clusters often give one list to all. */

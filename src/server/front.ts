@@ -4,7 +4,9 @@ import { OpenApiRoutes } from '../discovery/openapi-routes.ts';
 import { DiscoveryRoutes } from '../discovery/routes.ts';
 import type { Api } from '../endpoints/api.ts';
 import { ServedForms } from '../endpoints/served-forms.ts';
+import { WatchQuota } from '../endpoints/watch-quota.ts';
 import { PriorityAndFairness } from '../flowcontrol/priority-and-fairness.ts';
+import { Connections } from '../http/connections.ts';
 import { Listener } from '../http/listener.ts';
 import { metricSources } from '../observability/metrics.ts';
 import { CONNECTIONS } from '../resources/connections/index.ts';
@@ -20,7 +22,7 @@ import { RequestMetrics } from './request-metrics.ts';
 import { Router } from './router.ts';
 import type { Scraper } from './scrape.ts';
 import { keepServingTls } from './serving-tls.ts';
-import { DEFAULT_TRAFFIC } from './traffic.ts';
+import { DEFAULT_CAPACITY, DEFAULT_TRAFFIC } from './traffic.ts';
 import { gitVersionOf } from './version.ts';
 
 const WATCH_STEP_MS = 100;
@@ -44,6 +46,7 @@ export async function buildFront(options: Options, core: Core, parts: FrontParts
   const { env, registry, resources, aggregator, authentication, outbound } = core;
   const { catalog, authorizer } = env;
   const { health, stopping, ownAddress } = parts;
+  const { capacity = DEFAULT_CAPACITY } = traffic;
   const api: Api = {
     catalog,
     registry,
@@ -52,6 +55,7 @@ export async function buildFront(options: Options, core: Core, parts: FrontParts
     servedForms: new ServedForms(),
     minWatchMs: traffic.minWatchMs,
     watches: new Set(),
+    watchQuota: new WatchQuota(capacity),
   };
   const entrance = await Entrance.of(traffic);
   const limiter = buildLimiter(traffic, core);
@@ -78,12 +82,15 @@ export async function buildFront(options: Options, core: Core, parts: FrontParts
   const audit =
     options.audit && (await (await import('./audit.ts')).buildAudit(options.audit, { outbound, log, stopping }));
   const { requestTimeoutMs, maxStreams, goawayChance } = traffic;
-  const steps = { entrance, authentication, audit, limiter, authorizer, router, tap: options.tap };
+  const connections = new Connections(capacity);
+  const steps = { connections, entrance, authentication, audit, limiter, authorizer, router, tap: options.tap };
   const listener = new Listener({
     asksForCertificates: Boolean(options.authentication.clientCa ?? options.authentication.frontProxy),
     isHttp1Only: options.serving.isHttp1Only,
     maxStreams,
     goawayChance,
+    idleMs: capacity.idleMs,
+    connections,
     handle: handlerChain({ log, catalog, requestTimeoutMs, inFlight, metrics, ...steps }),
   });
   keepServingTls(options, core.authorities, core.reloader, (tls) => listener.secure(tls));

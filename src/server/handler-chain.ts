@@ -1,11 +1,14 @@
+import { setImmediate } from 'node:timers/promises';
 import { type Impersonation, impersonationOf } from '../authn/impersonation.ts';
 import type { Authorizer } from '../contracts/authorizer.ts';
 import { CredentialError } from '../contracts/tokens.ts';
+import { anonymousUser } from '../contracts/user.ts';
 import { ApiRequest } from '../endpoints/api-request.ts';
 import { applyTimeout } from '../endpoints/options.ts';
 import { sendError } from '../endpoints/serialize.ts';
 import type { Limiter } from '../flowcontrol/limiter.ts';
-import type { Exchange } from '../http/exchange.ts';
+import type { Connections } from '../http/connections.ts';
+import { type Exchange, Http2Exchange } from '../http/exchange.ts';
 import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { badRequest, internalError, messageOf, StatusError, unauthorized } from '../machinery/errors/status-error.ts';
 import { describeFault, type Logger } from '../observability/log.ts';
@@ -31,6 +34,7 @@ export interface ChainParts {
   readonly requestTimeoutMs: number;
   readonly inFlight: InFlight;
   readonly metrics: RequestMetrics;
+  readonly connections: Connections;
   readonly entrance: Entrance;
   readonly authentication: Authentication;
   readonly audit: Audit | undefined;
@@ -43,6 +47,7 @@ export interface ChainParts {
 /** The way of every request, in order. No step waits for a promise unless it has made one. */
 export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
   const { log, catalog, inFlight, metrics, entrance, authentication, audit, limiter, authorizer, router, tap } = parts;
+  const dismissesStrangers = catalog.features.has('UnauthenticatedHTTP2DOSMitigation');
 
   async function serve(request: ApiRequest): Promise<void> {
     const { trace } = request;
@@ -57,6 +62,8 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
       const user = authentication.authenticate(request.exchange);
       request.user = user instanceof Promise ? await user : user;
       isAuthenticated = true;
+      if (request.user.name === anonymousUser.name) await dismiss(request.exchange);
+      else parts.connections.vouchFor(request.exchange.socket);
       trace.reached('Authenticated');
 
       request.audit = audit?.trail(request, request.user);
@@ -89,6 +96,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
       if (request.isLongRunning) request.ticket?.release();
       if (answering) await answering;
     } catch (error) {
+      if (error instanceof CredentialError) await dismiss(request.exchange);
       if (trace.isTimedOut) return;
       if (!isAuthenticated) request.audit = audit?.trail(request, undefined);
       const status = statusOf(request, error);
@@ -98,6 +106,14 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
       // A request that timed out was ended then.
       if (!trace.isTimedOut) inFlight.end(request);
     }
+  }
+
+  /** HTTP/2 lets one connection cause much work, so a stranger may not keep one. */
+  async function dismiss(exchange: Exchange): Promise<void> {
+    if (!dismissesStrangers || !(exchange instanceof Http2Exchange)) return;
+    // Requests that came with this one are read first, and so are answered too.
+    await setImmediate();
+    exchange.retireConnection();
   }
 
   async function impersonate(request: ApiRequest, { user, needs }: Impersonation): Promise<void> {

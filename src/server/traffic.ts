@@ -1,3 +1,20 @@
+import type { WatchLimits } from '../endpoints/watch-quota.ts';
+import type { ConnectionLimits } from '../http/connections.ts';
+
+/** How much clients may hold open. No flag sets these. */
+export interface Capacity extends ConnectionLimits, WatchLimits {
+  readonly idleMs: number;
+}
+
+/** A cluster of 5,000 nodes has some 200,000 watches, and one DaemonSet's account may hold a third of them. */
+export const DEFAULT_CAPACITY: Capacity = {
+  maxConnections: 100_000,
+  maxStrangers: 5000,
+  idleMs: 90_000,
+  maxWatches: 500_000,
+  maxWatchesPerUser: 100_000,
+};
+
 /** How requests are limited, queued and counted. */
 export interface TrafficOptions {
   readonly priorityAndFairness: boolean;
@@ -16,6 +33,7 @@ export interface TrafficOptions {
   /** While a shutdown waits for requests, new ones get a 429 and not a closed port. */
   readonly retryAfterOnShutdown: boolean;
   readonly disabledMetrics: readonly string[];
+  readonly capacity?: Capacity;
 }
 
 export const DEFAULT_TRAFFIC: TrafficOptions = {

@@ -12,11 +12,15 @@ export const PATCH_TYPES = {
 
 /** `identity` is `{certificate, key}`, `{token}`, `{headers}`, several of those, or `{}`. */
 export function connect(port, ca, { certificate, key, token, headers: always = {} }) {
-  const session = http2.connect(`https://127.0.0.1:${port}`, { ca, cert: certificate, key, maxSessionMemory: 1000 });
-  session.on('error', () => {});
+  const options = { ca, cert: certificate, key, maxSessionMemory: 1000 };
+  const dial = () => http2.connect(`https://127.0.0.1:${port}`, options).on('error', () => {});
+  const sessions = [dial()];
+  const [session] = sessions;
+  // The server ends the connection of a request that it could not authenticate.
+  const current = () => (sessions.at(-1).closed ? sessions[sessions.push(dial()) - 1] : sessions.at(-1));
 
   const open = (method, path, headers, hasBody) =>
-    session.request(
+    current().request(
       {
         ':method': method,
         ':path': path,
@@ -103,6 +107,8 @@ export function connect(port, ca, { certificate, key, token, headers: always = {
       };
     },
 
-    close: () => session.destroy(),
+    close() {
+      for (const each of sessions) each.destroy();
+    },
   };
 }

@@ -1,14 +1,18 @@
 import { onTestFinished } from 'vitest';
 import { parseFlags } from '../../src/flags/pflag.ts';
 import { TRAFFIC_FLAGS, trafficFromFlags } from '../../src/flags/traffic-flags.ts';
+import { DEFAULT_CAPACITY } from '../../src/server/traffic.ts';
 import { serveWebhooks } from './admission.ts';
 import { startTestServer } from './server.ts';
 
 export const CONFIG_MAPS = '/api/v1/namespaces/default/configmaps';
 
 /** A server for the current test. `flags` are those of TRAFFIC_FLAGS. */
-export async function trafficServer(flags = [], { verbosity = 0, dataDir = undefined } = {}) {
-  const traffic = trafficFromFlags(parseFlags(TRAFFIC_FLAGS, flags));
+export async function trafficServer(flags = [], { verbosity = 0, dataDir = undefined, capacity = {} } = {}) {
+  const traffic = {
+    ...trafficFromFlags(parseFlags(TRAFFIC_FLAGS, flags)),
+    capacity: { ...DEFAULT_CAPACITY, ...capacity },
+  };
   const change = (options) => ({ ...options, traffic, log: { ...options.log, verbosity } });
   const api = await startTestServer({ dataDir, change });
   onTestFinished(() => api.stop());

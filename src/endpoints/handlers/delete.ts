@@ -64,7 +64,7 @@ export async function handleDelete(routed: Routed): Promise<void> {
 export async function handleDeleteCollection(routed: Routed): Promise<void> {
   const { api, request, target, namespace } = routed;
   const presenter = new Presenter(api.catalog, target, request, 'list');
-  const query = listOptions(request, target.resource, namespace, false);
+  const query = listOptions(request, target.resource, namespace);
   const options = await receiveOptions(routed);
   await sendList(api, request, presenter, await deleteCollection(api.registry, writeRequestOf(routed, options), query));
 }

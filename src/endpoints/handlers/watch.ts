@@ -16,10 +16,11 @@ export async function handleWatch({ api, request, target, namespace, name }: Rou
   const { resource } = target;
   const { store } = resource.repository.collection;
   const encoder = new WatchEncoder(api.catalog, new Presenter(api.catalog, target, request, 'watch'));
-  const options = listOptions(request, resource, namespace, true, name);
+  const options = listOptions(request, resource, namespace, { name, features: api.catalog.features });
   const asked = parseRevision(options.resourceVersion ?? '');
   const withInitial = options.sendInitialEvents ?? asked === 0;
 
+  api.watchQuota.take(request);
   const { exchange } = request;
   const sink = isWebSocket(exchange)
     ? (await import('../streaming/watch-socket.ts')).openWatchSocket(request, encoder.contentType)

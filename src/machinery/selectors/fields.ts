@@ -1,4 +1,5 @@
 import { badRequest } from '../errors/status-error.ts';
+import { checkCount, checkLength } from './limits.ts';
 
 export interface FieldRequirement {
   readonly field: string;
@@ -30,8 +31,10 @@ const unescaped = (value: string): string =>
 /** Parses the `fieldSelector` parameter. Throws a 400. */
 export function parseFieldSelector(text: string): FieldRequirement[] {
   if (text === '') return [];
-  return splitTerms(text)
-    .filter((term) => term !== '')
+  checkLength(text);
+  const terms = splitTerms(text).filter((term) => term !== '');
+  checkCount(terms);
+  return terms
     .sort()
     .map((term) => {
       const operator = /!=|==?/.exec(term);

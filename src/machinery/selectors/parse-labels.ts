@@ -3,6 +3,7 @@ import { Check } from '../validation/check.ts';
 import { labelValue, qualifiedName } from '../validation/formats.ts';
 import { asOneProblem } from './convert.ts';
 import { isInt64, type LabelRequirement } from './labels.ts';
+import { checkCount, checkLength } from './limits.ts';
 
 const TOKEN = /==|!=|[=!(),<>]|[^=!(),<> \t\r\n]+/g;
 const OPERATORS = new Map(
@@ -21,6 +22,7 @@ class Parser {
   private at = 0;
 
   constructor(text: string) {
+    checkLength(text);
     this.tokens = text.match(TOKEN) ?? [];
   }
 
@@ -38,6 +40,7 @@ class Parser {
     for (let expected = "!, identifier, or 'end of string'"; ; expected = "identifier after ','") {
       if (this.next !== '!' && !isWord(this.next)) throw badRequest(`found '${this.next}', expected: ${expected}`);
       requirements.push(this.requirement());
+      checkCount(requirements);
       const separator = this.take();
       if (separator === END) return requirements;
       if (separator !== ',') throw badRequest(`found '${separator}', expected: ',' or 'end of string'`);
