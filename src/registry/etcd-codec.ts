@@ -5,6 +5,7 @@ import { decodeProtobuf } from '../machinery/codec/decode-protobuf.ts';
 import { encodeJson } from '../machinery/codec/encode-json.ts';
 import { encodeInEnvelope } from '../machinery/codec/encode-protobuf.ts';
 import { openEnvelope } from '../machinery/codec/envelope.ts';
+import { MAX_DEPTH } from '../machinery/json/exact-parser.ts';
 import { parseJson, parseOwnJson } from '../machinery/json/parse.ts';
 import { stringify } from '../machinery/json/stringify.ts';
 import { isObject, type JsonObject } from '../machinery/json/value.ts';
@@ -12,6 +13,8 @@ import { asJson, asObject, joinApiVersion, type KubeObject } from '../machinery/
 import type { ResourceDefinition } from './definition.ts';
 
 const OPENING_BRACE = 0x7b;
+/** What is stored can be deeper than the body that it came in: `managedFields` repeats it some levels down. */
+const MAX_STORED_DEPTH = 2 * MAX_DEPTH;
 
 /** What is known of the objects in one built-in collection. */
 interface Layout {
@@ -112,7 +115,7 @@ export class EtcdCodec implements StorageCodec {
   private read({ kind, apiVersion, definitions }: Layout, value: Buffer): KubeObject {
     if (value[0] !== OPENING_BRACE) {
       const envelope = openEnvelope(value);
-      const decoded = decodeProtobuf(this.catalog.kind(envelope.apiVersion, kind), envelope.message);
+      const decoded = decodeProtobuf(this.catalog.kind(envelope.apiVersion, kind), envelope.message, MAX_STORED_DEPTH);
       return Object.assign(asObject(decoded), { apiVersion: envelope.apiVersion, kind });
     }
     let json = parseObject(value);
@@ -123,7 +126,7 @@ export class EtcdCodec implements StorageCodec {
 }
 
 function parseObject(value: Buffer): JsonObject {
-  const { value: json } = parseJson(value.toString());
+  const { value: json } = parseJson(value.toString(), { maxDepth: MAX_STORED_DEPTH });
   if (!isObject(json) || !isObject(json.metadata)) throw new Error('it is not a Kubernetes object');
   return json;
 }

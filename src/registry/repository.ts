@@ -18,6 +18,8 @@ import { Encoded, REVISION_MARK } from './encoded.ts';
 
 /** etcd's limit, so that what keelson stores can be moved there. */
 const MAX_STORED_BYTES = 1.5 * 2 ** 20;
+/** Kept free, so that an object can always take what a deletion adds to it, and etcd its key. */
+const ROOM_FOR_DELETION = 4 << 10;
 const DECODED_PER_GENERATION = 1000;
 
 export const keyOf = (name: string, namespace = ''): string => (namespace ? `${namespace}/${name}` : name);
@@ -109,8 +111,9 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
     const json = this.write(object, { ...object.metadata, resourceVersion: REVISION_MARK, selfLink: undefined });
     const expiresAt = timeToLive ? Date.now() + timeToLive : 0;
     const encoded = new Encoded(object, json, this.collection.store.revision, summary, expiresAt);
-    if (encoded.size > MAX_STORED_BYTES && !this.fitsAsProtobuf(object)) {
-      throw tooLarge(`the object is ${encoded.size} bytes, and the limit for storage is ${MAX_STORED_BYTES}`);
+    const limit = MAX_STORED_BYTES + (object.metadata.deletionTimestamp ? ROOM_FOR_DELETION : -ROOM_FOR_DELETION);
+    if (encoded.size > limit && !this.fitsAsProtobuf(object, limit)) {
+      throw tooLarge(`the object is ${encoded.size} bytes, and the limit for storage is ${limit}`);
     }
     return encoded;
   }
@@ -186,10 +189,10 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
   }
 
   /** etcd holds built-in kinds as protobuf, which is smaller. */
-  private fitsAsProtobuf(object: T): boolean {
+  private fitsAsProtobuf(object: T, limit: number): boolean {
     if (this.schema.wire.length === 0) return false;
     const out = emptyWriter();
     writeProtobuf(out, this.schema, asJson(object));
-    return out.length <= MAX_STORED_BYTES;
+    return out.length <= limit;
   }
 }

@@ -11,9 +11,9 @@ import { checkYear, formatDuration, formatMicroTime, formatTime, ZERO_TIME_SECON
 const { Varint, Bit64, LengthDelimited } = WireType;
 
 /** Returns the same form as `decodeValue` does for the same object in JSON. Throws a DecodeError. */
-export function decodeProtobuf(schema: StructSchema, bytes: Buffer): JsonObject {
+export function decodeProtobuf(schema: StructSchema, bytes: Buffer, maxDepth = MAX_DEPTH): JsonObject {
   try {
-    return fillUnset(schema, new ProtobufDecoder(bytes).fields(schema, bytes.length, {}));
+    return fillUnset(schema, new ProtobufDecoder(bytes, maxDepth).fields(schema, bytes.length, {}));
   } catch (error) {
     throw new DecodeError(error instanceof RangeError ? 'unexpected EOF' : messageOf(error));
   }
@@ -29,13 +29,16 @@ class ProtobufDecoder {
   private readonly reader: BinaryReader;
   private depth = 0;
 
-  constructor(private readonly bytes: Buffer) {
+  constructor(
+    private readonly bytes: Buffer,
+    private readonly maxDepth: number,
+  ) {
     this.reader = new BinaryReader(bytes);
   }
 
   fields(schema: StructSchema, end: number, object: JsonObject): JsonObject {
     // Each message is two levels of JSON at most: a list or a map, and an object.
-    if (++this.depth > MAX_DEPTH / 2) throw new Error('proto: exceeded max depth');
+    if (++this.depth > this.maxDepth / 2) throw new Error('proto: exceeded max depth');
     this.eachField(end, (number, wireType) => {
       const known = findField(schema.wire, number);
       if (!known) return false;
@@ -168,7 +171,7 @@ class ProtobufDecoder {
       return true;
     });
     if (kind === 'quantity') return isEmpty ? '0' : canonicalQuantity(text);
-    if (kind === 'any') return text === '' ? null : parseJson(text, { maxDepth: MAX_DEPTH - this.depth * 2 }).value;
+    if (kind === 'any') return text === '' ? null : parseJson(text, { maxDepth: this.maxDepth - this.depth * 2 }).value;
     if (kind === 'intOrString') return first === 0 ? Number(second) | 0 : text;
     if (kind === 'duration') return formatDuration(BigInt(first));
     const seconds = checkYear(Number(first));
