@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { seeded } from '../../test/support/property.ts';
 import { accessTo } from '../contracts/authorizer.ts';
 import { Rbac } from './rbac.ts';
 
@@ -122,7 +123,7 @@ test('the index answers as a search of every binding does, after any history of 
         }
       },
     ),
-    { seed: 1, numRuns: 200 },
+    seeded(200),
   );
   expect(verdicts.size).toBe(2);
 });

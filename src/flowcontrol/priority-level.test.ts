@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { seeded } from '../../test/support/property.ts';
 import { PriorityLevel } from './priority-level.ts';
 import { dealHand } from './shuffle-shard.ts';
 
@@ -28,7 +29,7 @@ test("a hand has different queues, and is a flow's own for good", () => {
       expect(new Set(hand.filter((index) => index >= 0 && index < queues)).size).toBe(size);
       expect(dealHand(flow, queues, size)).toEqual(hand);
     }),
-    { seed: 1 },
+    seeded(),
   );
   expect(new Set(Array.from({ length: 200 }, (_, flow) => dealHand(`${flow}`, 16, 2)).flat()).size).toBe(16);
 });

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { seeded } from '../../test/support/property.ts';
 import { canonicalQuantity, Quantity } from './quantity.ts';
 
 test.each([
@@ -58,7 +59,7 @@ test('the canonical text has the same value, and is its own canonical text', () 
       expect(Quantity.parse(canonical).compare(ofNanos(nanos))).toBe(0);
       expect(canonicalQuantity(canonical)).toBe(canonical);
     }),
-    { seed: 1, numRuns: 500 },
+    seeded(500),
   );
 });
 
@@ -69,6 +70,6 @@ test('sums and order are those of integers', () => {
       expect(left.compare(right)).toBe(Math.sign(Number(a.nanos - b.nanos)));
       expect(Quantity.parse(left.plus(right).toString()).compare(ofNanos(a.nanos + b.nanos))).toBe(0);
     }),
-    { seed: 2, numRuns: 500 },
+    seeded(500),
   );
 });

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { seeded } from '../../test/support/property.ts';
 import { testServer } from '../../test/support/server.ts';
 
 const api = testServer();
@@ -18,7 +19,7 @@ test('lists by selector agree with a plain list, while objects change and indexe
   const names = (items) => items.map(({ metadata }) => metadata.name);
 
   const step = fc.record({ key: fc.nat(9), value: fc.nat(36), changed: fc.nat(COUNT - 1), deleted: fc.nat(COUNT - 1) });
-  for (const { key, value, changed, deleted } of fc.sample(step, { seed: 3, numRuns: 25 })) {
+  for (const { key, value, changed, deleted } of fc.sample(step, seeded(25))) {
     const query = `${MAPS}?labelSelector=k${key}=v${value}`;
     const relabel = { metadata: { labels: { [`k${key}`]: `v${value}` } } };
     await Promise.all([api.get(query), api.patch(`${MAPS}/m${changed}`, relabel), api.delete(`${MAPS}/m${deleted}`)]);

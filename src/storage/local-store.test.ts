@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { seeded } from '../../test/support/property.ts';
 import { silentLogger } from '../observability/log.ts';
 import { noBackend } from './backend.ts';
 import { LocalStore } from './local-store.ts';
@@ -116,7 +117,7 @@ test('a scan and a count at any revision give what was there then', async () => 
         if (from <= to) expect(things.count({ from, to }, revision)).toBe(expected.length);
       }
     }),
-    { seed: 8, numRuns: 100 },
+    seeded(100),
   );
 });
 

@@ -1,11 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { seeded } from '../../../test/support/property.ts';
 import { kubernetesEnvironments } from '../kubernetes.ts';
 import { Abandoned, Issues } from './issues.ts';
 import { parse } from './parser.ts';
 
 const environment = kubernetesEnvironments().forNew;
-const SEEDED = { seed: 1, numRuns: 500 };
+const SEEDED = seeded(500);
 
 /** The tree as nested arrays, or the text of the errors. */
 function read(source) {

@@ -3,12 +3,13 @@ import { text } from 'node:stream/consumers';
 import { deflateSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
+import { seeded } from '../../../test/support/property.ts';
 import { DICTIONARY } from './dictionary.ts';
 import { encodeFrame, FrameReader, MAX_CONTROL_BYTES } from './frames.ts';
 import { HeaderCodec, MAX_HEADER_BYTES } from './headers.ts';
 import { SpdySession } from './session.ts';
 
-const SEEDED = { seed: 31, numRuns: 300 };
+const SEEDED = seeded(300);
 const id = fc.integer({ min: 0, max: 7 });
 const bytes = fc.uint8Array({ maxLength: 40 }).map((array) => Buffer.from(array));
 const frame = fc.oneof(

@@ -1,6 +1,7 @@
 import { BinaryWriter } from '@bufbuild/protobuf/wire';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { seeded } from '../../../test/support/property.ts';
 import { stringify } from '../json/stringify.ts';
 import { ByteWriter } from './byte-writer.ts';
 import { writeJson } from './encode-json.ts';
@@ -16,7 +17,7 @@ test('texts and numbers are written as the protobuf library writes them', () => 
     out.varint(number);
     return out.toBuffer().equals(new BinaryWriter().string(text).uint64(BigInt(number)).finish());
   });
-  fc.assert(property, { seed: 1 });
+  fc.assert(property, seeded());
 });
 
 test('JSON without a schema is what stringify gives', () => {
@@ -25,5 +26,5 @@ test('JSON without a schema is what stringify gives', () => {
     writeJson(out, undefined, value, false);
     expect(out.toString()).toBe(stringify(value));
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  fc.assert(property, seeded(500));
 });

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { seeded } from '../../../test/support/property.ts';
 import { Catalog } from '../catalog/catalog.ts';
 import { DecodeError } from '../json/exact-parser.ts';
 import { parseJson, parseOwnJson } from '../json/parse.ts';
@@ -68,7 +69,7 @@ test('an object of any served kind comes back the same from JSON, YAML and proto
       expect(encodeJson(schema, decodeValue(schema, decodeYaml(Buffer.from(encodeYaml(object))).value))).toBe(json);
       expect(encodeJson(schema, decodeProtobuf(schema, Buffer.from(encodeProtobuf(schema, object))))).toBe(json);
     }),
-    { seed: 5, numRuns: 400 },
+    seeded(400),
   );
 });
 
@@ -93,7 +94,7 @@ test('damaged protobuf is decoded or refused, and nothing else', () => {
       }
       return JSON.parse(encodeJson(pod, object)).spec !== undefined;
     }),
-    { seed: 6, numRuns: 2000 },
+    seeded(2000),
   );
 });
 

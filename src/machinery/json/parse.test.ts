@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { seeded } from '../../../test/support/property.ts';
 import { ExactParser } from './exact-parser.ts';
 import { parseJson, parseOwnJson } from './parse.ts';
 import { indenter, stringify } from './stringify.ts';
@@ -55,7 +56,7 @@ test('the exact parser accepts and refuses what JSON.parse does', () => {
       damaged,
       (text) => accepts(() => new ExactParser(text, { typed: true }).parse()) === accepts(() => JSON.parse(text)),
     ),
-    { seed: 3, numRuns: 2000 },
+    seeded(2000),
   );
 });
 
@@ -65,6 +66,6 @@ test('what is written is read back, indented or not', () => {
       expect(JSON.parse(stringify(value))).toEqual(value);
       expect(JSON.parse(indenter()(stringify(value)))).toEqual(value);
     }),
-    { seed: 4, numRuns: 300 },
+    seeded(300),
   );
 });

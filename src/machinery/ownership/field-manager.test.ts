@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { seeded } from '../../../test/support/property.ts';
 import { Catalog } from '../catalog/catalog.ts';
 import { FieldManager, isValidManagedFields } from './field-manager.ts';
 import { Tracked } from './fixtures.ts';
@@ -200,7 +201,7 @@ describe('an apply', () => {
         expect(present.toSorted()).toEqual([...new Set([...new Map(steps).values()].flat())].sort());
         expect(present.filter((name) => latest.includes(name))).toEqual(latest);
       }),
-      { seed: 1 },
+      seeded(),
     );
   });
 });

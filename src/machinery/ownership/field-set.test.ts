@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { seeded } from '../../../test/support/property.ts';
 import { difference, hasSelf, intersection, outside, SELF, setOfPaths, union } from './field-set.ts';
 import { readFieldSet } from './read-field-set.ts';
 
@@ -32,7 +33,7 @@ it.each([
       expect(result).toEqual(setOfPaths(model(a, b)));
       expect([left, right]).toEqual([setOfPaths(a), setOfPaths(b)]);
     }),
-    { seed: 1 },
+    seeded(),
   );
 });
 
@@ -42,7 +43,7 @@ it('reads back what it wrote', () => {
       const read = readFieldSet(JSON.parse(JSON.stringify(setOfPaths(list) ?? {})));
       expect(sorted(pathsOf(read))).toEqual(sorted(list));
     }),
-    { seed: 1 },
+    seeded(),
   );
 });
 

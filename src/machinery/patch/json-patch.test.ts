@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { seeded } from '../../../test/support/property.ts';
 import { deepCopy } from '../json/value.ts';
 import { applyJsonPatch, unknownOperationFields } from './json-patch.ts';
 
@@ -92,7 +93,7 @@ describe('applyJsonPatch', () => {
           ]),
         ).toEqual({ list });
       }),
-      { seed: 1 },
+      seeded(),
     );
   });
 });

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { seeded } from '../../../test/support/property.ts';
 import { deepCopy } from '../json/value.ts';
 import { applyMergePatch } from './merge-patch.ts';
 
@@ -38,6 +39,6 @@ it('changes nothing the second time, and never its inputs', () => {
       expect(applyMergePatch(once, patch)).toEqual(once);
       expect([target, patch]).toEqual(saved);
     }),
-    { seed: 1 },
+    seeded(),
   );
 });

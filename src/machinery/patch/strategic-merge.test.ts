@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { seeded } from '../../../test/support/property.ts';
 import { Catalog } from '../catalog/catalog.ts';
 import { deepCopy } from '../json/value.ts';
 import { applyStrategicMerge } from './strategic-merge.ts';
@@ -48,7 +49,7 @@ describe('a list with a merge key', () => {
         expect(env.filter((item) => !item.value)).toEqual(named(live.filter((name) => !patched.includes(name))));
         expect(inputs).toEqual(saved);
       }),
-      { seed: 1 },
+      seeded(),
     );
   });
 

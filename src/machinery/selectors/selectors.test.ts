@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { seeded } from '../../../test/support/property.ts';
 import { parseFieldSelector } from './fields.ts';
 import { formatSelector, satisfiesAll, selects } from './labels.ts';
 import { parseLabelSelector } from './parse-labels.ts';
@@ -48,7 +49,7 @@ test('a selector means the same as an object and as text', () => {
       fc.dictionary(key, value),
       (each, labels) => satisfiesAll(parseLabelSelector(formatSelector(each)), labels) === selects(each, labels),
     ),
-    { seed: 7, numRuns: 1000 },
+    seeded(1000),
   );
 });
 

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { seeded } from '../../../test/support/property.ts';
 import { frame, Unframer } from './framing.ts';
 
 test('messages come out whole wherever their bytes are cut', () => {
@@ -10,5 +11,5 @@ test('messages come out whole wherever their bytes are cut', () => {
     for (let at = 0; at < bytes.length; at += size) found.push(...unframer.push(bytes.subarray(at, at + size)));
     expect(found).toEqual(messages.map((message) => Buffer.from(message)));
   });
-  fc.assert(property, { seed: 1 });
+  fc.assert(property, seeded());
 });
