@@ -21,7 +21,7 @@ export function applyJsonPatch(target: JsonObject, patch: Json): Json {
   }
   const draft = new Draft(target);
   for (const operation of operations) draft.perform(operation);
-  checkDepth(draft.root);
+  checkDepth(draft.root, isObject(target.metadata) ? target.metadata.managedFields : undefined);
   return draft.root;
 }
 
@@ -146,11 +146,14 @@ function remove(container: Container, key: string): Json {
   return value;
 }
 
-/** Operations can nest what each of them adds, so the result may be deeper than any input. */
-function checkDepth(value: Json | undefined, depth = 1): void {
-  if (!isContainer(value)) return;
+/**
+ * Operations can nest what each of them adds, so the result may be deeper than any input. `managedFields` is some levels
+ * deeper than the fields that it names, and passes so long as it is untouched and in its place.
+ */
+function checkDepth(value: Json | undefined, managedFields: Json | undefined, depth = 1): void {
+  if (!isContainer(value) || (value === managedFields && depth === 3)) return;
   if (depth > MAX_DEPTH) {
     throw new StatusError(422, 'Invalid', `the patched object exceeded max depth of ${MAX_DEPTH}`, {});
   }
-  for (const item of Array.isArray(value) ? value : Object.values(value)) checkDepth(item, depth + 1);
+  for (const item of Array.isArray(value) ? value : Object.values(value)) checkDepth(item, managedFields, depth + 1);
 }
