@@ -5,7 +5,7 @@ import { isEmptyValue, zeroValue } from '../schema/zero-value.ts';
 import { type ByteWriter, emptyWriter, SHORT_TEXT } from './byte-writer.ts';
 import { fieldValues } from './field-values.ts';
 
-const [QUOTE, COMMA, COLON] = [0x22, 0x2c, 0x3a];
+const [QUOTE, BACKSLASH, COMMA, COLON] = [0x22, 0x5c, 0x2c, 0x3a];
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
 /** For each ASCII character, whether it stands for itself in a string. */
@@ -38,19 +38,25 @@ export function encodeJson(schema: Schema, value: Json, asStored = false): strin
 
 function writeString(out: ByteWriter, text: string): void {
   const count = text.length;
-  let index = 0;
   if (count <= SHORT_TEXT) {
-    const bytes = out.reserve(count + 2);
-    const start = out.length + 1;
+    const bytes = out.reserve(2 * count + 2);
+    let at = out.length;
+    let index = 0;
+    bytes[at++] = QUOTE;
     for (; index < count; index++) {
       const code = text.charCodeAt(index);
-      if (code >= 0x80 || IS_PLAIN[code] === 0) break;
-      bytes[start + index] = code;
+      // The keys of managedFields are full of these.
+      if (code === QUOTE) bytes[at++] = BACKSLASH;
+      else if (code >= 0x80 || IS_PLAIN[code] === 0) break;
+      bytes[at++] = code;
     }
-    bytes[start - 1] = bytes[start + count] = QUOTE;
+    bytes[at++] = QUOTE;
+    if (index === count) {
+      out.length = at;
+      return;
+    }
   }
-  if (index === count) out.length += count + 2;
-  else out.text(stringifyText(text));
+  out.text(stringifyText(text));
 }
 
 /** Each item is followed by a comma, and the last of those gives way to the bracket. */

@@ -7,7 +7,7 @@ import { type ByteWriter, emptyWriter } from './byte-writer.ts';
 import { writeJson } from './encode-json.ts';
 import { beginEnvelope, ENVELOPE_END } from './envelope.ts';
 import { fieldValues } from './field-values.ts';
-import { BIT64, beginField, VARINT, writeTag, writeText } from './wire.ts';
+import { BIT64, beginField, writeInteger, writeTag, writeText } from './wire.ts';
 
 /** The bytes that Kubernetes' generated code writes: every field that is no pointer, even when it is zero. */
 export function writeProtobuf(out: ByteWriter, schema: StructSchema, object: JsonObject): void {
@@ -43,16 +43,6 @@ export function encodeInEnvelope(apiVersion: string, kind: string, schema: Struc
 function writeUnset(out: ByteWriter, number: number, schema: Schema): void {
   if (schema.kind === 'map' || schema.kind === 'bytes' || (schema.kind === 'list' && !schema.wrapped)) return;
   writeValue(out, number, schema, zeroValue(schema));
-}
-
-function writeInteger(out: ByteWriter, number: number, value: Int64): void {
-  writeTag(out, number, VARINT);
-  if (typeof value === 'number' && value >= 0) out.varint(value);
-  else {
-    let rest = BigInt.asUintN(64, BigInt(value));
-    for (; rest >= 0x80n; rest >>= 7n) out.byte(Number(rest & 0x7fn) | 0x80);
-    out.byte(Number(rest));
-  }
 }
 
 function writeValue(out: ByteWriter, number: number, schema: Schema, value: Json): void {

@@ -1,4 +1,5 @@
 // Protobuf's wire format, as far as writing goes.
+import type { Int64 } from '../json/value.ts';
 import type { ByteWriter } from './byte-writer.ts';
 
 export const [VARINT, BIT64, DELIMITED] = [0, 1, 2];
@@ -15,4 +16,14 @@ export function writeText(out: ByteWriter, number: number, text: string): void {
   const start = beginField(out, number);
   out.text(text);
   out.endDelimited(start);
+}
+
+export function writeInteger(out: ByteWriter, number: number, value: Int64): void {
+  writeTag(out, number, VARINT);
+  if (typeof value === 'number' && value >= 0) out.varint(value);
+  else {
+    let rest = BigInt.asUintN(64, BigInt(value));
+    for (; rest >= 0x80n; rest >>= 7n) out.byte(Number(rest & 0x7fn) | 0x80);
+    out.byte(Number(rest));
+  }
 }

@@ -13,10 +13,19 @@ export function stringifyText(text: string): string {
   );
 }
 
+/** For so few, inserting each in its place is quicker than `sort` is to get going. */
+const FEW_KEYS = 24;
+
 /** The keys in the order of text, which for `"9"` and `"10"` is not JavaScript's own. */
 export function sortedKeys(object: object): string[] {
   const keys = Object.keys(object);
-  for (let i = 1; i < keys.length; i++) if ((keys[i - 1] as string) > (keys[i] as string)) return keys.sort();
+  if (keys.length > FEW_KEYS) return keys.sort();
+  for (let next = 1; next < keys.length; next++) {
+    const key = keys[next] as string;
+    let at = next;
+    for (; at > 0 && (keys[at - 1] as string) > key; at--) keys[at] = keys[at - 1] as string;
+    keys[at] = key;
+  }
   return keys;
 }
 

@@ -69,9 +69,7 @@ export class KmsProvider implements Provider {
     const { seed, wrapped } = this.writing;
     const info = randomBytes(INFO_BYTES);
     const data = Buffer.concat([info, aesgcm.seal(deriveKey(seed, info), plain, path)]);
-    return Buffer.from(
-      encodeMessage({ 1: data, 2: wrapped.keyId, 3: wrapped.ciphertext, 4: wrapped.annotations, 5: SEED_TYPE }),
-    );
+    return encodeMessage({ 1: data, 2: wrapped.keyId, 3: wrapped.ciphertext, 4: wrapped.annotations, 5: SEED_TYPE });
   }
 
   open(sealed: Buffer, path: string): { plain: Buffer; isStale: boolean } {

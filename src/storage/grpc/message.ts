@@ -1,30 +1,36 @@
-import { BinaryReader, BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
+import { BinaryReader, WireType } from '@bufbuild/protobuf/wire';
+import { type ByteWriter, emptyWriter } from '../../machinery/codec/byte-writer.ts';
+import { beginField, writeInteger, writeText } from '../../machinery/codec/wire.ts';
 
 const NOTHING = Buffer.alloc(0);
 
-type Value = number | bigint | boolean | string | Uint8Array | Fields;
+type Value = number | bigint | string | Uint8Array | Fields;
 
 /** A message by its field numbers. A list is a repeated field, and `undefined` is left out. */
 export interface Fields {
   readonly [number: number]: Value | readonly Value[] | undefined;
 }
 
-function write(writer: BinaryWriter, fields: Fields): BinaryWriter {
-  for (const key in fields) {
-    const number = Number(key);
-    const given = fields[number];
-    for (const value of Array.isArray(given) ? given : given === undefined ? [] : [given]) {
-      if (typeof value === 'string') writer.tag(number, WireType.LengthDelimited).string(value);
-      else if (value instanceof Uint8Array) writer.tag(number, WireType.LengthDelimited).bytes(value);
-      else if (typeof value === 'object') write(writer.tag(number, WireType.LengthDelimited).fork(), value).join();
-      else if (typeof value === 'bigint' || value > 0xffffffff) writer.tag(number, WireType.Varint).int64(value);
-      else writer.tag(number, WireType.Varint).uint32(Number(value));
-    }
-  }
-  return writer;
+function write(out: ByteWriter, number: number, value: Fields[number]): void {
+  if (typeof value === 'string') writeText(out, number, value);
+  else if (Array.isArray(value)) for (const item of value) write(out, number, item);
+  else if (typeof value === 'object') {
+    const start = beginField(out, number);
+    if (value instanceof Uint8Array) out.raw(value);
+    else writeFields(out, value as Fields);
+    out.endDelimited(start);
+  } else if (value !== undefined) writeInteger(out, number, value);
 }
 
-export const encodeMessage = (fields: Fields): Uint8Array => write(new BinaryWriter(), fields).finish();
+function writeFields(out: ByteWriter, fields: Fields): void {
+  for (const key in fields) write(out, Number(key), fields[Number(key)]);
+}
+
+export function encodeMessage(fields: Fields): Buffer {
+  const out = emptyWriter();
+  writeFields(out, fields);
+  return out.toBuffer();
+}
 
 /** A protobuf message, read one level deep. Its bytes are slices of those that it was given. */
 export class Message {
