@@ -7,7 +7,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { generatePki } from '../src/server/local-cluster.ts';
+import { generatePki, type Pki } from '../src/server/local-cluster.ts';
 import { Client } from './client.ts';
 
 const CLOCK_TICK_MS = 10;
@@ -18,6 +18,8 @@ export interface Choice {
   readonly command: readonly string[];
   readonly onEtcd: boolean;
   readonly flags?: readonly string[];
+  /** More flags, which name files of the subject's folder. */
+  flagsFor?(folder: string): readonly string[];
 }
 
 export const keelson = (onEtcd = false): Choice => ({ command: [resolve('dist/keelson.js')], onEtcd });
@@ -36,6 +38,13 @@ async function freePort(): Promise<number> {
   return port;
 }
 
+/** Tokens are signed with RSA, as under kubeadm. */
+async function pkiWithRsaAccountKey(): Promise<Pki> {
+  const pki = await generatePki();
+  const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+  return { ...pki, files: { ...pki.files, 'sa.key': String(privateKey.export({ type: 'pkcs1', format: 'pem' })) } };
+}
+
 export class Subject {
   readonly folder: string = mkdtempSync(join(tmpdir(), 'keelson-bench-'));
   url = '';
@@ -46,11 +55,14 @@ export class Subject {
   private server: ChildProcess | undefined;
   private clients: Client[] = [];
 
-  private constructor(private readonly choice: Choice) {}
+  private constructor(
+    private readonly choice: Choice,
+    readonly pki: Pki,
+  ) {}
 
   /** Runs `work` on a new server, and leaves nothing behind. */
   static async run<T>(choice: Choice, work: (subject: Subject) => Promise<T>): Promise<T> {
-    const subject = new Subject(choice);
+    const subject = new Subject(choice, await pkiWithRsaAccountKey());
     try {
       await subject.prepare();
       await subject.launch();
@@ -96,12 +108,7 @@ export class Subject {
 
   private async prepare(): Promise<void> {
     const { folder } = this;
-    const accountKey = generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({
-      type: 'pkcs1',
-      format: 'pem',
-    });
-    for (const [name, pem] of Object.entries({ ...(await generatePki()).files, 'sa.key': accountKey }))
-      writeFileSync(join(folder, name), pem);
+    for (const [name, pem] of Object.entries(this.pki.files)) writeFileSync(join(folder, name), pem);
     const port = await freePort();
     this.url = `https://127.0.0.1:${port}`;
     this.flags = [
@@ -112,6 +119,7 @@ export class Subject {
       ...[`--service-account-key-file=${folder}/sa.key`, `--service-account-signing-key-file=${folder}/sa.key`],
       ...['--authorization-mode=Node,RBAC', '--enable-admission-plugins=NodeRestriction'],
       ...['--service-cluster-ip-range=127.96.0.0/16', ...(this.choice.flags ?? [])],
+      ...(this.choice.flagsFor?.(folder) ?? []),
     ];
   }
 

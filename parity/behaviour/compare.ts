@@ -1,0 +1,97 @@
+// Runs every scenario on both servers, and compares what it observed.
+import { randomInt } from 'node:crypto';
+import { readdirSync } from 'node:fs';
+import { basename } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { inLanes } from '../../bench/client.ts';
+import { type Options, ParityError } from '../support/options.ts';
+import type { Servers } from '../support/servers.ts';
+import { runScenario } from './context.ts';
+import { differences } from './normalise.ts';
+
+const REFERENCE_LIMIT_MS = 30_000;
+const KEELSON_LIMIT_MS = 10_000;
+const LANES = 12;
+
+async function loadScenarios({ area, only = '' }: Options) {
+  const known = readdirSync(new URL('scenarios', import.meta.url)).map((file) => basename(file, '.ts'));
+  const scenarios = [];
+  for (const name of area ? new Set(area.split(',')) : known.sort()) {
+    if (!known.includes(name)) throw new ParityError(`no area "${name}"; there are: ${known.join(', ')}`);
+    const module = await import(`./scenarios/${name}.ts`);
+    for (const [group, alone] of [
+      [module.default, false],
+      [module.alone ?? {}, true],
+    ]) {
+      Object.entries(group).forEach(([title, run], place, all) => {
+        if (title.includes(only)) scenarios.push({ area: name, title, run, alone, place: place / all.length });
+      });
+    }
+  }
+  if (!scenarios.length) throw new ParityError('no scenario is selected');
+  // Both servers see the same names.
+  const runId = `t${randomInt(36 ** 5, 36 ** 6).toString(36)}`;
+  return scenarios.map((scenario, index) => ({ ...scenario, id: runId + String(index).padStart(3, '0') }));
+}
+
+async function play(servers: Servers, scenario): Promise<void> {
+  const onReference = runScenario(servers.reference, scenario, sleep(REFERENCE_LIMIT_MS));
+  // On a machine so busy that the reference is slow too, keelson gets three times the reference's time.
+  const deadline = Promise.all([
+    sleep(KEELSON_LIMIT_MS),
+    onReference.then(({ ms, error }) => sleep(error ? 0 : 2 * ms)),
+  ]);
+  const [reference, keelson] = await Promise.all([onReference, runScenario(servers.keelson, scenario, deadline)]);
+  scenario.observations = reference.observations;
+  scenario.fault = reference.error ?? (reference.observations.length ? undefined : 'it observed nothing');
+  scenario.problems = describe(reference, keelson);
+  scenario.matches = !scenario.fault && !scenario.problems.length;
+}
+
+function describe(reference, keelson): string[] {
+  const clip = (value) => (JSON.stringify(value) ?? '(absent)').replace(/^(.{400}).+/s, '$1...');
+  const lines = keelson.error ? [`it stopped on keelson: ${keelson.error}`] : [];
+  for (let index = 0; index < Math.max(reference.observations.length, keelson.observations.length); index++) {
+    const [expected, actual] = [reference.observations[index], keelson.observations[index]];
+    if (keelson.error && !actual?.status && !actual?.body) break;
+    const found = differences(expected, actual);
+    if (!found.length) continue;
+    lines.push(`observation ${index + 1}: ${(expected ?? actual).what}`);
+    for (const { path, left, right } of found.slice(0, 3))
+      lines.push(`  at ${path || '.'}`, `    reference: ${clip(left)}`, `    keelson:   ${clip(right)}`);
+    if (found.length > 3) lines.push(`  and ${found.length - 3} more`);
+    break;
+  }
+  return lines;
+}
+
+const label = ({ area, title }): string => `${area}: ${title}`;
+const matching = (scenarios): number => scenarios.filter(({ matches }) => matches).length;
+
+function report(scenarios, { print, show }: Options): void {
+  for (const scenario of print ? scenarios : [])
+    console.log([`# ${label(scenario)}`, ...scenario.observations.map((each) => JSON.stringify(each))].join('\n'));
+  for (const [index, scenario] of scenarios.filter(({ matches, fault }) => !matches && !fault).entries())
+    console.log([`DIFFERENT ${label(scenario)}`, ...(index < show ? scenario.problems : [])].join('\n    '));
+  for (const area of new Set(scenarios.map((scenario) => scenario.area))) {
+    const inArea = scenarios.filter((scenario) => scenario.area === area);
+    console.log(area.padEnd(14) + `${matching(inArea)}/${inArea.length}`.padStart(7));
+  }
+}
+
+/** Prints a report, and resolves to the percentage that match. */
+export async function compareBehaviour(servers: Servers, options: Options): Promise<number> {
+  const scenarios = await loadScenarios(options);
+  // Areas are interleaved, so that scenarios that mostly wait overlap with those that mostly compute.
+  const together = scenarios.filter(({ alone }) => !alone).sort((a, b) => a.place - b.place);
+  await inLanes(together.length, LANES, (index) => play(servers, together[index]));
+  for (const scenario of scenarios) if (scenario.alone) await play(servers, scenario);
+
+  report(scenarios, options);
+  const faults = scenarios.filter(({ fault }) => fault).map((scenario) => `${label(scenario)}: ${scenario.fault}`);
+  if (faults.length)
+    throw new ParityError(['there is no figure, since these failed on the reference:', ...faults].join('\n    '));
+  const percent = (100 * matching(scenarios)) / scenarios.length;
+  console.log(`behaviour: ${matching(scenarios)}/${scenarios.length} match (${Math.floor(percent * 10) / 10}%)`);
+  return percent;
+}

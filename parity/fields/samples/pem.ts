@@ -1,0 +1,22 @@
+// A certificate request and a certificate for samples that need well-formed PEM. Their key was discarded.
+import { base64 } from './parts.ts';
+
+export const certificateRequest = base64(`-----BEGIN CERTIFICATE REQUEST-----
+MIHdMIGFAgEAMCMxEDAOBgNVBAoMB3NhbXBsZXMxDzANBgNVBAMMBnNhbXBsZTBZ
+MBMGByqGSM49AgEGCCqGSM49AwEHA0IABGxIQHPmeRBaQg0TttSXtJ3GIIcCCF4I
+eCE5CkFwoFOen8UPMzuTgXgz7bhZzbshS+nade+UpeW2WzWSR2XW5YSgADAKBggq
+hkjOPQQDAgNHADBEAiBQgdsRrkzW5MeDdnRLQcK2Jo9CuinVbeEA5uUh5zFkKwIg
+d+Kx2sUF9hJFbHLTj9X8P4qoeiKusSsjwjmgP0t5Zik=
+-----END CERTIFICATE REQUEST-----
+`);
+
+export const certificate = base64(`-----BEGIN CERTIFICATE-----
+MIIBQDCB5wIUOGItBTuNhEI0gNwUcngshlbfFb4wCgYIKoZIzj0EAwIwIzEQMA4G
+A1UECgwHc2FtcGxlczEPMA0GA1UEAwwGc2FtcGxlMB4XDTI2MTIyNTExMTEwMloX
+DTI2MTIyNjExMTEwMlowIzEQMA4GA1UECgwHc2FtcGxlczEPMA0GA1UEAwwGc2Ft
+cGxlMFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAEbEhAc+Z5EFpCDRO21Je0ncYg
+hwIIXgh4ITkKQXCgU56fxQ8zO5OBeDPtuFnNuyFL6dp175Sl5bZbNZJHZdblhDAK
+BggqhkjOPQQDAgNIADBFAiBZyTChNB3Mu1jSaSauPo4/rORiBNL9FJ+820YC5W3r
+nwIhALY88CDh0IK4M1EiuBn3K121a1+3B7sou8Lu1osbgmxj
+-----END CERTIFICATE-----
+`);

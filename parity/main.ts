@@ -1,0 +1,30 @@
+// Compares keelson with the kube-apiserver on the PATH. docs/compatibility.md has the method.
+import { reference } from '../bench/subject.ts';
+import { compareBehaviour } from './behaviour/compare.ts';
+import { compareFields } from './fields/compare.ts';
+import { FLOORS, ParityError, readOptions, USAGE } from './support/options.ts';
+import { withServers } from './support/servers.ts';
+
+const SUITES = { fields: compareFields, behaviour: compareBehaviour };
+
+async function main(): Promise<void> {
+  const options = readOptions(process.argv.slice(2));
+  if (options.help) return console.log(USAGE);
+  const theirs = reference();
+  if (!theirs) throw new ParityError('install kube-apiserver 1.34 and etcd, and put both on the PATH');
+  for (const suite of options.suites) {
+    const percent = await withServers(theirs, options.etcd ?? false, (servers) => SUITES[suite](servers, options));
+    const floor = options.min ?? FLOORS[suite];
+    if (percent >= floor) continue;
+    console.log(`${suite} is below its floor of ${floor}%`);
+    process.exitCode = 1;
+  }
+}
+
+await main().catch((error) => {
+  const isExpected = error instanceof ParityError || error.code?.startsWith('ERR_PARSE_ARGS');
+  console.error(isExpected ? `parity: ${error.message}` : error);
+  process.exitCode = 2;
+});
+// The deadlines of scenarios that are over would keep the process alive.
+process.stdout.write('', () => process.exit());

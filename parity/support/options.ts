@@ -1,0 +1,78 @@
+import { parseArgs } from 'node:util';
+
+/** The percentage that must match. Floors only ever rise. */
+export const FLOORS = { fields: 99.9, behaviour: 99.5 };
+
+export type Suite = keyof typeof FLOORS;
+
+export const USAGE = `Usage: npm run parity -- [fields] [behaviour] [FLAGS]
+
+  --etcd         keelson stores in etcd, and not in a data folder
+  --min PERCENT  fail if fewer match (fields: ${FLOORS.fields}, behaviour: ${FLOORS.behaviour})
+  --show N       explain the first N differences (10)
+
+fields:
+  --only A,B     these resources, such as pods,services
+  --seed N       which changes are drawn (1)
+  --cases N      about how many writes (4000)
+
+behaviour:
+  --area A,B     these files of parity/behaviour/scenarios, such as watch,apply
+  --only TEXT    the scenarios with TEXT in their name
+  --print        print all that kube-apiserver answered`;
+
+/** The run cannot give a figure, for a reason that one line tells. */
+export class ParityError extends Error {}
+
+export interface Options {
+  readonly suites: readonly Suite[];
+  readonly help?: boolean;
+  readonly etcd?: boolean;
+  readonly print?: boolean;
+  readonly only?: string;
+  readonly area?: string;
+  readonly min?: number;
+  readonly show: number;
+  readonly seed: number;
+  readonly cases: number;
+}
+
+function numberOf(name: string, text: string): number {
+  if (!/^\d+(\.\d+)?$/.test(text)) throw new ParityError(`--${name} takes a number`);
+  return Number(text);
+}
+
+function suiteOf(name: string): Suite {
+  if (name !== 'fields' && name !== 'behaviour') throw new ParityError(`"${name}" is neither fields nor behaviour`);
+  return name;
+}
+
+export function readOptions(args: string[]): Options {
+  const [text, toggle] = [{ type: 'string' }, { type: 'boolean' }] as const;
+  const { values, positionals } = parseArgs({
+    args,
+    allowPositionals: true,
+    options: {
+      help: toggle,
+      etcd: toggle,
+      print: toggle,
+      only: text,
+      area: text,
+      min: text,
+      show: text,
+      seed: text,
+      cases: text,
+    },
+  });
+  const implied = values.area ? ['behaviour'] : Object.keys(FLOORS);
+  const suites = (positionals.length > 0 ? positionals : implied).map(suiteOf);
+  if (values.only && suites.length > 1) throw new ParityError('--only needs either fields or behaviour');
+  return {
+    ...values,
+    suites,
+    min: values.min === undefined ? undefined : numberOf('min', values.min),
+    show: numberOf('show', values.show ?? '10'),
+    seed: numberOf('seed', values.seed ?? '1'),
+    cases: numberOf('cases', values.cases ?? '4000'),
+  };
+}
