@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { optionsFromFlags } from '../flags/flag-options.ts';
 import { loggerFromFlags } from '../flags/log-flags.ts';
-import { describeFlags, flagsWith, parseFlags } from '../flags/pflag.ts';
+import { parseFlags } from '../flags/pflag.ts';
 import { SERVER_FLAGS } from '../flags/server-flags.ts';
 import { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
@@ -9,35 +9,11 @@ import { messageOf, quote } from '../machinery/errors/status-error.ts';
 import { describeFault, textLogger } from '../observability/log.ts';
 import { type Server, startServer } from '../server/server.ts';
 import { gitVersionOf, keelsonVersion } from '../server/version.ts';
-import { BACKUP_FLAGS, backup, restore } from './backup.ts';
+import { backup, restore } from './backup.ts';
 import { writeEnvtestFolder } from './envtest/folder.ts';
+import { helpFor } from './help.ts';
 import { MIGRATE_FLAGS, migrate } from './migrate.ts';
 import { UP_FLAGS, up } from './up.ts';
-
-const help = (): string => `keelson is a Kubernetes API server.
-
-Usage:
-  keelson up [--dir DIR] [--port N]   start on loopback, with keys and a kubeconfig of its own
-  keelson FLAGS                       start as kube-apiserver would, storing in --data-dir or in etcd
-  keelson envtest DIR [FLAGS]         write a folder for KUBEBUILDER_ASSETS, in which keelson is the API server
-  keelson migrate --to WHERE FLAGS    copy the objects from a data folder to etcd, or back
-  keelson backup --data-dir DIR FILE  copy a data folder to one file, whether or not its server runs
-  keelson restore FILE --data-dir DIR make a data folder of such a file
-  keelson --version
-  keelson --help
-
-Flags of keelson up:
-${describeFlags(UP_FLAGS)}
-Flags of keelson backup and keelson restore:
-${describeFlags(BACKUP_FLAGS)}
-Flags of keelson migrate:
-${describeFlags(MIGRATE_FLAGS)}
-FLAGS:
-${describeFlags(flagsWith(SERVER_FLAGS, undefined))}
-FLAGS that have no effect here:
-${describeFlags(flagsWith(SERVER_FLAGS, 'none'))}
-FLAGS that are refused:
-${describeFlags(flagsWith(SERVER_FLAGS, 'refused'))}`;
 
 function start([command, ...rest]: string[]): Promise<Pick<Server, 'stop'>> {
   // A person is reading: the line to export says that it has started, and only faults are logged.
@@ -53,8 +29,8 @@ function start([command, ...rest]: string[]): Promise<Pick<Server, 'stop'>> {
 }
 
 async function main(args: string[]): Promise<void> {
-  if (args.length === 0 || args[0] === 'help' || args.includes('--help') || args.includes('-h'))
-    return void process.stdout.write(help());
+  const help = helpFor(args);
+  if (help) return void process.stdout.write(help);
   if (args.some((each) => /^--version(?:=(?:true|raw))?$/.test(each)))
     return void process.stdout.write(`keelson ${keelsonVersion()} (Kubernetes ${gitVersionOf(new Catalog())})\n`);
 
