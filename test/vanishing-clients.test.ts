@@ -69,3 +69,18 @@ test.each(Object.keys(VERSIONS))(
     expect(api.logs.filter((line) => line.startsWith('E'))).toEqual([]);
   },
 );
+
+test.each([2, 200])('%d pipelined watches end with their connection', async (count) => {
+  const api = await trafficServer();
+  const watches = () => metric(api, 'apiserver_longrunning_requests');
+  const socket = tls.connect({ host: '127.0.0.1', port: api.port, ca, cert, key }).on('error', ignore);
+  const closed = new Promise((resolve) => socket.resume().on('close', resolve));
+  socket.write(`GET ${CONFIG_MAPS}?watch=true HTTP/1.1\r\nHost: a\r\n\r\n`.repeat(count));
+  // The server itself closes a connection with too many.
+  if (count === 2) {
+    await expect.poll(watches, { timeout: 10_000 }).toBe(2);
+    socket.destroy();
+  }
+  await closed;
+  await expect.poll(watches, { timeout: 5000 }).toBe(0);
+});

@@ -8,6 +8,7 @@ import type { KeyPair } from '../contracts/destination.ts';
 import { pemBlocks } from '../machinery/pem.ts';
 import type { Connections } from './connections.ts';
 import { type Exchange, Http1Exchange, Http2Exchange, UpgradeExchange } from './exchange.ts';
+import { Pipelines } from './pipelines.ts';
 
 export interface ServingTls extends KeyPair {
   /** Every CA that signs client certificates, whichever authenticator trusts it. */
@@ -62,6 +63,7 @@ export class Listener {
   private readonly server: tls.Server;
   private named = new Map<string, SecureContext>();
   private readonly sessions = new Map<ServerHttp2Session, Activity>();
+  private readonly pipelines = new Pipelines();
   private sweeper: NodeJS.Timeout | undefined;
 
   // Node's `allowHTTP1` would cap headers at 16 KiB, and needs its slow compatibility layer.
@@ -98,7 +100,8 @@ export class Listener {
       response
         .on('error', ignore)
         .on('finish', () => this.server.listening || setImmediate(() => this.http1.closeIdleConnections()));
-      options.handle(new Http1Exchange(request, response));
+      if (response.socket || this.pipelines.add(request.socket, response))
+        options.handle(new Http1Exchange(request, response));
     });
     this.http1.on('upgrade', (request, _, head) => options.handle(new UpgradeExchange(request, head)));
   }
