@@ -106,7 +106,7 @@ class Draft {
   }
 
   private duplicate(value: Json): Json {
-    checkDepth(value);
+    checkDepth(value, undefined);
     this.copiedBytes += Buffer.byteLength(stringify(value));
     if (this.copiedBytes > MAX_COPIED_BYTES) throw rejected();
     return deepCopy(value);
