@@ -1,7 +1,12 @@
-const FIRST_BYTES = 4 << 10;
 const CHUNK_BYTES = 256 << 10;
 /** How long making pieces may hold the thread. */
 export const SLICE_MS = 5;
+
+/** The last piece of a chunk seldom ends where the chunk does. */
+const BUFFER_BYTES = CHUNK_BYTES * 1.25;
+const MAX_SPARE_BUFFERS = 16;
+/** Nothing is read from one before it is written, so servers can share them. */
+const spareBuffers: Buffer[] = [];
 
 /**
  * Joins pieces into chunks, all in one buffer. A new buffer for each would cost more than the copying does: its pages
@@ -10,7 +15,7 @@ export const SLICE_MS = 5;
 export class Chunker {
   length = 0;
   isDone = false;
-  private buffer = Buffer.allocUnsafeSlow(FIRST_BYTES);
+  private buffer = spareBuffers.pop() ?? Buffer.allocUnsafeSlow(BUFFER_BYTES);
 
   constructor(private readonly pieces: Iterator<Uint8Array>) {}
 
@@ -36,8 +41,13 @@ export class Chunker {
     return chunk;
   }
 
+  /** Passes the buffer on to a later answer. Nothing may still be sending from it. */
+  release(): void {
+    if (this.buffer.length === BUFFER_BYTES && spareBuffers.length < MAX_SPARE_BUFFERS) spareBuffers.push(this.buffer);
+  }
+
   private grow(needed: number): void {
-    const larger = Buffer.allocUnsafeSlow(Math.max(needed, Math.min(this.buffer.length * 8, CHUNK_BYTES * 1.25)));
+    const larger = Buffer.allocUnsafeSlow(needed);
     this.buffer.copy(larger, 0, 0, this.length);
     this.buffer = larger;
   }

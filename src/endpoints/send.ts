@@ -48,9 +48,14 @@ export async function sendPieces(
 ): Promise<void> {
   const chunker = new Chunker(pieces);
   while (!chunker.fill() && chunker.length <= COMPRESS_ABOVE_BYTES) await request.nextTurn();
-  if (chunker.isDone) return sendBytes(request, 200, headers, chunker.take());
+  if (chunker.length <= COMPRESS_ABOVE_BYTES) {
+    const body = Buffer.from(chunker.take());
+    chunker.release();
+    return sendBytes(request, 200, headers, body);
+  }
   await stream(request, 200, headers, async (write) => {
-    while ((await write(chunker.take())) && !chunker.isDone) {
+    while (await write(chunker.take())) {
+      if (chunker.isDone) return chunker.release();
       await request.nextTurn();
       chunker.fill();
     }
