@@ -1,6 +1,7 @@
 // Bytes to the client: compressed when large, and no faster than the client reads.
 import type { OutgoingHttpHeaders } from 'node:http';
 import { createGzip } from 'node:zlib';
+import type { Payload } from '../http/exchange.ts';
 import type { ApiRequest } from './api-request.ts';
 import { Chunker } from './chunker.ts';
 
@@ -17,12 +18,14 @@ export function sendBytes(
   request: ApiRequest,
   status: number,
   headers: OutgoingHttpHeaders,
-  body: Uint8Array | string,
+  body: Uint8Array | Payload,
 ): Promise<void> | undefined {
-  if (body.length > COMPRESS_ABOVE_BYTES && acceptsGzip(request))
-    return stream(request, status, headers, (write) => write(body));
-  request.exchange.send(status, headers, body);
-  if (body.length > TIMED_ABOVE_BYTES) abortAtDeadline(request);
+  const pieces = typeof body === 'string' ? [Buffer.from(body)] : body instanceof Uint8Array ? [body] : body;
+  const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
+  if (length > COMPRESS_ABOVE_BYTES && acceptsGzip(request))
+    return stream(request, status, headers, (write) => write(Buffer.concat(pieces)));
+  request.exchange.send(status, headers, pieces);
+  if (length > TIMED_ABOVE_BYTES) abortAtDeadline(request);
   return undefined;
 }
 
@@ -67,7 +70,7 @@ async function stream(
   request: ApiRequest,
   status: number,
   headers: OutgoingHttpHeaders,
-  produce: (write: (chunk: Uint8Array | string) => Promise<boolean>) => Promise<unknown>,
+  produce: (write: (chunk: Uint8Array) => Promise<boolean>) => Promise<unknown>,
 ): Promise<void> {
   const { exchange } = request;
   const gzip = acceptsGzip(request) ? createGzip(GZIP) : undefined;

@@ -31,7 +31,7 @@ export function sendJson(
     );
   }
   if (pretty) return sendBytes(request, status, headers, indenter()(json.toString()));
-  return sendBytes(request, status, headers, typeof json === 'string' ? `${json}\n` : Buffer.concat([json, NEW_LINE]));
+  return sendBytes(request, status, headers, typeof json === 'string' ? `${json}\n` : [json, NEW_LINE]);
 }
 
 export function sendValue(

@@ -27,7 +27,7 @@ export function onward(exchange: Exchange, isWithheld?: (name: string) => boolea
   // Node would send the body of a GET or a DELETE with no framing, to be read as a second request.
   if (hasBody && !headers['content-length']) headers['transfer-encoding'] = 'chunked';
   if (!hasBody && headers['content-length']) headers['content-length'] = 0;
-  return { method, headers, body: hasBody ? exchange.body : undefined };
+  return { method, headers, body: hasBody ? exchange.streamBody() : undefined };
 }
 
 /** Resolves when the answer, or the tunnel, has ended for any reason. `own` gives way to the other server's headers. */

@@ -26,7 +26,7 @@ export function acceptWebSocket(exchange: Exchange, framing: Framing): Duplex | 
   const server = new WebSocketServer({ noServer: true, clientTracking: false, autoPong: false, maxPayload });
   // `ws` would refuse the slash in port forwarding's subprotocol, so it is not shown any.
   const headers = { ...exchange.headers, 'sec-websocket-protocol': undefined };
-  const request: IncomingMessage = Object.create(exchange.body, { headers: { value: headers } });
+  const request: IncomingMessage = Object.create(exchange.streamBody(), { headers: { value: headers } });
   let stream: Duplex | undefined;
   server
     .on('headers', (lines) => framing.protocol && lines.push(`Sec-WebSocket-Protocol: ${framing.protocol}`))

@@ -1,5 +1,4 @@
 import type { DeleteOptions, Status } from '#catalog/types/meta.v1.ts';
-import { readBody } from '../../http/read-body.ts';
 import { decodeValue } from '../../machinery/codec/decode.ts';
 import { decodeProtobuf } from '../../machinery/codec/decode-protobuf.ts';
 import { badRequest, quote } from '../../machinery/errors/status-error.ts';
@@ -20,7 +19,7 @@ const KIND = 'DeleteOptions';
 /** From the body, or if there is none, from the query. */
 async function receiveOptions(routed: Routed): Promise<DeleteOptions> {
   const { request } = routed;
-  const bytes = await readBody(request.exchange);
+  const bytes = await request.exchange.readBody();
   const waiting = bodyRead(request, bytes);
   if (waiting) await waiting;
   const options = bytes.length === 0 ? deleteOptionsOf(request) : await decodeOptions(routed, bytes);

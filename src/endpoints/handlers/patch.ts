@@ -1,4 +1,3 @@
-import { readBody } from '../../http/read-body.ts';
 import { jsonTypeOf } from '../../machinery/codec/decode.ts';
 import { badRequest, conflict, messageOf, StatusError, unclassified } from '../../machinery/errors/status-error.ts';
 import { DecodeError } from '../../machinery/json/exact-parser.ts';
@@ -39,7 +38,7 @@ export async function handlePatch(routed: Routed): Promise<void> {
   const { api, request, target } = routed;
   const type = patchTypeOf(routed);
   const presenter = new Presenter(api.catalog, target, request, 'object');
-  const bytes = await readBody(request.exchange);
+  const bytes = await request.exchange.readBody();
   const waiting = bodyRead(request, bytes);
   if (waiting) await waiting;
   const options = writeOptions(request, 'PatchOptions', type === APPLY);

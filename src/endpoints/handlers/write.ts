@@ -1,5 +1,4 @@
 import type { Status } from '#catalog/types/meta.v1.ts';
-import { readBody } from '../../http/read-body.ts';
 import { encodeJson } from '../../machinery/codec/encode-json.ts';
 import { asJson, type KubeObject } from '../../machinery/object.ts';
 import { act, create } from '../../registry/verbs/create.ts';
@@ -22,7 +21,7 @@ async function receive(routed: Routed, optionsKind: 'CreateOptions' | 'UpdateOpt
   const { api, request, target } = routed;
   const presenter = new Presenter(api.catalog, target, request, 'object');
   const media = inputMedia(request, mediaOf(target));
-  const bytes = await readBody(request.exchange);
+  const bytes = await request.exchange.readBody();
   const waiting = bodyRead(request, bytes);
   if (waiting) await waiting;
   const options = writeOptions(request, optionsKind);

@@ -1,0 +1,181 @@
+import type { Duplex } from 'node:stream';
+import { ByteWriter } from '../../machinery/codec/byte-writer.ts';
+import type { Answer } from './answer.ts';
+import { ConnectionError, ErrorCode, FIRST_WINDOW, MAX_WINDOW, writeFrameHead } from './protocol.ts';
+
+const WRITE_BYTES = 256 << 10;
+/** What one answer may write before the next has its turn. */
+const SHARE_BYTES = 64 << 10;
+/** A shorter write is copied, so that thousands of connections can be written to in one turn from one buffer. */
+const LENT_ABOVE_BYTES = 16 << 10;
+const MAX_SPARE_WRITERS = 16;
+/** More than these pile up only for a client that sends pings or the like, and reads nothing. */
+const MAX_CONTROL_FRAMES = 10_000;
+
+interface ControlFrame {
+  readonly type: number;
+  readonly flags: number;
+  readonly id: number;
+  readonly payload: Uint8Array;
+}
+
+/** What the connections of one server share for writing. */
+export class Stationery {
+  private readonly spare: ByteWriter[] = [];
+  private second = 0;
+  private dateText = '';
+
+  /** For the `Date` header. */
+  date(): string {
+    const second = Math.floor(Date.now() / 1000);
+    if (second !== this.second) [this.second, this.dateText] = [second, new Date().toUTCString()];
+    return this.dateText;
+  }
+
+  lend(): ByteWriter {
+    return this.spare.pop() ?? new ByteWriter();
+  }
+
+  takeBack(writer: ByteWriter): void {
+    writer.length = 0;
+    if (this.spare.length < MAX_SPARE_WRITERS) this.spare.push(writer);
+  }
+}
+
+/**
+ * All that a connection has to send. What a turn of the event loop adds leaves in one write, and no write begins until
+ * the one before has left. So a client that reads nothing holds one write, and its answers stay open streams.
+ */
+export class Outbox {
+  private window = FIRST_WINDOW;
+  private streamWindow = FIRST_WINDOW;
+  private control: ControlFrame[] = [];
+  /** In the order of their turns. */
+  private readonly ready = new Set<Answer>();
+  private readonly lackingWindow = new Set<Answer>();
+  private lent: ByteWriter | undefined;
+  private hasSentHeaders = false;
+  private isFlushDue = false;
+  private isWriting = false;
+  private isEnding = false;
+
+  constructor(
+    private readonly socket: Duplex,
+    private readonly stationery: Stationery,
+  ) {}
+
+  get isFlooded(): boolean {
+    return this.control.length > MAX_CONTROL_FRAMES;
+  }
+
+  addFrame(type: number, flags: number, id: number, payload: Uint8Array): void {
+    this.control.push({ type, flags, id, payload });
+    this.flushSoon();
+  }
+
+  /** A frame whose payload is one number. */
+  addNumber(type: number, id: number, number: number): void {
+    this.addFrame(type, 0, id, Uint8Array.of(number >> 24, number >> 16, number >> 8, number));
+  }
+
+  /** It has something new to send. */
+  offer(answer: Answer): void {
+    if (this.lackingWindow.size > 0) this.lackingWindow.delete(answer);
+    this.ready.add(answer);
+    this.flushSoon();
+  }
+
+  withdraw(answer: Answer): void {
+    this.ready.delete(answer);
+    this.lackingWindow.delete(answer);
+    answer.discard();
+  }
+
+  /** Returns false if the window has grown past what the protocol allows. */
+  widenStream(answer: Answer, increment: number): boolean {
+    answer.credit += increment;
+    if (this.lackingWindow.has(answer)) this.offer(answer);
+    return this.streamWindow + answer.credit <= MAX_WINDOW;
+  }
+
+  widenConnection(increment: number): void {
+    if (this.window === 0) this.retryAll();
+    this.window += increment;
+    if (this.window > MAX_WINDOW) throw new ConnectionError(ErrorCode.flowControl, 'the window is too large');
+  }
+
+  setStreamWindow(size: number): void {
+    if (size > MAX_WINDOW) throw new ConnectionError(ErrorCode.flowControl, 'the initial window is too large');
+    this.streamWindow = size;
+    this.retryAll();
+  }
+
+  /** Ends the connection after what is waiting. */
+  end(): void {
+    this.isEnding = true;
+    this.flushSoon();
+  }
+
+  flush(): void {
+    const { socket, stationery } = this;
+    if (this.isWriting || !socket.writable) return;
+    const out = stationery.lend();
+    const sent = this.fill(out);
+    this.isWriting = out.length > 0;
+    if (out.length > LENT_ABOVE_BYTES) {
+      this.lent = out;
+      socket.write(out.bytes.subarray(0, out.length), this.onWritten);
+    } else {
+      if (this.isWriting) socket.write(out.toBuffer(), this.onWritten);
+      else if (this.isEnding) socket.end();
+      stationery.takeBack(out);
+    }
+    for (const answer of sent) answer.owner.onSent();
+  }
+
+  private retryAll(): void {
+    for (const answer of this.lackingWindow) this.offer(answer);
+  }
+
+  private flushSoon(): void {
+    if (this.isFlushDue || this.isWriting) return;
+    this.isFlushDue = true;
+    setImmediate(this.onTurnEnd);
+  }
+
+  private readonly onTurnEnd = (): void => {
+    this.isFlushDue = false;
+    this.flush();
+  };
+
+  private readonly onWritten = (): void => {
+    this.isWriting = false;
+    if (this.lent) this.stationery.takeBack(this.lent);
+    this.lent = undefined;
+    if (this.ready.size > 0 || this.control.length > 0 || this.isEnding) this.flush();
+  };
+
+  /** Returns the answers that have nothing left. */
+  private fill(out: ByteWriter): Answer[] {
+    for (const { type, flags, id, payload } of this.control) {
+      writeFrameHead(out, payload.length, type, flags, id);
+      out.raw(payload);
+    }
+    this.control = [];
+    const sent: Answer[] = [];
+    const date = this.stationery.date();
+    for (const answer of this.ready) {
+      if (out.length >= WRITE_BYTES) break;
+      this.ready.delete(answer);
+      if (answer.hasHead) {
+        answer.writeHead(out, !this.hasSentHeaders, date);
+        this.hasSentHeaders = true;
+      }
+      const written = answer.writeData(out, Math.min(this.window, this.streamWindow + answer.credit, SHARE_BYTES));
+      this.window -= written;
+      if (answer.waitingBytes === 0) sent.push(answer);
+      else (written > 0 ? this.ready : this.lackingWindow).add(answer);
+    }
+    return sent;
+  }
+}
