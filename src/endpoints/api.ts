@@ -1,5 +1,6 @@
 import type { Outbound } from '../http/outbound.ts';
 import type { Catalog } from '../machinery/catalog/catalog.ts';
+import type { WriterPool } from '../machinery/codec/writer-pool.ts';
 import type { Connection } from '../registry/connection.ts';
 import type { Registry } from '../registry/verbs/request.ts';
 import type { ServedForms } from './served-forms.ts';
@@ -10,6 +11,7 @@ export interface Api {
   readonly catalog: Catalog;
   readonly registry: Registry;
   readonly servedForms: ServedForms;
+  readonly writers: WriterPool;
   readonly outbound: Outbound;
   /** By `resource/subresource`, in the core group. */
   readonly connections: ReadonlyMap<string, Connection>;

@@ -1,9 +1,12 @@
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { encodeJson } from '../machinery/codec/encode-json.ts';
+import { encodeAsField } from '../machinery/codec/encode-protobuf.ts';
+import { inEnvelope } from '../machinery/codec/envelope.ts';
 import { asJson, type KubeObject } from '../machinery/object.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
 import type { Target } from '../registry/target.ts';
+import type { WriteResult } from '../registry/verbs/request.ts';
 import type { Entry } from '../storage/entry.ts';
+import type { Api } from './api.ts';
 import type { ApiRequest } from './api-request.ts';
 import { ALL_MEDIA, MEDIA_TYPES, type Media, negotiate, notAcceptable, type Output, TEXT_MEDIA } from './negotiate.ts';
 import { sendBytes } from './send.ts';
@@ -13,6 +16,9 @@ import { TableWriter } from './table.ts';
 /** An object in the store, or one at hand, or both. */
 export type Source =
   { readonly entry: Entry; readonly object?: KubeObject } | { readonly entry?: Entry; readonly object: KubeObject };
+
+const COSTLY_BYTES = 1024;
+const MANY_OBJECTS = 128;
 
 export const mediaOf = (target: Target): readonly Media[] => (target.schema.declared ? TEXT_MEDIA : ALL_MEDIA);
 
@@ -33,11 +39,12 @@ export class Presenter {
   readonly kind: string;
 
   constructor(
-    catalog: Catalog,
+    private readonly api: Api,
     readonly target: Target,
     private readonly request: ApiRequest,
     shows: 'object' | 'list' | 'watch',
   ) {
+    const { catalog } = api;
     this.output = negotiate(request, { media: mediaOf(target), allows, isWatch: shows === 'watch' });
     const { as } = this.output;
     ({ schema: this.schema, apiVersion: this.apiVersion, kind: this.kind } = target);
@@ -72,8 +79,34 @@ export class Presenter {
       : encodeJson(this.schema, asJson(this.shown(source)), true);
   }
 
+  /** What `message` is cached under. */
+  get protobufForm(): object {
+    return this.output.as || this.target.kind !== this.target.resource.info.kind ? this.schema : this.target.resource;
+  }
+
+  /** An object as field 2, which is its place in a list and in an envelope alike. The bytes can be kept. */
+  message(source: Source): Buffer {
+    return encodeAsField(2, this.schema, asJson(this.shown(source)));
+  }
+
   protobuf(source: Source): Buffer {
-    return toProtobuf(this.schema, this.shown(source));
+    const cached = source.entry && this.api.servedForms.get(source.entry, this.protobufForm);
+    return cached ? inEnvelope(this.apiVersion, this.kind, cached) : toProtobuf(this.schema, this.shown(source));
+  }
+
+  /**
+   * Protobuf costs a quarter as much to make of the object at hand as it later would of its JSON. So where a first list
+   * would have much to convert, it is made now, and this answer and the write's events use it too.
+   */
+  sendWritten(status: number, { entry, object }: WriteResult): Promise<void> | undefined {
+    const { servedForms } = this.api;
+    const { collection } = this.target.resource.repository;
+    const form = this.protobufForm;
+    const isWorthIt = entry && entry.size >= COSTLY_BYTES && collection.size >= MANY_OBJECTS;
+    const hasProtobuf = this.showsAsStored && !this.schema.declared;
+    if (isWorthIt && hasProtobuf && servedForms.sizeOf(entry, form) === undefined && servedForms.hasRoom())
+      servedForms.add(collection, entry, form, this.message({ object }));
+    return this.send(status, { entry, object });
   }
 
   send(status: number, source: Source): Promise<void> | undefined {

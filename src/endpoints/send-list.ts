@@ -1,5 +1,6 @@
 // A list is its items' bytes, joined in chunks.
 import type { ListMeta } from '#catalog/types/meta.v1.ts';
+import type { ByteWriter } from '../machinery/codec/byte-writer.ts';
 import { encodeJson } from '../machinery/codec/encode-json.ts';
 import { encodeAsField } from '../machinery/codec/encode-protobuf.ts';
 import { ENVELOPE_END, envelopeStart } from '../machinery/codec/envelope.ts';
@@ -12,7 +13,7 @@ import type { Page } from '../registry/verbs/list.ts';
 import type { Entry } from '../storage/entry.ts';
 import type { Api } from './api.ts';
 import type { ApiRequest } from './api-request.ts';
-import { SLICE_MS } from './chunker.ts';
+import { itemPieces, type Pieces, SLICE_MS, textPieces } from './chunker.ts';
 import { MEDIA_TYPES } from './negotiate.ts';
 import type { Presenter } from './presenter.ts';
 import { sendPieces } from './send.ts';
@@ -36,16 +37,16 @@ export async function sendList(api: Api, request: ApiRequest, presenter: Present
   const headers = request.responseHeaders(MEDIA_TYPES[media]);
   const listMeta = api.catalog.struct('meta.v1.ListMeta');
   request.audit?.responding(() => wholeJson(jsonLayout(api, presenter, listMeta, page.metadata), page.entries));
-  if (media === 'protobuf')
-    return sendPieces(request, headers, await protobufPieces(api, request, presenter, listMeta, page));
+  const send = (pieces: Pieces): Promise<void> => sendPieces(request, headers, pieces, api.writers);
+  if (media === 'protobuf') return send(await protobufPieces(api, request, presenter, listMeta, page));
 
   const entries = presenter.table ? inRowOrder(presenter, page.entries) : page.entries;
   const layout = jsonLayout(api, presenter, listMeta, page.metadata);
   if (media === 'yaml') {
     const { encodeYaml } = await import('../machinery/codec/encode-yaml.ts');
-    return sendPieces(request, headers, yamlPieces(layout, entries, encodeYaml));
+    return send(textPieces(yamlTexts(layout, entries, encodeYaml)));
   }
-  return sendPieces(request, headers, (pretty ? prettyPieces : jsonPieces)(layout, entries));
+  return send(pretty ? textPieces(prettyTexts(layout, entries)) : jsonPieces(layout, entries));
 }
 
 const listKindOf = ({ output, target }: Presenter): string => output.as?.kind ?? target.resource.info.listKind;
@@ -75,13 +76,11 @@ function jsonLayout(
       end: ']}',
     };
 
+  const { repository } = target.resource;
   const encode = (entry: Entry): Uint8Array => new TextEncoder().encode(presenter.json({ entry }).toString());
-  const cached = (entry: Entry): Uint8Array => servedForms.get(entry, target, encode);
-  const item = presenter.showsAsStored
-    ? (entry: Entry) => target.resource.repository.json(entry)
-    : output.as
-      ? encode
-      : cached;
+  const cached = (entry: Entry): Uint8Array =>
+    servedForms.get(entry, target) ?? servedForms.add(repository.collection, entry, target, encode(entry));
+  const item = presenter.showsAsStored ? (entry: Entry) => repository.json(entry) : output.as ? encode : cached;
   const listKind = stringify(listKindOf(presenter));
   if (target.resource.info.custom && !output.as) {
     const end = `],"kind":${listKind},"metadata":${stringify({ continue: '', ...metadata })}}`;
@@ -93,48 +92,49 @@ function jsonLayout(
   return { start, opening: skip > 0 ? '{' : '', skip, item, end: ']}' };
 }
 
-function* jsonPieces(
-  { start, opening, skip, item, end }: JsonLayout,
-  entries: readonly Entry[],
-): Generator<Uint8Array> {
-  const [first, separator] = [Buffer.from(opening), Buffer.from(`,${opening}`)];
-  yield Buffer.from(start);
-  for (let index = 0; index < entries.length; index++) {
-    yield index === 0 ? first : separator;
-    const { buffer, byteOffset, length } = item(entries[index] as Entry);
-    // A Buffer's own `subarray` costs several times as much.
-    yield new Uint8Array(buffer, byteOffset + skip, length - skip);
-  }
-  yield Buffer.from(`${end}\n`);
+function jsonPieces({ start, opening, skip, item, end }: JsonLayout, entries: readonly Entry[]): Pieces {
+  const separator = `,${opening}`;
+  const write = (out: ByteWriter, index: number): void => {
+    const bytes = item(entries[index] as Entry);
+    out.text(index === 0 ? opening : separator);
+    out.rawAfter(bytes, skip);
+  };
+  return itemPieces(
+    Buffer.from(start),
+    entries.length,
+    write,
+    Buffer.from(`${end}
+`),
+  );
 }
 
 function wholeJson(layout: JsonLayout, entries: readonly Entry[]): string | undefined {
   if (entries.reduce((sum, { bytes }) => sum + bytes.length, 0) > MAX_AUDITED_BYTES) return undefined;
-  return Buffer.concat([...jsonPieces(layout, entries)]).toString();
+  return `${layout.start}${entries.map((entry) => itemText(layout, entry)).join(',')}${layout.end}\n`;
 }
 
 const itemText = ({ opening, skip, item }: JsonLayout, entry: Entry): string =>
   opening + new TextDecoder().decode(item(entry).subarray(skip));
 
-function* prettyPieces(layout: JsonLayout, entries: readonly Entry[]): Generator<Uint8Array> {
+function* prettyTexts(layout: JsonLayout, entries: readonly Entry[]): Generator<string> {
   const indent = indenter();
-  if (entries.length === 0) return yield Buffer.from(indent(layout.start + layout.end));
+  if (entries.length === 0) return yield indent(layout.start + layout.end);
   for (const [index, entry] of entries.entries())
-    yield Buffer.from(indent((index === 0 ? layout.start : ',') + itemText(layout, entry)));
-  yield Buffer.from(indent(layout.end));
+    yield indent((index === 0 ? layout.start : ',') + itemText(layout, entry));
+  yield indent(layout.end);
 }
 
-function* yamlPieces(
+function* yamlTexts(
   layout: JsonLayout,
   entries: readonly Entry[],
   encodeYaml: (value: Json) => string,
-): Generator<Uint8Array> {
+): Generator<string> {
   const empty = encodeYaml(parseOwnJson(layout.start + layout.end) as JsonObject);
-  if (entries.length === 0) return yield Buffer.from(empty);
+  if (entries.length === 0) return yield empty;
   const [before, key, after] = empty.split(/^(items|rows): \[\]\n/m);
-  yield Buffer.from(`${before}${key}:\n`);
-  for (const entry of entries) yield Buffer.from(encodeYaml([parseOwnJson(itemText(layout, entry))]));
-  yield Buffer.from(after ?? '');
+  yield `${before}${key}:\n`;
+  for (const entry of entries) yield encodeYaml([parseOwnJson(itemText(layout, entry))]);
+  yield after ?? '';
 }
 
 /** The envelope begins with the length of the whole, so every item is measured before any is sent. */
@@ -143,24 +143,33 @@ async function protobufPieces(
   request: ApiRequest,
   presenter: Presenter,
   listMeta: StructSchema,
-  page: Page,
-): Promise<Iterator<Uint8Array>> {
-  const { resource } = presenter.target;
-  const form = presenter.output.as ? presenter.schema : resource;
-  const encode = (entry: Entry): Uint8Array => encodeAsField(2, presenter.schema, asJson(presenter.shown({ entry })));
-  const metadata = encodeAsField(1, listMeta, asJson(page.metadata));
-  let length = metadata.length;
-  let yieldAt = Date.now() + SLICE_MS;
-  for (const [index, entry] of page.entries.entries()) {
-    length += servedForms.sizeOf(entry, form, encode);
-    if (index % 16 > 0 || Date.now() < yieldAt) continue;
-    await request.nextTurn();
-    yieldAt = Date.now() + SLICE_MS;
+  { entries, metadata }: Page,
+): Promise<Pieces> {
+  const { protobufForm: form, target } = presenter;
+  const encode = (entry: Entry): Uint8Array => presenter.message({ entry });
+  // What is cached now is held on to, so that what is sent is what was measured.
+  const cached: (Uint8Array | undefined)[] = [];
+  const head = encodeAsField(1, listMeta, asJson(metadata));
+  let { length } = head;
+  const measure = (entry: Entry): void => {
+    length +=
+      servedForms.sizeOf(entry, form) ??
+      servedForms.add(target.resource.repository.collection, entry, form, encode(entry)).length;
+    cached.push(servedForms.get(entry, form));
+  };
+  while (cached.length < entries.length) {
+    if (cached.length > 0) await request.nextTurn();
+    measureSlice(entries, cached.length, measure);
   }
-  return (function* () {
-    yield envelopeStart(presenter.apiVersion, listKindOf(presenter), length);
-    yield metadata;
-    for (const entry of page.entries) yield servedForms.get(entry, form, encode);
-    yield ENVELOPE_END;
-  })();
+  const start = Buffer.concat([envelopeStart(presenter.apiVersion, listKindOf(presenter), length), head]);
+  const write = (out: ByteWriter, index: number): void => out.raw(cached[index] ?? encode(entries[index] as Entry));
+  return itemPieces(start, entries.length, write, ENVELOPE_END);
+}
+
+function measureSlice(entries: readonly Entry[], first: number, measure: (entry: Entry) => void): void {
+  const due = Date.now() + SLICE_MS;
+  for (let index = first; index < entries.length; index++) {
+    measure(entries[index] as Entry);
+    if (index % 16 === 15 && Date.now() >= due) return;
+  }
 }

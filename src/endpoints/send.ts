@@ -2,8 +2,9 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import { createGzip } from 'node:zlib';
 import type { Payload } from '../http/exchange.ts';
+import type { WriterPool } from '../machinery/codec/writer-pool.ts';
 import type { ApiRequest } from './api-request.ts';
-import { Chunker } from './chunker.ts';
+import { Chunker, type Pieces } from './chunker.ts';
 
 const COMPRESS_ABOVE_BYTES = 128 << 10;
 /** A shorter answer fits in the window that a client grants before it has read anything. */
@@ -47,18 +48,19 @@ export function sendText(request: ApiRequest, status: number, text: string): voi
 export async function sendPieces(
   request: ApiRequest,
   headers: OutgoingHttpHeaders,
-  pieces: Iterator<Uint8Array>,
+  pieces: Pieces,
+  writers: WriterPool,
 ): Promise<void> {
-  const chunker = new Chunker(pieces);
+  const out = writers.lend();
+  const chunker = new Chunker(pieces, out);
   while (!chunker.fill() && chunker.length <= COMPRESS_ABOVE_BYTES) await request.nextTurn();
-  if (chunker.length <= COMPRESS_ABOVE_BYTES) {
-    const body = Buffer.from(chunker.take());
-    chunker.release();
-    return sendBytes(request, 200, headers, body);
+  if (chunker.isDone && !(chunker.length > COMPRESS_ABOVE_BYTES && acceptsGzip(request))) {
+    request.exchange.onClose(() => writers.takeBack(out));
+    return sendBytes(request, 200, headers, chunker.take());
   }
   await stream(request, 200, headers, async (write) => {
     while (await write(chunker.take())) {
-      if (chunker.isDone) return chunker.release();
+      if (chunker.isDone) return writers.takeBack(out);
       await request.nextTurn();
       chunker.fill();
     }

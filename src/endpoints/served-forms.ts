@@ -1,6 +1,5 @@
+import type { Collection } from '../storage/collection.ts';
 import type { Entry, ServedForm } from '../storage/entry.ts';
-
-type Make = (entry: Entry) => Uint8Array;
 
 function find(entry: Entry, form: object): ServedForm | undefined {
   let { served } = entry;
@@ -9,52 +8,61 @@ function find(entry: Entry, form: object): ServedForm | undefined {
 }
 
 /**
- * Encodings that were costly to make, kept on their entries within a budget. A full cache takes no more: a list that
- * is larger than the budget would otherwise push out each of its items before asking for it again.
+ * Encodings that were costly to make, kept on their entries within a budget until those are replaced. A full cache
+ * takes no more: a list that is larger than the budget would otherwise push out each item before asking for it again.
+ * A `form` stands for an encoding, and is compared by identity.
  */
 export class ServedForms {
-  private holders: WeakRef<ServedForm>[] = [];
+  private readonly collections = new Set<Collection>();
   private bytes = 0;
   private fullSince = 0;
 
   constructor(
     private readonly budgetBytes = 128 << 20,
-    private readonly keepWhenFullMs = 60_000,
+    private readonly keepWhenFullMs = 10 * 60_000,
   ) {}
 
-  /** `form` stands for the encoding, and is compared by identity. */
-  get(entry: Entry, form: object, make: Make): Uint8Array {
-    return find(entry, form)?.bytes ?? this.add(entry, form, make);
+  get(entry: Entry, form: object): Uint8Array | undefined {
+    return find(entry, form)?.bytes;
   }
 
-  /** It is remembered even when the bytes are not. */
-  sizeOf(entry: Entry, form: object, make: Make): number {
-    return find(entry, form)?.size ?? this.add(entry, form, make).length;
+  /** While there is no room for the bytes, their size is still remembered. */
+  sizeOf(entry: Entry, form: object): number | undefined {
+    const known = find(entry, form);
+    return known && (known.bytes || this.bytes >= this.budgetBytes) ? known.size : undefined;
   }
 
-  private add(entry: Entry, form: object, make: Make): Uint8Array {
-    const bytes = make(entry);
-    const hasRoom = this.hasRoom();
-    const served = find(entry, form) ?? { form, size: bytes.length, bytes: undefined, next: entry.served };
-    if (served.next === entry.served) entry.served = served;
-    if (hasRoom) {
-      served.bytes = bytes;
-      this.holders.push(new WeakRef(served));
-      this.bytes += bytes.length;
-    }
-    return bytes;
-  }
-
-  /** What was cached may since have been replaced or forgotten, so a cache that has long been full starts again. */
-  private hasRoom(): boolean {
+  /** What is cached may no longer be asked for, so a cache that has long been full starts again. */
+  hasRoom(): boolean {
     if (this.bytes < this.budgetBytes) return true;
     this.fullSince ||= Date.now();
     if (Date.now() - this.fullSince < this.keepWhenFullMs) return false;
-    for (const holder of this.holders) {
-      const served = holder.deref();
-      if (served) served.bytes = undefined;
-    }
-    [this.holders, this.bytes, this.fullSince] = [[], 0, 0];
+    for (const collection of this.collections) collection.scan({ from: '' }, Infinity, (entry) => this.drop(entry));
+    this.fullSince = 0;
+    return true;
+  }
+
+  /** Returns `bytes`, which must have a buffer of their own. */
+  add(collection: Collection, entry: Entry, form: object, bytes: Uint8Array): Uint8Array {
+    if (collection.get(entry.key) !== entry) return bytes;
+    this.follow(collection);
+    const kept = this.hasRoom() ? bytes : undefined;
+    const known = find(entry, form);
+    this.bytes += (kept?.length ?? 0) - (known?.bytes?.length ?? 0);
+    if (known) known.bytes = kept;
+    else entry.served = { form, size: bytes.length, bytes: kept, next: entry.served };
+    return bytes;
+  }
+
+  private follow(collection: Collection): void {
+    if (this.collections.has(collection)) return;
+    this.collections.add(collection);
+    collection.subscribe(({ previous }) => previous && this.drop(previous));
+  }
+
+  private drop(entry: Entry): true {
+    for (let { served } = entry; served; served = served.next) this.bytes -= served.bytes?.length ?? 0;
+    entry.served = undefined;
     return true;
   }
 }

@@ -15,6 +15,7 @@ import type { Entry, Summary } from '../storage/entry.ts';
 import { followInSlices } from '../storage/follow-in-slices.ts';
 import type { Definition } from './definition.ts';
 import { Encoded, REVISION_MARK } from './encoded.ts';
+import { RecentFieldSets } from './recent-field-sets.ts';
 
 /** etcd's limit, so that what keelson stores can be moved there. */
 const MAX_STORED_BYTES = 1.5 * 2 ** 20;
@@ -58,6 +59,7 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
   private decoded = new WeakMap<Entry, T>();
   private decodedBefore = new WeakMap<Entry, T>();
   private decodedCount = 0;
+  private readonly fieldSets = new RecentFieldSets();
   private builtSchema: StructSchema | undefined;
 
   constructor(private readonly options: RepositoryOptions) {
@@ -108,10 +110,13 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
   /** Throws a 413 if the object is too large to store. */
   encode(object: T, timeToLive = this.options.timeToLive?.()): Encoded {
     const summary = this.summarize(object);
-    const json = this.write(object, { ...object.metadata, resourceVersion: REVISION_MARK, selfLink: undefined });
+    const { metadata } = object;
+    if (metadata.managedFields) metadata.managedFields = this.fieldSets.share(metadata.managedFields);
+    const json = this.write(object, { ...metadata, resourceVersion: REVISION_MARK, selfLink: undefined });
     const expiresAt = timeToLive ? Date.now() + timeToLive : 0;
     const encoded = new Encoded(object, json, this.collection.store.revision, summary, expiresAt);
-    const limit = MAX_STORED_BYTES + (object.metadata.deletionTimestamp ? ROOM_FOR_DELETION : -ROOM_FOR_DELETION);
+    this.fieldSets.remember(metadata.managedFields ?? [], encoded.size);
+    const limit = MAX_STORED_BYTES + (metadata.deletionTimestamp ? ROOM_FOR_DELETION : -ROOM_FOR_DELETION);
     if (encoded.size > limit && !this.fitsAsProtobuf(object, limit)) {
       throw tooLarge(`the object is ${encoded.size} bytes, and the limit for storage is ${limit}`);
     }

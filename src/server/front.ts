@@ -8,6 +8,7 @@ import { WatchQuota } from '../endpoints/watch-quota.ts';
 import { PriorityAndFairness } from '../flowcontrol/priority-and-fairness.ts';
 import { Connections } from '../http/connections.ts';
 import { Listener } from '../http/listener.ts';
+import { WriterPool } from '../machinery/codec/writer-pool.ts';
 import { metricSources } from '../observability/metrics.ts';
 import { CONNECTIONS } from '../resources/connections/index.ts';
 import type { Core } from './core.ts';
@@ -53,6 +54,7 @@ export async function buildFront(options: Options, core: Core, parts: FrontParts
     outbound,
     connections: CONNECTIONS,
     servedForms: new ServedForms(),
+    writers: new WriterPool(),
     minWatchMs: traffic.minWatchMs,
     watches: new Set(),
     watchQuota: new WatchQuota(capacity),

@@ -5,7 +5,9 @@ import { API_SERVICES, API_SERVICES_VERSION, availabilityOf } from '../aggregati
 import type { Environment } from '../contracts/environment.ts';
 import type { View } from '../contracts/views.ts';
 import type { ApiRequest } from '../endpoints/api-request.ts';
+import { textPieces } from '../endpoints/chunker.ts';
 import { sendPieces } from '../endpoints/send.ts';
+import { WriterPool } from '../machinery/codec/writer-pool.ts';
 import { qualifiedName } from '../machinery/errors/status-error.ts';
 import { counter, type Family, gauge, metricSources } from '../observability/metrics.ts';
 import type { ResourceTable } from '../registry/resource-table.ts';
@@ -23,6 +25,7 @@ export interface ScrapeParts {
 
 export class Scraper {
   private readonly node = new Registry();
+  private readonly writers = new WriterPool();
   private readonly apiServices: View<APIService>;
   private readonly outages = counter(
     'aggregator_unavailable_apiservice_total',
@@ -49,14 +52,18 @@ export class Scraper {
     if (below !== '' && below !== 'slis') return false;
     const families = below ? [await this.healthChecks()] : this.families();
     const ofNode = below ? '' : await this.node.metrics();
-    await sendPieces(request, request.responseHeaders(TEXT_FORMAT), this.pieces(families, ofNode));
+    await sendPieces(
+      request,
+      request.responseHeaders(TEXT_FORMAT),
+      textPieces(this.texts(families, ofNode)),
+      this.writers,
+    );
     return true;
   }
 
-  private *pieces(families: readonly Family[], last: string): Generator<Uint8Array> {
-    for (const family of families)
-      if (!this.parts.disabled.includes(family.name)) for (const text of family.expose()) yield Buffer.from(text);
-    yield Buffer.from(last);
+  private *texts(families: readonly Family[], last: string): Generator<string> {
+    for (const family of families) if (!this.parts.disabled.includes(family.name)) yield* family.expose();
+    yield last;
   }
 
   private families(): Family[] {

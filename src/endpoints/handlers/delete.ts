@@ -48,7 +48,7 @@ async function decodeOptions({ api, request }: Routed, bytes: Buffer): Promise<D
 export async function handleDelete(routed: Routed): Promise<void> {
   const { api, request, target, name } = routed;
   const { info } = target.resource;
-  const presenter = new Presenter(api.catalog, target, request, 'object');
+  const presenter = new Presenter(api, target, request, 'object');
   const options = await receiveOptions(routed);
   const result = await deleteOne(api.registry, writeRequestOf(routed, options));
   if (!result.removed || info.deleteReturnsObject)
@@ -62,7 +62,7 @@ export async function handleDelete(routed: Routed): Promise<void> {
 
 export async function handleDeleteCollection(routed: Routed): Promise<void> {
   const { api, request, target, namespace } = routed;
-  const presenter = new Presenter(api.catalog, target, request, 'list');
+  const presenter = new Presenter(api, target, request, 'list');
   const query = listOptions(request, target.resource, namespace);
   const options = await receiveOptions(routed);
   await sendList(api, request, presenter, await deleteCollection(api.registry, writeRequestOf(routed, options), query));

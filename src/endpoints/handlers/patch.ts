@@ -37,7 +37,7 @@ function patchTypeOf({ request, target }: Routed): string {
 export async function handlePatch(routed: Routed): Promise<void> {
   const { api, request, target } = routed;
   const type = patchTypeOf(routed);
-  const presenter = new Presenter(api.catalog, target, request, 'object');
+  const presenter = new Presenter(api, target, request, 'object');
   const bytes = await request.exchange.readBody();
   const waiting = bodyRead(request, bytes);
   if (waiting) await waiting;
@@ -49,7 +49,7 @@ export async function handlePatch(routed: Routed): Promise<void> {
     ? applying(applied, write, decoding, options.force ?? false)
     : patching(type, bytes, write, decoding);
   const result = await update(api.registry, write, transform);
-  return presenter.send(result.created ? 201 : 200, result);
+  return presenter.sendWritten(result.created ? 201 : 200, result);
 }
 
 const notAMap = (value: Json): string =>

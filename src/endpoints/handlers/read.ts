@@ -6,7 +6,7 @@ import { sendList } from '../send-list.ts';
 import type { Routed } from './handler.ts';
 
 export function handleGet({ api, request, target, namespace, name }: Routed): Promise<void> | undefined {
-  const presenter = new Presenter(api.catalog, target, request, 'object');
+  const presenter = new Presenter(api, target, request, 'object');
   const entry = get(api.registry, target.resource, name, namespace, request.query.get('resourceVersion') ?? '');
   return entry instanceof Promise
     ? entry.then((found) => presenter.send(200, { entry: found }))
@@ -14,7 +14,7 @@ export function handleGet({ api, request, target, namespace, name }: Routed): Pr
 }
 
 export async function handleList({ api, request, target, namespace }: Routed): Promise<void> {
-  const presenter = new Presenter(api.catalog, target, request, 'list');
+  const presenter = new Presenter(api, target, request, 'list');
   const page = await list(api.registry, target.resource, listOptions(request, target.resource, namespace));
   await sendList(api, request, presenter, page);
 }

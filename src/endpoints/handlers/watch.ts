@@ -15,7 +15,7 @@ const BOOKMARK_INTERVAL_MS = 60_000;
 export async function handleWatch({ api, request, target, namespace, name }: Routed): Promise<void> {
   const { resource } = target;
   const { store } = resource.repository.collection;
-  const encoder = new WatchEncoder(api.catalog, new Presenter(api.catalog, target, request, 'watch'));
+  const encoder = new WatchEncoder(api.catalog, new Presenter(api, target, request, 'watch'));
   const options = listOptions(request, resource, namespace, { name, features: api.catalog.features });
   const asked = parseRevision(options.resourceVersion ?? '');
   const withInitial = options.sendInitialEvents ?? asked === 0;

@@ -19,7 +19,7 @@ interface Received {
 
 async function receive(routed: Routed, optionsKind: 'CreateOptions' | 'UpdateOptions'): Promise<Received> {
   const { api, request, target } = routed;
-  const presenter = new Presenter(api.catalog, target, request, 'object');
+  const presenter = new Presenter(api, target, request, 'object');
   const media = inputMedia(request, mediaOf(target));
   const bytes = await request.exchange.readBody();
   const waiting = bodyRead(request, bytes);
@@ -43,7 +43,7 @@ export async function handleCreate(routed: Routed): Promise<void> {
   const { api, request, target } = routed;
   const { presenter, write, decode } = await receive(routed, 'CreateOptions');
   if (request.onNamed) await request.onNamed(decode().metadata.name ?? '');
-  if (!target.action) return presenter.send(201, await create(api.registry, write, decode));
+  if (!target.action) return presenter.sendWritten(201, await create(api.registry, write, decode));
 
   const answer = (await act(api.registry, write, decode())) as Partial<Status>;
   if (answer.kind !== 'Status') return sendValue(request, 201, presenter.output, target.schema, answer);
@@ -54,5 +54,5 @@ export async function handleCreate(routed: Routed): Promise<void> {
 export async function handleUpdate(routed: Routed): Promise<void> {
   const { presenter, write, decode } = await receive(routed, 'UpdateOptions');
   const result = await replace(routed.api.registry, write, decode);
-  return presenter.send(result.created ? 201 : 200, result);
+  return presenter.sendWritten(result.created ? 201 : 200, result);
 }

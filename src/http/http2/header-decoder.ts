@@ -6,6 +6,7 @@ import { STATIC_TABLE } from './static-table.ts';
 
 const MAX_TABLE_BYTES = 4096;
 const MAX_FIELDS = 4096;
+const LONG_VALUE = 256;
 const NAME = /^:?[-!#$%&'*+.^_`|~0-9a-z]+$/;
 const NOT_IN_VALUES = /[^\t -~\x80-\xff]/;
 
@@ -35,6 +36,8 @@ export class HeaderDecoder {
   private tableBytes = 0;
   private tableLimit = MAX_TABLE_BYTES;
   private at = 0;
+  /** Many clients keep their token out of the table, and decoding it anew would be a fifth of the cost of a read. */
+  private lastLong: { readonly encoded: Uint8Array; readonly field: Field } | undefined;
 
   /** A list that is refused is still read to its end, for what it adds to the table. */
   decode(block: Buffer): HeaderList {
@@ -60,6 +63,16 @@ export class HeaderDecoder {
   private field(block: Buffer): Field {
     const first = block[this.at] as number;
     if (first >= 0x80) return this.known(this.integer(block, 7));
+    const { at, lastLong } = this;
+    const end = at + (lastLong?.encoded.length ?? 0);
+    if (
+      first === lastLong?.encoded[0] &&
+      end <= block.length &&
+      block.compare(lastLong.encoded, 0, end - at, at, end) === 0
+    ) {
+      this.at = end;
+      return lastLong.field;
+    }
     const isRemembered = first >= 0x40;
     const index = this.integer(block, isRemembered ? 6 : 4);
     const named = index === 0 ? undefined : this.known(index);
@@ -71,6 +84,8 @@ export class HeaderDecoder {
       this.table.push(field);
       this.tableBytes += sizeOf(field);
       this.resize(this.tableLimit);
+    } else if (value.length >= LONG_VALUE && sizeOf(field) <= MAX_TABLE_BYTES && index <= STATIC_FIELDS.length) {
+      this.lastLong = { encoded: new Uint8Array(block.subarray(at, this.at)), field };
     }
     return field;
   }

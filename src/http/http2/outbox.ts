@@ -1,5 +1,6 @@
 import type { Duplex } from 'node:stream';
-import { ByteWriter } from '../../machinery/codec/byte-writer.ts';
+import type { ByteWriter } from '../../machinery/codec/byte-writer.ts';
+import { WriterPool } from '../../machinery/codec/writer-pool.ts';
 import type { Answer } from './answer.ts';
 import { ConnectionError, ErrorCode, FIRST_WINDOW, MAX_WINDOW, writeFrameHead } from './protocol.ts';
 
@@ -8,7 +9,6 @@ const WRITE_BYTES = 256 << 10;
 const SHARE_BYTES = 64 << 10;
 /** A shorter write is copied, so that thousands of connections can be written to in one turn from one buffer. */
 const LENT_ABOVE_BYTES = 16 << 10;
-const MAX_SPARE_WRITERS = 16;
 /** More than these pile up only for a client that sends pings or the like, and reads nothing. */
 const MAX_CONTROL_FRAMES = 10_000;
 
@@ -21,7 +21,7 @@ interface ControlFrame {
 
 /** What the connections of one server share for writing. */
 export class Stationery {
-  private readonly spare: ByteWriter[] = [];
+  readonly writers: WriterPool = new WriterPool();
   private second = 0;
   private dateText = '';
 
@@ -30,15 +30,6 @@ export class Stationery {
     const second = Math.floor(Date.now() / 1000);
     if (second !== this.second) [this.second, this.dateText] = [second, new Date().toUTCString()];
     return this.dateText;
-  }
-
-  lend(): ByteWriter {
-    return this.spare.pop() ?? new ByteWriter();
-  }
-
-  takeBack(writer: ByteWriter): void {
-    writer.length = 0;
-    if (this.spare.length < MAX_SPARE_WRITERS) this.spare.push(writer);
   }
 }
 
@@ -119,7 +110,7 @@ export class Outbox {
   flush(): void {
     const { socket, stationery } = this;
     if (this.isWriting || !socket.writable) return;
-    const out = stationery.lend();
+    const out = stationery.writers.lend();
     const sent = this.fill(out);
     this.isWriting = out.length > 0;
     if (out.length > LENT_ABOVE_BYTES) {
@@ -128,7 +119,7 @@ export class Outbox {
     } else {
       if (this.isWriting) socket.write(out.toBuffer(), this.onWritten);
       else if (this.isEnding) socket.end();
-      stationery.takeBack(out);
+      stationery.writers.takeBack(out);
     }
     for (const answer of sent) answer.owner.onSent();
   }
@@ -150,7 +141,7 @@ export class Outbox {
 
   private readonly onWritten = (): void => {
     this.isWriting = false;
-    if (this.lent) this.stationery.takeBack(this.lent);
+    if (this.lent) this.stationery.writers.takeBack(this.lent);
     this.lent = undefined;
     if (this.ready.size > 0 || this.control.length > 0 || this.isEnding) this.flush();
   };

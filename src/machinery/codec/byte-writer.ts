@@ -1,6 +1,7 @@
 const FIRST_BYTES = 16 << 10;
 /** A buffer that has grown past this is not kept for the next use. */
 const KEPT_BYTES = 1 << 20;
+const MAX_VARINT_BYTES = 8;
 /** Up to this length, a loop is quicker than a call into Node. */
 export const SHORT_TEXT = 96;
 
@@ -27,6 +28,14 @@ export class ByteWriter {
     this.length += bytes.length;
   }
 
+  /** Without the first `skipped`. Moving the rest over them costs less than making a view of it. */
+  rawAfter(bytes: Uint8Array, skipped: number): void {
+    const start = this.length;
+    this.raw(bytes);
+    if (skipped > 0) this.bytes.copyWithin(start, start + skipped, this.length);
+    this.length -= skipped;
+  }
+
   rawPart(bytes: Uint8Array, start: number, count: number): void {
     // A Buffer's own `subarray` and `copy` cost several times as much.
     this.raw(count === bytes.length ? bytes : new Uint8Array(bytes.buffer, bytes.byteOffset + start, count));
@@ -49,8 +58,9 @@ export class ByteWriter {
   /** A whole number from 0 to 2^53. */
   varint(value: number): void {
     let rest = value;
-    for (; rest >= 0x80; rest = Math.floor(rest / 0x80)) this.byte((rest % 0x80) | 0x80);
-    this.byte(rest);
+    const bytes = this.reserve(MAX_VARINT_BYTES);
+    for (; rest >= 0x80; rest = Math.floor(rest / 0x80)) bytes[this.length++] = rest | 0x80;
+    bytes[this.length++] = rest;
   }
 
   /** Begins bytes that follow their own length. The result is for `endDelimited`. */

@@ -1,3 +1,4 @@
+import { jsonOfConstant } from '../json/constant.ts';
 import { sortedKeys, stringifyText } from '../json/stringify.ts';
 import { isObject, type Json, type JsonObject } from '../json/value.ts';
 import type { Field, Schema, StructSchema } from '../schema/schema.ts';
@@ -74,20 +75,34 @@ function writeList(out: ByteWriter, schema: Schema | undefined, items: Json[], a
   close(out, CLOSE_LIST);
 }
 
-function writeMember(out: ByteWriter, key: string, schema: Schema | undefined, value: Json, asStored: boolean): void {
-  writeString(out, key);
-  out.byte(COLON);
-  writeJson(out, schema, value, asStored);
-  out.byte(COMMA);
+/** A built-in field's name is ASCII, and needs no escapes. */
+function writeName(out: ByteWriter, name: string): void {
+  const count = name.length;
+  const bytes = out.reserve(count + 3);
+  let at = out.length;
+  bytes[at++] = QUOTE;
+  for (let index = 0; index < count; index++) bytes[at++] = name.charCodeAt(index);
+  bytes[at++] = QUOTE;
+  bytes[at++] = COLON;
+  out.length = at;
 }
 
 function writeMap(out: ByteWriter, schema: Schema | undefined, object: JsonObject, asStored: boolean): void {
+  const known = schema ? undefined : jsonOfConstant(object);
+  if (known) {
+    out.raw(known);
+    return;
+  }
   out.byte(OPEN_OBJECT);
   const keys = sortedKeys(object);
   for (let index = 0; index < keys.length; index++) {
     const key = keys[index] as string;
     const value = object[key];
-    if (value !== undefined) writeMember(out, key, schema, value, asStored);
+    if (value === undefined) continue;
+    writeString(out, key);
+    out.byte(COLON);
+    writeJson(out, schema, value, asStored);
+    out.byte(COMMA);
   }
   close(out, CLOSE_OBJECT);
 }
@@ -107,7 +122,9 @@ function writeStruct(out: ByteWriter, schema: StructSchema, object: JsonObject, 
     } else if (asStored && (field.schema.kind === 'list' || field.schema.kind === 'map') && isEmptyValue(value)) {
       value = null;
     }
-    writeMember(out, field.name, field.schema, value, asStored);
+    writeName(out, field.name);
+    writeJson(out, field.schema, value, asStored);
+    out.byte(COMMA);
   }
   close(out, CLOSE_OBJECT);
 }

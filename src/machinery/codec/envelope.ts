@@ -25,6 +25,15 @@ export function beginEnvelope(out: ByteWriter, apiVersion: string, kind: string)
   out.endDelimited(start);
 }
 
+/** `field` is the object's message as field 2. */
+export function inEnvelope(apiVersion: string, kind: string, field: Uint8Array): Buffer {
+  const out = emptyWriter();
+  beginEnvelope(out, apiVersion, kind);
+  out.raw(field);
+  out.raw(ENVELOPE_END);
+  return out.toBuffer();
+}
+
 /** The tag and length that go before a message of `length` bytes, after what `out` already has. */
 export function fieldStart(number: number, length: number, out = emptyWriter()): Buffer {
   writeTag(out, number, DELIMITED);

@@ -63,9 +63,12 @@ export function parseJson(text: string, options: ParseOptions = {}): Parsed {
   return { value: parser.parse(), duplicates: parser.duplicates };
 }
 
+/** V8 skips ahead in its search for these, which it does not for `\d{16}`. */
+const MANY_DIGITS = new RegExp('\\d'.repeat(16));
+
 /** Parses JSON that keelson wrote, where only big integers need care. */
 export function parseOwnJson(text: string): Json {
-  return /[:,[]-?\d{16}/.test(text)
+  return MANY_DIGITS.test(text) && /[:,[]-?\d{16}/.test(text)
     ? new ExactParser(text, { maxDepth: Infinity }).parse()
     : (JSON.parse(text) as Json);
 }
