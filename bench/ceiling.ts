@@ -9,7 +9,8 @@ import { claim, keelson, Subject } from './subject.ts';
 
 const [NODES, PODS_PER_NODE, NAMESPACES, NODES_PER_CONNECTION] = [5000, 30, 50, 50];
 const PODS = NODES * PODS_PER_NODE;
-const MEASURED_MS = 60_000;
+/** Long enough for two full collections, which are what the slowest requests wait for. */
+const MEASURED_MS = 150_000;
 const LEASES = '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases';
 const MERGE = { 'content-type': 'application/merge-patch+json' };
 

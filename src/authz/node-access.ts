@@ -5,6 +5,7 @@ import type { Views } from '../contracts/views.ts';
 import { NODE_LEASE_NAMESPACE } from '../kinds/node-identity.ts';
 import { ruleAllows } from '../kinds/policy-rules.ts';
 import type { Catalog } from '../machinery/catalog/catalog.ts';
+import { copyWith } from '../machinery/json/value.ts';
 import { asObject, type Eventually } from '../machinery/object.ts';
 import { NodeGraph } from './node-graph.ts';
 
@@ -123,7 +124,7 @@ export function nodeAccess(views: Views, catalog: Catalog): NodeAccess {
   function judge(node: string, access: Access): Decision {
     const decide = access.isResource ? BY_RESOURCE.get(`${access.group}/${access.resource}`) : undefined;
     const answer =
-      decide?.({ ...access, node, graph, features: catalog.features }) ??
+      decide?.(copyWith(access, { node, graph, features: catalog.features })) ??
       (rules.some((rule) => ruleAllows(rule, access)) || '');
     return answer === true ? { verdict: 'allow', reason: '' } : { verdict: 'none', reason: answer };
   }

@@ -56,7 +56,7 @@ export function readDocument(media: Media, bytes: Buffer, kind: string, typed: b
       throw badRequest(`the object provided is unrecognized (must be of type ${kind}): ${why} (${start || '<empty>'})`);
     }
   };
-  const documentOf = (parsed: Parsed, isYaml: boolean): Document => ({ ...typeOf(parsed.value), ...parsed, isYaml });
+  const documentOf = (parsed: Parsed, isYaml: boolean): Document => ({ isYaml, ...typeOf(parsed.value), ...parsed });
   if (media === 'protobuf') return attempt(() => openEnvelope(bytes));
   if (media === 'json') return attempt(() => documentOf(parseJson(bytes.toString(), { typed }), false), UNKNOWN_TYPE);
   return loadYaml().then((decodeYaml) => attempt(() => documentOf(decodeYaml(bytes), true)));

@@ -142,7 +142,7 @@ export function listOptions(
   else checkListOptions(options, check);
   check.throwIfFailed(META, 'ListOptions', '');
   if (watching?.name) fields.unshift({ field: 'metadata.name', value: watching.name, negated: false });
-  return { ...options, selection: new Selection(resource, namespace, labels, fields) };
+  return { selection: new Selection(resource, namespace, labels, fields), ...options };
 }
 
 type UncheckedOptions = Omit<ListOptions, 'selection'>;

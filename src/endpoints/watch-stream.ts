@@ -115,8 +115,11 @@ export class WatchStream implements Watcher {
       const item = this.queue[this.queueSent];
       if (!item) return undefined;
       const bytes = item instanceof Uint8Array ? item : this.encode(item);
-      if (++this.queueSent * 2 >= this.queue.length)
-        [this.queue, this.queueSent] = [this.queue.slice(this.queueSent), 0];
+      if (++this.queueSent * 2 >= this.queue.length) {
+        // In place: an old array that was merely dropped would keep its events until a full collection.
+        this.queue.splice(0, this.queueSent);
+        this.queueSent = 0;
+      }
       return bytes;
     } catch (error) {
       if (error instanceof NotYet) this.waitFor(error.ready);

@@ -8,7 +8,7 @@ import { openEnvelope } from '../machinery/codec/envelope.ts';
 import { MAX_DEPTH } from '../machinery/json/exact-parser.ts';
 import { parseJson, parseOwnJson } from '../machinery/json/parse.ts';
 import { stringify } from '../machinery/json/stringify.ts';
-import { isObject, type JsonObject } from '../machinery/json/value.ts';
+import { copyWith, isObject, type JsonObject } from '../machinery/json/value.ts';
 import { asJson, asObject, joinApiVersion, type KubeObject } from '../machinery/object.ts';
 import type { ResourceDefinition } from './definition.ts';
 
@@ -67,7 +67,10 @@ export class EtcdCodec implements StorageCodec {
 
   encode(collection: string, given: KubeObject): Buffer {
     const layout = this.layouts.get(collection);
-    const object = { ...given, metadata: { ...given.metadata, resourceVersion: undefined, selfLink: undefined } };
+    const object = {
+      ...given,
+      metadata: copyWith(given.metadata, { resourceVersion: undefined, selfLink: undefined }),
+    };
     if (!layout) return Buffer.from(`${stringify(asJson(object))}\n`);
     const { kind, apiVersion, storedAs } = layout;
     const older = layout.definitions[0]?.definition.inEtcd;

@@ -6,7 +6,7 @@ import { writeJson } from '../machinery/codec/encode-json.ts';
 import { writeProtobuf } from '../machinery/codec/encode-protobuf.ts';
 import { tooLarge } from '../machinery/errors/status-error.ts';
 import { parseOwnJson } from '../machinery/json/parse.ts';
-import type { JsonObject } from '../machinery/json/value.ts';
+import { copyWith, type JsonObject } from '../machinery/json/value.ts';
 import { asJson, asObject, type Eventually, type KubeObject } from '../machinery/object.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
 import { now } from '../machinery/time.ts';
@@ -16,6 +16,7 @@ import { followInSlices } from '../storage/follow-in-slices.ts';
 import type { Definition } from './definition.ts';
 import { Encoded, REVISION_MARK } from './encoded.ts';
 import { RecentFieldSets } from './recent-field-sets.ts';
+import { fieldAt, joinFields, SharedLabels } from './summaries.ts';
 
 /** etcd's limit, so that what keelson stores can be moved there. */
 const MAX_STORED_BYTES = 1.5 * 2 ** 20;
@@ -54,6 +55,7 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
   readonly fieldNames: readonly string[];
   /** Whether reading an entry that has not been prefetched can throw a NotYet. */
   readonly readsMayWait: boolean = false;
+  protected readonly labels: SharedLabels = new SharedLabels();
   private readonly fieldGetters: readonly ((object: T) => string)[];
   /** Two generations, so that what is read often stays decoded and the rest is let go. */
   private decoded = new WeakMap<Entry, T>();
@@ -92,9 +94,9 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
     return this.summaryOf(entry).labels;
   }
 
-  /** In the order of `fieldNames`. */
-  fieldsOf(entry: Entry): Summary['fields'] {
-    return this.summaryOf(entry).fields;
+  /** `name` is one of `fieldNames`. */
+  fieldOf(entry: Entry, name: string): string {
+    return fieldAt(this.fieldsOf(entry) ?? '', this.fieldNames.indexOf(name));
   }
 
   /** An object in the version that is stored. */
@@ -112,7 +114,7 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
     const summary = this.summarize(object);
     const { metadata } = object;
     if (metadata.managedFields) metadata.managedFields = this.fieldSets.share(metadata.managedFields);
-    const json = this.write(object, { ...metadata, resourceVersion: REVISION_MARK, selfLink: undefined });
+    const json = this.write(object, copyWith(metadata, { resourceVersion: REVISION_MARK, selfLink: undefined }));
     const expiresAt = timeToLive ? Date.now() + timeToLive : 0;
     const encoded = new Encoded(object, json, this.collection.store.revision, summary, expiresAt);
     this.fieldSets.remember(metadata.managedFields ?? [], encoded.size);
@@ -181,16 +183,20 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
   protected write(object: T, metadata: ObjectMeta): ByteWriter {
     const { apiVersion, kind } = this.options;
     const out = emptyWriter();
-    writeJson(out, this.schema, asJson({ ...object, apiVersion, kind, metadata }), true);
+    writeJson(out, this.schema, asJson(copyWith(object, { apiVersion, kind, metadata })), true);
     return out;
   }
 
+  protected fieldsOf(entry: Entry): Summary['fields'] {
+    return this.summaryOf(entry).fields;
+  }
+
   protected summarize(object: T): Summary {
-    return { labels: object.metadata.labels, fields: this.readFields(object) };
+    return { labels: this.labels.of(object.metadata.labels), fields: this.readFields(object) };
   }
 
   protected readFields(object: T): Summary['fields'] {
-    return this.fieldGetters.length > 0 ? this.fieldGetters.map((get) => get(object)) : undefined;
+    return this.fieldGetters.length > 0 ? joinFields(this.fieldGetters.map((get) => get(object))) : undefined;
   }
 
   /** etcd holds built-in kinds as protobuf, which is smaller. */

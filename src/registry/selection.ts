@@ -17,7 +17,7 @@ export function attributeOf(repository: Repository, entry: Entry, attribute: str
   if (attribute === NAMESPACE) return splitKey(entry.key).namespace;
   if (attribute.startsWith(LABEL_PREFIX))
     return getOwn(repository.labelsOf(entry), attribute.slice(LABEL_PREFIX.length));
-  return repository.fieldsOf(entry)?.[repository.fieldNames.indexOf(attribute)] ?? '';
+  return repository.fieldOf(entry, attribute);
 }
 
 /** The name under which the stored object has a field that a client names. Throws a 400 if there is none. */

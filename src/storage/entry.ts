@@ -3,7 +3,8 @@ import type { KubeObject } from '../machinery/object.ts';
 /** What selectors need of an object. The registry fills it in, and the store only keeps it. */
 export interface Summary {
   readonly labels: Readonly<Record<string, string>> | undefined;
-  readonly fields: readonly string[] | undefined;
+  /** The values of the resource's selectable fields, as one text. */
+  readonly fields: string | undefined;
   /** For a custom kind: the version and schema for which the stored bytes are already what clients get. */
   readonly servedAsIsBy?: object;
 }
@@ -25,28 +26,34 @@ export class Entry {
   served: ServedForm | undefined = undefined;
   /** Of its content as it came, which is what it counts for in budgets. */
   readonly size: number;
+  /** No Buffer is kept, since that would be one more object for every full collection to visit. */
+  private memory: ArrayBufferLike;
+  private offset: number;
+  private length: number;
 
   constructor(
     /** `namespace/name`, or the name alone. */
     readonly key: string,
     readonly revision: number,
     /** Never a slice of a larger buffer, which it would keep alive. */
-    private content: Buffer,
+    content: Buffer,
     /** In milliseconds since 1970, or 0 for never. */
     readonly expiresAt: number,
     /** For content that is encrypted, or in etcd's encoding. */
     private opener: Opener | undefined = undefined,
   ) {
-    this.size = content.length;
+    ({ buffer: this.memory, byteOffset: this.offset, length: this.length } = content);
+    this.size = this.length;
   }
 
   /** The object as JSON. */
   get bytes(): Buffer {
-    if (this.opener) {
-      this.content = this.opener(this, this.content);
-      this.opener = undefined;
-    }
-    return this.content;
+    const content = Buffer.from(this.memory, this.offset, this.length);
+    if (!this.opener) return content;
+    const json = this.opener(this, content);
+    ({ buffer: this.memory, byteOffset: this.offset, length: this.length } = json);
+    this.opener = undefined;
+    return json;
   }
 }
 

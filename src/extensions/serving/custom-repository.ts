@@ -45,12 +45,12 @@ export class CustomRepository extends Repository {
   }
 
   override labelsOf(entry: Entry): Summary['labels'] {
-    entry.summary ??= { labels: asObject(parse(entry)).metadata.labels, fields: undefined };
+    entry.summary ??= { labels: this.labels.of(asObject(parse(entry)).metadata.labels), fields: undefined };
     return entry.summary.labels;
   }
 
   /** Each version has its own. */
-  override fieldsOf(entry: Entry): Summary['fields'] {
+  protected override fieldsOf(entry: Entry): Summary['fields'] {
     if (!this.fields.has(entry)) this.fields.set(entry, this.readFields(this.decode(entry)));
     return this.fields.get(entry);
   }
@@ -70,7 +70,7 @@ export class CustomRepository extends Repository {
 
   protected override summarize(object: KubeObject): Summary {
     return {
-      labels: object.metadata.labels,
+      labels: this.labels.of(object.metadata.labels),
       fields: undefined,
       servedAsIsBy: object.apiVersion === this.apiVersion ? this.token : undefined,
     };

@@ -42,7 +42,7 @@ export class Http2Connection implements FrameHandler, Carrier {
   private readonly decoder = new HeaderDecoder();
   private readonly streams = new Map<number, Http2Exchange>();
   /** They are handled once all that came with them is read: their bodies, or their resets. */
-  private arrived: Http2Exchange[] = [];
+  private readonly arrived: Http2Exchange[] = [];
   private highestId = 0;
   /** Set by the GOAWAY. Later streams are ignored, and the client sends them again elsewhere. */
   private lastServedId = Infinity;
@@ -152,9 +152,7 @@ export class Http2Connection implements FrameHandler, Carrier {
     } catch (error) {
       this.fail(error instanceof ConnectionError ? error.code : ErrorCode.internal, messageOf(error));
     }
-    const { arrived } = this;
-    this.arrived = [];
-    for (const exchange of arrived) if (!exchange.isClosed) this.options.handle(exchange);
+    for (const exchange of this.arrived.splice(0)) if (!exchange.isClosed) this.options.handle(exchange);
   }
 
   private openStream(id: number, list: HeaderList, endsStream: boolean): void {

@@ -40,7 +40,7 @@ export class Stationery {
 export class Outbox {
   private window = FIRST_WINDOW;
   private streamWindow = FIRST_WINDOW;
-  private control: ControlFrame[] = [];
+  private readonly control: ControlFrame[] = [];
   /** In the order of their turns. */
   private readonly ready = new Set<Answer>();
   private readonly lackingWindow = new Set<Answer>();
@@ -148,11 +148,10 @@ export class Outbox {
 
   /** Returns the answers that have nothing left. */
   private fill(out: ByteWriter): Answer[] {
-    for (const { type, flags, id, payload } of this.control) {
+    for (const { type, flags, id, payload } of this.control.splice(0)) {
       writeFrameHead(out, payload.length, type, flags, id);
       out.raw(payload);
     }
-    this.control = [];
     const sent: Answer[] = [];
     const date = this.stationery.date();
     for (const answer of this.ready) {

@@ -22,6 +22,13 @@ export function setOwn<T>(object: Record<string, T>, key: string, value: T): voi
   else Object.defineProperty(object, key, { value, writable: true, enumerable: true, configurable: true });
 }
 
+/**
+ * `{ ...object, ...fields }`, for what every request runs, and for keys that keelson chose. Where that literal adds a
+ * key, Node 20 makes a new hidden class each time, which only a full collection frees.
+ */
+export const copyWith = <T extends object, F extends object>(object: T, fields: F): Omit<T, keyof F> & F =>
+  Object.assign({}, object, fields);
+
 export function isEmptyObject(object: object): boolean {
   for (const _ in object) return false;
   return true;

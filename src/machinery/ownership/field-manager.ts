@@ -1,7 +1,7 @@
 import type { ManagedFieldsEntry } from '#catalog/types/meta.v1.ts';
 import { NotYet } from '../errors/not-yet.ts';
 import { badRequest, messageOf, unclassified } from '../errors/status-error.ts';
-import { deepEqual, isObject, type Json, type JsonObject } from '../json/value.ts';
+import { copyWith, deepEqual, isObject, type Json, type JsonObject } from '../json/value.ts';
 import type { StructSchema } from '../schema/schema.ts';
 import { zeroValue } from '../schema/zero-value.ts';
 import { capUpdaters } from './cap-updaters.ts';
@@ -264,7 +264,9 @@ const untouched = (set: FieldSet | undefined, { written, removed }: Changes): Fi
 
 function withManagedFields(object: JsonObject, managedFields: ManagedFieldsEntry[] | undefined): JsonObject {
   const metadata = metadataOf(object);
-  return metadata.managedFields === managedFields ? object : { ...object, metadata: { ...metadata, managedFields } };
+  return metadata.managedFields === managedFields
+    ? object
+    : { ...object, metadata: copyWith(metadata, { managedFields }) };
 }
 
 const textOf = (value: Json | undefined): string => (typeof value === 'string' ? value : '');

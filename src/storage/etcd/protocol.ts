@@ -77,7 +77,7 @@ export const put = (key: string, value: Uint8Array | string, lease?: bigint): Fi
 export const remove = (key: string, end?: string): Fields => ({ 3: { 1: key, 2: end } });
 
 export const transaction = (conditions: Fields[], operations: Fields[]): Call<Header & { succeeded: boolean }> =>
-  call('KV/Txn', { 1: conditions, 2: operations }, (answer) => ({ ...headerOf(answer), succeeded: answer.boolean(2) }));
+  call('KV/Txn', { 1: conditions, 2: operations }, (answer) => ({ succeeded: answer.boolean(2), ...headerOf(answer) }));
 
 export const compact = (revision: number): Call<Header> => call('KV/Compact', { 1: revision }, headerOf);
 
@@ -119,5 +119,5 @@ export function readWatchAnswer(bytes: Buffer): WatchAnswer {
     const event = new Message(each);
     return { ...keyValueOf(event.message(2)), isDelete: event.boolean(1) };
   });
-  return events.length > 0 ? { ...header, type: 'events', events } : { ...header, type: 'progress' };
+  return events.length > 0 ? { type: 'events', events, ...header } : { ...header, type: 'progress' };
 }

@@ -147,7 +147,7 @@ export class GrpcConnection {
 
   private start(path: string): ClientHttp2Stream {
     try {
-      return this.session.request({ ...this.headers, ':path': path });
+      return this.session.request({ ':path': path, ...this.headers });
     } catch (error) {
       throw new GrpcError(Code.unavailable, messageOf(error));
     }
