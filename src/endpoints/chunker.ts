@@ -1,6 +1,6 @@
 import type { ByteWriter } from '../machinery/codec/byte-writer.ts';
 
-const CHUNK_BYTES = 256 << 10;
+const CHUNK_BYTES = 448 << 10;
 /** How long making pieces may hold the thread. */
 export const SLICE_MS = 5;
 

@@ -21,11 +21,10 @@ import { sendPieces } from './send.ts';
 /** A longer list is left out of its audit event, which is made without yielding. */
 const MAX_AUDITED_BYTES = 4 << 20;
 
-/** A list's JSON: `start`, then for each entry `opening` and its bytes after `skip`, with commas between, then `end`. */
+/** A list's JSON: `start`, then for each entry `opening` and its `item`, with commas between, then `end`. */
 interface JsonLayout {
   start: string;
   opening: string;
-  skip: number;
   item(entry: Entry): Uint8Array;
   end: string;
 }
@@ -71,7 +70,6 @@ function jsonLayout(
     return {
       start: table.start(metadata),
       opening: '',
-      skip: 0,
       item: (entry) => Buffer.from(table.row(presenter.stored({ entry }))),
       end: ']}',
     };
@@ -80,24 +78,27 @@ function jsonLayout(
   const encode = (entry: Entry): Uint8Array => new TextEncoder().encode(presenter.json({ entry }).toString());
   const cached = (entry: Entry): Uint8Array =>
     servedForms.get(entry, target) ?? servedForms.add(repository.collection, entry, target, encode(entry));
-  const item = presenter.showsAsStored ? (entry: Entry) => repository.json(entry) : output.as ? encode : cached;
+  // The items of a built-in list do not name their kind, which is the first thing in their bytes.
+  const skip = output.as || target.resource.info.custom ? 0 : `{"kind":"${kind}","apiVersion":"${apiVersion}",`.length;
+  const item = presenter.showsAsStored
+    ? (entry: Entry) => repository.jsonAfter(entry, skip)
+    : output.as
+      ? encode
+      : (entry: Entry) => cached(entry).subarray(skip);
   const listKind = stringify(listKindOf(presenter));
   if (target.resource.info.custom && !output.as) {
     const end = `],"kind":${listKind},"metadata":${stringify({ continue: '', ...metadata })}}`;
-    return { start: `{"apiVersion":${stringify(apiVersion)},"items":[`, opening: '', skip: 0, item, end };
+    return { start: `{"apiVersion":${stringify(apiVersion)},"items":[`, opening: '', item, end };
   }
   const start = `{"kind":${listKind},"apiVersion":"${apiVersion}","metadata":${encodeJson(listMeta, asJson(metadata))},"items":[`;
-  // The items of a built-in list do not name their kind, which is the first thing in their bytes.
-  const skip = output.as ? 0 : `{"kind":"${kind}","apiVersion":"${apiVersion}",`.length;
-  return { start, opening: skip > 0 ? '{' : '', skip, item, end: ']}' };
+  return { start, opening: skip > 0 ? '{' : '', item, end: ']}' };
 }
 
-function jsonPieces({ start, opening, skip, item, end }: JsonLayout, entries: readonly Entry[]): Pieces {
+function jsonPieces({ start, opening, item, end }: JsonLayout, entries: readonly Entry[]): Pieces {
   const separator = `,${opening}`;
   const write = (out: ByteWriter, index: number): void => {
-    const bytes = item(entries[index] as Entry);
     out.text(index === 0 ? opening : separator);
-    out.rawAfter(bytes, skip);
+    out.raw(item(entries[index] as Entry));
   };
   return itemPieces(
     Buffer.from(start),
@@ -113,8 +114,8 @@ function wholeJson(layout: JsonLayout, entries: readonly Entry[]): string | unde
   return `${layout.start}${entries.map((entry) => itemText(layout, entry)).join(',')}${layout.end}\n`;
 }
 
-const itemText = ({ opening, skip, item }: JsonLayout, entry: Entry): string =>
-  opening + new TextDecoder().decode(item(entry).subarray(skip));
+const itemText = ({ opening, item }: JsonLayout, entry: Entry): string =>
+  opening + new TextDecoder().decode(item(entry));
 
 function* prettyTexts(layout: JsonLayout, entries: readonly Entry[]): Generator<string> {
   const indent = indenter();

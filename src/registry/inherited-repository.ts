@@ -10,6 +10,7 @@ import { Repository, type RepositoryOptions } from './repository.ts';
  * release's fields and defaults. What is stored stays as it is until the object is next written.
  */
 export class InheritedRepository extends Repository {
+  protected override readonly servesStoredBytes = false;
   private readonly served = new WeakMap<Entry, Buffer>();
 
   constructor(

@@ -55,6 +55,8 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
   readonly fieldNames: readonly string[];
   /** Whether reading an entry that has not been prefetched can throw a NotYet. */
   readonly readsMayWait: boolean = false;
+  /** False where `json` is overridden. */
+  protected readonly servesStoredBytes: boolean = true;
   protected readonly labels: SharedLabels = new SharedLabels();
   private readonly fieldGetters: readonly ((object: T) => string)[];
   /** Two generations, so that what is read often stays decoded and the rest is let go. */
@@ -78,6 +80,10 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
   /** The JSON that clients get. */
   json(entry: Entry): Buffer {
     return entry.bytes;
+  }
+
+  jsonAfter(entry: Entry, skipped: number): Uint8Array {
+    return this.servesStoredBytes ? entry.bytesAfter(skipped) : this.json(entry).subarray(skipped);
   }
 
   /** Makes entries readable without waiting, with as few calls to a webhook as it can. */

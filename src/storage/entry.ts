@@ -48,12 +48,20 @@ export class Entry {
 
   /** The object as JSON. */
   get bytes(): Buffer {
-    const content = Buffer.from(this.memory, this.offset, this.length);
-    if (!this.opener) return content;
-    const json = this.opener(this, content);
+    if (this.opener) this.open(this.opener);
+    return Buffer.from(this.memory, this.offset, this.length);
+  }
+
+  /** The same without its beginning, in the form that is quickest to make. */
+  bytesAfter(skipped: number): Uint8Array {
+    if (this.opener) this.open(this.opener);
+    return new Uint8Array(this.memory, this.offset + skipped, this.length - skipped);
+  }
+
+  private open(opener: Opener): void {
+    const json = opener(this, Buffer.from(this.memory, this.offset, this.length));
     ({ buffer: this.memory, byteOffset: this.offset, length: this.length } = json);
     this.opener = undefined;
-    return json;
   }
 }
 

@@ -19,6 +19,7 @@ const parse = ({ bytes }: Entry): JsonObject => parseOwnJson(bytes.toString()) a
  */
 export class CustomRepository extends Repository {
   override readonly readsMayWait: boolean;
+  protected override readonly servesStoredBytes = false;
   private readonly served = new WeakMap<Entry, Buffer>();
   private readonly fields = new WeakMap<Entry, Summary['fields']>();
 

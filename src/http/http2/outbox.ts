@@ -6,7 +6,7 @@ import { ConnectionError, ErrorCode, FIRST_WINDOW, MAX_WINDOW, writeFrameHead } 
 
 const WRITE_BYTES = 256 << 10;
 /** What one answer may write before the next has its turn. */
-const SHARE_BYTES = 64 << 10;
+const SHARE_BYTES = 512 << 10;
 /** A shorter write is copied, so that thousands of connections can be written to in one turn from one buffer. */
 const LENT_ABOVE_BYTES = 16 << 10;
 /** More than these pile up only for a client that sends pings or the like, and reads nothing. */

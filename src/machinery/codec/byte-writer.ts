@@ -28,14 +28,6 @@ export class ByteWriter {
     this.length += bytes.length;
   }
 
-  /** Without the first `skipped`. Moving the rest over them costs less than making a view of it. */
-  rawAfter(bytes: Uint8Array, skipped: number): void {
-    const start = this.length;
-    this.raw(bytes);
-    if (skipped > 0) this.bytes.copyWithin(start, start + skipped, this.length);
-    this.length -= skipped;
-  }
-
   rawPart(bytes: Uint8Array, start: number, count: number): void {
     // A Buffer's own `subarray` and `copy` cost several times as much.
     this.raw(count === bytes.length ? bytes : new Uint8Array(bytes.buffer, bytes.byteOffset + start, count));
