@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { describe, expect, test } from 'vitest';
 import { patchWith, REGISTRATION, rule, serveWebhooks } from './support/admission.ts';
+import { DEFINITIONS, definitionOf } from './support/definition.ts';
 import { scratchFolder, startTestServer, testServer } from './support/server.ts';
 
 const api = testServer();
@@ -81,19 +82,12 @@ describe('a webhook is chosen', () => {
   });
 
   test('for an equivalent version, even one that is not served, unless it asks for an exact match', async () => {
-    const schema = { openAPIV3Schema: { type: 'object', properties: { size: { type: 'integer' } } } };
-    await api.must.post('/apis/apiextensions.k8s.io/v1/customresourcedefinitions', {
-      metadata: { name: 'hats.example.com' },
-      spec: {
-        group: 'example.com',
-        scope: 'Cluster',
-        names: { plural: 'hats', kind: 'Hat' },
-        versions: [
-          { name: 'v1', served: false, storage: false, schema },
-          { name: 'v2', served: true, storage: true, schema },
-        ],
-      },
-    });
+    const schema = { properties: { size: { type: 'integer' } } };
+    const versions = [
+      { served: false, storage: false },
+      { name: 'v2', storage: true },
+    ];
+    await api.must.post(DEFINITIONS, definitionOf('Hat', { schema, versions }));
     await expect.poll(async () => (await api.get('/apis/example.com/v2/hats')).status).toBe(200);
     const rules = [rule('hats', ['*'], 'example.com', 'v1')];
     const calls = await serveWebhooks(api, 'mutating', [

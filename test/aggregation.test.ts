@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { DEFINITIONS, definitionOf } from './support/definition.ts';
 import { mockServer, upgrade } from './support/mock-server.ts';
 import { pki, testServer } from './support/server.ts';
 
@@ -65,14 +66,9 @@ test('built-in and custom versions are registered as local', async () => {
     spec: { group: 'apps', groupPriorityMinimum: 17800 },
     status: { conditions: [{ type: 'Available', status: 'True', reason: 'Local' }] },
   });
-  const definitions = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
-  const versions = [{ name: 'v2', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object' } } }];
-  await api.must.post(definitions, {
-    metadata: { name: 'hats.shop.example' },
-    spec: { group: 'shop.example', scope: 'Cluster', names: { plural: 'hats', kind: 'Hat' }, versions },
-  });
+  await api.must.post(DEFINITIONS, definitionOf('Hat', { group: 'shop.example', versions: [{ name: 'v2' }] }));
   await eventually(() => api.must.get(`${API_SERVICES}/v2.shop.example`));
-  await api.must.delete(`${definitions}/hats.shop.example`);
+  await api.must.delete(`${DEFINITIONS}/hats.shop.example`);
   await eventually(async () => expect((await api.get(`${API_SERVICES}/v2.shop.example`)).status).toBe(404));
 });
 

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { DEFINITIONS } from './support/definition.ts';
 import { mockServer } from './support/mock-server.ts';
 import { scratchFolder, startTestServer, testServer } from './support/server.ts';
 
-const DEFINITIONS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 const api = testServer();
 const eventually = (check) => vi.waitFor(check, { timeout: 10_000, interval: 10 });
 let groups = 0;

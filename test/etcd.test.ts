@@ -2,29 +2,22 @@ import { cpSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { compact, range } from '../src/storage/etcd/protocol.ts';
+import { DEFINITIONS, definitionOf } from './support/definition.ts';
 import { freePorts, lacksEtcd, onEtcd, serverOn, soon, startEtcd } from './support/etcd.ts';
 import { pki, scratchFolder } from './support/server.ts';
 import { severedLink } from './support/severed-link.ts';
 
 const MAPS = '/api/v1/namespaces/default/configmaps';
 const EVENTS = '/api/v1/namespaces/default/events';
-const DEFINITIONS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 const named = (name, rest = {}) => ({ metadata: { name }, ...rest });
 const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 100 });
 
-const widgets = named('widgets.example.com', {
-  spec: {
-    group: 'example.com',
-    scope: 'Cluster',
-    names: { plural: 'widgets', kind: 'Widget' },
-    versions: ['v1', 'v2'].map((name) => ({
-      name,
-      served: true,
-      storage: name === 'v1',
-      schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
-      additionalPrinterColumns: [{ name, type: 'string', jsonPath: '.size' }],
-    })),
-  },
+const widgets = definitionOf('Widget', {
+  schema: { 'x-kubernetes-preserve-unknown-fields': true },
+  versions: ['v1', 'v2'].map((name) => ({
+    name,
+    additionalPrinterColumns: [{ name, type: 'string', jsonPath: '.size' }],
+  })),
 });
 
 describe.skipIf(lacksEtcd)('on etcd (skipped without an etcd on the PATH)', () => {

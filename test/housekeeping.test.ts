@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { DEFINITIONS, definitionOf } from './support/definition.ts';
 import { pki, startTestServer } from './support/server.ts';
 
 const eventually = (check) => vi.waitFor(check, { timeout: 10_000, interval: 10 });
@@ -66,12 +67,7 @@ it('an owner of a kind that is not served counts as gone only once it is', async
   await api.must.post(MAPS, named('stray', {}, ownedBy({ ...widget, apiVersion: 'v1', kind: 'Secret' })));
   await api.isGone(`${MAPS}/stray`);
   expect((await api.get(`${MAPS}/early`)).status).toBe(200);
-  const versions = [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object' } } }];
-  const spec = { group: 'example.com', scope: 'Namespaced', names: { plural: 'widgets', kind: 'Widget' }, versions };
-  await api.must.post(
-    '/apis/apiextensions.k8s.io/v1/customresourcedefinitions',
-    named('widgets.example.com', { spec }),
-  );
+  await api.must.post(DEFINITIONS, definitionOf('Widget', { scope: 'Namespaced' }));
   await api.isGone(`${MAPS}/early`);
   const WIDGETS = '/apis/example.com/v1/namespaces/default/widgets';
   await api.must.post(WIDGETS, { ...widget, ...named('w', {}, ownedBy(await api.must.post(MAPS, named('owner')))) });

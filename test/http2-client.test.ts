@@ -9,6 +9,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { Http2Connection } from '../src/http/http2/connection.ts';
 import { Stationery } from '../src/http/http2/outbox.ts';
 import { STATIC_TABLE } from '../src/http/http2/static-table.ts';
+import { seeded } from './support/property.ts';
 
 async function connect(handle, settings = {}) {
   const options = { maxStreams: 100, goawayChance: 0, handle };
@@ -62,7 +63,15 @@ test('the dynamic table follows the client through evictions', async () => {
   const values = value.map(([letter, count]) => letter.repeat(count));
   const headers = fc.dictionary(fc.constantFrom('x-a', 'x-b', 'accept', 'via', 'x-c'), values);
   const holds = async (sent) => void expect(JSON.parse((await call(sent)).bytes)).toMatchObject(sent);
-  await fc.assert(fc.asyncProperty(headers, holds), { seed: 1, numRuns: 300 });
+  await fc.assert(fc.asyncProperty(headers, holds), seeded(300));
+});
+
+test('a long token is never taken for the one before it', async () => {
+  const call = await connect(echoHeaders);
+  for (const end of ['a', 'a', 'c', 'a', '', 'ac', 'ac']) {
+    const authorization = `Bearer ${'t'.repeat(900)}${end}`;
+    expect(JSON.parse((await call({ authorization })).bytes).authorization).toBe(authorization);
+  }
 });
 
 test('headers may take several frames, and the client may want no table', async () => {

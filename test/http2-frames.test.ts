@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { ErrorCode, MAX_WINDOW, PREFACE, Setting, STREAM_WINDOW } from '../src/http/http2/protocol.ts';
 import { block, connectByHand, frame, get, head, number, post, setting } from './support/frames.ts';
+import { seeded } from './support/property.ts';
 
 const PING = frame('ping', 0, 0, '12345678');
 const dataIn = (frames, id) =>
@@ -98,7 +99,7 @@ describe('a fault', () => {
       expect(frames.map(({ code }) => code)).not.toContain(ErrorCode.internal);
       if (edits.length === 0) expect(frames.map(({ type }) => type)).toEqual(['settings', 'ping']);
     };
-    await fc.assert(fc.asyncProperty(changes, holds), { seed: 1, numRuns: 2000 });
+    await fc.assert(fc.asyncProperty(changes, holds), seeded(1000));
   });
 });
 

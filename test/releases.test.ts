@@ -7,6 +7,7 @@ import { RELEASE_FLAG } from '../src/flags/release-flag.ts';
 import { Catalog } from '../src/machinery/catalog/catalog.ts';
 import { decodeProtobuf } from '../src/machinery/codec/decode-protobuf.ts';
 import { openEnvelope } from '../src/machinery/codec/envelope.ts';
+import { DEFINITIONS, definitionOf } from './support/definition.ts';
 import { lacksEtcd, onEtcd, startEtcd } from './support/etcd.ts';
 import { scratchFolder, startTestServer, testServer } from './support/server.ts';
 
@@ -15,7 +16,6 @@ const SERVICES = '/api/v1/namespaces/default/services';
 const PODS = '/api/v1/namespaces/default/pods';
 const JOBS = '/apis/batch/v1/namespaces/default/jobs';
 const ADDRESSES = '/apis/networking.k8s.io/v1/ipaddresses';
-const DEFINITIONS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 
 const named = (name, spec) => ({ metadata: { name }, spec });
 const service = (name, clusterIP?, rest = {}) => named(name, { clusterIP, ports: [{ port: 80 }], ...rest });
@@ -124,20 +124,7 @@ describe('as 1.28', () => {
   });
 
   test('a custom resource has no later CEL, and is checked whole on update', async () => {
-    const definition = (size) =>
-      named('widgets.example.com', {
-        group: 'example.com',
-        scope: 'Cluster',
-        names: { plural: 'widgets', kind: 'Widget' },
-        versions: [
-          {
-            name: 'v1',
-            served: true,
-            storage: true,
-            schema: { openAPIV3Schema: { type: 'object', properties: { size } } },
-          },
-        ],
-      });
+    const definition = (size) => definitionOf('Widget', { schema: { properties: { size } } });
     const ruled = (rule) => definition({ type: 'integer', 'x-kubernetes-validations': [{ rule }] });
     expect((await api.post(DEFINITIONS, ruled('sets.contains([1], [self])'))).status).toBe(422);
     await api.must.post(DEFINITIONS, ruled('self > 0'));

@@ -1,22 +1,13 @@
 import { once } from 'node:events';
 import { gunzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { Catalog } from '../src/machinery/catalog/catalog.ts';
-import { decodeProtobuf } from '../src/machinery/codec/decode-protobuf.ts';
 import { decodeYaml } from '../src/machinery/codec/decode-yaml.ts';
-import { openEnvelope } from '../src/machinery/codec/envelope.ts';
+import { fromProtobuf, PROTOBUF } from './support/protobuf.ts';
 import { startTestServer, testServer } from './support/server.ts';
 
 const api = testServer();
-const catalog = new Catalog();
 const MAPS = '/api/v1/namespaces/default/configmaps';
-const PROTOBUF = 'application/vnd.kubernetes.protobuf';
 const as = (kind) => ({ accept: `application/json;as=${kind};g=meta.k8s.io;v=v1` });
-
-function fromProtobuf(bytes) {
-  const { apiVersion, kind, message } = openEnvelope(bytes);
-  return { apiVersion, kind, ...decodeProtobuf(catalog.kind(apiVersion, kind), message) };
-}
 
 beforeAll(async () => {
   await api.must.post(MAPS, '{"metadata":{"name":"small"},"data":{"9":"yes","10":"é<","__proto__":"a\\nb"}}');

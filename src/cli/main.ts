@@ -60,8 +60,8 @@ async function main(args: string[]): Promise<void> {
 function tuneV8(): void {
   // The young generation is so small that waking other threads to collect it costs more than it saves.
   setFlagsFromString('--no-parallel-scavenge');
-  // On a machine with much memory, V8 would let the heap grow to four times what is live.
-  setFlagsFromString('--heap-growing-percent=150');
+  // Full collections are the longest pauses, and the heap is the smaller part of memory.
+  setFlagsFromString('--heap-growing-percent=300');
   // Requests run much code a few times each. Compiling it with all that V8 would inline costs more than it saves.
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=150');
   // With Node's 8 kB, most answers would need a buffer of their own, which costs more than filling it.

@@ -99,13 +99,10 @@ export class Presenter {
    * would have much to convert, it is made now, and this answer and the write's events use it too.
    */
   sendWritten(status: number, { entry, object }: WriteResult): Promise<void> | undefined {
-    const { servedForms } = this.api;
     const { collection } = this.target.resource.repository;
-    const form = this.protobufForm;
     const isWorthIt = entry && entry.size >= COSTLY_BYTES && collection.size >= MANY_OBJECTS;
-    const hasProtobuf = this.showsAsStored && !this.schema.declared;
-    if (isWorthIt && hasProtobuf && servedForms.sizeOf(entry, form) === undefined && servedForms.hasRoom())
-      servedForms.add(collection, entry, form, this.message({ object }));
+    if (isWorthIt && this.showsAsStored && !this.schema.declared)
+      this.api.servedForms.addWritten(collection, entry, this.protobufForm, () => this.message({ object }));
     return this.send(status, { entry, object });
   }
 

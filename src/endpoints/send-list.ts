@@ -77,7 +77,7 @@ function jsonLayout(
   const { repository } = target.resource;
   const encode = (entry: Entry): Uint8Array => new TextEncoder().encode(presenter.json({ entry }).toString());
   const cached = (entry: Entry): Uint8Array =>
-    servedForms.get(entry, target) ?? servedForms.add(repository.collection, entry, target, encode(entry));
+    servedForms.get(entry, target) ?? servedForms.addRead(repository.collection, entry, target, encode(entry));
   // The items of a built-in list do not name their kind, which is the first thing in their bytes.
   const skip = output.as || target.resource.info.custom ? 0 : `{"kind":"${kind}","apiVersion":"${apiVersion}",`.length;
   const item = presenter.showsAsStored
@@ -155,7 +155,7 @@ async function protobufPieces(
   const measure = (entry: Entry): void => {
     length +=
       servedForms.sizeOf(entry, form) ??
-      servedForms.add(target.resource.repository.collection, entry, form, encode(entry)).length;
+      servedForms.addRead(target.resource.repository.collection, entry, form, encode(entry)).length;
     cached.push(servedForms.get(entry, form));
   };
   while (cached.length < entries.length) {

@@ -2,18 +2,20 @@
 // kept to two objects.
 import type { Summary } from '../storage/entry.ts';
 
-/** Half a surrogate pair, which no decoded text holds. */
-const SEPARATOR = '\ud800';
 const MAX_SHARED = 1024;
 const MAX_SHARED_LENGTH = 1024;
 
-export const joinFields = (values: readonly string[]): string => values.join(SEPARATOR);
+/** Each value follows its length and a space, so it may hold anything. */
+export const joinFields = (values: readonly string[]): string =>
+  values.map((value) => `${value.length} ${value}`).join('');
 
 export function fieldAt(joined: string, index: number): string {
-  let start = 0;
-  for (let skipped = 0; skipped < index; skipped++) start = joined.indexOf(SEPARATOR, start) + 1;
-  const end = joined.indexOf(SEPARATOR, start);
-  return joined.slice(start, end < 0 ? undefined : end);
+  let [start, end] = [0, 0];
+  for (let field = 0; field <= index; field++) {
+    start = joined.indexOf(' ', end) + 1;
+    end = start + Number(joined.slice(end, start - 1));
+  }
+  return joined.slice(start, end);
 }
 
 /** The objects of one owner mostly have the same labels, and come one after the other. */

@@ -106,6 +106,7 @@ export class Collection {
   }
 
   private changesIn({ from, to }: KeyRange, after: number): Change[] {
+    if (after >= this.store.revision) return [];
     return this.window.since(after).filter(({ key }) => key >= from && (to === undefined || key < to));
   }
 }

@@ -60,6 +60,8 @@ export class SortedEntries {
   /** How many keys are less than `key`, or how many there are. */
   rank(key: string | undefined): number {
     const [pageIndex, index] = key === undefined ? [this.pages.length, 0] : this.locate(key);
-    return this.pages.slice(0, pageIndex).reduce((count, page) => count + page.length, index);
+    let count = index;
+    for (let before = 0; before < pageIndex; before++) count += (this.pages[before] as Entry[]).length;
+    return count;
   }
 }

@@ -1,30 +1,15 @@
 import { onTestFinished } from 'vitest';
 import { start } from '../../src/index.ts';
 import { connect } from './client.ts';
+import { definitionOf } from './definition.ts';
 
 export const MAPS = '/api/v1/namespaces/default/configmaps';
 export const WIDGETS = '/apis/example.com/v1/namespaces/default/widgets';
 
 export const map = (name, metadata = {}) => ({ metadata: { name, ...metadata }, data: { colour: 'blue' } });
 
-export const widgetDefinition = (properties = {}) => ({
-  apiVersion: 'apiextensions.k8s.io/v1',
-  kind: 'CustomResourceDefinition',
-  metadata: { name: 'widgets.example.com' },
-  spec: {
-    group: 'example.com',
-    scope: 'Namespaced',
-    names: { kind: 'Widget', plural: 'widgets' },
-    versions: [
-      {
-        name: 'v1',
-        served: true,
-        storage: true,
-        schema: { openAPIV3Schema: { type: 'object', properties, 'x-kubernetes-preserve-unknown-fields': true } },
-      },
-    ],
-  },
-});
+export const widgetDefinition = (properties = {}) =>
+  definitionOf('Widget', { scope: 'Namespaced', schema: { properties, 'x-kubernetes-preserve-unknown-fields': true } });
 
 /** A client until the test ends, as the kubeconfig's user unless an `identity` is given. */
 export function clientOf(kubeconfig, identity?) {

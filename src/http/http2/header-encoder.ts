@@ -9,7 +9,7 @@ const [TAB, SPACE, DELETE] = [0x09, 0x20, 0x7f];
 /** Sets the size of the client's table to 0. Said once, it answers whatever limit the client sets, then or later. */
 export const NO_TABLE = 0x20;
 
-/** `headers` has names in lower case, and values with a byte to a character. */
+/** The values have a byte to a character. */
 export function encodeHeaders(out: ByteWriter, status: number, headers: OutgoingHttpHeaders): void {
   writeField(out, ':status', String(status));
   for (const name in headers) {
@@ -22,7 +22,7 @@ export function encodeHeaders(out: ByteWriter, status: number, headers: Outgoing
 function writeField(out: ByteWriter, name: string, value: string): void {
   const index = NAME_INDEXES.get(name) ?? 0;
   writeInteger(out, 0x0f, index);
-  if (index === 0) writeText(out, name);
+  if (index === 0) writeText(out, name.toLowerCase());
   writeText(out, value);
 }
 

@@ -111,6 +111,8 @@ export class Http2Exchange implements Exchange {
 
   onSent(): void {
     const { afterSent } = this;
+    // Another stream's callback may have written to this one meanwhile.
+    if (this.answer.waitingBytes > 0) return;
     this.afterSent = undefined;
     if (!this.answer.hasEnded) afterSent?.();
     // A client that is still sending a body that nobody wants is told to stop.

@@ -1,0 +1,73 @@
+// Like objects share their field sets and labels, and in a large collection a write also makes the protobuf form.
+import { once } from 'node:events';
+import { beforeAll, expect, test } from 'vitest';
+import { fromProtobuf, PROTOBUF } from './support/protobuf.ts';
+import { testServer } from './support/server.ts';
+
+const api = testServer();
+const DEPLOYMENTS = '/apis/apps/v1/namespaces/default/deployments';
+const COUNT = 200;
+
+const deployment = (name) => ({
+  metadata: { name, labels: { app: 'a' } },
+  spec: {
+    selector: { matchLabels: { app: 'a' } },
+    template: { metadata: { labels: { app: 'a' } }, spec: { containers: [{ name: 'a', image: `é:${name}` }] } },
+  },
+});
+
+async function expectSameInBoth(path, headers = (accept) => ({ accept })) {
+  const [json, protobuf] = await Promise.all(
+    ['application/json', PROTOBUF].map((type) => api.get(path, headers(type))),
+  );
+  expect(fromProtobuf(protobuf.bytes)).toEqual(json.body);
+}
+
+beforeAll(() =>
+  Promise.all(Array.from({ length: COUNT }, (_, index) => api.must.post(DEPLOYMENTS, deployment(`d${index}`)))),
+);
+
+test('protobuf shows what JSON does, after every kind of write', async () => {
+  await expectSameInBoth(DEPLOYMENTS);
+  await api.must.patch(`${DEPLOYMENTS}/d1`, { spec: { paused: true } });
+  await api.must.patch(`${DEPLOYMENTS}/d2`, {});
+  await api.must.patch(`${DEPLOYMENTS}/d3?dryRun=All`, { spec: { replicas: 3 } });
+  await api.must.patch(`${DEPLOYMENTS}/d4/status`, { status: { replicas: 4 } });
+  await api.must.patch(`${DEPLOYMENTS}/d5/scale`, { spec: { replicas: 5 } });
+  await api.must.delete(`${DEPLOYMENTS}/d6?propagationPolicy=Orphan`);
+  for (const path of ['', '/d1', '/d2', '/d3', '/d4/status', '/d5', '/d5/scale', '/d6'])
+    await expectSameInBoth(DEPLOYMENTS + path);
+  await expectSameInBoth(`${DEPLOYMENTS}/d1`, (type) => ({
+    accept: `${type};as=PartialObjectMetadata;g=meta.k8s.io;v=v1`,
+  }));
+});
+
+test('so do its events, and that of a deletion has the version of the deletion', async () => {
+  const { resourceVersion } = (await api.must.get(`${DEPLOYMENTS}?limit=1`)).metadata;
+  const { stream, close } = await api.watch(`${DEPLOYMENTS}?resourceVersion=${resourceVersion}`, { accept: PROTOBUF });
+  async function eventAfter(write) {
+    const [[frame], written] = await Promise.all([once(stream, 'data'), write()]);
+    return [fromProtobuf(frame.subarray(frame.indexOf('k8s\0'))), written];
+  }
+  const [modified, written] = await eventAfter(() => api.must.patch(`${DEPLOYMENTS}/d7`, { spec: { replicas: 7 } }));
+  const [deleted] = await eventAfter(() => api.must.delete(`${DEPLOYMENTS}/d7`));
+  close();
+  expect(modified).toEqual(written);
+  expect(Number(deleted.metadata.resourceVersion)).toBeGreaterThan(Number(written.metadata.resourceVersion));
+});
+
+test("a change to one object's field set or labels is no other's", async () => {
+  const fieldsOf = ({ metadata }) => metadata.managedFields[0].fieldsV1;
+  const usual = fieldsOf(await api.must.get(`${DEPLOYMENTS}/d10`));
+  const edits = [
+    { op: 'remove', path: '/metadata/managedFields/0/fieldsV1/f:spec/f:replicas' },
+    { op: 'replace', path: '/metadata/labels/app', value: 'b' },
+  ];
+  expect(fieldsOf(await api.must.patch(`${DEPLOYMENTS}/d11`, edits, 'json'))['f:spec']['f:replicas']).toBeUndefined();
+  for (const name of ['e1', 'e2', 'e3'])
+    expect(fieldsOf(await api.must.post(DEPLOYMENTS, deployment(name)))).toEqual(usual);
+  const paused = deployment('e4');
+  paused.spec.paused = true;
+  expect(fieldsOf(await api.must.post(DEPLOYMENTS, paused))['f:spec']).toEqual({ ...usual['f:spec'], 'f:paused': {} });
+  expect((await api.must.get(`${DEPLOYMENTS}?labelSelector=app=b`)).items).toHaveLength(1);
+});
