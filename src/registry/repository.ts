@@ -202,7 +202,7 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
   }
 
   protected readFields(object: T): Summary['fields'] {
-    return this.fieldGetters.length > 0 ? joinFields(this.fieldGetters.map((get) => get(object))) : undefined;
+    return this.fieldGetters.length > 0 ? joinFields(this.fieldGetters.map((get) => get(object) ?? '')) : undefined;
   }
 
   /** etcd holds built-in kinds as protobuf, which is smaller. */
