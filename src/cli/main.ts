@@ -60,6 +60,8 @@ async function main(args: string[]): Promise<void> {
 function tuneV8(): void {
   // The young generation is so small that waking other threads to collect it costs more than it saves.
   setFlagsFromString('--no-parallel-scavenge');
+  // Once it grows at all, it may as well be as large as V8 allows: fewer objects then live to be copied.
+  setFlagsFromString('--semi-space-growth-factor=16');
   // Full collections are the longest pauses, and the heap is the smaller part of memory.
   setFlagsFromString('--heap-growing-percent=300');
   // Requests run much code a few times each. Compiling it with all that V8 would inline costs more than it saves.

@@ -5,11 +5,22 @@ export class TimeError extends Error {}
 
 const twoDigits = (value: number): string => (value < 10 ? `0${value}` : `${value}`);
 
-/** RFC 3339 in UTC, to the second. Every write needs several, and `toISOString` is slow. */
+const DAY_SECONDS = 86_400;
+
+/** Most times are of today. It follows from the day alone, so servers can share it. */
+const lastDay = { start: 0, text: '1970-01-01T' };
+
+/** RFC 3339 in UTC, to the second. Every write needs several, and all of `Date`'s methods are slow. */
 export function formatTime(milliseconds: number): string {
-  const time = new Date(milliseconds);
-  const day = `${String(time.getUTCFullYear()).padStart(4, '0')}-${twoDigits(time.getUTCMonth() + 1)}-${twoDigits(time.getUTCDate())}`;
-  return `${day}T${twoDigits(time.getUTCHours())}:${twoDigits(time.getUTCMinutes())}:${twoDigits(time.getUTCSeconds())}Z`;
+  const seconds = Math.floor(milliseconds / 1000);
+  const start = Math.floor(seconds / DAY_SECONDS) * DAY_SECONDS;
+  if (start !== lastDay.start) {
+    const day = new Date(start * 1000);
+    lastDay.start = start;
+    lastDay.text = `${String(day.getUTCFullYear()).padStart(4, '0')}-${twoDigits(day.getUTCMonth() + 1)}-${twoDigits(day.getUTCDate())}T`;
+  }
+  const clock = seconds - start;
+  return `${lastDay.text}${twoDigits(Math.floor(clock / 3600))}:${twoDigits(Math.floor(clock / 60) % 60)}:${twoDigits(clock % 60)}Z`;
 }
 
 export const now = (): string => formatTime(Date.now());

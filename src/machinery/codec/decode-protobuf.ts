@@ -39,13 +39,21 @@ class ProtobufDecoder {
   fields(schema: StructSchema, end: number, object: JsonObject): JsonObject {
     // Each message is two levels of JSON at most: a list or a map, and an object.
     if (++this.depth > this.maxDepth / 2) throw new Error('proto: exceeded max depth');
-    this.eachField(end, (number, wireType) => {
-      const known = findField(schema.wire, number);
-      if (!known) return false;
-      if (known.inlined) {
-        this.fields(known.inlined, this.messageEnd(wireType), object);
-        return true;
-      }
+    const { reader } = this;
+    while (reader.pos < end) {
+      const [number, wireType] = reader.tag();
+      this.field(schema, object, number, wireType);
+    }
+    if (reader.pos > end) throw new RangeError();
+    this.depth--;
+    return object;
+  }
+
+  private field(schema: StructSchema, object: JsonObject, number: number, wireType: WireType): void {
+    const known = findField(schema.wire, number);
+    if (!known) this.reader.skip(wireType, number);
+    else if (known.inlined) this.fields(known.inlined, this.messageEnd(wireType), object);
+    else {
       const { name, schema: type, presence } = known.field;
       if (type.kind === 'map') {
         object[name] ??= {};
@@ -57,10 +65,7 @@ class ProtobufDecoder {
         const value = this.value(type, wireType);
         if (value !== null && (presence !== 'nonEmpty' || !isEmptyValue(value))) object[name] = value;
       }
-      return true;
-    });
-    this.depth--;
-    return object;
+    }
   }
 
   /** `read` returns false for a field that it does not know. */

@@ -47,30 +47,39 @@ export function envelopeStart(apiVersion: string, kind: string, messageLength: n
   return fieldStart(2, messageLength, out);
 }
 
-/** The first two fields of a message, which here are both bytes. */
-function readPair(bytes: Buffer): [Buffer, Buffer] {
-  const reader = new BinaryReader(bytes);
-  const pair: [Buffer, Buffer] = [bytes.subarray(0, 0), bytes.subarray(0, 0)];
-  while (reader.pos < reader.len) {
+/** Where the first two fields of a message begin and end. Here they are both bytes. */
+function findPair(reader: BinaryReader, start: number, end: number): [number, number, number, number] {
+  const places: [number, number, number, number] = [0, 0, 0, 0];
+  for (reader.pos = start; reader.pos < end; ) {
     const [number, wireType] = reader.tag();
     if (number > 2) reader.skip(wireType, number);
-    else if (wireType === DELIMITED) pair[number - 1] = reader.bytes() as Buffer;
-    else throw new Error(`proto: wrong wireType = ${wireType}`);
+    else if (wireType === DELIMITED) {
+      const length = reader.uint32();
+      places[2 * number - 2] = reader.pos;
+      reader.pos += length;
+      places[2 * number - 1] = reader.pos;
+    } else throw new Error(`proto: wrong wireType = ${wireType}`);
   }
-  return pair;
+  if (reader.pos > end) throw new RangeError();
+  return places;
 }
 
 /** Throws a DecodeError. */
 export function openEnvelope(bytes: Buffer): Envelope {
   if (bytes.length === 0) throw new DecodeError('empty data');
-  if (!MAGIC.equals(bytes.subarray(0, MAGIC.length))) {
+  if (bytes.length < MAGIC.length || bytes.readInt32BE() !== MAGIC.readInt32BE()) {
     throw new DecodeError('provided data does not appear to be a protobuf message, expected prefix [107 56 115 0]');
   }
   if (bytes.length === MAGIC.length) throw new DecodeError('empty body');
   try {
-    const [type, message] = readPair(bytes.subarray(MAGIC.length));
-    const [apiVersion, kind] = readPair(type);
-    return { apiVersion: apiVersion.toString(), kind: kind.toString(), message };
+    const reader = new BinaryReader(bytes);
+    const [typeStart, typeEnd, start, end] = findPair(reader, MAGIC.length, bytes.length);
+    const [versionStart, versionEnd, kindStart, kindEnd] = findPair(reader, typeStart, typeEnd);
+    return {
+      apiVersion: bytes.toString('utf8', versionStart, versionEnd),
+      kind: bytes.toString('utf8', kindStart, kindEnd),
+      message: bytes.subarray(start, end),
+    };
   } catch (error) {
     throw new DecodeError(error instanceof RangeError ? 'unexpected EOF' : messageOf(error));
   }

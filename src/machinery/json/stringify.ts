@@ -7,7 +7,9 @@ const ESCAPED_ONLY_BY_GO = /[<>&\u2028\u2029]/g;
 
 export function stringifyText(text: string): string {
   if (!NEEDS_ESCAPE.test(text)) return `"${text}"`;
-  return JSON.stringify(text).replace(
+  const escaped = JSON.stringify(text);
+  if (escaped.search(ESCAPED_ONLY_BY_GO) < 0) return escaped;
+  return escaped.replace(
     ESCAPED_ONLY_BY_GO,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
