@@ -71,3 +71,15 @@ test("a change to one object's field set or labels is no other's", async () => {
   expect(fieldsOf(await api.must.post(DEPLOYMENTS, paused))['f:spec']).toEqual({ ...usual['f:spec'], 'f:paused': {} });
   expect((await api.must.get(`${DEPLOYMENTS}?labelSelector=app=b`)).items).toHaveLength(1);
 });
+
+test("one version's metadata is not served for another's", async () => {
+  const scalers = (version) => `/apis/autoscaling/${version}/namespaces/default/horizontalpodautoscalers`;
+  const metrics = [
+    { type: 'Resource', resource: { name: 'memory', target: { type: 'Utilization', averageUtilization: 5 } } },
+  ];
+  const spec = { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'd1' }, maxReplicas: 2, metrics };
+  await api.must.post(scalers('v2'), { metadata: { name: 'a' }, spec });
+  const as = (kind) => (type) => ({ accept: `${type};as=${kind};g=meta.k8s.io;v=v1` });
+  await api.get(scalers('v2'), as('PartialObjectMetadataList')(PROTOBUF));
+  await expectSameInBoth(`${scalers('v1')}/a`, as('PartialObjectMetadata'));
+});

@@ -79,9 +79,11 @@ export class Presenter {
       : encodeJson(this.schema, asJson(this.shown(source)), true);
   }
 
-  /** What `message` is cached under. */
+  /** What `message` is cached under. Each version has its own, even for metadata, which a conversion may change. */
   get protobufForm(): object {
-    return this.output.as || this.target.kind !== this.target.resource.info.kind ? this.schema : this.target.resource;
+    const { kind, resource } = this.target;
+    if (kind !== resource.info.kind) return this.target;
+    return this.output.as ? resource.info : resource;
   }
 
   /** An object as field 2, which is its place in a list and in an envelope alike. The bytes can be kept. */

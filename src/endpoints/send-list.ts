@@ -100,13 +100,7 @@ function jsonPieces({ start, opening, item, end }: JsonLayout, entries: readonly
     out.text(index === 0 ? opening : separator);
     out.raw(item(entries[index] as Entry));
   };
-  return itemPieces(
-    Buffer.from(start),
-    entries.length,
-    write,
-    Buffer.from(`${end}
-`),
-  );
+  return itemPieces(Buffer.from(start), entries.length, write, Buffer.from(`${end}\n`));
 }
 
 function wholeJson(layout: JsonLayout, entries: readonly Entry[]): string | undefined {
