@@ -52,17 +52,16 @@ class Needs {
 }
 
 function neededByPod(pod: Pod): string[] {
-  const { serviceAccountName } = pod.spec;
-  const names = {
-    secrets: secretsOf(pod),
-    configmaps: configMapsOf(pod),
-    persistentvolumeclaims: volumeClaimsOf(pod),
-    resourceclaims: resourceClaimsOf(pod),
-    serviceaccounts: serviceAccountName ? [serviceAccountName] : [],
+  const keys: string[] = [];
+  const need = (resource: string, names: Iterable<string>): void => {
+    for (const name of names) keys.push(keyOf(resource, pod.metadata.namespace, name));
   };
-  return Object.entries(names).flatMap(([resource, each]) =>
-    Array.from(each, (name) => keyOf(resource, pod.metadata.namespace, name)),
-  );
+  need('secrets', secretsOf(pod));
+  need('configmaps', configMapsOf(pod));
+  need('persistentvolumeclaims', volumeClaimsOf(pod));
+  need('resourceclaims', resourceClaimsOf(pod));
+  need('serviceaccounts', pod.spec.serviceAccountName ? [pod.spec.serviceAccountName] : []);
+  return keys;
 }
 
 /** The volume itself, and the Secrets for mounting it. Those for a CSI driver's controller are not a node's business. */

@@ -10,7 +10,10 @@ export interface View<T extends KubeObject> {
   keys(): string[];
   /** Calls `listener` for each object that exists, and then with every change as it becomes visible. */
   follow(listener: (current: T | undefined, previous: T | undefined) => void): () => void;
-  /** The same for a resource that may be large, and for good. Resolves once it has told of all that exist. */
+  /**
+   * The same for a resource that may be large, for good, and without `managedFields`. Resolves once it has told of all
+   * that exist.
+   */
   followInSlices(listener: (current: T | undefined, previous: T | undefined) => void): Promise<void>;
 }
 

@@ -6,6 +6,7 @@ import { writeJson } from '../machinery/codec/encode-json.ts';
 import { writeProtobuf } from '../machinery/codec/encode-protobuf.ts';
 import { tooLarge } from '../machinery/errors/status-error.ts';
 import { parseOwnJson } from '../machinery/json/parse.ts';
+import { skimOwnJson } from '../machinery/json/skim.ts';
 import { copyWith, type JsonObject } from '../machinery/json/value.ts';
 import { asJson, asObject, type Eventually, type KubeObject } from '../machinery/object.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
@@ -55,6 +56,8 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
   readonly fieldNames: readonly string[];
   /** Whether reading an entry that has not been prefetched can throw a NotYet. */
   readonly readsMayWait: boolean = false;
+  /** Settles when a pass that decodes every entry has ended. Another pass does well to wait for its summaries. */
+  summarizing: Promise<void> | undefined = undefined;
   /** False where `json` is overridden. */
   protected readonly servesStoredBytes: boolean = true;
   protected readonly labels: SharedLabels = new SharedLabels();
@@ -162,12 +165,20 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
 
   followInSlices(listener: (current: T | undefined, previous: T | undefined) => void): Promise<void> {
     const read = (entry: Entry | undefined): T | undefined => {
-      const object = entry && this.decode(entry);
+      const object = entry && this.skim(entry);
       // Selectors will want it next, and it costs little now.
       if (entry && object) entry.summary ??= this.summarize(object);
       return object;
     };
-    return followInSlices(this.collection, (current, previous) => listener(read(current), read(previous))).caughtUp;
+    const { caughtUp } = followInSlices(this.collection, (current, previous) =>
+      listener(read(current), read(previous)),
+    );
+    this.summarizing = caughtUp.catch(() => {});
+    return caughtUp;
+  }
+
+  private skim(entry: Entry): T {
+    return asObject<T>(skimOwnJson(this.json(entry)) as JsonObject);
   }
 
   private shared(entry: Entry): T {
@@ -181,7 +192,7 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
   }
 
   private summaryOf(entry: Entry): Summary {
-    entry.summary ??= this.summarize(this.decode(entry));
+    entry.summary ??= this.summarize(this.skim(entry));
     return entry.summary;
   }
 

@@ -77,12 +77,13 @@ export class SelectorIndex {
         return undefined;
       }
     };
-    const { caughtUp, stop } = followInSlices(this.repository.collection, (current, previous) => {
+    const update = (current: Entry | undefined, previous: Entry | undefined): void => {
       const [before, after] = [previous && read(previous), current && read(current)];
       if (current && after !== undefined) byValue.set(after, (byValue.get(after) ?? new Set()).add(current));
       const left = before === undefined ? undefined : byValue.get(before);
       if (previous && left?.delete(previous) && left.size === 0) byValue.delete(before as string);
-    });
+    };
+    const { caughtUp, stop } = followInSlices(this.repository.collection, update, this.repository.summarizing);
     const index: Index = {
       byValue,
       stop,

@@ -12,11 +12,13 @@ export interface Following {
 
 /**
  * Calls `listener` for each entry and then with every change, without holding the thread for a large collection. A
- * change to a key that has not been reached yet is left out, since its result will be found there.
+ * change to a key that has not been reached yet is left out, since its result will be found there. It begins once
+ * `after` has resolved.
  */
 export function followInSlices(
   collection: Collection,
   listener: (current: Entry | undefined, previous: Entry | undefined) => void,
+  after?: Promise<void>,
 ): Following {
   let next: string | undefined = '';
   const unsubscribe = collection.subscribe(({ key, current, previous }) => {
@@ -28,6 +30,7 @@ export function followInSlices(
   }
 
   async function catchUp(): Promise<void> {
+    if (after) await after;
     while (next !== undefined) {
       const [from, due] = [next, Date.now() + SLICE_MS];
       next = undefined;
