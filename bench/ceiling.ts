@@ -1,7 +1,10 @@
 // The largest cluster that Kubernetes supports, on one core: each node renews its lease and watches its pods, as itself.
+import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import type { ClientHttp2Stream, OutgoingHttpHeaders } from 'node:http2';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, inLanes, PROTOBUF, percentiles } from './client.ts';
 import { leaseSpec, pod } from './objects.ts';
@@ -11,6 +14,7 @@ const [NODES, PODS_PER_NODE, NAMESPACES, NODES_PER_CONNECTION] = [5000, 30, 50, 
 const PODS = NODES * PODS_PER_NODE;
 /** Long enough for two full collections, which are what the slowest requests wait for. */
 const MEASURED_MS = 150_000;
+const ATTEMPTS = 10;
 const LEASES = '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases';
 const MERGE = { 'content-type': 'application/merge-patch+json' };
 
@@ -43,24 +47,28 @@ async function fill(admin: Client): Promise<void> {
   await inLanes(PODS, 64, (index) => createPod(admin, index));
 }
 
+/** Resolves to the answer's stream. Like a kubelet, it asks again when it is told to. */
+async function getPatiently(client: Client, path: string, headers: OutgoingHttpHeaders): Promise<ClientHttp2Stream> {
+  for (let attempt = 1; ; attempt++) {
+    const stream = client.open('GET', path, undefined, headers).on('error', () => {});
+    const [head] = await once(stream, 'response');
+    if (head[':status'] === 200) return stream;
+    if (head[':status'] !== 429 || attempt === ATTEMPTS) throw new Error(`GET ${path}: ${await text(stream)}`);
+    stream.resume();
+    await sleep(Number(head['retry-after']) * 1000);
+  }
+}
+
 /** Resolves, once every node has listed its pods and is watching, to a function that counts the watches that spoke. */
 async function watchPods(asNode: AsNode): Promise<() => number> {
   const spoken = new Set<number>();
   await inLanes(NODES, 32, async (node) => {
     const [client, headers] = asNode(node);
     const own = `/api/v1/pods?fieldSelector=spec.nodeName=node-${node}`;
-    const listed = await client.must('GET', `${own}&resourceVersion=0`, undefined, {
-      ...headers,
-      accept: 'application/json',
-    });
-    const [, version] = /"resourceVersion":"(\d+)"/.exec(listed.toString('utf8', 0, 200)) ?? [];
-    const stream = client.open('GET', `${own}&watch=1&resourceVersion=${version}`, undefined, headers);
-    await new Promise((resolve) =>
-      stream
-        .on('error', () => {})
-        .on('data', () => spoken.add(node))
-        .on('response', resolve),
-    );
+    const list = await getPatiently(client, `${own}&resourceVersion=0`, { ...headers, accept: 'application/json' });
+    const [, version] = /"resourceVersion":"(\d+)"/.exec(await text(list)) ?? [];
+    const watch = await getPatiently(client, `${own}&watch=1&resourceVersion=${version}`, headers);
+    watch.on('data', () => spoken.add(node));
   });
   return () => spoken.size;
 }
