@@ -83,3 +83,36 @@ test("one version's metadata is not served for another's", async () => {
   await api.get(scalers('v2'), as('PartialObjectMetadataList')(PROTOBUF));
   await expectSameInBoth(`${scalers('v1')}/a`, as('PartialObjectMetadata'));
 });
+
+test('watchers of one label get the same only where the rest of their selections is the same', async () => {
+  const maps = (namespace) => `/api/v1/${namespace && `namespaces/${namespace}/`}configmaps`;
+  const { resourceVersion } = (await api.must.get(maps(''))).metadata;
+  const cases = [
+    ['', '', ['one', 'two', 'three']],
+    ['', '', ['one', 'two', 'three']],
+    ['default', '', ['one', 'two']],
+    ['kube-public', '', ['three']],
+    ['', ',size in (1,3)', ['one', 'three']],
+    ['', ',size in (2,3)', ['two', 'three']],
+    ['', ',size notin (2,3)', ['one']],
+    ['', '&fieldSelector=metadata.name!=one', ['two', 'three']],
+    ['', '&fieldSelector=metadata.name!=two', ['one', 'three']],
+  ];
+  const watches = [];
+  for (const [namespace, rest] of cases)
+    watches.push(
+      await api.watch(
+        encodeURI(
+          `${maps(namespace)}?timeoutSeconds=2&resourceVersion=${resourceVersion}&labelSelector=fan=out${rest}`,
+        ),
+      ),
+    );
+  for (const [namespace, name, size] of [
+    ['default', 'one', '1'],
+    ['default', 'two', '2'],
+    ['kube-public', 'three', '3'],
+  ])
+    await api.must.post(maps(namespace), { metadata: { name, labels: { fan: 'out', size } } });
+  const namesIn = async (watch) => (await watch.take()).map(({ object }) => object.metadata.name);
+  expect(await Promise.all(watches.map(namesIn))).toEqual(cases.map(([, , names]) => names));
+});

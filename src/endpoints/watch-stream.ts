@@ -115,7 +115,8 @@ export class WatchStream implements Watcher {
       const item = this.queue[this.queueSent];
       if (!item) return undefined;
       const bytes = item instanceof Uint8Array ? item : this.encode(item);
-      if (++this.queueSent * 2 >= this.queue.length) {
+      if (this.queue.length === 1) this.queue.pop();
+      else if (++this.queueSent * 2 >= this.queue.length) {
         // In place: an old array that was merely dropped would keep its events until a full collection.
         this.queue.splice(0, this.queueSent);
         this.queueSent = 0;

@@ -44,6 +44,7 @@ export class Selection {
   readonly hasSelectors: boolean;
   private readonly repository: Repository;
   private readonly fields: readonly FieldRequirement[];
+  private madeSignature: string | undefined = undefined;
 
   constructor(
     resource: Resource,
@@ -63,6 +64,16 @@ export class Selection {
   /** Whether it can be known only for entries that have been prefetched. */
   get mayWait(): boolean {
     return this.repository.readsMayWait && this.fields.some(({ field }) => field !== NAME && field !== NAMESPACE);
+  }
+
+  /** Selections of one resource that have the same one select the same. */
+  get signature(): string {
+    this.madeSignature ??= JSON.stringify([
+      this.range,
+      this.fields,
+      this.labels.map(({ key, operator, values }) => [key, operator, ...values]),
+    ]);
+    return this.madeSignature;
   }
 
   /** For an entry within `range`. */

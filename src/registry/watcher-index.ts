@@ -37,6 +37,20 @@ export function eventOf(change: Change, selection: Selection, made: EventsByType
   return made[type];
 }
 
+/** Where many watch, they are mostly copies of one program, so each selection's verdict is kept for the next. */
+function deliverTo(watchers: ReadonlySet<Watcher>, change: Change, made: EventsByType): void {
+  let judged: string | undefined;
+  let event: WatchEvent | undefined;
+  for (const watcher of watchers) {
+    const { selection } = watcher;
+    if (selection.signature !== judged) {
+      judged = selection.signature;
+      event = eventOf(change, selection, made);
+    }
+    if (event) watcher.deliver(event);
+  }
+}
+
 const EVERYTHING = { attribute: '', value: '' };
 
 /** A resource's watchers, by an attribute that they select, so that a change costs by those who may want it. */
@@ -97,10 +111,8 @@ export class WatcherIndex {
         entry && attribute && attributeOf(this.repository, entry, attribute);
       const [before, after] = [read(change.previous), read(change.current)];
       for (const value of before === after ? [after] : [before, after]) {
-        for (const watcher of (value !== undefined && byValue.get(value)) || []) {
-          const event = eventOf(change, watcher.selection, made);
-          if (event) watcher.deliver(event);
-        }
+        const watchers = value !== undefined && byValue.get(value);
+        if (watchers) deliverTo(watchers, change, made);
       }
     }
   }
