@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import { type Client, inLanes, PROTOBUF, percentiles } from './client.ts';
 import { leaseSpec, pod } from './objects.ts';
 import { claim, keelson, Subject } from './subject.ts';
@@ -113,6 +114,8 @@ async function churn(admin: Client, asNode: AsNode): Promise<number[]> {
 }
 
 export async function ceiling(): Promise<void> {
+  // This process's own pauses count against the server. Left to grow, its heap takes over 100 ms to collect.
+  setFlagsFromString('--heap-growing-percent=50');
   const folder = mkdtempSync(join(tmpdir(), 'keelson-nodes-'));
   const tokens = Array.from(
     { length: NODES },
