@@ -1,7 +1,7 @@
 import type { PersistentVolume, Pod } from '#catalog/types/core.v1.ts';
 import type { Views } from '../contracts/views.ts';
 import { isMirrorPod } from '../kinds/pod-annotations.ts';
-import { configMapsOf, resourceClaimsOf, secretsOf, volumeClaimsOf } from '../kinds/pod-references.ts';
+import { configMapsOf, resourceClaimsOf, secretsOf, volumeClaimsOf, WITH_SECRET_REF } from '../kinds/pod-references.ts';
 import type { KubeObject } from '../machinery/object.ts';
 
 /** The resources whose objects name their node, by the version that they are stored in. */
@@ -20,8 +20,6 @@ const NEEDED = [
   'resourceclaims',
   'serviceaccounts',
 ];
-
-const VOLUMES_WITH_SECRET = ['cephfs', 'cinder', 'flexVolume', 'iscsi', 'rbd', 'scaleIO', 'storageos'] as const;
 
 /** A namespace from a review may hold any character, so its length keeps it apart from the name. */
 const keyOf = (resource: string, namespace = '', name = ''): string =>
@@ -69,7 +67,7 @@ function neededByClaim({ metadata, spec }: PersistentVolume): string[] {
   const { azureFile, csi, claimRef } = spec;
   const secrets = [
     azureFile && { name: azureFile.secretName, namespace: azureFile.secretNamespace },
-    ...VOLUMES_WITH_SECRET.map((kind) => spec[kind]?.secretRef),
+    ...WITH_SECRET_REF.map((kind) => spec[kind]?.secretRef),
     csi?.nodePublishSecretRef,
     csi?.nodeStageSecretRef,
     csi?.nodeExpandSecretRef,

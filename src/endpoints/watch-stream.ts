@@ -115,6 +115,7 @@ export class WatchStream implements Watcher {
       const item = this.queue[this.queueSent];
       if (!item) return undefined;
       const bytes = item instanceof Uint8Array ? item : this.encode(item);
+      // The usual case, in which `splice` would make an array for each event and watcher.
       if (this.queue.length === 1) this.queue.pop();
       else if (++this.queueSent * 2 >= this.queue.length) {
         // In place: an old array that was merely dropped would keep its events until a full collection.

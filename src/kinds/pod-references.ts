@@ -20,7 +20,8 @@ function namesInEnv(
   return names;
 }
 
-const WITH_SECRET_REF = ['cephfs', 'cinder', 'flexVolume', 'iscsi', 'rbd', 'scaleIO', 'storageos'] as const;
+/** The volume sources that have a `secretRef`, in a pod and in a PersistentVolume alike. */
+export const WITH_SECRET_REF = ['cephfs', 'cinder', 'flexVolume', 'iscsi', 'rbd', 'scaleIO', 'storageos'] as const;
 
 export function secretsOf({ spec }: Pod): Set<string> {
   const names = (spec.imagePullSecrets ?? [])

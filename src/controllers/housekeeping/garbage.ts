@@ -3,11 +3,11 @@ import type { ObjectMeta, OwnerReference } from '#catalog/types/meta.v1.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { groupOf } from '../../machinery/object.ts';
 import { FOREGROUND_DELETION, ORPHAN } from '../../machinery/validation/metadata.ts';
+import { metadataOf } from '../../registry/entry-metadata.ts';
 import { keyOf, splitKey } from '../../registry/repository.ts';
 import { WorkQueue } from '../../registry/work-queue.ts';
 import type { Entry } from '../../storage/entry.ts';
 import type { Household } from './index.ts';
-import { metadataOf } from './inventory.ts';
 import { idOf, isOrphaning, type Node, OwnerGraph, waitsForDependents } from './owner-graph.ts';
 
 /** Only a few objects have either, and looking for the words is far quicker than decoding. */

@@ -1,15 +1,7 @@
-import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
-import { parseOwnJson } from '../../machinery/json/parse.ts';
-import type { JsonObject } from '../../machinery/json/value.ts';
-import { asObject } from '../../machinery/object.ts';
 import { rangeOf } from '../../registry/repository.ts';
 import type { Resource } from '../../registry/resource.ts';
 import type { ResourceTable } from '../../registry/resource-table.ts';
 import type { Change, Entry } from '../../storage/entry.ts';
-
-/** It is the same in every version, so it needs no conversion. */
-export const metadataOf = (entry: Entry): ObjectMeta =>
-  asObject(parseOwnJson(entry.bytes.toString()) as JsonObject).metadata;
 
 export function entriesIn({ repository }: Resource, namespace = ''): Entry[] {
   const entries: Entry[] = [];

@@ -2,11 +2,12 @@
 import type { Namespace, NamespaceCondition } from '#catalog/types/core.v1.ts';
 import { hasReason, messageOf } from '../../machinery/errors/status-error.ts';
 import { now } from '../../machinery/time.ts';
+import { metadataOf } from '../../registry/entry-metadata.ts';
 import { splitKey } from '../../registry/repository.ts';
 import type { Resource } from '../../registry/resource.ts';
 import { WorkQueue } from '../../registry/work-queue.ts';
 import type { Household } from './index.ts';
-import { entriesIn, metadataOf } from './inventory.ts';
+import { entriesIn } from './inventory.ts';
 
 const FINALIZER = 'kubernetes';
 const DELETES_AT_ONCE = 128;

@@ -3,10 +3,10 @@ import type { PersistentVolume, PersistentVolumeClaim, Pod } from '#catalog/type
 import type { Views } from '../../contracts/views.ts';
 import { volumeClaimsOf } from '../../kinds/pod-references.ts';
 import type { KubeObject } from '../../machinery/object.ts';
+import { metadataOf } from '../../registry/entry-metadata.ts';
 import { splitKey } from '../../registry/repository.ts';
 import { WorkQueue } from '../../registry/work-queue.ts';
 import type { Household } from './index.ts';
-import { metadataOf } from './inventory.ts';
 
 interface Protection {
   readonly collection: string;

@@ -3,9 +3,9 @@ import { type ByteWriter, emptyWriter } from '../../machinery/codec/byte-writer.
 import { writeJson } from '../../machinery/codec/encode-json.ts';
 import { NotYet } from '../../machinery/errors/not-yet.ts';
 import { parseOwnJson } from '../../machinery/json/parse.ts';
-import { skimOwnJson } from '../../machinery/json/skim.ts';
 import type { JsonObject } from '../../machinery/json/value.ts';
 import { asJson, asObject, type Eventually, type KubeObject } from '../../machinery/object.ts';
+import { metadataOf } from '../../registry/entry-metadata.ts';
 import { Repository, type RepositoryOptions } from '../../registry/repository.ts';
 import type { Entry, Summary } from '../../storage/entry.ts';
 import type { CustomKind } from './custom-kind.ts';
@@ -47,10 +47,7 @@ export class CustomRepository extends Repository {
   }
 
   override labelsOf(entry: Entry): Summary['labels'] {
-    entry.summary ??= {
-      labels: this.labels.of(asObject(skimOwnJson(entry.bytes) as JsonObject).metadata.labels),
-      fields: undefined,
-    };
+    entry.summary ??= { labels: this.labels.of(metadataOf(entry).labels), fields: undefined };
     return entry.summary.labels;
   }
 
