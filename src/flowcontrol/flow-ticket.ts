@@ -7,6 +7,9 @@ const MAX_WAIT_MS = 60_000;
 /** A chunk is quickly made, but encrypting and sending it comes later, out of the budget's sight. */
 const SENDING_MS = 1;
 
+const isShort = ({ access: { verb } }: Applicant): boolean =>
+  verb !== 'list' && verb !== 'watch' && verb !== 'deletecollection';
+
 /** A flow schema, with all that its requests need. */
 export interface Lane extends Named {
   readonly level: PriorityLevel;
@@ -36,8 +39,8 @@ export class FlowTicket implements Ticket, Waiter {
     this.since = loop.now();
     if (level.trySeat(seats)) {
       this.sitDown(this.since);
-      this.admitted = level.isExempt || turns.hasTime(this.since) || turns.wait(level.share, flow);
-    } else this.admitted = this.waitForSeats(request).then((isSeated) => this.answerInTurn(isSeated));
+      this.admitted = level.isExempt || turns.hasTime(this.since) || turns.wait(level.share, flow, isShort(request));
+    } else this.admitted = this.waitForSeats(request).then((isSeated) => this.answerInTurn(request, isSeated));
   }
 
   async nextTurn(): Promise<void> {
@@ -75,8 +78,8 @@ export class FlowTicket implements Ticket, Waiter {
   }
 
   /** Refusals take turns too, as a flow of their own: a client that asks again at once could fill the thread with them. */
-  private answerInTurn(isSeated: boolean): Promise<boolean> {
-    return this.schema.turns.wait(this.level.share, isSeated ? this.flow : '').then(() => isSeated);
+  private answerInTurn(request: Applicant, isSeated: boolean): Promise<boolean> {
+    return this.schema.turns.wait(this.level.share, isSeated ? this.flow : '', isShort(request)).then(() => isSeated);
   }
 
   /** For a quarter of the request's time, which leaves the rest for doing it. */

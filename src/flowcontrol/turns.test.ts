@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Share, TURN_BUDGET_MS, Turns } from './turns.ts';
+import { GROUP_BUDGET_MS, MAX_GROUP, Share, TURN_BUDGET_MS, Turns } from './turns.ts';
 
 /** A thread whose clock moves only when work says so, and whose loop turns only when the test does. */
 function fakeThread() {
@@ -18,19 +18,21 @@ function fakeThread() {
     for (const work of works) work();
     while (settling.length > 0) {
       await new Promise(setImmediate);
+      groups.push(done.slice(groups.flat().length));
       settling.shift()();
     }
   }
   const done = [];
+  const groups = [];
   /** Queues `count` slices of `cost` milliseconds. */
-  function work(share, flow, count, cost) {
+  function work(share, flow, count, cost, isShort = false) {
     for (let index = 0; index < count; index++)
-      turns.wait(share, flow).then(() => {
+      turns.wait(share, flow, isShort).then(() => {
         clock.now += cost;
         done.push(flow);
       });
   }
-  return { clock, turns, turn, work, done, count: (flow) => done.filter((each) => each === flow).length };
+  return { clock, turns, turn, work, done, groups, count: (flow) => done.filter((each) => each === flow).length };
 }
 
 const share = (weight) => Object.assign(new Share(), { weight });
@@ -94,4 +96,30 @@ test('a level that was quiet goes next, but has saved nothing up', async () => {
   while (done.length < 20) await turn();
   expect(done[0]).toBe('quiet');
   expect(Math.abs(count('quiet') - count('busy'))).toBeLessThanOrEqual(2);
+});
+
+test('short work starts in groups, which grow while they fit their budget', async () => {
+  const { turn, work, done, groups } = fakeThread();
+  work(share(1), 'a', 15 + 2 * MAX_GROUP, GROUP_BUDGET_MS / 64, true);
+  while (done.length < 15 + 2 * MAX_GROUP) await turn();
+  expect(groups.map(({ length }) => length)).toEqual([1, 2, 4, 8, MAX_GROUP, MAX_GROUP]);
+});
+
+test('after a group that overran, work goes singly, and its level has paid for each piece', async () => {
+  const { turn, work, done, groups } = fakeThread();
+  const level = Object.assign(share(1), { groupSize: 4 });
+  work(level, 'a', 6, GROUP_BUDGET_MS, true);
+  while (done.length < 6) await turn();
+  expect(groups.map(({ length }) => length)).toEqual([4, 1, 1]);
+  expect(level.used).toBe(6 * GROUP_BUDGET_MS);
+});
+
+test('a group takes from the flows in turn, and long work is in none', async () => {
+  const { turn, work, groups } = fakeThread();
+  const level = Object.assign(share(1), { groupSize: MAX_GROUP });
+  work(level, 'a', 3, 0, true);
+  work(level, 'b', 2, 0, true);
+  work(level, 'lists', 2, 0);
+  await turn();
+  expect(groups).toEqual([['a', 'b'], ['lists'], ['a', 'b'], ['lists'], ['a']]);
 });

@@ -5,6 +5,9 @@ import { performance } from 'node:perf_hooks';
 export const TURN_BUDGET_MS = 3;
 /** A pause of the garbage collector or the machine is not the fault of whoever had the thread. */
 const MAX_CHARGE_MS = 2 * TURN_BUDGET_MS;
+/** Short work starts in groups, which take each step together: see `Attempt.keepsInStep`. Larger ones gain no more. */
+export const MAX_GROUP = 16;
+export const GROUP_BUDGET_MS = 2 * TURN_BUDGET_MS;
 
 export interface EventLoop {
   now(): number;
@@ -23,13 +26,20 @@ export const nodeEventLoop: EventLoop = {
   whenSettled: (work) => void Promise.resolve(work).then(process.nextTick),
 };
 
+interface Waiter {
+  readonly isShort: boolean;
+  resume(isTurn: true): void;
+}
+
 /** A priority level's claim on the thread. */
 export class Share {
   weight = 1;
   /** Milliseconds of the thread, divided by `weight`. The share with the least goes next. */
   used = 0;
+  /** How many of its short pieces of work fit in a group's budget, going by the last. */
+  groupSize = 1;
   /** The flows take turns, in the order of this map. */
-  readonly waiting = new Map<string, ((isTurn: true) => void)[]>();
+  readonly waiting = new Map<string, Waiter[]>();
 }
 
 export class Turns {
@@ -41,6 +51,8 @@ export class Turns {
   private isDispatching = false;
   private running: Share | undefined;
   private runningSince = 0;
+  /** Of short pieces of work. It is 0 while a long one runs, alone. */
+  private runningCount = 0;
 
   constructor(private readonly loop: EventLoop) {}
 
@@ -53,15 +65,15 @@ export class Turns {
   }
 
   /** Resolves to true, which spares an admitted request a second promise. */
-  wait(share: Share, flow: string): Promise<true> {
+  wait(share: Share, flow: string, isShort = false): Promise<true> {
     if (!this.contenders.has(share)) share.used = Math.max(share.used, this.progress);
     this.contenders.add(share);
     if (!this.isDispatching) this.loop.nextTurn(this.beginTurn);
     this.isDispatching = true;
     return new Promise((resume) => {
       const line = share.waiting.get(flow);
-      if (line) line.push(resume);
-      else share.waiting.set(flow, [resume]);
+      if (line) line.push({ isShort, resume });
+      else share.waiting.set(flow, [{ isShort, resume }]);
     });
   }
 
@@ -83,7 +95,7 @@ export class Turns {
 
   private readonly dispatch = (): void => {
     const now = this.loop.now();
-    if (this.running) this.running.used += Math.min(now - this.runningSince, MAX_CHARGE_MS) / this.running.weight;
+    if (this.running) this.charge(this.running, now - this.runningSince);
     this.running = undefined;
 
     let next: Share | undefined;
@@ -96,18 +108,32 @@ export class Turns {
       this.running = next;
       this.runningSince = now;
       this.progress = next.used;
-      this.resumeOne(next);
+      this.resumeGroup(next);
       this.loop.whenSettled(this.dispatch);
     }
   };
 
-  private resumeOne(share: Share): void {
+  private charge(share: Share, milliseconds: number): void {
+    const count = this.runningCount;
+    share.used += Math.min(milliseconds, MAX_CHARGE_MS * Math.max(count, 1)) / share.weight;
+    if (count === 0) return;
+    const fitting = milliseconds > 0 ? Math.floor((count * GROUP_BUDGET_MS) / milliseconds) : MAX_GROUP;
+    share.groupSize = Math.max(Math.min(fitting, 2 * share.groupSize, MAX_GROUP), 1);
+  }
+
+  private resumeGroup(share: Share): void {
     const { waiting } = share;
-    for (const [flow, line] of waiting) {
-      line.shift()?.(true);
+    this.runningCount = 0;
+    while (waiting.size > 0 && this.runningCount < share.groupSize) {
+      const [flow, line] = waiting.entries().next().value as [string, Waiter[]];
+      const { isShort, resume } = line[0] as Waiter;
+      if (!isShort && this.runningCount > 0) break;
+      line.shift();
       if (line.length === 0 || waiting.size > 1) waiting.delete(flow);
       if (line.length > 0) waiting.set(flow, line);
-      break;
+      resume(true);
+      if (!isShort) break;
+      this.runningCount++;
     }
     if (waiting.size === 0) this.contenders.delete(share);
   }

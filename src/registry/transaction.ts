@@ -65,10 +65,13 @@ export class StoreTransaction implements Transaction {
 }
 
 /** Repeats `attempt` until it gives a result, or the time in milliseconds since 1970 passes `deadline`. */
-export async function untilCommitted<R>(deadline: number, attempt: () => Eventually<R | undefined>): Promise<R> {
-  for (;;) {
+export async function untilCommitted<R>(
+  deadline: number,
+  attempt: (isFirst: boolean) => Eventually<R | undefined>,
+): Promise<R> {
+  for (let isFirst = true; ; isFirst = false) {
     try {
-      const result = await attempt();
+      const result = await attempt(isFirst);
       if (result !== undefined) return result;
     } catch (error) {
       if (!(error instanceof NotYet)) throw error;

@@ -7,7 +7,7 @@ import type { Resource } from '../resource.ts';
 import { untilCommitted } from '../transaction.ts';
 import { countGeneration, separateStatus, validate } from './apply-rules.ts';
 import { clearSystemFields, dropRepeatedOwners, mutate, placeInNamespace, trackFields } from './incoming.ts';
-import { Attempt, type Registry, type WriteRequest, type WriteResult } from './request.ts';
+import { Attempt, OTHERS, type Registry, type WriteRequest, type WriteResult } from './request.ts';
 import { save } from './save.ts';
 
 const NAMES_TO_TRY = 8;
@@ -15,9 +15,13 @@ const NAMES_TO_TRY = 8;
 /** `decode` gives a new, defaulted copy of the body for each attempt. */
 export function create(registry: Registry, request: WriteRequest, decode: () => KubeObject): Promise<WriteResult> {
   let namesLeft = NAMES_TO_TRY;
-  return untilCommitted(request.deadline, async () => {
-    const attempt = new Attempt(registry, request);
-    const body = receive(attempt, decode());
+  return untilCommitted(request.deadline, async (isFirst) => {
+    const attempt = new Attempt(registry, request, isFirst);
+    if (attempt.keepsInStep) await OTHERS;
+    const decoded = decode();
+    if (attempt.keepsInStep) await OTHERS;
+    const body = receive(attempt, decoded);
+    if (attempt.keepsInStep) await OTHERS;
     const isUnnamed = !body.metadata.name;
     try {
       const mutated = mutate(attempt, body, undefined);
@@ -64,13 +68,13 @@ export async function insert(
 
   separateStatus(target, object, undefined);
   const preparing = target.rules.prepare?.(object, undefined, attempt);
-  if (preparing) await preparing;
+  if (preparing || attempt.keepsInStep) await preparing;
   countGeneration(resource, object, undefined);
   const validating = validate(attempt, object, undefined);
-  if (validating) await validating;
+  if (validating || attempt.keepsInStep) await validating;
   if (authorize) await authorize();
   const admitting = attempt.registry.admission.validate(attempt.forAdmission('CREATE', target.show(object), undefined));
-  if (admitting) await admitting;
+  if (admitting || attempt.keepsInStep) await admitting;
 
   if (!attempt.dryRun && !authorize && /^0*[1-9]\d*$/.test(metadata.resourceVersion ?? '')) {
     throw unclassified('resourceVersion should not be set on objects to be created');

@@ -41,6 +41,9 @@ export interface WriteResult {
   readonly created?: boolean;
 }
 
+/** Awaiting it lets other promises' work go first. */
+export const OTHERS: Promise<void> = Promise.resolve();
+
 /** One try at a write. It is what hooks see as the Write. */
 export class Attempt implements Write {
   readonly env: Environment;
@@ -56,6 +59,12 @@ export class Attempt implements Write {
   constructor(
     readonly registry: Registry,
     readonly request: WriteRequest,
+    /**
+     * Whether it awaits after each step, so that the writes that began with it take that step before any takes the next.
+     * The code of a step fits the processor's cache and that of a whole write does not, so this saves a quarter.
+     * Later attempts run straight through: of those that wait for one key, all but the first then see it taken at once.
+     */
+    readonly keepsInStep = false,
   ) {
     this.env = registry.env;
     this.user = request.user;

@@ -10,7 +10,7 @@ import { carrySystemFields, countGeneration, separateStatus, validate } from './
 import { insert } from './create.ts';
 import { isReleased, remove } from './delete.ts';
 import { checkAgainstUrl, dropRepeatedOwners, mutate, placeInNamespace, trackFields } from './incoming.ts';
-import { Attempt, type Registry, type WriteRequest, type WriteResult } from './request.ts';
+import { Attempt, OTHERS, type Registry, type WriteRequest, type WriteResult } from './request.ts';
 import { type Replaced, save } from './save.ts';
 
 const MODIFIED = 'the object has been modified; please apply your changes to the latest version and try again';
@@ -59,7 +59,7 @@ export function update(registry: Registry, request: WriteRequest, transform: Tra
   const { target, name, namespace } = request;
   const { info, repository } = target.resource;
   const key = keyOf(name, namespace);
-  return untilCommitted(request.deadline, async () => {
+  return untilCommitted(request.deadline, async (isFirst) => {
     // Whatever is worked out from an entry that is about to be replaced would be thrown away.
     const pending = registry.store.pending(repository.collection, key);
     if (pending) return pending.then(() => undefined);
@@ -68,8 +68,11 @@ export function update(registry: Registry, request: WriteRequest, transform: Tra
     if (!entry && !transform.creates) throw notFound(info, name);
     const old = entry && { entry, object: repository.decode(entry) };
     const live = old && target.show(old.object, true);
-    const attempt = new Attempt(registry, request);
-    const mutated = mutate(attempt, transform.next(live), live);
+    const attempt = new Attempt(registry, request, isFirst);
+    if (attempt.keepsInStep) await OTHERS;
+    const next = transform.next(live);
+    if (attempt.keepsInStep) await OTHERS;
+    const mutated = mutate(attempt, next, live);
     const shown = mutated instanceof Promise ? await mutated : mutated;
     const problem = revisionProblem(shown.metadata.resourceVersion ?? '');
     if (problem) throw unclassified(problem);
@@ -108,15 +111,15 @@ async function change(attempt: Attempt, object: KubeObject, replaced: Replaced):
 
   separateStatus(target, object, old);
   const preparing = target.rules.prepare?.(object, old, attempt);
-  if (preparing) await preparing;
+  if (preparing || attempt.keepsInStep) await preparing;
   if (target.subresource !== 'status') countGeneration(resource, object, old);
   carrySystemFields(object.metadata, old.metadata);
   const validating = validate(attempt, object, old);
-  if (validating) await validating;
+  if (validating || attempt.keepsInStep) await validating;
   const admitting = attempt.registry.admission.validate(
     attempt.forAdmission('UPDATE', target.show(object), target.show(old)),
   );
-  if (admitting) await admitting;
+  if (admitting || attempt.keepsInStep) await admitting;
 
   if (!isReleased(definition.deletion, object, old)) return save(attempt, object, replaced);
   // What the update would have allocated must not outlive the object.
