@@ -51,6 +51,13 @@ export function deepCopy<T>(value: T): T {
   return copy as T;
 }
 
+/** Whether two lists hold the very same things. */
+export function isSameList(left: readonly unknown[], right: readonly unknown[]): boolean {
+  if (left.length !== right.length) return false;
+  for (let index = 0; index < left.length; index++) if (left[index] !== right[index]) return false;
+  return true;
+}
+
 export function deepEqual(left: unknown, right: unknown): boolean {
   if (left === right) return true;
   if (Array.isArray(left)) {

@@ -46,6 +46,40 @@ describe('an update', () => {
     expect(object.update('b', { data: { x: '1', y: '2' } }).owned).toEqual({ a: data('.', 'x'), b: data('y') });
   });
 
+  it('that creates owns the same whatever was created before', () => {
+    const text = { kind: 'string' };
+    const pair = struct({ name: text, value: text });
+    const members = {
+      zeroed: text,
+      keyed: { kind: 'list', items: pair, listType: 'map', listMapKeys: ['name'] },
+      set: { kind: 'list', items: text, listType: 'set' },
+      whole: { ...pair, mapType: 'atomic' },
+      free: { kind: 'any' },
+    };
+    const schema = struct(members);
+    for (const field of schema.fields) if (['zeroed', 'whole'].includes(field.name)) field.presence = 'always';
+    const scalar = fc.constantFrom('', 'a', 'b', null);
+    const item = fc.record({ name: scalar, value: scalar }, { requiredKeys: [] });
+    const value = fc.oneof(scalar, item, fc.array(fc.oneof(scalar, item), { maxLength: 2 }));
+    const oneItem = fc.tuple(fc.record({ name: scalar }));
+    const series = fc.oneof(...[value, oneItem].map((each) => fc.array(each, { minLength: 8 })));
+    const manager = () => new FieldManager({ apiVersion: 'v1', kind: 'Thing', schema });
+    const create = (by, object) => by.update(undefined, object, 'a', 'now');
+    fc.assert(
+      fc.property(fc.constantFrom(...Object.keys(members)), series, (name, values) => {
+        const used = manager();
+        for (const each of values) expect(create(used, { [name]: each })).toEqual(create(manager(), { [name]: each }));
+      }),
+      seeded(500),
+    );
+  });
+
+  it('that creates a like object shares its fields', () => {
+    const manager = new FieldManager({ apiVersion: 'v1', kind: 'Pod', schema: catalog.kind('v1', 'Pod') });
+    const create = (image) => manager.update(undefined, withContainer({ image }), 'a', 'now')[0].fieldsV1;
+    expect(create('one')).toBe(create('two'));
+  });
+
   it('moves its time only when it writes a field', () => {
     const object = configMap().update('a', { data: { x: '1', y: '1' } });
     expect(object.update('a', { data: { x: '1' } }).entries[0].time).toBe('1970-01-01T00:00:01Z');

@@ -1,7 +1,7 @@
 import type { ManagedFieldsEntry } from '#catalog/types/meta.v1.ts';
 import { NotYet } from '../errors/not-yet.ts';
 import { badRequest, messageOf, unclassified } from '../errors/status-error.ts';
-import { copyWith, deepEqual, isObject, type Json, type JsonObject } from '../json/value.ts';
+import { copyWith, deepEqual, isObject, isSameList, type Json, type JsonObject } from '../json/value.ts';
 import type { StructSchema } from '../schema/schema.ts';
 import { zeroValue } from '../schema/zero-value.ts';
 import { capUpdaters } from './cap-updaters.ts';
@@ -21,6 +21,7 @@ import {
 import { difference, type FieldSet, intersection, outside, setOfPaths, union } from './field-set.ts';
 import { clientAppliedFields, KUBECTL, refreshLastApplied } from './last-applied.ts';
 import { merge } from './merge.ts';
+import { type Outline, outlineOf } from './outline.ts';
 import { prune } from './prune.ts';
 import { type Shape, Shapes } from './shape.ts';
 import { statedFields } from './stated-fields.ts';
@@ -64,6 +65,9 @@ const NEVER_OWNED = setOfPaths([
   ...SERVER_METADATA.map((name) => ['metadata', name]),
 ]);
 
+/** The fields of a larger object are not kept for the next. */
+const MAX_OUTLINE = 4096;
+
 const NO_CHANGES: Changes = { written: undefined, removed: undefined };
 
 /** Keeps `metadata.managedFields` for the writes to one version of a resource, or to one of its subresources. */
@@ -73,6 +77,7 @@ export class FieldManager {
   private readonly ownVersion: Version;
   private readonly ignored: FieldSet | undefined;
   private readonly empty: JsonObject;
+  private lastCreated: { readonly outline: Outline; readonly fields: FieldSet | undefined } | undefined = undefined;
 
   constructor(private readonly options: FieldManagerOptions) {
     const { apiVersion, kind, schema } = options;
@@ -96,8 +101,10 @@ export class FieldManager {
       const entries = this.startingEntries(live, next);
       // An object that has lost its entries stays without until someone applies to it.
       if (entries.length === 0 && metadataOf(live).uid) return undefined;
+      const after = withManagedFields(next, undefined);
+      if (!live && entries.length === 0) return writeEntries([this.entry(manager, 'Update', now, this.created(after))]);
       const before = live ? withManagedFields(live, undefined) : this.empty;
-      return writeEntries(this.recordUpdate(entries, before, withManagedFields(next, undefined), manager, now));
+      return writeEntries(this.recordUpdate(entries, before, after, manager, now));
     } catch (error) {
       if (error instanceof NotYet) throw error;
       return undefined;
@@ -155,6 +162,15 @@ export class FieldManager {
     } catch (error) {
       throw unclassified(`failed to decode managed fields: ${messageOf(error)}`);
     }
+  }
+
+  /** The fields of an object that is new. */
+  private created(object: JsonObject): FieldSet | undefined {
+    const outline = outlineOf(object, this.empty, this.shape);
+    if (this.lastCreated && isSameList(outline, this.lastCreated.outline)) return this.lastCreated.fields;
+    const fields = this.recordUpdate([], this.empty, object, '', '')[0]?.fieldsV1;
+    if (outline.length <= MAX_OUTLINE) this.lastCreated = { outline, fields };
+    return fields;
   }
 
   private recordUpdate(entries: Entry[], before: JsonObject, after: JsonObject, manager: string, now: string): Entry[] {
