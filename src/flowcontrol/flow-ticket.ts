@@ -1,5 +1,5 @@
 import type { FlowSeries, Refusal } from './flow-metrics.ts';
-import type { Applicant, Named, Ticket } from './limiter.ts';
+import { type Applicant, isMutating, type Named, type Ticket } from './limiter.ts';
 import type { PriorityLevel, Queue, Waiter } from './priority-level.ts';
 import type { EventLoop, Turns } from './turns.ts';
 
@@ -39,7 +39,9 @@ export class FlowTicket implements Ticket, Waiter {
     this.since = loop.now();
     if (level.trySeat(seats)) {
       this.sitDown(this.since);
-      this.admitted = level.isExempt || turns.hasTime(this.since) || turns.wait(level.share, flow, isShort(request));
+      // A write waits even if there is time, so that all those that have come in by then are one group.
+      const startsNow = level.isExempt || (!isMutating(request.access) && turns.hasTime(this.since));
+      this.admitted = startsNow || turns.wait(level.share, flow, isShort(request));
     } else this.admitted = this.waitForSeats(request).then((isSeated) => this.answerInTurn(request, isSeated));
   }
 
