@@ -27,7 +27,8 @@ await build({
   format: 'cjs',
   banner: { js: "'use strict';" },
   define: { 'import.meta.url': '__filename' },
-  supported: { 'dynamic-import': false },
+  // Without the second, each run of such a literal would construct it anew.
+  supported: { 'dynamic-import': false, 'regexp-unicode-property-escapes': true },
   // Less to hold in memory. Names stay, for stack traces.
   minifyWhitespace: true,
   lineLimit: 200,

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { podTotals } from './pod-resources.ts';
+import { compareQuantities, podTotals } from './pod-resources.ts';
 
 const asking = (cpu, more = {}) => ({ name: 'app', resources: { requests: { cpu } }, ...more });
 const sidecar = (cpu) => asking(cpu, { name: 'sidecar', restartPolicy: 'Always' });
@@ -26,3 +26,11 @@ test.each([
 ])('%s', (_, spec, status, cpu) => {
   expect(String(podTotals({ spec, status }, 'requests').get('cpu'))).toBe(cpu);
 });
+
+test.each([
+  ['128Mi', '1000Mi', -1],
+  ['2Gi', '1000Mi', 1],
+  ['010m', '10m', 0],
+  ['1', '900m', 1],
+  ['1.5', '2', -1],
+])('%s compares to %s as %i', (left, right, order) => expect(compareQuantities(left, right)).toBe(order));

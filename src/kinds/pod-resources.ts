@@ -10,7 +10,8 @@ export type ResourceList = Record<string, string>;
 export type Amounts = Map<string, Quantity>;
 export type Bound = 'requests' | 'limits';
 
-// Both let the usual quantity go unparsed.
+// These let the usual quantity go unparsed.
+const WHOLE_UNITS = /^(\d{1,6})(m|[KMG]i|)$/;
 const MAY_HAVE_FRACTION = /[mun.]|[eE]-|[PE]i/;
 const MAY_BE_FINER_THAN_MILLI = /[un.]|[eE]-/;
 
@@ -21,8 +22,13 @@ export function hasFraction(quantity: string): boolean {
   return !amount.isInteger || BigInt.asIntN(64, amount.scaled() * 1000n) % 1000n !== 0n;
 }
 
-export const compareQuantities = (left: string, right: string): number =>
-  left === right ? 0 : Quantity.parse(left).compare(Quantity.parse(right));
+export function compareQuantities(left: string, right: string): number {
+  if (left === right) return 0;
+  const [leftPlain, rightPlain] = [WHOLE_UNITS.exec(left), WHOLE_UNITS.exec(right)];
+  if (leftPlain && rightPlain && leftPlain[2] === rightPlain[2])
+    return Math.sign(Number(leftPlain[1]) - Number(rightPlain[1]));
+  return Quantity.parse(left).compare(Quantity.parse(right));
+}
 
 /** The default of every list of resources: nothing is finer than a thousandth. */
 export function roundUpResources(list: ResourceList | undefined): void {

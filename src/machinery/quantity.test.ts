@@ -6,6 +6,7 @@ import { canonicalQuantity, Quantity } from './quantity.ts';
 test.each([
   ['0.5', '500m'],
   ['1000m', '1'],
+  ['512Mi', '512Mi'],
   ['1024Mi', '1Gi'],
   ['1.5Gi', '1536Mi'],
   ['0.5Ki', '512'],

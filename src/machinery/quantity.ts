@@ -167,7 +167,7 @@ function readSuffix(suffix: string): { format: QuantityFormat; power: number } {
 }
 
 /** Covers most real quantities: no leading or trailing zeros to move, and nothing to round. */
-const PLAINLY_CANONICAL = /^(?:0|[1-9]\d{0,2}[mkMGT]?)$/;
+const PLAINLY_CANONICAL = /^(?:0|[1-9]\d{0,2}(?:[mkMGT]|[KMGT]i)?)$/;
 
 /** The text that Kubernetes stores for a quantity. Throws a QuantityError. */
 export function canonicalQuantity(text: string): string {
