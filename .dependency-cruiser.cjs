@@ -10,6 +10,7 @@ const rows = [
   ['registry', 'webhooks'],
   ['storage', 'http'],
   ['cel', 'kinds', 'observability'],
+  ['http2'],
   ['contracts'],
   ['machinery'],
 ];

@@ -7,8 +7,8 @@ import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { Http2Connection } from '../src/http/http2/connection.ts';
-import { Stationery } from '../src/http/http2/outbox.ts';
-import { STATIC_TABLE } from '../src/http/http2/static-table.ts';
+import { Stationery } from '../src/http2/outbox.ts';
+import { STATIC_TABLE } from '../src/http2/static-table.ts';
 import { seeded } from './support/property.ts';
 
 async function connect(handle, settings = {}) {

@@ -3,8 +3,6 @@ import { type Duplex, type Readable, Writable } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
 import type { Eventually } from '../machinery/object.ts';
 
-export const MAX_HEADER_BYTES = 1 << 20;
-
 /** Text, or pieces that are sent one after the other and must not change meanwhile. */
 export type Payload = string | readonly Uint8Array[];
 

@@ -2,8 +2,8 @@
 import { Duplex } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { Http2Connection } from '../../src/http/http2/connection.ts';
-import { Stationery } from '../../src/http/http2/outbox.ts';
-import { FrameType, PREFACE } from '../../src/http/http2/protocol.ts';
+import { Stationery } from '../../src/http2/outbox.ts';
+import { FrameType, PREFACE } from '../../src/http2/protocol.ts';
 
 export function number(value) {
   const bytes = Buffer.alloc(4);

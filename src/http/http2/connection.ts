@@ -1,20 +1,23 @@
 import type { TLSSocket } from 'node:tls';
-import { messageOf } from '../../machinery/errors/status-error.ts';
-import { type Exchange, MAX_HEADER_BYTES } from '../exchange.ts';
-import { type FrameHandler, FrameReader } from './frame-reader.ts';
-import { HeaderDecoder, type HeaderList } from './header-decoder.ts';
-import { Outbox, type Stationery } from './outbox.ts';
+import { type FrameHandler, FrameReader } from '../../http2/frame-reader.ts';
+import { HeaderDecoder, type HeaderList } from '../../http2/header-decoder.ts';
+import { Outbox, type Stationery } from '../../http2/outbox.ts';
 import {
   CONNECTION_WINDOW,
   ConnectionError,
   ErrorCode,
+  encodeSettings,
   FIRST_WINDOW,
   Flag,
   FrameType,
+  MAX_HEADER_BYTES,
   MAX_PAYLOAD_BYTES,
+  readSettings,
   Setting,
   STREAM_WINDOW,
-} from './protocol.ts';
+} from '../../http2/protocol.ts';
+import { messageOf } from '../../machinery/errors/status-error.ts';
+import type { Exchange } from '../exchange.ts';
 import { requestHeaders } from './request-head.ts';
 import { type Carrier, Http2Exchange } from './stream.ts';
 
@@ -38,7 +41,7 @@ const violation = (why: string): Error => new ConnectionError(ErrorCode.protocol
 /** The server's side of one HTTP/2 connection (RFC 9113), without push, priorities or CONNECT. */
 export class Http2Connection implements FrameHandler, Carrier {
   readonly outbox: Outbox;
-  private readonly reader = new FrameReader(this);
+  private readonly reader = new FrameReader(this, 'preface');
   private readonly decoder = new HeaderDecoder();
   private readonly streams = new Map<number, Http2Exchange>();
   /** They are handled once all that came with them is read: their bodies, or their resets. */
@@ -118,8 +121,7 @@ export class Http2Connection implements FrameHandler, Carrier {
   }
 
   onSettings(payload: Buffer): void {
-    for (let at = 0; at < payload.length; at += 6) {
-      const [setting, value] = [payload.readUInt16BE(at), payload.readUInt32BE(at + 2)];
+    for (const [setting, value] of readSettings(payload)) {
       if (setting === Setting.initialWindow) this.outbox.setStreamWindow(value);
       const isInvalid =
         (setting === Setting.enablePush && value > 1) ||
@@ -209,14 +211,9 @@ export class Http2Connection implements FrameHandler, Carrier {
   }
 }
 
-function ownSettings(maxStreams: number): Buffer {
-  const settings = [
+const ownSettings = (maxStreams: number): Buffer =>
+  encodeSettings(
     [Setting.maxStreams, maxStreams],
     [Setting.initialWindow, STREAM_WINDOW],
     [Setting.maxHeaderList, MAX_HEADER_BYTES],
-  ] as const;
-  const payload = Buffer.alloc(6 * settings.length);
-  for (const [index, [setting, value]] of settings.entries())
-    payload.writeUInt32BE(value, payload.writeUInt16BE(setting, 6 * index));
-  return payload;
-}
+  );

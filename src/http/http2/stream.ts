@@ -1,11 +1,11 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import { Readable, Writable } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
+import type { Outbox } from '../../http2/outbox.ts';
+import { Outgoing } from '../../http2/outgoing.ts';
+import { ErrorCode, FrameType } from '../../http2/protocol.ts';
 import type { Eventually } from '../../machinery/object.ts';
 import { closedSink, type Exchange, type Payload } from '../exchange.ts';
-import { Answer } from './answer.ts';
-import type { Outbox } from './outbox.ts';
-import { ErrorCode, FrameType } from './protocol.ts';
 import { RequestBody } from './request-body.ts';
 
 /** What a stream needs of its connection. */
@@ -22,7 +22,7 @@ export class Http2Exchange implements Exchange {
   readonly method: string;
   readonly url: string;
   readonly socket: TLSSocket;
-  readonly answer: Answer;
+  readonly answer: Outgoing;
   /** Absent if the request ended with its headers. */
   readonly incoming: RequestBody | undefined;
   status = 0;
@@ -42,7 +42,7 @@ export class Http2Exchange implements Exchange {
     this.method = headers[':method'] as string;
     this.url = headers[':path'] as string;
     this.socket = carrier.socket;
-    this.answer = new Answer(id, this);
+    this.answer = new Outgoing(id, this);
     const length = headers['content-length'];
     this.incoming = hasBody ? new RequestBody(id, carrier.outbox, length ? Number(length) : undefined) : undefined;
   }

@@ -1,22 +1,13 @@
 // gRPC is HTTP/2 with five bytes before each message and a status in the trailers. That is all that etcd and KMS need.
-import { once } from 'node:events';
-import {
-  type ClientHttp2Session,
-  type ClientHttp2Stream,
-  connect,
-  constants,
-  type IncomingHttpHeaders,
-  type OutgoingHttpHeaders,
-} from 'node:http2';
-import { connect as connectSocket } from 'node:net';
+import type { OutgoingHttpHeaders } from 'node:http';
+import { connect, isIP, type Socket } from 'node:net';
 import { unescape as unescapePercents } from 'node:querystring';
-import type { ConnectionOptions } from 'node:tls';
-import { messageOf } from '../../machinery/errors/status-error.ts';
+import { type ConnectionOptions, connect as connectTls } from 'node:tls';
+import { urlToHttpOptions } from 'node:url';
+import { type ClientStream, Http2Client } from '../../http2/client.ts';
 import { frame, Unframer } from './framing.ts';
 
 export const Code = { deadlineExceeded: 4, outOfRange: 11, unavailable: 14 } as const;
-
-const WINDOW_BYTES = 16 << 20;
 
 export class GrpcError extends Error {
   constructor(
@@ -44,112 +35,125 @@ export interface GrpcStream {
   cancel(): void;
 }
 
-/** Follows a call to learn how it ended. The result tells, once the stream has closed: `undefined` for success. */
-function outcomeOf(stream: ClientHttp2Stream): () => GrpcError | undefined {
-  let status: IncomingHttpHeaders = {};
-  let fault = 'the connection was lost';
-  const keep = (headers: IncomingHttpHeaders): void => {
-    status = headers;
-  };
-  // A call that fails at once has its status in its only headers.
-  stream.on('response', keep).on('trailers', keep);
-  stream.on('error', (error: Error) => {
-    fault = messageOf(error.cause ?? error);
-  });
-  return () => {
-    const code = status['grpc-status'];
-    if (code === undefined) return new GrpcError(Code.unavailable, fault);
-    return code === '0'
-      ? undefined
-      : new GrpcError(Number(code), unescapePercents(String(status['grpc-message'] ?? '')));
-  };
+function dial({ origin, socketPath, tls }: GrpcTarget): Socket {
+  if (socketPath) return connect(socketPath);
+  const { protocol, hostname, port } = urlToHttpOptions(new URL(origin));
+  const host = hostname ?? '';
+  if (protocol !== 'https:') return connect(Number(port ?? 80), host).setNoDelay();
+  const servername = isIP(host) ? undefined : host;
+  return connectTls({ ...tls, host, port: Number(port ?? 443), servername, ALPNProtocols: ['h2'] }).setNoDelay();
+}
+
+/** How a call ended, by its last headers: `undefined` for success. One that fails at once has no others. */
+function outcomeOf(headers: readonly string[], fault: string | undefined): GrpcError | undefined {
+  const find = (name: string): string | undefined => headers.find((_, at) => at % 2 === 1 && headers[at - 1] === name);
+  const code = find('grpc-status');
+  if (code === undefined) return new GrpcError(Code.unavailable, fault ?? 'the answer is not gRPC');
+  return code === '0' ? undefined : new GrpcError(Number(code), unescapePercents(find('grpc-message') ?? ''));
 }
 
 export class GrpcConnection {
   private constructor(
-    private readonly session: ClientHttp2Session,
+    private readonly client: Http2Client,
     private readonly headers: OutgoingHttpHeaders,
   ) {}
 
   /** Resolves once the server has spoken, since the kernel accepts connections for one that is stopped. */
-  static async open({ origin, socketPath, tls, metadata }: GrpcTarget, timeoutMs: number): Promise<GrpcConnection> {
-    const session = connect(origin, {
-      ...tls,
-      ...(socketPath && { createConnection: () => connectSocket(socketPath) }),
-      maxSessionMemory: 4096,
-      settings: { initialWindowSize: WINDOW_BYTES },
+  static async open(target: GrpcTarget, timeoutMs: number): Promise<GrpcConnection> {
+    const { protocol, host } = new URL(target.origin);
+    const client = new Http2Client(dial(target));
+    const timer = setTimeout(() => client.destroy('it does not answer'), timeoutMs);
+    await client.ready.finally(() => clearTimeout(timer));
+    return new GrpcConnection(client, {
+      ':method': 'POST',
+      ':scheme': protocol.slice(0, -1),
+      ':authority': host,
+      ':path': '',
+      'content-type': 'application/grpc',
+      te: 'trailers',
+      ...target.metadata,
     });
-    // Each call that it affects gets the error too.
-    session.on('error', () => {});
-    const timer = setTimeout(() => session.destroy(new Error('it does not answer')), timeoutMs);
-    const closed = once(session, 'close').then(() => Promise.reject(new Error('it closed the connection')));
-    try {
-      await Promise.race([once(session, 'remoteSettings'), closed]);
-    } finally {
-      clearTimeout(timer);
-    }
-    session.setLocalWindowSize(WINDOW_BYTES);
-    const headers = { ':method': 'POST', 'content-type': 'application/grpc', te: 'trailers', ...metadata };
-    return new GrpcConnection(session, headers);
   }
 
   get isOpen(): boolean {
-    return !this.session.closed && !this.session.destroyed;
+    return this.client.isOpen;
   }
 
   /** Rejects with a GrpcError. */
   call(path: string, request: Uint8Array, timeoutMs: number): Promise<Buffer> {
     return new Promise((resolve, reject) => {
-      const stream = this.start(path);
-      const outcome = outcomeOf(stream);
-      const chunks: Buffer[] = [];
-      const timer = setTimeout(() => {
-        reject(new GrpcError(Code.deadlineExceeded, 'context deadline exceeded'));
-        stream.close(constants.NGHTTP2_CANCEL);
-      }, timeoutMs);
-      stream.on('data', (chunk: Buffer) => chunks.push(chunk));
-      stream.on('close', () => {
+      const unframer = new Unframer();
+      let message: Buffer | undefined;
+      const onData = (data: Buffer): void => {
+        stream.consumed(data.length);
+        message ??= unframer.push(data)[0];
+      };
+      const stream = this.start(path, onData, (error) => {
         clearTimeout(timer);
-        const error = outcome();
-        const [message] = new Unframer().push(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
         if (error || !message) reject(error ?? new GrpcError(Code.unavailable, 'the answer was cut short'));
         else resolve(message);
       });
-      stream.end(frame(request));
+      const timer = setTimeout(() => {
+        reject(new GrpcError(Code.deadlineExceeded, 'context deadline exceeded'));
+        stream.cancel();
+      }, timeoutMs);
+      stream.write(frame(request), true);
     });
   }
 
   stream(path: string): GrpcStream {
-    const stream = this.start(path);
-    const outcome = outcomeOf(stream);
+    const unread: Buffer[] = [];
+    let end: GrpcError | undefined;
+    let wake = (): void => {};
+    const onData = (data: Buffer): void => {
+      unread.push(data);
+      wake();
+    };
+    const stream = this.start(path, onData, (error) => {
+      end = error ?? new GrpcError(Code.unavailable, 'the server ended the stream');
+      wake();
+    });
     return {
-      send: (message) => void stream.write(frame(message)),
-      cancel: () => void stream.destroy(),
+      send: (message) => stream.write(frame(message), false),
+      cancel() {
+        unread.length = 0;
+        stream.cancel();
+      },
       async *received() {
         const unframer = new Unframer();
-        try {
-          for await (const chunk of stream) yield unframer.push(chunk as Buffer);
-        } catch {
-          // The outcome has it.
+        for (;;) {
+          const chunks = unread.splice(0);
+          for (const { length } of chunks) stream.consumed(length);
+          if (chunks.length > 0) yield chunks.flatMap((chunk) => unframer.push(chunk));
+          else if (end) throw end;
+          else
+            await new Promise<void>((resolve) => {
+              wake = resolve;
+            });
         }
-        throw outcome() ?? new GrpcError(Code.unavailable, 'the server ended the stream');
       },
     };
   }
 
   /** Calls that are under way get `graceMs` to finish. */
   close(graceMs = 0): void {
-    const { session } = this;
-    session.close();
-    if (graceMs === 0) session.destroy();
-    else setTimeout(() => session.destroy(), graceMs).unref();
+    const { client } = this;
+    client.close();
+    if (graceMs === 0) client.destroy();
+    else setTimeout(() => client.destroy(), graceMs).unref();
   }
 
-  private start(path: string): ClientHttp2Stream {
-    try {
-      return this.session.request({ ':path': path, ...this.headers });
-    } catch (error) {
-      throw new GrpcError(Code.unavailable, messageOf(error));
-    }
+  private start(
+    path: string,
+    onData: (data: Buffer) => void,
+    onEnd: (error: GrpcError | undefined) => void,
+  ): ClientStream {
+    if (!this.isOpen) throw new GrpcError(Code.unavailable, 'the connection has closed');
+    let lastHeaders: readonly string[] = [];
+    const onHeaders = (list: readonly string[]): void => {
+      lastHeaders = list;
+    };
+    const onClose = (fault: string | undefined): void => onEnd(outcomeOf(lastHeaders, fault));
+    return this.client.request({ ...this.headers, ':path': path }, { onHeaders, onData, onClose });
   }
 }

@@ -1,18 +1,18 @@
 import type { OutgoingHttpHeaders } from 'node:http';
-import { type ByteWriter, emptyWriter } from '../../machinery/codec/byte-writer.ts';
+import { type ByteWriter, emptyWriter } from '../machinery/codec/byte-writer.ts';
 import { encodeHeaders, NO_TABLE } from './header-encoder.ts';
 import { Flag, FrameType, MAX_PAYLOAD_BYTES, writeFrameHead } from './protocol.ts';
 
 /** What one stream has yet to send. It becomes frames only as the connection is ready for them. */
-export class Answer {
-  /** What the client has granted beyond the window that every stream starts with, less what was sent. */
+export class Outgoing {
+  /** What the peer has granted beyond the window that every stream starts with, less what was sent. */
   credit = 0;
   /** Nothing more will be added. */
   isComplete = false;
   /** Its last frame has been written. */
   hasEnded = false;
   waitingBytes = 0;
-  private status = 0;
+  private status: number | undefined = undefined;
   private headers: OutgoingHttpHeaders | undefined;
   private chunks: Uint8Array[] = [];
   /** How much of the first chunk is sent. */
@@ -28,7 +28,8 @@ export class Answer {
     return this.headers !== undefined;
   }
 
-  begin(status: number, headers: OutgoingHttpHeaders): void {
+  /** A request has no status. */
+  begin(status: number | undefined, headers: OutgoingHttpHeaders): void {
     this.status = status;
     this.headers = headers;
   }
@@ -46,7 +47,7 @@ export class Answer {
   writeHead(out: ByteWriter, isFirstOfConnection: boolean, date: string): void {
     const headers = this.headers ?? {};
     this.headers = undefined;
-    headers.date ??= date;
+    if (this.status) headers.date ??= date;
     const block = emptyWriter();
     if (isFirstOfConnection) block.byte(NO_TABLE);
     encodeHeaders(block, this.status, headers);

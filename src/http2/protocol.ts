@@ -1,5 +1,5 @@
 // The numbers of RFC 9113, and the limits that keelson announces.
-import type { ByteWriter } from '../../machinery/codec/byte-writer.ts';
+import type { ByteWriter } from '../machinery/codec/byte-writer.ts';
 
 export const PREFACE = 'PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n';
 
@@ -38,12 +38,14 @@ export const FRAME_HEAD_BYTES = 9;
 export const MAX_PAYLOAD_BYTES = 16_384;
 export const FIRST_WINDOW = 65_535;
 export const MAX_WINDOW = 2 ** 31 - 1;
+export const MAX_STREAM_ID = 2 ** 31 - 1;
+export const MAX_HEADER_BYTES = 1 << 20;
 
 /** How much of a body a client may send before anyone has asked for it. */
 export const STREAM_WINDOW = 256 << 10;
 export const CONNECTION_WINDOW = 4 << 20;
 
-/** A fault of the client that ends its whole connection. */
+/** A fault of the peer that ends its whole connection. */
 export class ConnectionError extends Error {
   constructor(
     readonly code: number,
@@ -66,4 +68,17 @@ export function writeFrameHead(out: ByteWriter, length: number, type: number, fl
   bytes[at + 7] = id >> 8;
   bytes[at + 8] = id;
   out.length += FRAME_HEAD_BYTES;
+}
+
+type SettingValue = readonly [setting: number, value: number];
+
+export function encodeSettings(...settings: SettingValue[]): Buffer {
+  const payload = Buffer.alloc(6 * settings.length);
+  for (const [index, [setting, value]] of settings.entries())
+    payload.writeUInt32BE(value, payload.writeUInt16BE(setting, 6 * index));
+  return payload;
+}
+
+export function* readSettings(payload: Buffer): Generator<SettingValue> {
+  for (let at = 0; at < payload.length; at += 6) yield [payload.readUInt16BE(at), payload.readUInt32BE(at + 2)];
 }

@@ -1,11 +1,11 @@
 // Cuts a connection's bytes into frames, and checks what can be checked without knowing its streams.
-import { MAX_HEADER_BYTES } from '../exchange.ts';
 import {
   ConnectionError,
   ErrorCode,
   Flag,
   FRAME_HEAD_BYTES,
   FrameType,
+  MAX_HEADER_BYTES,
   MAX_PAYLOAD_BYTES,
   PREFACE,
 } from './protocol.ts';
@@ -14,10 +14,10 @@ export interface FrameHandler {
   onHeaders(id: number, block: Buffer, endsStream: boolean): void;
   /** `cost` is what flow control counts, padding included. */
   onData(id: number, data: Buffer, cost: number, endsStream: boolean): void;
-  onReset(id: number): void;
+  onReset(id: number, code: number): void;
   onSettings(payload: Buffer): void;
   onPing(payload: Buffer): void;
-  onGoAway(): void;
+  onGoAway(lastServedId: number): void;
   onWindowUpdate(id: number, increment: number): void;
 }
 
@@ -45,12 +45,15 @@ const MAX_FRAGMENTS = (2 * MAX_HEADER_BYTES) / MAX_PAYLOAD_BYTES;
 const violation = (why: string): Error => new ConnectionError(ErrorCode.protocol, why);
 
 export class FrameReader {
-  private expected: 'preface' | 'settings' | 'any' = 'preface';
   /** The beginning of a frame whose end is yet to come. */
   private partial: Buffer | undefined;
   private continued: { readonly id: number; readonly endsStream: boolean; readonly fragments: Buffer[] } | undefined;
 
-  constructor(private readonly handler: FrameHandler) {}
+  constructor(
+    private readonly handler: FrameHandler,
+    /** A client begins with the preface, and a server with its settings. */
+    private expected: 'preface' | 'settings' | 'any',
+  ) {}
 
   /** Throws a ConnectionError. */
   read(chunk: Buffer): void {
@@ -88,11 +91,11 @@ export class FrameReader {
     } else if (type === FrameType.data) handler.onData(id, contentOf(payload, flags, 0), payload.length, endsStream);
     else if (type === FrameType.windowUpdate) handler.onWindowUpdate(id, payload.readInt32BE() & WITHOUT_RESERVED_BIT);
     else if (type === FrameType.continuation) this.continuation(payload, flags);
-    else if (type === FrameType.reset) handler.onReset(id);
+    else if (type === FrameType.reset) handler.onReset(id, payload.readUInt32BE());
     else if (type === FrameType.settings && !(flags & Flag.ack)) handler.onSettings(payload);
     else if (type === FrameType.ping && !(flags & Flag.ack)) handler.onPing(payload);
-    else if (type === FrameType.goAway) handler.onGoAway();
-    else if (type === FrameType.pushPromise) throw violation('a client cannot push');
+    else if (type === FrameType.goAway) handler.onGoAway(payload.readInt32BE() & WITHOUT_RESERVED_BIT);
+    else if (type === FrameType.pushPromise) throw violation('nothing may be pushed');
   }
 
   private check(type: number, flags: number, id: number, length: number): void {

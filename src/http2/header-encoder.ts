@@ -1,17 +1,17 @@
 // Writes HPACK's plainest form: literal fields, which neither side has to remember.
 import type { OutgoingHttpHeaders } from 'node:http';
-import type { ByteWriter } from '../../machinery/codec/byte-writer.ts';
+import type { ByteWriter } from '../machinery/codec/byte-writer.ts';
 import { STATIC_TABLE } from './static-table.ts';
 
 const NAME_INDEXES = new Map(STATIC_TABLE.map(([name], index) => [name, index + 1]));
 const [TAB, SPACE, DELETE] = [0x09, 0x20, 0x7f];
 
-/** Sets the size of the client's table to 0. Said once, it answers whatever limit the client sets, then or later. */
+/** Sets the size of the peer's table to 0. Said once, it answers whatever limit the peer sets, then or later. */
 export const NO_TABLE = 0x20;
 
 /** The values have a byte to a character. */
-export function encodeHeaders(out: ByteWriter, status: number, headers: OutgoingHttpHeaders): void {
-  writeField(out, ':status', String(status));
+export function encodeHeaders(out: ByteWriter, status: number | undefined, headers: OutgoingHttpHeaders): void {
+  if (status) writeField(out, ':status', String(status));
   for (const name in headers) {
     const value = headers[name];
     if (Array.isArray(value)) for (const each of value) writeField(out, name, each);

@@ -1,11 +1,11 @@
 import type { Duplex } from 'node:stream';
-import type { ByteWriter } from '../../machinery/codec/byte-writer.ts';
-import { WriterPool } from '../../machinery/codec/writer-pool.ts';
-import type { Answer } from './answer.ts';
+import type { ByteWriter } from '../machinery/codec/byte-writer.ts';
+import { WriterPool } from '../machinery/codec/writer-pool.ts';
+import type { Outgoing } from './outgoing.ts';
 import { ConnectionError, ErrorCode, FIRST_WINDOW, MAX_WINDOW, writeFrameHead } from './protocol.ts';
 
 const WRITE_BYTES = 256 << 10;
-/** What one answer may write before the next has its turn. */
+/** What one stream may write before the next has its turn. */
 const SHARE_BYTES = 512 << 10;
 /** A shorter write is copied, so that thousands of connections can be written to in one turn from one buffer. */
 const LENT_ABOVE_BYTES = 16 << 10;
@@ -35,15 +35,15 @@ export class Stationery {
 
 /**
  * All that a connection has to send. What a turn of the event loop adds leaves in one write, and no write begins until
- * the one before has left. So a client that reads nothing holds one write, and its answers stay open streams.
+ * the one before has left. So a peer that reads nothing holds one write, and its streams stay open.
  */
 export class Outbox {
   private window = FIRST_WINDOW;
   private streamWindow = FIRST_WINDOW;
   private readonly control: ControlFrame[] = [];
   /** In the order of their turns. */
-  private readonly ready = new Set<Answer>();
-  private readonly lackingWindow = new Set<Answer>();
+  private readonly ready = new Set<Outgoing>();
+  private readonly lackingWindow = new Set<Outgoing>();
   private lent: ByteWriter | undefined;
   private hasSentHeaders = false;
   private isFlushDue = false;
@@ -60,8 +60,13 @@ export class Outbox {
   }
 
   addFrame(type: number, flags: number, id: number, payload: Uint8Array): void {
-    this.control.push({ type, flags, id, payload });
+    this.holdFrame(type, flags, id, payload);
     this.flushSoon();
+  }
+
+  /** It leaves with the next write, and causes none. */
+  holdFrame(type: number, flags: number, id: number, payload: Uint8Array): void {
+    this.control.push({ type, flags, id, payload });
   }
 
   /** A frame whose payload is one number. */
@@ -70,23 +75,23 @@ export class Outbox {
   }
 
   /** It has something new to send. */
-  offer(answer: Answer): void {
-    if (this.lackingWindow.size > 0) this.lackingWindow.delete(answer);
-    this.ready.add(answer);
+  offer(outgoing: Outgoing): void {
+    if (this.lackingWindow.size > 0) this.lackingWindow.delete(outgoing);
+    this.ready.add(outgoing);
     this.flushSoon();
   }
 
-  withdraw(answer: Answer): void {
-    this.ready.delete(answer);
-    this.lackingWindow.delete(answer);
-    answer.discard();
+  withdraw(outgoing: Outgoing): void {
+    this.ready.delete(outgoing);
+    this.lackingWindow.delete(outgoing);
+    outgoing.discard();
   }
 
   /** Returns false if the window has grown past what the protocol allows. */
-  widenStream(answer: Answer, increment: number): boolean {
-    answer.credit += increment;
-    if (this.lackingWindow.has(answer)) this.offer(answer);
-    return this.streamWindow + answer.credit <= MAX_WINDOW;
+  widenStream(outgoing: Outgoing, increment: number): boolean {
+    outgoing.credit += increment;
+    if (this.lackingWindow.has(outgoing)) this.offer(outgoing);
+    return this.streamWindow + outgoing.credit <= MAX_WINDOW;
   }
 
   widenConnection(increment: number): void {
@@ -121,11 +126,11 @@ export class Outbox {
       else if (this.isEnding) socket.end();
       stationery.writers.takeBack(out);
     }
-    for (const answer of sent) answer.owner.onSent();
+    for (const outgoing of sent) outgoing.owner.onSent();
   }
 
   private retryAll(): void {
-    for (const answer of this.lackingWindow) this.offer(answer);
+    for (const outgoing of this.lackingWindow) this.offer(outgoing);
   }
 
   private flushSoon(): void {
@@ -146,25 +151,25 @@ export class Outbox {
     if (this.ready.size > 0 || this.control.length > 0 || this.isEnding) this.flush();
   };
 
-  /** Returns the answers that have nothing left. */
-  private fill(out: ByteWriter): Answer[] {
+  /** Returns those that have nothing left. */
+  private fill(out: ByteWriter): Outgoing[] {
     for (const { type, flags, id, payload } of this.control.splice(0)) {
       writeFrameHead(out, payload.length, type, flags, id);
       out.raw(payload);
     }
-    const sent: Answer[] = [];
+    const sent: Outgoing[] = [];
     const date = this.stationery.date();
-    for (const answer of this.ready) {
+    for (const outgoing of this.ready) {
       if (out.length >= WRITE_BYTES) break;
-      this.ready.delete(answer);
-      if (answer.hasHead) {
-        answer.writeHead(out, !this.hasSentHeaders, date);
+      this.ready.delete(outgoing);
+      if (outgoing.hasHead) {
+        outgoing.writeHead(out, !this.hasSentHeaders, date);
         this.hasSentHeaders = true;
       }
-      const written = answer.writeData(out, Math.min(this.window, this.streamWindow + answer.credit, SHARE_BYTES));
+      const written = outgoing.writeData(out, Math.min(this.window, this.streamWindow + outgoing.credit, SHARE_BYTES));
       this.window -= written;
-      if (answer.waitingBytes === 0) sent.push(answer);
-      else (written > 0 ? this.ready : this.lackingWindow).add(answer);
+      if (outgoing.waitingBytes === 0) sent.push(outgoing);
+      else (written > 0 ? this.ready : this.lackingWindow).add(outgoing);
     }
     return sent;
   }

@@ -1,7 +1,6 @@
 // Reads HPACK (RFC 7541).
-import { MAX_HEADER_BYTES } from '../exchange.ts';
 import { decodeHuffman } from './huffman.ts';
-import { ConnectionError, ErrorCode } from './protocol.ts';
+import { ConnectionError, ErrorCode, MAX_HEADER_BYTES } from './protocol.ts';
 import { STATIC_TABLE } from './static-table.ts';
 
 const MAX_TABLE_BYTES = 4096;
