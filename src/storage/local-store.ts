@@ -27,6 +27,12 @@ const placeOf = (collection: string, key: string): Place => ({
   path: `${DEFAULT_PREFIX}/${collection}/${key}`,
 });
 
+interface Write {
+  readonly collection: Collection;
+  readonly change: Change;
+  readonly content: Buffer | undefined;
+}
+
 /** The changes that will share one sync. */
 class Group {
   readonly changes: Change[] = [];
@@ -38,7 +44,7 @@ class Group {
     this.settle = resolve;
   });
 
-  add(collection: Collection, change: Change, content: Buffer | undefined): void {
+  add({ collection, change, content }: Write): void {
     this.changes.push(change);
     this.contents.push(content);
     this.keys.set(collection, (this.keys.get(collection) ?? new Set()).add(change.key));
@@ -102,19 +108,16 @@ export class LocalStore implements Store {
       if (pending) return pending.then(() => undefined);
       if (collection.get(key) !== expected && !recreates) return undefined;
     }
-    const writes = mutations.filter(({ action }) => action !== 'keep');
+    const writes = this.prepare(mutations);
     if (writes.length === 0) return [];
 
-    const changes = writes.map((mutation, index) => changeOf(mutation, this.lastAssigned + 1 + index));
-    const contents = changes.map((change) => this.contentOf(change));
-    const revision = this.lastAssigned + changes.length;
-    this.lastAssigned = revision;
+    this.lastAssigned += writes.length;
+    const revision = this.lastAssigned;
     const group = this.openGroup();
-    for (const [index, { collection }] of writes.entries())
-      group.add(collection, changes[index] as Change, contents[index]);
+    for (const write of writes) group.add(write);
     await group.settled;
     if (this.revision < revision) throw this.failure;
-    return changes;
+    return writes.map(({ change }) => change);
   }
 
   isStoredAs({ name }: Collection, { key, revision }: Entry): Eventually<boolean> {
@@ -168,6 +171,17 @@ export class LocalStore implements Store {
     });
     await Promise.all(fetchingKeys);
     this.memory.revision = this.lastAssigned = Math.max(revision, 1);
+  }
+
+  /** Apart from adding them, since encrypting one may throw. */
+  private prepare(mutations: readonly Mutation[]): Write[] {
+    const writes: Write[] = [];
+    for (const mutation of mutations) {
+      if (mutation.action === 'keep') continue;
+      const change = changeOf(mutation, this.lastAssigned + 1 + writes.length);
+      writes.push({ collection: mutation.collection, change, content: this.contentOf(change) });
+    }
+    return writes;
   }
 
   private contentOf({ collection, key, current }: Change): Buffer | undefined {
