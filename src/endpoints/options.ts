@@ -121,13 +121,16 @@ interface Watching {
 }
 
 export function listOptions(
-  { query }: ApiRequest,
+  { query, access }: ApiRequest,
   resource: Resource,
   namespace: string,
   watching?: Watching,
 ): ListOptions {
   const fields = parseFieldSelector(query.get('fieldSelector') ?? '');
-  const labels = parseLabelSelector(query.get('labelSelector') ?? '');
+  // Mostly it has been parsed for the authorizers already.
+  const labels =
+    access.labelSelector?.map(({ key, operator, values }) => ({ key, operator, values: new Set(values) })) ??
+    parseLabelSelector(query.get('labelSelector') ?? '');
   const options = {
     resourceVersion: query.get('resourceVersion') ?? '',
     resourceVersionMatch: query.get('resourceVersionMatch') ?? '',

@@ -1,6 +1,7 @@
 import type { KeyRange } from '../storage/collection.ts';
 import type { Entry } from '../storage/entry.ts';
 import { followInSlices } from '../storage/follow-in-slices.ts';
+import { SortedEntries } from '../storage/sorted-entries.ts';
 import type { Repository } from './repository.ts';
 import { attributeOf, type Selection } from './selection.ts';
 
@@ -12,7 +13,7 @@ const MOST_INDEXES = 8;
 const NO_ATTRIBUTE = 'label:';
 
 interface Index {
-  readonly byValue: Map<string, Set<Entry>>;
+  readonly byValue: Map<string, SortedEntries>;
   /** Absent once it is whole. */
   building: Promise<void> | undefined;
   stop(): void;
@@ -44,17 +45,8 @@ export class SelectorIndex {
     const { collection } = this.repository;
     const pin = selection.valuePin;
     const index = pin && this.byAttribute.get(pin.attribute);
-    const found =
-      index && !index.building && revision === collection.store.revision
-        ? (index.byValue.get(pin.value) ?? new Set<Entry>())
-        : undefined;
-    // Sorting most of the objects would cost more than passing over the rest.
-    if (!found || found.size * 8 > collection.count(range, revision)) collection.scan(range, revision, visit);
-    else
-      [...found]
-        .filter(({ key }) => key >= range.from && (range.to === undefined || key < range.to))
-        .sort((a, b) => (a.key < b.key ? -1 : 1))
-        .every(visit);
+    if (!index || index.building || revision !== collection.store.revision) collection.scan(range, revision, visit);
+    else index.byValue.get(pin.value)?.scan(range.from, range.to, visit);
   }
 
   dropAll(): void {
@@ -67,7 +59,7 @@ export class SelectorIndex {
   }
 
   private build(attribute: string): Index {
-    const byValue = new Map<string, Set<Entry>>();
+    const byValue = new Map<string, SortedEntries>();
     const read = (entry: Entry): string | undefined => {
       try {
         return attributeOf(this.repository, entry, attribute);
@@ -79,9 +71,15 @@ export class SelectorIndex {
     };
     const update = (current: Entry | undefined, previous: Entry | undefined): void => {
       const [before, after] = [previous && read(previous), current && read(current)];
-      if (current && after !== undefined) byValue.set(after, (byValue.get(after) ?? new Set()).add(current));
-      const left = before === undefined ? undefined : byValue.get(before);
-      if (previous && left?.delete(previous) && left.size === 0) byValue.delete(before as string);
+      if (previous && before !== undefined && before !== after) {
+        const left = byValue.get(before);
+        left?.delete(previous.key);
+        if (left?.isEmpty) byValue.delete(before);
+      }
+      if (!current || after === undefined) return;
+      const joined = byValue.get(after) ?? new SortedEntries();
+      byValue.set(after, joined);
+      joined.set(current);
     };
     const { caughtUp, stop } = followInSlices(this.repository.collection, update, this.repository.summarizing);
     const index: Index = {

@@ -17,6 +17,10 @@ export function lowerBound(length: number, isBefore: (index: number) => boolean)
 export class SortedEntries {
   private readonly pages: Entry[][] = [];
 
+  get isEmpty(): boolean {
+    return this.pages.length === 0;
+  }
+
   /** Where `key` is or belongs. */
   private locate(key: string): [pageIndex: number, index: number] {
     const { pages } = this;
