@@ -64,8 +64,10 @@ function tuneV8(): void {
   setFlagsFromString('--semi-space-growth-factor=16');
   // Full collections are the longest pauses, and the heap is the smaller part of memory.
   setFlagsFromString('--heap-growing-percent=300');
-  // Requests run much code a few times each. Compiling it with all that V8 would inline costs more than it saves.
+  // Requests run much code a few times each. Compiling it with all that V8 would inline or copy costs more than it saves.
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=150');
+  setFlagsFromString('--no-turbo-inline-array-builtins');
+  setFlagsFromString('--no-turbo-loop-peeling');
   // With Node's 8 kB, most answers would need a buffer of their own, which costs more than filling it.
   Buffer.poolSize = 64 << 10;
 }
