@@ -67,6 +67,8 @@ export async function openDatabase(folder: string, location: string, isNew: bool
     keyEncoding: 'buffer',
     valueEncoding: 'buffer',
     cacheSize: 0,
+    // Each block is compressed alone. Objects are much alike, and the default of 4 kB holds one.
+    blockSize: 32 << 10,
   });
   try {
     await database.open();
