@@ -19,7 +19,7 @@ import {
 
 /** For each stream, and for the connection. */
 const WINDOW_BYTES = 16 << 20;
-/** gRPC servers ping after nearly every request to measure the line. The answer waits this long for company. */
+/** To measure the line, a gRPC server pings after every request unless a ping is still unanswered. */
 const PING_PATIENCE_MS = 50;
 const NOTHING = Buffer.alloc(0);
 
@@ -62,11 +62,11 @@ export class Http2Client implements FrameHandler {
   private ungranted = 0;
   private isClosing = false;
   private fault = 'the connection was lost';
-  private pingTimer: NodeJS.Timeout | undefined;
   private onReady: () => void = () => {};
 
   constructor(
     private readonly socket: Duplex,
+    /** Stream ids are odd, and only rise. */
     private nextId = 1,
   ) {
     this.outbox = new Outbox(socket, new Stationery());
@@ -82,7 +82,6 @@ export class Http2Client implements FrameHandler {
     this.ready = new Promise((resolve, reject) => {
       this.onReady = resolve;
       socket.on('close', () => {
-        clearTimeout(this.pingTimer);
         reject(new Error(this.fault));
         for (const stream of this.streams.values()) this.finish(stream, this.fault);
       });
@@ -156,11 +155,8 @@ export class Http2Client implements FrameHandler {
   }
 
   onPing(payload: Buffer): void {
-    this.outbox.holdFrame(FrameType.ping, Flag.ack, 0, Uint8Array.from(payload));
-    this.pingTimer ??= setTimeout(() => {
-      this.pingTimer = undefined;
-      this.outbox.flush();
-    }, PING_PATIENCE_MS);
+    const echo = Uint8Array.from(payload);
+    setTimeout(() => this.outbox.addFrame(FrameType.ping, Flag.ack, 0, echo), PING_PATIENCE_MS).unref();
   }
 
   onGoAway(lastServedId: number): void {

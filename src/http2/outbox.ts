@@ -60,13 +60,8 @@ export class Outbox {
   }
 
   addFrame(type: number, flags: number, id: number, payload: Uint8Array): void {
-    this.holdFrame(type, flags, id, payload);
-    this.flushSoon();
-  }
-
-  /** It leaves with the next write, and causes none. */
-  holdFrame(type: number, flags: number, id: number, payload: Uint8Array): void {
     this.control.push({ type, flags, id, payload });
+    this.flushSoon();
   }
 
   /** A frame whose payload is one number. */
