@@ -42,6 +42,7 @@ export class Selection {
   readonly range: KeyRange;
   /** Whether anything but the URL's namespace narrows it. */
   readonly hasSelectors: boolean;
+  readonly hasOneSelector: boolean;
   private readonly repository: Repository;
   private readonly fields: readonly FieldRequirement[];
   private madeSignature: string | undefined = undefined;
@@ -55,6 +56,7 @@ export class Selection {
     this.repository = resource.repository;
     this.fields = fields.map((each) => ({ ...each, field: storedFieldName(resource, each.field) }));
     this.hasSelectors = labels.length + fields.length > 0;
+    this.hasOneSelector = labels.length + fields.length === 1;
     const name = this.required(NAME);
     const within = resource.info.namespaced ? namespace || this.required(NAMESPACE) : '';
     const key = name !== undefined && (within || !resource.info.namespaced) ? keyOf(name, within) : undefined;

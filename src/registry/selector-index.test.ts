@@ -29,6 +29,8 @@ test('lists by selector agree with a plain list, while objects change and indexe
     const page = await api.must.get(`${query}&limit=10`);
     const rest = await api.must.get(`${query}&continue=${page.metadata.continue}`);
     expect(names([...page.items, ...rest.items])).toEqual(expected);
+    const narrower = await api.must.get(`${query}&fieldSelector=metadata.name!=${expected[0]}`);
+    expect(names(narrower.items)).toEqual(expected.slice(1));
     const watch = await api.watch(query);
     expect(names((await watch.take(expected.length)).map(({ object }) => object))).toEqual(expected);
     watch.close();

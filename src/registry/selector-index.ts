@@ -19,6 +19,9 @@ interface Index {
   stop(): void;
 }
 
+/** `isSelected` is true where the index alone can tell. */
+type Visitor = (entry: Entry, isSelected?: boolean) => boolean;
+
 /** Finds the objects with a label or a field, such as the pods of a node. An index is made when it is first wanted. */
 export class SelectorIndex {
   /** The one that was used last comes last. */
@@ -41,12 +44,12 @@ export class SelectorIndex {
   }
 
   /** Visits in key order at least what `selection` has in `range` at `revision`, until `visit` returns false. */
-  scan(selection: Selection, range: KeyRange, revision: number, visit: (entry: Entry) => boolean): void {
+  scan(selection: Selection, range: KeyRange, revision: number, visit: Visitor): void {
     const { collection } = this.repository;
     const pin = selection.valuePin;
     const index = pin && this.byAttribute.get(pin.attribute);
     if (!index || index.building || revision !== collection.store.revision) collection.scan(range, revision, visit);
-    else index.byValue.get(pin.value)?.scan(range.from, range.to, visit);
+    else index.byValue.get(pin.value)?.scan(range.from, range.to, (entry) => visit(entry, selection.hasOneSelector));
   }
 
   dropAll(): void {

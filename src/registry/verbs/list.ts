@@ -79,9 +79,9 @@ export async function list(registry: Registry, resource: Resource, query: ListQu
   }
   const entries: Entry[] = [];
   let hasMore = false;
-  resource.index.scan(selection, range, revision, (entry) => {
+  resource.index.scan(selection, range, revision, (entry, isSelected) => {
     hasMore = limit > 0 && entries.length === limit;
-    if (!hasMore && selection.matchesSelectors(entry)) entries.push(entry);
+    if (!hasMore && (isSelected || selection.matchesSelectors(entry))) entries.push(entry);
     return !hasMore;
   });
 

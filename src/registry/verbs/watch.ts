@@ -33,7 +33,7 @@ export function watch(
       selection,
       selection.range,
       revision,
-      (entry) => !selection.matchesSelectors(entry) || initial.push(entry) > 0,
+      (entry, isSelected) => !(isSelected || selection.matchesSelectors(entry)) || initial.push(entry) > 0,
     );
   for (const change of collection.window.since(revision)) {
     const event = eventOf(change, selection);
