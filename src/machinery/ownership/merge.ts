@@ -1,4 +1,4 @@
-import { deepEqual, getOwn, isObject, type Json, type JsonObject, setOwn } from '../json/value.ts';
+import { deepEqual, getOwn, isObject, isSameList, type Json, type JsonObject, setOwn } from '../json/value.ts';
 import { hasEntries, hasItems } from './compare.ts';
 import { itemElement } from './path-element.ts';
 import { type ListShape, type MapShape, type Shape, shapeUnder } from './shape.ts';
@@ -63,5 +63,5 @@ function mergeLists(live: Json[], applied: Json[], list: ListShape): Json[] {
     }
   });
   placeUpTo(results.length);
-  return merged.length === live.length && merged.every((item, index) => item === live[index]) ? live : merged;
+  return isSameList(merged, live) ? live : merged;
 }
