@@ -6,8 +6,6 @@ import { list, parseFlags } from '../src/flags/pflag.ts';
 import { SERVER_FLAGS } from '../src/flags/server-flags.ts';
 import { Catalog } from '../src/machinery/catalog/catalog.ts';
 import { decodeProtobuf } from '../src/machinery/codec/decode-protobuf.ts';
-import { decodeYaml } from '../src/machinery/codec/decode-yaml.ts';
-import { encodeYaml } from '../src/machinery/codec/encode-yaml.ts';
 import { openEnvelope } from '../src/machinery/codec/envelope.ts';
 import { StartError } from '../src/machinery/errors/start-error.ts';
 import { StatusError } from '../src/machinery/errors/status-error.ts';
@@ -21,6 +19,8 @@ import { applyStrategicMerge } from '../src/machinery/patch/strategic-merge.ts';
 import { parseFieldSelector } from '../src/machinery/selectors/fields.ts';
 import { parseLabelSelector } from '../src/machinery/selectors/parse-labels.ts';
 import { formatDuration, parseDuration, TimeError } from '../src/machinery/time.ts';
+import { decodeYaml } from '../src/machinery/yaml/decode.ts';
+import { encodeYaml } from '../src/machinery/yaml/encode.ts';
 import { decodeContinue, encodeContinue } from '../src/registry/continue-token.ts';
 import { seeded } from './support/property.ts';
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { gunzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { decodeYaml } from '../src/machinery/codec/decode-yaml.ts';
+import { decodeYaml } from '../src/machinery/yaml/decode.ts';
 import { fromProtobuf, PROTOBUF } from './support/protobuf.ts';
 import { startTestServer, testServer } from './support/server.ts';
 

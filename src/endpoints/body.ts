@@ -7,6 +7,7 @@ import { badRequest, quote } from '../machinery/errors/status-error.ts';
 import { DecodeError, NumberLiteral } from '../machinery/json/exact-parser.ts';
 import { type Parsed, parseJson } from '../machinery/json/parse.ts';
 import { stringify } from '../machinery/json/stringify.ts';
+import { textOf } from '../machinery/json/text.ts';
 import { isObject, type Json } from '../machinery/json/value.ts';
 import { type Eventually, groupOf, joinApiVersion, type KubeObject, versionOf } from '../machinery/object.ts';
 import type { Features } from '../registry/definition.ts';
@@ -20,7 +21,7 @@ export type Document = { apiVersion: string; kind: string } & (
 );
 
 export const loadYaml = async (): Promise<(bytes: Uint8Array) => Parsed> =>
-  (await import('../machinery/codec/decode-yaml.ts')).decodeYaml;
+  (await import('../machinery/yaml/decode.ts')).decodeYaml;
 
 const UNKNOWN_TYPE = "couldn't get version/kind; json parse error: ";
 
@@ -58,7 +59,7 @@ export function readDocument(media: Media, bytes: Buffer, kind: string, typed: b
   };
   const documentOf = (parsed: Parsed, isYaml: boolean): Document => ({ isYaml, ...typeOf(parsed.value), ...parsed });
   if (media === 'protobuf') return attempt(() => openEnvelope(bytes));
-  if (media === 'json') return attempt(() => documentOf(parseJson(bytes.toString(), { typed }), false), UNKNOWN_TYPE);
+  if (media === 'json') return attempt(() => documentOf(parseJson(textOf(bytes), { typed }), false), UNKNOWN_TYPE);
   return loadYaml().then((decodeYaml) => attempt(() => documentOf(decodeYaml(bytes), true)));
 }
 

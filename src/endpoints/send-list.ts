@@ -42,7 +42,7 @@ export async function sendList(api: Api, request: ApiRequest, presenter: Present
   const entries = presenter.table ? inRowOrder(presenter, page.entries) : page.entries;
   const layout = jsonLayout(api, presenter, listMeta, page.metadata);
   if (media === 'yaml') {
-    const { encodeYaml } = await import('../machinery/codec/encode-yaml.ts');
+    const { encodeYaml } = await import('../machinery/yaml/encode.ts');
     return send(textPieces(yamlTexts(layout, entries, encodeYaml)));
   }
   return send(pretty ? textPieces(prettyTexts(layout, entries)) : jsonPieces(layout, entries));

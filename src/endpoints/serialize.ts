@@ -26,7 +26,7 @@ export function sendJson(
   headers = request.responseHeaders(MEDIA_TYPES[media]),
 ): Promise<void> | undefined {
   if (media === 'yaml') {
-    return import('../machinery/codec/encode-yaml.ts').then(({ encodeYaml }) =>
+    return import('../machinery/yaml/encode.ts').then(({ encodeYaml }) =>
       sendBytes(request, status, headers, encodeYaml(parseOwnJson(json.toString()))),
     );
   }

@@ -1,5 +1,5 @@
 // The objects in one file's text.
-import { decodeYaml } from '../machinery/codec/decode-yaml.ts';
+import { decodeYaml } from '../machinery/yaml/decode.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import { parseJson } from '../machinery/json/parse.ts';

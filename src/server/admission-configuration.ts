@@ -2,9 +2,9 @@
 import { dirname, resolve } from 'node:path';
 import type { Plugin } from '../admission/plugin.ts';
 import { readSettings } from '../admission/settings.ts';
-import { decodeYaml } from '../machinery/codec/decode-yaml.ts';
 import { messageOf, quote } from '../machinery/errors/status-error.ts';
 import type { Json } from '../machinery/json/value.ts';
+import { decodeYaml } from '../machinery/yaml/decode.ts';
 import type { Options, Source } from './options.ts';
 import { readSource } from './read-source.ts';
 

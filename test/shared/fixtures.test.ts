@@ -6,13 +6,13 @@ import { describe, expect, test } from 'vitest';
 import { Catalog, RELEASES } from '../../src/machinery/catalog/catalog.ts';
 import { decodeValue } from '../../src/machinery/codec/decode.ts';
 import { decodeProtobuf } from '../../src/machinery/codec/decode-protobuf.ts';
-import { decodeYaml } from '../../src/machinery/codec/decode-yaml.ts';
 import { encodeJson } from '../../src/machinery/codec/encode-json.ts';
 import { encodeInEnvelope } from '../../src/machinery/codec/encode-protobuf.ts';
-import { encodeYaml } from '../../src/machinery/codec/encode-yaml.ts';
 import { openEnvelope } from '../../src/machinery/codec/envelope.ts';
 import { parseJson, parseOwnJson } from '../../src/machinery/json/parse.ts';
 import { indenter } from '../../src/machinery/json/stringify.ts';
+import { decodeYaml } from '../../src/machinery/yaml/decode.ts';
+import { encodeYaml } from '../../src/machinery/yaml/encode.ts';
 
 const root = process.env.KEELSON_FIXTURES;
 

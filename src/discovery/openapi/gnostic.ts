@@ -1,8 +1,8 @@
 // The building blocks of gnostic's protobuf form of OpenAPI. Each writes a JSON value as one field of a message.
 import { BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
-import { encodeYaml } from '../../machinery/codec/encode-yaml.ts';
 import { sortedKeys } from '../../machinery/json/stringify.ts';
 import type { Int64, Json, JsonObject } from '../../machinery/json/value.ts';
+import { encodeYaml } from '../../machinery/yaml/encode.ts';
 import type { Pacer } from './pacer.ts';
 
 interface Output {
@@ -60,7 +60,7 @@ export function choose(pick: (value: Json) => Write): Write {
 }
 
 /** Any value, which the format holds as YAML. */
-export const yaml: Write = inside(2, (output, number, value) => text(output, number, encodeYaml(value)));
+export const yaml: Write = inside(2, (output, number, value) => text(output, number, encodeYaml(value, Infinity)));
 
 const extension = named(yaml);
 

@@ -3,6 +3,7 @@ import { badRequest, conflict, messageOf, StatusError, unclassified } from '../.
 import { DecodeError } from '../../machinery/json/exact-parser.ts';
 import { type Parsed, parseJson } from '../../machinery/json/parse.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
+import { textOf } from '../../machinery/json/text.ts';
 import { isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
 import { asJson, type KubeObject } from '../../machinery/object.ts';
 import { goValue } from '../../machinery/patch/go-format.ts';
@@ -11,6 +12,7 @@ import { applyMergePatch } from '../../machinery/patch/merge-patch.ts';
 import { applyStrategicMerge } from '../../machinery/patch/strategic-merge.ts';
 import { now } from '../../machinery/time.ts';
 import { Check } from '../../machinery/validation/check.ts';
+import { decodeJsonSubset } from '../../machinery/yaml/json-subset.ts';
 import type { Target } from '../../registry/target.ts';
 import { checkAgainstUrl, trackFields } from '../../registry/verbs/incoming.ts';
 import type { WriteRequest } from '../../registry/verbs/request.ts';
@@ -86,7 +88,7 @@ function patching(type: string, bytes: Buffer, write: WriteRequest, decoding: De
 
 function parsePatch(type: string, bytes: Buffer): Parsed {
   try {
-    return parseJson(bytes.toString());
+    return parseJson(textOf(bytes));
   } catch (error) {
     throw badRequest(`${type === STRATEGIC ? '' : 'error decoding patch: '}${messageOf(error)}`);
   }
@@ -118,16 +120,10 @@ function decodePatched(
   return object;
 }
 
-/** Clients nearly always send JSON, which is YAML too and far quicker to read as JSON. */
 async function parseApplied(bytes: Buffer, { fieldValidation, warn }: Decoding): Promise<JsonObject> {
-  let parsed: Parsed | undefined;
+  let parsed: Parsed;
   try {
-    if (bytes[0] === 0x7b) parsed = parseJson(bytes.toString());
-  } catch {
-    // YAML's flow style also begins with a brace.
-  }
-  try {
-    if (!parsed || parsed.duplicates.length > 0) parsed = (await loadYaml())(bytes);
+    parsed = decodeJsonSubset(bytes) ?? (await loadYaml())(bytes);
   } catch (error) {
     throw badRequest(`error decoding YAML: error converting YAML to JSON: ${messageOf(error)}`);
   }
@@ -153,8 +149,9 @@ function applying(applied: JsonObject, write: WriteRequest, { features }: Decodi
       } catch (error) {
         if (!(error instanceof DecodeError)) throw error;
         const type = `${target.apiVersion.includes('/') ? '' : '/'}${target.apiVersion}, Kind=${target.kind}`;
+        const given = isObject(applied.metadata) ? applied.metadata : {};
         throw unclassified(
-          `failed to convert new object (${write.namespace}/${name}; ${type}) to proper version: unable to convert unstructured object to ${type}: ${error.message}`,
+          `failed to convert new object (${given.namespace ?? ''}/${given.name ?? ''}; ${type}) to proper version: unable to convert unstructured object to ${type}: ${error.message}`,
         );
       }
       const { uid } = object.metadata;

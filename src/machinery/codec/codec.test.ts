@@ -4,13 +4,13 @@ import { seeded } from '../../../test/support/property.ts';
 import { Catalog } from '../catalog/catalog.ts';
 import { DecodeError } from '../json/exact-parser.ts';
 import { parseJson, parseOwnJson } from '../json/parse.ts';
+import { decodeYaml } from '../yaml/decode.ts';
+import { encodeYaml } from '../yaml/encode.ts';
 import { ByteWriter } from './byte-writer.ts';
 import { decodeValue } from './decode.ts';
 import { decodeProtobuf } from './decode-protobuf.ts';
-import { decodeYaml } from './decode-yaml.ts';
 import { encodeJson } from './encode-json.ts';
 import { writeProtobuf } from './encode-protobuf.ts';
-import { encodeYaml } from './encode-yaml.ts';
 
 function encodeProtobuf(schema, object) {
   const out = new ByteWriter();
@@ -130,34 +130,4 @@ describe('decoding JSON', () => {
       `illegal base64 data at input byte ${at}`,
     );
   });
-});
-
-describe('decoding YAML', () => {
-  const read = (text) => decodeYaml(Buffer.from(text));
-
-  test('reads scalars and merges as Go does', () => {
-    const { value } = read(
-      'a: &a {k: v}\nb: {<<: *a, l: w}\nlist: [yes, No, 0644, 0x1f, 1_000, 1:30, 2001-01-01, ~, !!str 1]\noff: key',
-    );
-    expect(value).toEqual({
-      a: { k: 'v' },
-      b: { k: 'v', l: 'w' },
-      list: [true, false, 420, 31, 1000, '1:30', '2001-01-01', null, '1'],
-      false: 'key',
-    });
-  });
-
-  test('takes a byte order mark and CRLF, and reports a repeated key', () => {
-    expect(read('\ufeffa: 1\r\na: |\r\n  one\r\n')).toEqual({
-      value: { a: 'one\n' },
-      duplicates: ['line 2: key "a" already set in map'],
-    });
-  });
-
-  test.each([
-    ['a: &a [*a]', 'contains itself'],
-    [`a: &a ${'x'.repeat(100_000)}\nb: [${Array(100).fill('*a')}]`, 'excessive aliasing'],
-    [`a: &a ${'['.repeat(600)}${']'.repeat(600)}\nb: ${'['.repeat(600)}*a${']'.repeat(600)}`, 'max depth'],
-    ['a: [', 'yaml: line '],
-  ])('refuses %.12s', (text, why) => expect(() => read(text)).toThrow(why));
 });

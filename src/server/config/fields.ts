@@ -1,7 +1,7 @@
-import { decodeYaml } from '../../machinery/codec/decode-yaml.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import { getOwn, isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
 import { parseDurationMs } from '../../machinery/time.ts';
+import { decodeYaml } from '../../machinery/yaml/decode.ts';
 
 /** One object of a configuration file. What it throws names the field, and never quotes its value. */
 export class Fields {
