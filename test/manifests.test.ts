@@ -58,7 +58,6 @@ test('files are read as people save them', async () => {
     'typed.json': `\ufeff${JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMapList', items: [{ metadata: saved }] })}`,
     'old-mac.yaml': `${mapText('e')}---\n${mapText('f')}`.replaceAll('\n', '\r'),
     'empty.yaml': '',
-    'kustomization.yaml': 'resources: [markers.yaml]',
     'README.md': 'words',
   });
   symlinkSync(folder, join(folder, 'loop'));
@@ -68,7 +67,32 @@ test('files are read as people save them', async () => {
   expect(items[0].data.text).toBe('one\n--- two\n');
 });
 
+test('files are read as kubectl reads them', async () => {
+  const json = (name, text) => JSON.stringify({ ...object('v1', 'ConfigMap', { name }), data: { text } });
+  const folder = folderOf({
+    'flow.yaml': mapText('a', 'data: {\n  text: "one\ntwo"\n}'),
+    'merge.yaml': mapText('b', '  labels: &base {text: old}\ndata:\n  <<: *base\n  text: new'),
+    'twice.yaml': mapText('c', 'data:\n  text: same\n  text: same'),
+    'stream.json': `${json('d', '}"')}${json('e', 'a/b').replace('/', '\\/')}\n---#\n${mapText('f', 'data: {text: yaml}')}`,
+    'unended.yaml': mapText('g', 'data:\n  text: |\n    last').trimEnd(),
+  });
+  writeFileSync(join(folder, 'wide.yaml'), `\ufeff${mapText('h', 'data: {text: é}')}`, 'utf16le');
+  const { api } = await kit({ manifests: [folder] });
+  const texts = (await api.must.get(MAPS)).items.flatMap(({ data }) => data.text ?? []);
+  expect(texts).toEqual(['one two', 'new', 'same', '}"', 'a/b', 'yaml', 'last\n', 'é']);
+});
+
+test.each(['kustomization.yaml', 'deep/kustomization.yml', 'Kustomization'])(
+  'a folder with %s is refused',
+  async (name) => {
+    const folder = folderOf({ [name]: 'namePrefix: prod-\nresources: [a.yaml]', 'a.yaml': mapText('a') });
+    await expect(start({ manifests: [folder] })).rejects.toThrow(`${join(folder, name)} is a kustomization`);
+  },
+);
+
 test.each([
+  ['apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization', /document 2 is a kustomization/],
+  ['  apiVersion: v1\n  kind: ConfigMap\ndata: {}', /document 2: line 8: the document has ended/],
   ['a: [', /bad\.yaml, document 2: yaml: line [67]/],
   ['words', /document 2: it is not a Kubernetes object/],
   ['apiVersion: v1\nmetadata: {name: b}', /document 2: kind is not set/],
