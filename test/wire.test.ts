@@ -124,3 +124,46 @@ test('a shutdown finishes requests under way, and ends watches cleanly', async (
   await stopped;
   await own.stop();
 });
+
+test("a pointer to Go's zero time is served as null, also after protobuf", async () => {
+  const path = '/apis/coordination.k8s.io/v1/namespaces/default/leases';
+  const metadata = { name: 'zero', creationTimestamp: '0001-01-01T00:00:00Z' };
+  await api.must.post(path, { metadata, spec: { renewTime: '0001-01-01T00:00:00.000000Z', acquireTime: null } });
+  expect((await api.must.get(`${path}/zero`)).spec).toEqual({ renewTime: null });
+  expect(fromProtobuf((await api.get(`${path}/zero`, { accept: PROTOBUF })).bytes).spec).toEqual({ renewTime: null });
+});
+
+describe('bodies are read as Go reads them', () => {
+  const APPLY = { 'content-type': 'application/apply-patch+yaml' };
+  const apply = (body, query = '') => api.patch(`${MAPS}/odd?fieldManager=m&dryRun=All${query}`, body, APPLY);
+  const head = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: odd}\n';
+  const json = (value) => `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"odd"},"data":{"k":"${value}"}}`;
+
+  test('YAML in UTF-16, with no last newline', async () => {
+    const { body } = await apply(Buffer.from(`\ufeff${head}data:\n  k: |\n    text`, 'utf16le'));
+    expect(body.data).toEqual({ k: 'text' });
+  });
+
+  test('an override of a merged key is a warning, or an error if validation is strict', async () => {
+    const text = `${head}data: {<<: {k: a}, k: b}`;
+    const { body, headers } = await apply(text);
+    expect([body.data, headers.warning]).toEqual([{ k: 'b' }, '299 - "line 4: key \\"k\\" already set in map"']);
+    expect((await apply(text, '&fieldValidation=Strict')).status).toBe(400);
+  });
+
+  test('JSON that is applied is YAML', async () => {
+    expect((await apply(json('a\\/b'))).body.message).toContain('yaml: found unknown escape character');
+    expect((await api.must.post(`${MAPS}?dryRun=All`, json('a\\/b'))).data).toEqual({ k: 'a/b' });
+  });
+
+  test('each stray byte in JSON is replaced', async () => {
+    const { data } = await api.must.post(`${MAPS}?dryRun=All`, Buffer.from(json('a\xe2\x82b'), 'latin1'));
+    expect(data).toEqual({ k: 'a\ufffd\ufffdb' });
+  });
+
+  test('a quantity may have spaces around it, but no newline', async () => {
+    const quota = (cpu) => ({ metadata: { name: 'odd' }, spec: { hard: { cpu } } });
+    const post = (cpu) => api.post('/api/v1/namespaces/default/resourcequotas?dryRun=All', quota(cpu));
+    expect([(await post(' 1 ')).status, (await post('1\n')).status]).toEqual([201, 400]);
+  });
+});

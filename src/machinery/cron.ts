@@ -1,7 +1,7 @@
 // The schedules that Kubernetes accepts, and its words for those that it does not.
 import { parseInteger } from './integer.ts';
 import { parseDuration, TimeError } from './time.ts';
-import { isTimeZone } from './time-zone.ts';
+import { timeZoneProblem } from './time-zone.ts';
 
 interface Field {
   readonly least: number;
@@ -28,8 +28,8 @@ export function scheduleProblem(schedule: string): string | undefined {
   const space = schedule.indexOf(' ');
   if (space < 0) return 'invalid schedule format: a time zone must be followed by a schedule';
   const zone = schedule.slice(schedule.indexOf('=') + 1, space);
-  if (zone !== '' && zone !== 'Local' && !isTimeZone(zone))
-    return `provided bad location ${zone}: unknown time zone ${zone}`;
+  const problem = timeZoneProblem(zone);
+  if (problem) return `provided bad location ${zone}: ${problem}`;
   return timesProblem(schedule.slice(space).trim());
 }
 

@@ -14,6 +14,8 @@ test.each([
   ['2020-01-01T00:00:00Zx', false, 'extra text: "x"'],
   ['2020-01-01T00:00:00Z', true, 'cannot parse "Z" as ".000000"'],
   ['9999-12-31T23:59:59-01:00', false, 'year outside of range'],
+  ['2020-13-01', false, 'month out of range'],
+  ['2020-01-02T25:04', false, 'hour out of range'],
 ])('%s is refused', (text, micro, why) => expect(() => canonicalTime(text, micro)).toThrow(why));
 
 test.each([

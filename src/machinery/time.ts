@@ -47,6 +47,13 @@ const PARTS: readonly [layout: string, pattern: RegExp][] = [
   [':', /:/y],
   ['05', /\d\d/y],
 ];
+/** Go checks these as it comes to them, before it has seen the rest. */
+const RANGES: Readonly<Record<string, [unit: string, least: number, most: number]>> = {
+  '01': ['month', 1, 12],
+  '15': ['hour', 0, 23],
+  '04': ['minute', 0, 59],
+  '05': ['second', 0, 59],
+};
 const TIME = /^(\d{4})-(\d\d)-(\d\d)T(\d\d?):(\d\d):(\d\d)(?:[.,](\d+))?(?:Z|([+-])(\d\d):(\d\d))$/;
 
 /** Says where `text` leaves the layout, in Go's words. */
@@ -64,6 +71,9 @@ function explain(text: string, micro: boolean): TimeError {
         `parsing time ${quoted(text)} as ${whole}: cannot parse ${quoted(text.slice(at))} as "${layout}"`,
       );
     }
+    const [unit, least = 0, most = Infinity] = RANGES[layout] ?? [];
+    if (unit && (Number(match[0]) < least || Number(match[0]) > most))
+      return new TimeError(`parsing time ${quoted(text)}: ${unit} out of range`);
     at += match[0].length;
   }
   return new TimeError(`parsing time ${quoted(text)}: extra text: ${quoted(text.slice(at))}`);

@@ -5,7 +5,7 @@ import { parseJson } from '../json/parse.ts';
 import { type Int64, type Json, type JsonObject, narrowInteger, setOwn } from '../json/value.ts';
 import { canonicalQuantity } from '../quantity.ts';
 import type { ListSchema, MapSchema, Schema, StructSchema, WireField } from '../schema/schema.ts';
-import { fillUnset, isEmptyValue, zeroValue } from '../schema/zero-value.ts';
+import { fillUnset, holdsZeroTime, isEmptyValue, zeroValue } from '../schema/zero-value.ts';
 import { checkYear, formatDuration, formatMicroTime, formatTime, ZERO_TIME_SECONDS } from '../time.ts';
 
 const { Varint, Bit64, LengthDelimited } = WireType;
@@ -63,7 +63,9 @@ class ProtobufDecoder {
         this.item(type, wireType, object[name] as Json[]);
       } else {
         const value = this.value(type, wireType);
-        if (value !== null && (presence !== 'nonEmpty' || !isEmptyValue(value))) object[name] = value;
+        const isSet =
+          value === null ? holdsZeroTime(schema, known.field) : presence !== 'nonEmpty' || !isEmptyValue(value);
+        if (isSet) object[name] = value;
       }
     }
   }

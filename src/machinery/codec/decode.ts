@@ -3,7 +3,7 @@ import { DecodeError, finiteNumber, formatPath, MAX_STRICT_ERRORS, NumberLiteral
 import { isObject, type Json, type JsonObject, setOwn } from '../json/value.ts';
 import { canonicalQuantity } from '../quantity.ts';
 import type { EitherSchema, ListSchema, MapSchema, ScalarSchema, Schema, StructSchema } from '../schema/schema.ts';
-import { fillUnset, isEmptyValue, zeroValue } from '../schema/zero-value.ts';
+import { fillUnset, holdsZeroTime, isEmptyValue, zeroValue } from '../schema/zero-value.ts';
 import { canonicalTime, formatDuration, parseDuration } from '../time.ts';
 import { canonicalBase64 } from './base64.ts';
 import { noteEmptyList } from './empty-lists.ts';
@@ -83,7 +83,8 @@ class Decoder {
         const value = this.value(field.schema, given);
         // An object's own `managedFields: []` asks for them to be cleared, so it differs from none.
         const keepsEmpty = field.presence !== 'nonEmpty' || (key === 'managedFields' && this.path.length === 2);
-        if (keepsEmpty || !isEmptyValue(value)) object[field.name] = value ?? undefined;
+        if (value === null && holdsZeroTime(schema, field)) object[field.name] = null;
+        else if (keepsEmpty || !isEmptyValue(value)) object[field.name] = value ?? undefined;
         else if (typeof value === 'object' && value !== null) noteEmptyList(object, field.name);
         this.fieldNames.pop();
       } else if (this.unknownFields.length < MAX_STRICT_ERRORS) {
@@ -145,7 +146,8 @@ class Decoder {
     if (schema.kind !== 'quantity' && typeof value !== 'string') return this.mismatch(schema, value);
     const text = typeof value === 'string' ? value : isNumeric(value) ? numberText(value) : '';
     try {
-      if (schema.kind === 'quantity') return canonicalQuantity(text.trim());
+      // Go trims the JSON's own text, in which a tab or a newline is an escape.
+      if (schema.kind === 'quantity') return canonicalQuantity(/[\t-\r]/.test(text) ? text : text.trim());
       if (schema.kind === 'bytes') return canonicalBase64(text);
       if (schema.kind === 'duration') return formatDuration(parseDuration(text));
       return canonicalTime(text, schema.kind === 'microTime');

@@ -2,7 +2,7 @@ import { jsonOfConstant } from '../json/constant.ts';
 import { sortedKeys, stringifyText } from '../json/stringify.ts';
 import { isObject, type Json, type JsonObject } from '../json/value.ts';
 import type { Field, Schema, StructSchema } from '../schema/schema.ts';
-import { isEmptyValue, zeroValue } from '../schema/zero-value.ts';
+import { holdsZeroTime, isEmptyValue, zeroValue } from '../schema/zero-value.ts';
 import { type ByteWriter, emptyWriter, SHORT_TEXT } from './byte-writer.ts';
 import { fieldValues } from './field-values.ts';
 
@@ -115,7 +115,8 @@ function writeStruct(out: ByteWriter, schema: StructSchema, object: JsonObject, 
     const { presence } = field;
     let value = values[position];
     if (value === undefined || value === null) {
-      if (presence === 'optional' || presence === 'nonEmpty') continue;
+      const isZeroTime = value === null && holdsZeroTime(schema, field);
+      if ((presence === 'optional' && !isZeroTime) || presence === 'nonEmpty') continue;
       value = presence === 'always' ? zeroValue(field.schema) : null;
     } else if (presence === 'nonEmpty') {
       if (isEmptyValue(value)) continue;

@@ -1,7 +1,7 @@
 import { sortedKeys } from '../json/stringify.ts';
 import { type Int64, isObject, type Json, type JsonObject } from '../json/value.ts';
 import type { EitherSchema, ListSchema, MapSchema, Schema, StructSchema, WireField } from '../schema/schema.ts';
-import { zeroValue } from '../schema/zero-value.ts';
+import { holdsZeroTime, zeroValue } from '../schema/zero-value.ts';
 import { parseDuration, secondsOf } from '../time.ts';
 import { type ByteWriter, emptyWriter } from './byte-writer.ts';
 import { writeJson } from './encode-json.ts';
@@ -21,6 +21,7 @@ export function writeProtobuf(out: ByteWriter, schema: StructSchema, object: Jso
     const value = values[field.position as number];
     if (value !== undefined && value !== null) writeValue(out, number, field.schema, value);
     else if (field.presence !== 'optional' && field.presence !== 'nullable') writeUnset(out, number, field.schema);
+    else if (value === null && holdsZeroTime(schema, field)) writeValue(out, number, field.schema, null);
   }
 }
 

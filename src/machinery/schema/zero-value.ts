@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../json/value.ts';
-import type { Schema, StructSchema } from './schema.ts';
+import type { Field, Schema, StructSchema } from './schema.ts';
 
 /** What Go holds, and writes as JSON, for a value that was never set. */
 export function zeroValue(schema: StructSchema): JsonObject;
@@ -44,3 +44,12 @@ export function isEmptyValue(value: Json): boolean {
   for (const key in value) if (value[key] !== undefined) return false;
   return true;
 }
+
+/**
+ * Whether `null` in this field is a pointer to Go's zero time, which is written, unlike a nil pointer. In metadata it
+ * counts as unset, or an object could seem to be terminating.
+ */
+export const holdsZeroTime = (holder: StructSchema, { schema, presence }: Field): boolean =>
+  presence === 'optional' &&
+  (schema.kind === 'time' || schema.kind === 'microTime') &&
+  !/\.(?:ObjectMeta|ManagedFieldsEntry)$/.test(holder.goType ?? '');

@@ -56,6 +56,10 @@ test('reports a repeated key at the line of its value, also through a merge', ()
   expect(read('{1: a, "1": b}').duplicates).toEqual([]);
 });
 
+test('keys come sorted, as Go passes them on', () => {
+  expect(Object.keys(read('b: 1\nc: 1\na: 1').value)).toEqual(['a', 'b', 'c']);
+});
+
 test('each alias is a copy', () => {
   const { a, b } = read('a: &a [x]\nb: *a').value;
   expect(b).toEqual(a);

@@ -1,7 +1,8 @@
 // Nodes into the JSON value that `sigs.k8s.io/yaml` makes of them.
 import { DecodeError, MAX_DEPTH, MAX_STRICT_ERRORS } from '../json/exact-parser.ts';
 import type { Parsed } from '../json/parse.ts';
-import { deepEqual, type Json, type JsonObject, narrowInteger, setOwn } from '../json/value.ts';
+import { sortedKeys } from '../json/stringify.ts';
+import { deepEqual, isSameList, type Json, type JsonObject, narrowInteger, setOwn } from '../json/value.ts';
 import { syntaxError } from './cursor.ts';
 import { floatKey, formatFloat, goSyntax } from './go-syntax.ts';
 import { parseYaml, STANDARD_TAG, type YamlNode } from './parser.ts';
@@ -49,6 +50,15 @@ function numberOf(value: number | bigint): number | bigint {
 
 /** V8 keeps a slice as a view, which would hold the whole body in memory for as long as a label lives. */
 const copyOf = (text: string): string => (text.length < 13 ? text : ` ${text}`.slice(1));
+
+/** Go writes the JSON with its keys sorted, which decides the order of the errors and warnings about them. */
+function inKeyOrder(object: JsonObject): JsonObject {
+  const keys = sortedKeys(object);
+  if (isSameList(keys, Object.keys(object))) return object;
+  const sorted: JsonObject = {};
+  for (const key of keys) setOwn(sorted, key, object[key]);
+  return sorted;
+}
 
 /** A mapping while it is built. */
 interface Members {
@@ -111,7 +121,7 @@ class Builder {
     if (node.kind === 'mapping') {
       const members: Members = { object: {}, typedKeys: undefined, merged: undefined };
       this.fill(members, node, depth + 1, false);
-      return members.object;
+      return this.badKeys.has(members.object) ? members.object : inKeyOrder(members.object);
     }
     const scalar = resolveScalar(node);
     if (typeof scalar === 'string') return copyOf(scalar);

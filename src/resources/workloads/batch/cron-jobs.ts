@@ -1,7 +1,7 @@
 import type { CronJob, CronJobSpec } from '#catalog/types/batch.v1.ts';
 import { scheduleProblem } from '../../../machinery/cron.ts';
 import { showSelector } from '../../../machinery/selectors/convert.ts';
-import { isTimeZone } from '../../../machinery/time-zone.ts';
+import { timeZoneProblem } from '../../../machinery/time-zone.ts';
 import type { Check } from '../../../machinery/validation/check.ts';
 import type { Format } from '../../../machinery/validation/formats.ts';
 import { ageColumn, ageOf, countColumn, nameColumn, textColumn, withFeature } from '../../../registry/columns.ts';
@@ -82,7 +82,8 @@ function checkSchedule({ schedule, timeZone: zone }: CronJobSpec, check: Check, 
 
 const timeZone: Format = (name) => {
   if (name === '') return ['timeZone must be nil or non-empty string'];
-  const unknown = name === 'Local' || isTimeZone(name) ? [] : [`unknown time zone ${name}`];
+  const problem = timeZoneProblem(name);
+  const unknown = problem ? [problem] : [];
   if (name.toLowerCase() !== 'local') return unknown;
   return ['timeZone must be an explicit time zone as defined in https://www.iana.org/time-zones', ...unknown];
 };
