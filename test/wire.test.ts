@@ -134,8 +134,7 @@ test("a pointer to Go's zero time is served as null, also after protobuf", async
 });
 
 describe('bodies are read as Go reads them', () => {
-  const APPLY = { 'content-type': 'application/apply-patch+yaml' };
-  const apply = (body, query = '') => api.patch(`${MAPS}/odd?fieldManager=m&dryRun=All${query}`, body, APPLY);
+  const apply = (body, query = '') => api.patch(`${MAPS}/odd?fieldManager=m&dryRun=All${query}`, body, 'apply');
   const head = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: odd}\n';
   const json = (value) => `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"odd"},"data":{"k":"${value}"}}`;
 
