@@ -10,7 +10,7 @@ const rows = [
   ['registry', 'webhooks'],
   ['storage', 'http'],
   ['cel', 'kinds', 'observability'],
-  ['http2'],
+  ['http2', 'tls'],
   ['contracts'],
   ['machinery'],
 ];

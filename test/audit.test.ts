@@ -123,6 +123,7 @@ test('in the strict mode, a request that cannot be recorded is not made', async 
     'audit-policy-file': policy([{ level: 'Metadata', verbs: ['create'] }]),
     'audit-webhook-config-file': peer.kubeconfig(),
     'audit-webhook-mode': 'blocking-strict',
+    'audit-webhook-initial-backoff': '1ms',
   });
   expect((await api.post(CONFIG_MAPS, { metadata: { name: 'c' } })).status).toBe(500);
   expect((await api.get(`${CONFIG_MAPS}/c`)).status).toBe(404);

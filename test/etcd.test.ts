@@ -126,7 +126,7 @@ describe.skipIf(lacksEtcd)('on etcd (skipped without an etcd on the PATH)', () =
         `--trusted-ca-file=${folder}/ca.crt`,
         '--client-cert-auth',
       ],
-      tls: { ca: ca.text, cert: certificate.text, key: key.text },
+      tls: { authorities: ca.text, certificate: certificate.text, key: key.text },
     });
     const urls = [`https://127.0.0.1:${(await freePorts(1))[0]}`, ...etcd.urls];
     await (await serverOn(onEtcd({ urls }, { ca, client: { certificate, key } }))).must.post(MAPS, named('a'));

@@ -1,9 +1,8 @@
-import { KeyObject, webcrypto } from 'node:crypto';
 import { once } from 'node:events';
 import tls from 'node:tls';
-import * as x509 from '@peculiar/x509';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Authority } from '../src/server/pki.ts';
+import { ca, issue, keyUsage, showing, usages } from './support/certificates.ts';
 import { fileWith, rewrite, serverWith, userOf } from './support/configured.ts';
 import { pki } from './support/server.ts';
 
@@ -40,29 +39,45 @@ test('a client CA that is replaced stops counting, on open connections too', asy
 });
 
 test('an intermediate can be the client CA, which trusts neither its root nor its siblings', async () => {
-  const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
-  async function issue(name, issuer?, isCa = false) {
-    const keys = await webcrypto.subtle.generateKey(algorithm, true, ['sign', 'verify']);
-    const made = await x509.X509CertificateGenerator.create({
-      subject: `CN=${name}`,
-      issuer: `CN=${issuer?.name ?? name}`,
-      notBefore: new Date(Date.now() - 60_000),
-      publicKey: keys.publicKey,
-      signingKey: (issuer?.keys ?? keys).privateKey,
-      signingAlgorithm: algorithm,
-      extensions: [new x509.BasicConstraintsExtension(isCa)],
-    });
-    const key = KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' });
-    return { name, keys, key, certificate: `${made.toString('pem')}\n` };
-  }
-  const root = await issue('root', undefined, true);
-  const [ours, sibling] = [await issue('ours', root, true), await issue('sibling', root, true)];
+  const root = issue('root', undefined, [ca()]);
+  const [ours, sibling] = [issue('ours', root, [ca()]), issue('sibling', root, [ca()])];
   const api = await serverWith({ 'client-ca-file': fileWith(ours.certificate) });
-  async function signedBy(issuer) {
-    const { certificate, key } = await issue('jo', issuer);
-    return userOf(api.as({ certificate: certificate + issuer.certificate, key }));
-  }
+  const signedBy = (issuer) => userOf(api.as(showing(issue('jo', issuer), issuer)));
   expect([(await signedBy(ours)).username, await signedBy(root), await signedBy(sibling)]).toEqual(['jo', 401, 401]);
+});
+
+test("a client's chain is judged by Go's rules, in whatever order it comes", async () => {
+  const root = issue('root', undefined, [ca()]);
+  const upper = issue('upper', root, [ca()]);
+  const lower = issue('lower', upper, [ca()]);
+  const deep = issue('jo', lower);
+  const api = await serverWith({ 'client-ca-file': fileWith(root.certificate) });
+  const nameOf = async (...chain) => (await userOf(api.as(showing(...chain)))).username;
+  expect(await nameOf(issue('root', root))).toBe('root');
+  expect(await nameOf(issue('jo', root, [keyUsage(0x20), usages('any')]))).toBe('jo');
+  for (let connections = 0; connections < 2; connections++) expect(await nameOf(deep, upper, lower)).toBe('jo');
+  expect(await nameOf(issue('jo', lower), lower)).toBeUndefined();
+  expect(await nameOf(issue('root'))).toBeUndefined();
+  expect(await nameOf(issue('jo', root, [usages('server')]))).toBeUndefined();
+  const withUids = (...uids) => issue([['CN', 'jo'], ...uids.map((uid) => ['UID', uid])], root);
+  expect([await nameOf(withUids('1')), await nameOf(withUids('1', '2'))]).toEqual(['jo', undefined]);
+});
+
+test('a certificate counts only while it is valid, however long its connection is open', async () => {
+  const root = issue('root', undefined, [ca()]);
+  const api = await serverWith({ 'client-ca-file': fileWith(root.certificate) });
+  const now = Date.now();
+  const { certificate: cert, key } = issue('jo', root, [], { from: now + 60_000, until: now + 120_000 });
+  const socket = tls.connect({ host: '127.0.0.1', port: api.port, rejectUnauthorized: false, cert, key });
+  onTestFinished(() => void vi.useRealTimers());
+  const statuses = [];
+  for (const later of [0, 90_000, 150_000]) {
+    vi.setSystemTime(now + later);
+    socket.write('HEAD /api HTTP/1.1\r\nHost: keelson\r\n\r\n');
+    statuses.push(String((await once(socket, 'data'))[0]).slice(9, 12));
+  }
+  socket.destroy();
+  expect(statuses.map((status) => status !== '401')).toEqual([false, true, false]);
 });
 
 test.each([

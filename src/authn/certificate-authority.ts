@@ -1,84 +1,65 @@
-import { X509Certificate } from 'node:crypto';
-import type { DetailedPeerCertificate, TLSSocket } from 'node:tls';
+import { createHash } from 'node:crypto';
+import type { TLSSocket } from 'node:tls';
 import { CredentialError } from '../contracts/tokens.ts';
-import { pemBlocks } from '../machinery/pem.ts';
+import { quote } from '../machinery/errors/status-error.ts';
+import type { Certificate } from '../machinery/x509/certificate.ts';
+import { X509Error } from '../machinery/x509/der.ts';
+import type { Name } from '../machinery/x509/name.ts';
+import { Pool } from '../machinery/x509/pool.ts';
+import { verifyChain } from '../machinery/x509/verify.ts';
+import { peerCertificates } from '../tls/peer-certificates.ts';
 
 export interface Peer {
-  readonly commonName: string;
-  readonly organizations: readonly string[];
-  readonly uid: string | undefined;
+  readonly subject: Name;
   /** SHA-256, in hexadecimal. */
   readonly fingerprint: string;
-  /** When the first certificate of its chain expires, in milliseconds since 1970. */
-  readonly expiresAt: number;
 }
 
-const UID_ATTRIBUTE = '1.3.6.1.4.1.57683.2';
-const MAX_CHAIN_LENGTH = 10;
+interface Verdict {
+  readonly outcome: Peer | CredentialError | undefined;
+  /** When a certificate expires or becomes valid, in milliseconds since 1970. A connection can outlive that. */
+  readonly holdsUntil: number;
+}
 
-const isIssuedBy = (certificate: X509Certificate, issuer: X509Certificate): boolean =>
-  issuer.ca && certificate.checkIssued(issuer) && certificate.verify(issuer.publicKey);
-
-/**
- * One bundle of CAs. TLS has checked a client's chain in full, but against the CAs of all authenticators together,
- * so this asks whether the chain leads to this bundle.
- */
+/** One bundle of CAs. TLS only proves that a client has its certificate's key: who vouches for it is decided here. */
 export class CertificateAuthority {
-  private roots: X509Certificate[] = [];
-  private verdicts = new WeakMap<TLSSocket, Peer | CredentialError | 'no certificate'>();
+  private roots = new Pool([]);
+  private verdicts = new WeakMap<TLSSocket, Verdict>();
 
   /** Replaces the bundle. Open connections are judged again. */
-  trust(pem: string): void {
-    this.roots = pemBlocks(pem, 'CERTIFICATE').map((block) => new X509Certificate(block));
+  trust(roots: Pool): void {
+    this.roots = roots;
     this.verdicts = new WeakMap();
   }
 
   /** `undefined` if the client sent no certificate. Throws a CredentialError if it is not one of this bundle's. */
   peerOf(socket: TLSSocket): Peer | undefined {
     let verdict = this.verdicts.get(socket);
-    if (!verdict) {
-      verdict = this.judge(socket);
+    if (!verdict || Date.now() > verdict.holdsUntil) {
+      if (socket.destroyed) throw new CredentialError('the connection has closed');
+      verdict = this.judge(socket, Date.now());
       this.verdicts.set(socket, verdict);
     }
-    if (verdict instanceof CredentialError) throw verdict;
-    if (verdict === 'no certificate') return undefined;
-    // A connection can outlive its certificate.
-    if (Date.now() > verdict.expiresAt) throw new CredentialError('x509: certificate has expired');
-    return verdict;
+    if (verdict.outcome instanceof CredentialError) throw verdict.outcome;
+    return verdict.outcome;
   }
 
-  private judge(socket: TLSSocket): Peer | CredentialError | 'no certificate' {
-    const leaf: DetailedPeerCertificate | null = socket.getPeerCertificate(true);
-    if (!leaf) return new CredentialError('the connection has closed');
-    if (!leaf.raw) return 'no certificate';
-    if (!socket.authorized) return new CredentialError(`x509: ${socket.authorizationError}`);
-    const chain = this.chainFrom(leaf);
-    if (!chain) return new CredentialError('x509: certificate signed by unknown authority');
-    const attribute = (name: string): string[] =>
-      [(leaf.subject as unknown as Record<string, string | string[]> | undefined)?.[name] ?? []].flat();
-    return {
-      commonName: attribute('CN').at(-1) ?? '',
-      organizations: attribute('O'),
-      uid: attribute(UID_ATTRIBUTE)[0],
-      fingerprint: leaf.fingerprint256.replaceAll(':', '').toLowerCase(),
-      expiresAt: Math.min(...chain.map(({ validTo }) => Date.parse(validTo))),
-    };
-  }
-
-  private chainFrom(leaf: DetailedPeerCertificate): X509Certificate[] | undefined {
-    const chain: X509Certificate[] = [];
-    for (
-      let link: DetailedPeerCertificate | undefined = leaf;
-      link && chain.length < MAX_CHAIN_LENGTH;
-      link = link.issuerCertificate
-    ) {
-      const certificate = new X509Certificate(link.raw);
-      const below = chain.at(-1);
-      if (below && !isIssuedBy(below, certificate)) return undefined;
-      chain.push(certificate);
-      const root = this.roots.find((each) => each.raw.equals(certificate.raw) || isIssuedBy(certificate, each));
-      if (root) return [...chain, root];
+  private judge(socket: TLSSocket, now: number): Verdict {
+    const { roots } = this;
+    let sent: readonly Certificate[] = [];
+    try {
+      sent = peerCertificates(socket);
+      const [leaf, ...others] = sent;
+      if (!leaf) return { outcome: undefined, holdsUntil: Infinity };
+      const holdsUntil = verifyChain(leaf, others, { roots, usage: 'client', now });
+      const fingerprint = createHash('sha256').update(leaf.der).digest('hex');
+      return { outcome: { subject: leaf.subject, fingerprint }, holdsUntil };
+    } catch (error) {
+      if (!(error instanceof X509Error)) throw error;
+      const starts = [...sent, ...roots.certificates].map(({ notBefore }) => notBefore).filter((time) => time > now);
+      const whose = sent[0] ? ` of ${quote(sent[0].subject.commonName)}` : '';
+      const outcome = new CredentialError(`verifying the certificate${whose} failed: ${error.message}`);
+      return { outcome, holdsUntil: Math.min(...starts) - 1 };
     }
-    return undefined;
   }
 }

@@ -30,8 +30,9 @@ export function frontProxy(authority: CertificateAuthority, headers: FrontProxyH
   return (exchange) => {
     const peer = authority.peerOf(exchange.socket);
     if (!peer) return undefined;
-    if (headers.allowedNames.length > 0 && !headers.allowedNames.includes(peer.commonName)) {
-      throw new CredentialError(`x509: subject with cn=${peer.commonName} is not in the allowed list`);
+    const { commonName } = peer.subject;
+    if (headers.allowedNames.length > 0 && !headers.allowedNames.includes(commonName)) {
+      throw new CredentialError(`x509: subject with cn=${commonName} is not in the allowed list`);
     }
     const values = (names: readonly string[]): string[] =>
       names.flatMap((name) => headerValues(exchange, name.toLowerCase())).filter(Boolean);

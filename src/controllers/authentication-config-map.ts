@@ -1,15 +1,15 @@
-import { X509Certificate } from 'node:crypto';
 import type { ConfigMap } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../contracts/environment.ts';
-import { pemBlocks } from '../machinery/pem.ts';
+import { writePem } from '../machinery/pem.ts';
+import { Pool } from '../machinery/x509/pool.ts';
 import type { ControllerContext } from './index.ts';
 import { ensure, keepReconciled } from './keep-reconciled.ts';
 
 const metadata = { name: 'extension-apiserver-authentication', namespace: 'kube-system' };
 
 function joinAuthorities(stored: string, own: string): string {
-  const certificates = pemBlocks(stored + own, 'CERTIFICATE').map((block) => new X509Certificate(block));
-  return [...new Set(certificates.filter(({ validTo }) => Date.parse(validTo) > Date.now()).map(String))].join('');
+  const current = Pool.of(`${stored}\n${own}`).certificates.filter(({ notAfter }) => notAfter > Date.now());
+  return [...new Set(current.map(({ der }) => writePem({ type: 'CERTIFICATE', bytes: der })))].join('');
 }
 
 const joinLists = (stored: string, own: string): string =>

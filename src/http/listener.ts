@@ -1,4 +1,4 @@
-import { constants as tlsConstants, X509Certificate } from 'node:crypto';
+import { constants as tlsConstants } from 'node:crypto';
 import { once } from 'node:events';
 import http from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
@@ -6,14 +6,13 @@ import tls, { type SecureContext, type SecureContextOptions, type SecureVersion,
 import type { KeyPair } from '../contracts/destination.ts';
 import { Stationery } from '../http2/outbox.ts';
 import { MAX_HEADER_BYTES } from '../http2/protocol.ts';
-import { pemBlocks } from '../machinery/pem.ts';
 import type { Connections } from './connections.ts';
 import { Http1Exchange, UpgradeExchange } from './http1-exchange.ts';
 import { Http2Connection, type Http2Options } from './http2/connection.ts';
 import { Pipelines } from './pipelines.ts';
 
 export interface ServingTls extends KeyPair {
-  /** Every CA that signs client certificates, whichever authenticator trusts it. */
+  /** Clients are told their names, to choose a certificate by. Each authenticator judges a chain for itself. */
   readonly clientAuthorities: string[];
   /** Shown to a client that asks for one of the names, which may begin with `*.`. The first with a name has it. */
   readonly named: readonly (KeyPair & { readonly names: readonly string[] })[];
@@ -32,16 +31,6 @@ export interface ListenerOptions extends Http2Options {
 const SWEEPS_WHILE_IDLE = 6;
 
 const ignore = (): void => {};
-
-/** OpenSSL's trust settings, in DER, with the one use id-kp-clientAuth. */
-const TRUSTED_FOR_CLIENTS = '300c300a06082b06010505070302';
-
-/** Otherwise a CA counts only if it has signed itself, since `tls.Server` ignores `allowPartialTrustChain`. */
-function trustedForClients(pem: string): string {
-  const der = Buffer.concat([new X509Certificate(pem).raw, Buffer.from(TRUSTED_FOR_CLIENTS, 'hex')]);
-  const lines = der.toString('base64').replace(/.{1,64}/g, '$&\n');
-  return `-----BEGIN TRUSTED CERTIFICATE-----\n${lines}-----END TRUSTED CERTIFICATE-----\n`;
-}
 
 /** One TLS port that speaks HTTP/2 and HTTP/1.1. */
 export class Listener {
@@ -88,7 +77,7 @@ export class Listener {
     const showing = ({ certificate, key }: KeyPair): SecureContextOptions => ({
       cert: certificate,
       key,
-      ca: clientAuthorities.flatMap((bundle) => pemBlocks(bundle, 'CERTIFICATE').map(trustedForClients)),
+      ca: clientAuthorities,
       minVersion,
       ciphers,
       // A resumed session has lost the client's intermediate certificates.

@@ -1,13 +1,14 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
-import https from 'node:https';
-import { isIP } from 'node:net';
 import type { Duplex, Readable } from 'node:stream';
 import type { Destination } from '../contracts/destination.ts';
 import { joinHostPort } from '../machinery/host-port.ts';
 import { inGoWords } from './go-words.ts';
+import { TlsAgent, type TlsRequestOptions } from './tls-agent.ts';
 
 /** A conversion of a page of objects, or an OpenAPI document, is the largest answer that is expected. */
 const MAX_ANSWER_BYTES = 64 << 20;
+/** As many as Go's client reads. */
+const MAX_HEADER_BYTES = 10 << 20;
 const POOL = { keepAlive: true, timeout: 30_000, maxFreeSockets: 25, noDelay: true };
 
 export interface Call {
@@ -31,31 +32,24 @@ export interface Opened {
   readonly tunnel?: Duplex;
 }
 
-/** Every call that the server makes. Connections are kept for the next call, and redirects are never followed. */
+/** Every call that the server makes. Connections are kept for the next call, and a redirect is an answer like any other. */
 export class Outbound {
   private readonly plain = new http.Agent(POOL);
-  private readonly secure = new https.Agent(POOL);
+  private readonly secure = new TlsAgent(POOL);
 
   /** Resolves once the answer's headers have come. A failure is worded as Go would word it. */
   open(destination: Destination, call: Call): Promise<Opened> {
     const { host, port, tls } = destination;
     const { body, ...options } = call;
-    const name = tls?.serverName ?? host;
     return new Promise((resolve, reject) => {
-      const sent = tls
-        ? https.request({
-            ...options,
-            host,
-            port,
-            agent: this.secure,
-            servername: isIP(name) ? '' : name,
-            ca: tls.authorities,
-            allowPartialTrustChain: true,
-            rejectUnauthorized: !tls.trustsAnyone,
-            cert: tls.certificate,
-            key: tls.key,
-          })
-        : http.request({ ...options, host, port, agent: this.plain });
+      const sent = http.request({
+        ...options,
+        host,
+        port,
+        maxHeaderSize: MAX_HEADER_BYTES,
+        agent: tls ? this.secure : this.plain,
+        dial: { destination, signal: call.signal },
+      } as TlsRequestOptions);
       let isAnswered = false;
       const answer = (opened: Opened): void => {
         isAnswered = true;

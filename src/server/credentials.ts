@@ -1,23 +1,32 @@
 // Certificates and keys from their files.
 import { createPrivateKey, createPublicKey, type KeyObject, X509Certificate } from 'node:crypto';
 import { SigningKey } from '../authn/signing-keys.ts';
-import { pemBlocks, readPem } from '../machinery/pem.ts';
+import { certificateBlocks, readPem, writePem } from '../machinery/pem.ts';
+import { parseCertificate } from '../machinery/x509/certificate.ts';
+import { Pool } from '../machinery/x509/pool.ts';
 import type { Options, Source } from './options.ts';
 import { readSource, unusable } from './read-source.ts';
 
-function chainIn(pem: string): X509Certificate[] {
-  const blocks = pemBlocks(pem, 'CERTIFICATE');
+function blocksIn(pem: string): Buffer[] {
+  const blocks = certificateBlocks(pem);
   if (blocks.length === 0) throw new Error('it holds no certificate in PEM');
-  return blocks.map((block) => new X509Certificate(block));
+  return blocks;
 }
 
-export const certificatesIn = (pem: string): string => chainIn(pem).join('');
+const chainIn = (pem: string): X509Certificate[] => blocksIn(pem).map((der) => new X509Certificate(der));
+
+const authoritiesIn = (pem: string): Pool => new Pool(blocksIn(pem).map(parseCertificate));
+
+export const pemOf = ({ certificates }: Pool): string =>
+  certificates.map(({ der }) => writePem({ type: 'CERTIFICATE', bytes: der })).join('');
+
+export const certificatesIn = (pem: string): string => pemOf(authoritiesIn(pem));
 
 function privateKeyIn(pem: string): KeyObject {
   const block = readPem(pem).find(({ type }) => type.endsWith('PRIVATE KEY'));
   if (!block) throw new Error('it holds no private key in PEM');
-  if (block.text.includes('ENCRYPTED')) throw new Error('the key is protected by a passphrase');
-  return createPrivateKey(block.text);
+  if (block.hasHeaders || block.type.includes('ENCRYPTED')) throw new Error('the key is protected by a passphrase');
+  return createPrivateKey(writePem(block));
 }
 
 /** OpenSSL is slow to read PEM. A text never changes, so servers that are given the same one share what it holds. */
@@ -32,7 +41,9 @@ function onceForText<T>(read: (source: Source, what: string) => T): typeof read 
 
 const readChain = onceForText((source, what) => readSource(source, what, chainIn));
 
-export const readCertificates = (source: Source, what: string): string => readChain(source, what).join('');
+export const readAuthorities = onceForText((source, what) => readSource(source, what, authoritiesIn));
+
+export const readCertificates = (source: Source, what: string): string => pemOf(readAuthorities(source, what));
 
 const readPrivateKey = onceForText((source, what) =>
   readSource(source, what, (pem) => {
@@ -47,7 +58,7 @@ const readPublicKeys = onceForText((source, what) =>
   readSource(source, what, (pem) => {
     const blocks = readPem(pem).filter(({ type }) => type === 'CERTIFICATE' || type.endsWith(' KEY'));
     if (blocks.length === 0) throw new Error('it holds no key in PEM');
-    return blocks.map(({ text }) => new SigningKey(createPublicKey(text)));
+    return blocks.map((block) => new SigningKey(createPublicKey(writePem(block))));
   }),
 );
 

@@ -1,3 +1,4 @@
+import type { Tls } from '../contracts/destination.ts';
 import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
@@ -54,10 +55,10 @@ export async function connectEtcd(
   { servers, ca, client: identity }: EtcdOptions,
   { log, deadline }: Pick<EtcdContext, 'log' | 'deadline'>,
 ): Promise<EtcdClient> {
-  const tls = (): { ca?: string; cert?: string; key?: string } => {
-    const pair = identity && readKeyPair(identity, 'etcd client');
-    return { ca: ca && readCertificates(ca, "etcd's CA"), cert: pair?.certificate, key: pair?.key };
-  };
+  const tls = (): Tls => ({
+    ...(identity && readKeyPair(identity, 'etcd client')),
+    authorities: ca && readCertificates(ca, "etcd's CA"),
+  });
   tls();
   const client = new EtcdClient({ servers, tls }, log);
   try {

@@ -102,7 +102,6 @@ export class RequestMetrics implements MetricSource {
   received(request: ApiRequest): void {
     const { socket } = request.exchange;
     if (!request.isLongRunning) this.watermarkOf(request).raise(request.receivedAt);
-    if (!socket.authorized) return;
     let expiry = this.expiries.get(socket);
     if (expiry === undefined) {
       expiry = Date.parse(socket.getPeerCertificate()?.valid_to);

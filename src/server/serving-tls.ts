@@ -2,7 +2,7 @@
 import { X509Certificate } from 'node:crypto';
 import { CertificateAuthority } from '../authn/certificate-authority.ts';
 import type { ServingTls } from '../http/listener.ts';
-import { readCertificates, readKeyPair } from './credentials.ts';
+import { pemOf, readAuthorities, readKeyPair } from './credentials.ts';
 import type { Options, Source } from './options.ts';
 import type { Reloader } from './reloader.ts';
 
@@ -57,9 +57,9 @@ export function keepServingTls(
   function keepAuthority(authority: CertificateAuthority, what: string, source: Source | undefined): void {
     if (!source) return;
     reloader.keep(what, [source], () => {
-      const pem = readCertificates(source, what);
-      update({ clientAuthorities: [...bundles.set(authority, pem).values()] });
-      authority.trust(pem);
+      const roots = readAuthorities(source, what);
+      update({ clientAuthorities: [...bundles.set(authority, pemOf(roots)).values()] });
+      authority.trust(roots);
     });
   }
   keepAuthority(authorities.frontProxies, "the front proxy's CA", authentication.frontProxy?.ca);

@@ -1,11 +1,20 @@
+import type { Destination } from '../contracts/destination.ts';
 import type { ServiceResolver } from '../contracts/service-resolver.ts';
 import type { Answer, Outbound } from '../http/outbound.ts';
+import { destinationOf } from '../http/redirects.ts';
 import { explainFailure } from '../machinery/errors/foreign-failure.ts';
 import { messageOf, quote } from '../machinery/errors/status-error.ts';
 import { parseJson } from '../machinery/json/parse.ts';
 import { stringify } from '../machinery/json/stringify.ts';
 import { isObject, type Json, type JsonObject } from '../machinery/json/value.ts';
 import { type ClientConfig, caBundleProblem } from './client-config.ts';
+import { callWebhook } from './retries.ts';
+
+const HEADERS = {
+  'content-type': 'application/json',
+  accept: 'application/json, */*',
+  'user-agent': 'kube-apiserver-admission',
+};
 
 /** A webhook could not be reached, or did not answer with a JSON object. The message says which. */
 export class WebhookError extends Error {}
@@ -48,19 +57,13 @@ export class WebhookCaller {
 
   private exchange(config: ClientConfig, url: URL, body: string, signal: AbortSignal): Promise<Answer> {
     const { service } = config;
-    const name = url.hostname.replace(/^\[|\]$/g, '');
-    const address = service
-      ? this.services.resolve(service.namespace, service.name, service.port ?? 443)
-      : { host: name, port: Number(url.port || 443) };
-    const tls = { serverName: name, authorities: this.authorities.get(config) };
-    const headers = {
-      host: url.host,
-      'content-type': 'application/json',
-      accept: 'application/json, */*',
-      'user-agent': 'kube-apiserver-admission',
-    };
-    const path = url.pathname.replace(/\/{2,}/g, '/') + url.search;
-    return this.outbound.fetch({ ...address, tls }, { method: 'POST', path, headers, body, signal });
+    const tls = { authorities: this.authorities.get(config), serverName: service && url.hostname };
+    const route = (to: URL): Destination =>
+      service && to.host === url.host
+        ? { ...this.services.resolve(service.namespace, service.name, service.port ?? 443), tls }
+        : destinationOf(to, tls);
+    url.pathname = url.pathname.replace(/\/{2,}/g, '/');
+    return callWebhook(this.outbound, { url, method: 'POST', headers: HEADERS, body, signal, destinationOf: route });
   }
 }
 

@@ -1,10 +1,11 @@
 // Where a webhook is, as admission, conversion and audit configurations all say it.
-import { X509Certificate } from 'node:crypto';
 import { cut, parseUrl } from '../cel/library/url-syntax.ts';
-import { quote } from '../machinery/errors/status-error.ts';
-import { pemBlocks } from '../machinery/pem.ts';
+import { messageOf, quote } from '../machinery/errors/status-error.ts';
+import { certificateBlocks, readPem } from '../machinery/pem.ts';
 import type { Check } from '../machinery/validation/check.ts';
 import { dnsSubdomain } from '../machinery/validation/formats.ts';
+import { parseCertificate } from '../machinery/x509/certificate.ts';
+import { Pool } from '../machinery/x509/pool.ts';
 
 export interface ServiceReference {
   readonly namespace: string;
@@ -64,14 +65,13 @@ function checkService({ namespace, name, path, port = 0 }: ServiceReference, che
 /** Why a bundle that is given holds no certificate. */
 export function caBundleProblem(caBundle: string | undefined): string | undefined {
   if (!caBundle) return undefined;
-  const blocks = pemBlocks(Buffer.from(caBundle, 'base64').toString(), 'CERTIFICATE');
-  const isReadable = (block: string): boolean => {
-    try {
-      return Boolean(new X509Certificate(block));
-    } catch {
-      return false;
-    }
-  };
-  if (blocks.some(isReadable)) return undefined;
-  return `unable to load root certificates: ${blocks.length === 0 ? 'unable to parse bytes as PEM block' : 'failed to parse certificate'}`;
+  const pem = Buffer.from(caBundle, 'base64').toString();
+  if (Pool.of(pem).certificates.length > 0) return undefined;
+  let why = readPem(pem).length > 0 ? 'no valid certificate authority data seen' : 'unable to parse bytes as PEM block';
+  try {
+    for (const der of certificateBlocks(pem)) parseCertificate(der);
+  } catch (error) {
+    why = `failed to parse certificate: ${messageOf(error)}`;
+  }
+  return `unable to load root certificates: ${why}`;
 }

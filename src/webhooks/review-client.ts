@@ -1,8 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Destination, Tls } from '../contracts/destination.ts';
-import type { Answer, Call, Outbound } from '../http/outbound.ts';
+import type { Tls } from '../contracts/destination.ts';
+import type { Answer, Outbound } from '../http/outbound.ts';
+import { destinationOf, type UrlCall } from '../http/redirects.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import { isObject, type JsonObject } from '../machinery/json/value.ts';
+import { callWebhook, retryAfterSeconds, withBackoff } from './retries.ts';
 
 /** A webhook that the operator has named in a file. */
 export interface Endpoint {
@@ -12,35 +13,50 @@ export interface Endpoint {
   credentials?(): string;
 }
 
-const RETRY_PAUSES_MS = [500, 750, 1125, 1700];
-const WORTH_RETRYING = [429, 500, 504];
+const FIRST_PAUSE_MS = 500;
 
-export function destinationOf(url: URL, tls: Tls = {}): Destination {
-  const host = url.hostname.replace(/^\[|\]$/g, '');
-  const isSecure = url.protocol === 'https:';
-  return { host, port: Number(url.port || (isSecure ? 443 : 80)), tls: isSecure ? tls : undefined };
+class FailureAnswered extends Error {
+  constructor(readonly answer: Answer) {
+    super(`the answer has the status ${answer.status}`);
+  }
+}
+
+function mayPass(failure: unknown): boolean {
+  if (!(failure instanceof FailureAnswered))
+    return ((failure as Error).cause as NodeJS.ErrnoException | undefined)?.code === 'ECONNRESET';
+  const { status } = failure.answer;
+  return status === 429 || (status >= 500 && status !== 503) || (retryAfterSeconds(failure.answer) ?? 0) > 0;
+}
+
+export function requireSuccess(answer: Answer): void {
+  if (answer.status < 200 || answer.status > 206) throw new FailureAnswered(answer);
 }
 
 /** Sends JSON, with the endpoint's credentials. */
 export function postTo(
   outbound: Outbound,
   { url, tls, credentials }: Endpoint,
-  call: Omit<Call, 'method' | 'path'>,
+  call: Pick<UrlCall, 'headers' | 'body' | 'signal'>,
 ): Promise<Answer> {
   const headers = {
-    host: url.host,
     'content-type': 'application/json',
     ...call.headers,
     ...(credentials && { authorization: credentials() }),
   };
-  return outbound.fetch(destinationOf(url, tls), { ...call, method: 'POST', path: url.pathname + url.search, headers });
+  return callWebhook(outbound, {
+    ...call,
+    url,
+    method: 'POST',
+    headers,
+    destinationOf: (to) => destinationOf(to, tls),
+  });
 }
 
 /** What it throws never quotes the answer, which could repeat a token. */
-export function objectIn({ status, text }: Answer): JsonObject {
-  if (status < 200 || status > 206) throw new Error(`the answer has the status ${status}`);
+export function objectIn(answer: Answer): JsonObject {
+  requireSuccess(answer);
   try {
-    const value: unknown = JSON.parse(text);
+    const value: unknown = JSON.parse(answer.text);
     if (isObject(value)) return value;
   } catch {}
   throw new Error('the answer is not a JSON object');
@@ -59,13 +75,8 @@ export class ReviewClient {
     const signal = AbortSignal.timeout(this.timeoutMs);
     const body = JSON.stringify({ ...review, metadata: {}, status: {} });
     try {
-      let answer = await this.post(body, signal);
-      for (const pauseMs of RETRY_PAUSES_MS) {
-        if (!WORTH_RETRYING.includes(answer.status)) break;
-        await sleep(pauseMs, undefined, { signal, ref: false });
-        answer = await this.post(body, signal);
-      }
-      const { kind = review.kind, status } = objectIn(answer);
+      const backoff = { firstPauseMs: FIRST_PAUSE_MS, signal, mayPass };
+      const { kind = review.kind, status } = await withBackoff(() => this.post(body, signal).then(objectIn), backoff);
       if (kind !== review.kind) throw new Error(`the answer is not a ${review.kind}`);
       return isObject(status) ? status : {};
     } catch (error) {

@@ -82,8 +82,8 @@ export const certificateSubjectRestriction: Plugin = {
       on<CertificateSigningRequest>(['CREATE'], [REQUESTS], async (request) => {
         const { spec } = request.object;
         if (spec.signerName !== CLIENT_SIGNER) return;
-        const { requestedSubject } = await import('../../kinds/certificate-subject.ts');
-        const groups = requestedSubject(spec.request).organizations;
+        const { parseCertificateRequest } = await import('../../kinds/certificate-request.ts');
+        const groups = parseCertificateRequest(spec.request).subject.organizations;
         if (groups.includes('system:masters'))
           throw refusal(request, `use of ${CLIENT_SIGNER} signer with system:masters group is not allowed`);
       }),

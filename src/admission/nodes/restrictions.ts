@@ -48,10 +48,10 @@ const resourceSlices: Restriction<ResourceSlice> = ({ operation, object, old }, 
 
 const signingRequests: Restriction<CertificateSigningRequest> = async ({ operation, object }, node) => {
   if (operation !== 'CREATE' || !object || !KUBELET_SIGNERS.includes(object.spec.signerName)) return undefined;
-  const { requestedSubject } = await import('../../kinds/certificate-subject.ts');
+  const { parseCertificateRequest } = await import('../../kinds/certificate-request.ts');
   const own = `system:node:${node}`;
   try {
-    return requestedSubject(object.spec.request).commonName === own
+    return parseCertificateRequest(object.spec.request).subject.commonName === own
       ? undefined
       : `can only create a node CSR with CN=${own}`;
   } catch (error) {

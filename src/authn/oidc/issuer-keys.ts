@@ -1,8 +1,9 @@
 import { constants, createPublicKey, type JsonWebKey, type KeyObject, verify } from 'node:crypto';
 import type { Outbound } from '../../http/outbound.ts';
+import { destinationOf } from '../../http/redirects.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import { isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
-import { destinationOf, objectIn } from '../../webhooks/review-client.ts';
+import { objectIn } from '../../webhooks/review-client.ts';
 import type { UnverifiedToken } from '../signing-keys.ts';
 
 export const ALGORITHMS = ['RS256', 'RS384', 'RS512', 'ES256', 'ES384', 'ES512', 'PS256', 'PS384', 'PS512'];

@@ -1,13 +1,14 @@
-import { X509Certificate } from 'node:crypto';
 import type {
   CertificateSigningRequestCondition as Condition,
   CertificateSigningRequest as Request,
   CertificateSigningRequestSpec as Spec,
 } from '#catalog/types/certificates.v1.ts';
-import { quote } from '../../machinery/errors/status-error.ts';
+import { messageOf, quote } from '../../machinery/errors/status-error.ts';
 import { readPem } from '../../machinery/pem.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain, type Format } from '../../machinery/validation/formats.ts';
+import { readCertificate } from '../../machinery/x509/certificate.ts';
+import { Der } from '../../machinery/x509/der.ts';
 
 export const DECISIONS = ['Approved', 'Denied'];
 const FINAL_CONDITIONS = [...DECISIONS, 'Failed'];
@@ -53,7 +54,7 @@ export async function checkSigningRequest(
 
 async function checkSpec({ request, usages, signerName, expirationSeconds }: Spec, check: Check): Promise<void> {
   const { certificateRequestProblem } = await import('../../kinds/certificate-request.ts');
-  const problem = await certificateRequestProblem(request);
+  const problem = certificateRequestProblem(request);
   if (problem) check.at('request').invalid(request, problem);
 
   const seen = new Set<string>();
@@ -112,14 +113,14 @@ function checkConditions({ status }: Request, old: Request, check: Check): void 
 function certificateProblem(certificate: string | undefined): string | undefined {
   if (!certificate) return undefined;
   const blocks = readPem(Buffer.from(certificate, 'base64').toString('latin1'));
-  for (const { type, body } of blocks) {
+  for (const { type, hasHeaders, bytes } of blocks) {
     if (type !== 'CERTIFICATE') return `only CERTIFICATE PEM blocks are allowed, found ${quote(type)}`;
-    if (body.includes(':')) return 'no PEM block headers are permitted';
-    if (body.trim() === '') return 'found CERTIFICATE PEM block containing 0 certificates';
+    if (hasHeaders) return 'no PEM block headers are permitted';
+    if (bytes.length === 0) return 'found CERTIFICATE PEM block containing 0 certificates';
     try {
-      new X509Certificate(Buffer.from(body, 'base64'));
-    } catch {
-      return 'x509: malformed certificate';
+      new Der(bytes).all(readCertificate);
+    } catch (error) {
+      return messageOf(error);
     }
   }
   return blocks.length > 0 ? undefined : 'must contain at least one CERTIFICATE PEM block';

@@ -5,7 +5,7 @@ import { jsonTypeOf } from '../../machinery/codec/decode.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import { parseJson } from '../../machinery/json/parse.ts';
 import { isObject, setOwn } from '../../machinery/json/value.ts';
-import { readPem } from '../../machinery/pem.ts';
+import { readPem, writePem } from '../../machinery/pem.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { configKey } from '../../machinery/validation/formats.ts';
 import { ageColumn, countColumn, nameColumn, textColumn } from '../../registry/columns.ts';
@@ -74,9 +74,9 @@ function keyPairProblem(certificatePem: string, keyPem: string): string | undefi
   if (!key) return `tls: failed to find PEM block with type ending in "PRIVATE KEY" in key input ${skipping(keys)}`;
   let problem = 'x509: malformed certificate';
   try {
-    const parsed = new X509Certificate(certificate.text);
+    const parsed = new X509Certificate(certificate.bytes);
     problem = 'tls: failed to parse private key';
-    const privateKey = createPrivateKey(key.text);
+    const privateKey = createPrivateKey(writePem(key));
     if (privateKey.asymmetricKeyType !== parsed.publicKey.asymmetricKeyType)
       return 'tls: private key type does not match public key type';
     return parsed.checkPrivateKey(privateKey) ? undefined : 'tls: private key does not match public key';

@@ -1,10 +1,11 @@
 // gRPC is HTTP/2 with five bytes before each message and a status in the trailers. That is all that etcd and KMS need.
 import type { OutgoingHttpHeaders } from 'node:http';
-import { connect, isIP, type Socket } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import { unescape as unescapePercents } from 'node:querystring';
-import { type ConnectionOptions, connect as connectTls } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
+import type { Tls } from '../../contracts/destination.ts';
 import { type ClientStream, Http2Client } from '../../http2/client.ts';
+import { dialTls } from '../../tls/dial.ts';
 import { frame, Unframer } from './framing.ts';
 
 export const Code = { deadlineExceeded: 4, outOfRange: 11, unavailable: 14 } as const;
@@ -23,7 +24,7 @@ export interface GrpcTarget {
   readonly origin: string;
   /** A Unix socket to use in place of the origin's host. */
   readonly socketPath?: string;
-  readonly tls?: Pick<ConnectionOptions, 'ca' | 'cert' | 'key'>;
+  readonly tls?: Tls;
   /** Sent with every call. */
   readonly metadata?: OutgoingHttpHeaders;
 }
@@ -35,13 +36,17 @@ export interface GrpcStream {
   cancel(): void;
 }
 
-function dial({ origin, socketPath, tls }: GrpcTarget): Socket {
+async function dial({ origin, socketPath, tls }: GrpcTarget, timeoutMs: number): Promise<Socket> {
   if (socketPath) return connect(socketPath);
   const { protocol, hostname, port } = urlToHttpOptions(new URL(origin));
   const host = hostname ?? '';
   if (protocol !== 'https:') return connect(Number(port ?? 80), host).setNoDelay();
-  const servername = isIP(host) ? undefined : host;
-  return connectTls({ ...tls, host, port: Number(port ?? 443), servername, ALPNProtocols: ['h2'] }).setNoDelay();
+  const signal = AbortSignal.timeout(timeoutMs);
+  try {
+    return (await dialTls({ host, port: Number(port ?? 443), tls }, signal, ['h2'])).socket;
+  } catch (error) {
+    throw signal.aborted ? new Error('it does not answer') : error;
+  }
 }
 
 /** How a call ended, by its last headers: `undefined` for success. One that fails at once has no others. */
@@ -61,7 +66,7 @@ export class GrpcConnection {
   /** Resolves once the server has spoken, since the kernel accepts connections for one that is stopped. */
   static async open(target: GrpcTarget, timeoutMs: number): Promise<GrpcConnection> {
     const { protocol, host } = new URL(target.origin);
-    const client = new Http2Client(dial(target));
+    const client = new Http2Client(await dial(target, timeoutMs));
     const timer = setTimeout(() => client.destroy('it does not answer'), timeoutMs);
     await client.ready.finally(() => clearTimeout(timer));
     return new GrpcConnection(client, {
