@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
-import { CACHE_FILE } from '../src/cli/load-bundle.ts';
+import { cacheFile } from '../src/cli/load-bundle.ts';
 import { writeDeclarations } from './declarations.ts';
 import { writeDescriptions } from './descriptions.ts';
 
@@ -43,4 +43,4 @@ execFileSync(process.execPath, ['--input-type=module', '-', resolve('dist')], {
   stdio: ['pipe', 'ignore', 'inherit'],
 });
 // The command hides its files from other users.
-chmodSync(`dist/${CACHE_FILE}`, 0o644);
+chmodSync(`dist/${cacheFile()}`, 0o644);

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import v8 from 'node:v8';
-import { CACHE_FILE, loadBundle } from '../src/cli/load-bundle.ts';
+import { cacheFile, loadBundle } from '../src/cli/load-bundle.ts';
 
 const [dist = ''] = process.argv.slice(2);
 const scratch = mkdtempSync(join(tmpdir(), 'keelson-build-'));
@@ -13,7 +13,7 @@ process.argv.splice(2, Infinity, 'up', `--dir=${scratch}`, '--port=0');
 const { script, runCommand } = loadBundle(dist);
 // The command tunes V8 once it is ready. A cache is valid only under the flags that it was made with, so this is the moment.
 v8.setFlagsFromString = () => {
-  writeFileSync(join(dist, CACHE_FILE), script.createCachedData());
+  writeFileSync(join(dist, cacheFile()), script.createCachedData());
   process.exit();
 };
 await runCommand();

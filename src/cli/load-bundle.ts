@@ -1,14 +1,21 @@
 // Compiling took a third of a start. Node 20 has no compile cache of its own, so the build makes one with V8's.
-import { existsSync, readFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
 
-export const CACHE_FILE = 'bundle.cache';
+/**
+ * A cache is named after the binary that made it. V8 checks only its own version, which many releases and builds of
+ * Node share, and crashes on a cache from another of them.
+ */
+export function cacheFile(): string {
+  const binary = [process.versions, process.platform, process.arch, process.config, statSync(process.execPath).size];
+  return `bundle.${createHash('sha256').update(JSON.stringify(binary)).digest('hex').slice(0, 16)}.cache`;
+}
 
-/** V8 ignores a cache that another version of it has made, and compiles as usual. */
 export function loadBundle(folder: string): { script: Script; runCommand(): Promise<unknown> } {
-  const [filename, cache] = [join(folder, 'bundle.cjs'), join(folder, CACHE_FILE)];
+  const [filename, cache] = [join(folder, 'bundle.cjs'), join(folder, cacheFile())];
   const source = `(function (module, require, __filename) {${readFileSync(filename, 'utf8')}\n})`;
   const script = new Script(source, { filename, cachedData: existsSync(cache) ? readFileSync(cache) : undefined });
   const module = { exports: {} as { runCommand(): Promise<unknown> } };
