@@ -17,7 +17,7 @@ import {
 } from '../server/local-cluster.ts';
 import type { Source } from '../server/options.ts';
 import { type Server, startServer } from '../server/server.ts';
-import { shellWord } from './shell-word.ts';
+import { exportLine } from './shell-word.ts';
 
 export const UP_FLAGS = {
   dir: text('The folder for the data, the keys and the kubeconfig.', '.keelson'),
@@ -67,7 +67,7 @@ export async function up(flags: FlagValues<typeof UP_FLAGS>, log: Logger): Promi
   await writeFile(`${kubeconfig}.new`, kubeconfigOf(server.port, ca, admin), { mode: 0o600 });
   await rename(`${kubeconfig}.new`, kubeconfig);
   process.stdout.write(
-    `keelson is ready at https://${LOOPBACK}:${server.port}. To use it, run:\n\nexport KUBECONFIG=${shellWord(kubeconfig)}\n`,
+    `keelson is ready at https://${LOOPBACK}:${server.port}. To use it, run:\n\n${exportLine('KUBECONFIG', kubeconfig)}\n`,
   );
   return server;
 }

@@ -2,16 +2,17 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
-import { damaged, RELEASE_FILE, sync } from '../storage/embedded/folder.ts';
+import { damaged, RELEASE_FILE } from '../storage/embedded/folder.ts';
+import { syncFolder, writeSynced } from '../storage/sync.ts';
 
 /** That of a folder without the file. */
 const FIRST_RELEASE = '1.34';
 
 export async function markRelease(folder: string, release: string, inheritedUntil = 0): Promise<void> {
   const file = join(folder, RELEASE_FILE);
-  await sync(`${file}.new`, `${release} after ${inheritedUntil}\n`);
+  await writeSynced(`${file}.new`, `${release} after ${inheritedUntil}\n`);
   await rename(`${file}.new`, file);
-  await sync(folder);
+  await syncFolder(folder);
 }
 
 /** Call it before the first write. Resolves to the last revision that another release may have written, or 0. */

@@ -2,7 +2,8 @@ import { createReadStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fillFolder, requireNoData } from '../embedded/fill-folder.ts';
-import { RELEASE_FILE, sync } from '../embedded/folder.ts';
+import { RELEASE_FILE } from '../embedded/folder.ts';
+import { writeSynced } from '../sync.ts';
 import { readBackup, type Summary } from './backup-file.ts';
 import type { Progress } from './take-backup.ts';
 
@@ -37,7 +38,7 @@ export async function restoreBackup(
       progress.restoring(done, total);
     });
     const releaseFile = join(folder, RELEASE_FILE);
-    await (backedUp.release ? sync(releaseFile, backedUp.release) : rm(releaseFile, { force: true }));
+    await (backedUp.release ? writeSynced(releaseFile, backedUp.release) : rm(releaseFile, { force: true }));
     revision = revisionAfterRestore(backedUp.revision, Date.now());
     return revision;
   });

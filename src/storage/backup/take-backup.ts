@@ -3,8 +3,9 @@ import { type FileHandle, open, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join, resolve, sep } from 'node:path';
 import { StartError } from '../../machinery/errors/start-error.ts';
 import type { Logger } from '../../observability/log.ts';
-import { openFolder, requireData, sync } from '../embedded/folder.ts';
+import { openFolder, requireData } from '../embedded/folder.ts';
 import { connectTo } from '../embedded/folder-socket.ts';
+import { syncFolder } from '../sync.ts';
 import { readBackup, type Summary } from './backup-file.ts';
 import { exportDatabase } from './export-database.ts';
 
@@ -53,7 +54,7 @@ export async function takeBackup(folder: string, path: string, log: Logger, prog
     const summary = await readBackup(chunks, 'the backup that was sent', (_, done, total) => progress(done, total));
     await file.sync();
     await rename(draft, path);
-    await sync(dirname(path));
+    await syncFolder(dirname(path));
     return summary;
   } finally {
     await file.close();

@@ -1,4 +1,5 @@
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scratchFolder } from '../../../test/support/server.ts';
@@ -94,6 +95,17 @@ describe('the embedded backend', () => {
     const store = await openStore(folder);
     await expect(openStore(folder)).rejects.toThrow('is in use by another keelson');
     await store.close();
+  });
+
+  test('a refused second opening, by any path, leaves the lock that other processes see', async () => {
+    const [folder, link] = [scratchFolder(), join(scratchFolder(), 'link')];
+    symlinkSync(folder, link);
+    const store = await openStore(folder);
+    for (const path of [folder, link]) await expect(openStore(path)).rejects.toThrow('is in use by another keelson');
+    const script = `new (require('classic-level').ClassicLevel)(process.argv[1]).open().then(() => 'opened', (error) => error.cause.code).then(console.log)`;
+    expect(String(execFileSync(process.execPath, ['-e', script, join(folder, 'store')]))).toBe('LEVEL_LOCKED\n');
+    await store.close();
+    await (await openStore(link)).close();
   });
 
   test.each([

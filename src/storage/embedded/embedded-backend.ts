@@ -2,6 +2,7 @@ import type { Socket } from 'node:net';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import { type Logger, silentLogger } from '../../observability/log.ts';
 import type { Backend, Batch, Recovery } from '../backend.ts';
+import { flushDrive } from '../sync.ts';
 import { checkReached, type Database, damaged, openFolder } from './folder.ts';
 import { listenIn } from './folder-socket.ts';
 import { changeKey, floorKey, HEAD_KEY, openValue, sealValue } from './records.ts';
@@ -44,6 +45,8 @@ export class EmbeddedBackend implements Backend {
   }
 
   private offerBackups(): void {
+    // Node has no sockets in files there.
+    if (process.platform === 'win32') return;
     const { folder, database, log } = this;
     const serve = (socket: Socket): void =>
       void socket.once('data', () =>
@@ -61,7 +64,7 @@ export class EmbeddedBackend implements Backend {
     }
   }
 
-  commit({ changes, contents, compacted }: Batch): Promise<void> {
+  async commit({ changes, contents, compacted }: Batch): Promise<void> {
     const batch = this.database.batch();
     const put = (key: Buffer, number: number, content?: Buffer): void =>
       void batch.put(key, sealValue(key, number, content));
@@ -83,7 +86,9 @@ export class EmbeddedBackend implements Backend {
     }
     for (const [collection, revision] of floors) put(floorKey(collection), revision);
     put(HEAD_KEY, this.revision, Buffer.from(String(this.recordCount)));
-    return batch.write({ sync: true }).then(() => this.witness.synced(this.revision));
+    await batch.write({ sync: true });
+    await flushDrive(this.folder);
+    this.witness.synced(this.revision);
   }
 
   async read(collection: string, key: string, revision: number): Promise<Buffer | undefined> {

@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { StartError } from '../../machinery/errors/start-error.ts';
-import { markFormat, openDatabase, PARTIAL_STORE, sync } from './folder.ts';
+import { syncFolder } from '../sync.ts';
+import { markFormat, openDatabase, openLocked, PARTIAL_STORE } from './folder.ts';
 import { ALL_COLLECTIONS, changeKey, floorKey, HEAD_KEY, sealValue } from './records.ts';
 import { WITNESS_FILE } from './witness.ts';
 
@@ -29,8 +30,10 @@ export async function fillFolder(
 ): Promise<void> {
   const [partial, whole] = [join(folder, PARTIAL_STORE), join(folder, 'store')];
   requireNoData(folder);
-  await mkdir(partial, { recursive: true, mode: 0o700 });
-  const database = await openDatabase(folder, partial, true);
+  const database = await openLocked(folder, async () => {
+    await mkdir(partial, { recursive: true, mode: 0o700 });
+    return openDatabase(folder, partial, true);
+  });
   try {
     await database.clear();
     let count = 0;
@@ -55,5 +58,5 @@ export async function fillFolder(
   await rm(join(folder, WITNESS_FILE), { force: true });
   await markFormat(folder);
   await rename(partial, whole);
-  await sync(folder);
+  await syncFolder(folder);
 }

@@ -1,10 +1,12 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
-import { copyFile, mkdir, open, readFile, rename } from 'node:fs/promises';
+import { copyFile, mkdir, readFile, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { ClassicLevel } from 'classic-level';
 import { StartError } from '../../machinery/errors/start-error.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import { type Logger, silentLogger } from '../../observability/log.ts';
+import { syncFolder, writeSynced } from '../sync.ts';
+import { lockFolder } from './folder-lock.ts';
 import { connectTo } from './folder-socket.ts';
 import { Damage, inspect } from './inspect.ts';
 import { witnessedRevision } from './witness.ts';
@@ -31,13 +33,6 @@ export function checkReached(revision: number, witnessed: number, where = ''): v
     throw new Damage(`it had reached revision ${witnessed}, and can be read only up to ${revision}${where}`);
 }
 
-export async function sync(path: string, text?: string): Promise<void> {
-  const file = await open(path, text === undefined ? 'r' : 'w', 0o600);
-  if (text !== undefined) await file.writeFile(text);
-  await file.sync();
-  await file.close();
-}
-
 async function checkFormat(folder: string, formatFile: string): Promise<void> {
   const version = /^keelson store (\d+)\s*$/.exec(await readFile(formatFile, 'utf8'))?.[1];
   if (version === undefined) throw damaged(folder, 'its file FORMAT does not name a version');
@@ -55,9 +50,9 @@ export function requireData(folder: string): void {
 
 export async function markFormat(folder: string): Promise<void> {
   const formatFile = join(folder, 'FORMAT');
-  await sync(`${formatFile}.new`, `keelson store ${FORMAT_VERSION}\n`);
+  await writeSynced(`${formatFile}.new`, `keelson store ${FORMAT_VERSION}\n`);
   await rename(`${formatFile}.new`, formatFile);
-  await Promise.all([sync(folder), sync(dirname(folder))]);
+  await Promise.all([syncFolder(folder), syncFolder(dirname(folder))]);
 }
 
 export async function openDatabase(folder: string, location: string, isNew: boolean): Promise<Database> {
@@ -107,8 +102,27 @@ function checkIsEmpty(folder: string): void {
     throw new Damage('it holds data, but its file FORMAT is missing');
 }
 
+/** Makes the folder if need be, and keeps it locked until the database that `open` gives is closed. */
+export async function openLocked(folder: string, open: () => Promise<Database>): Promise<Database> {
+  const unlock = await mkdir(folder, { recursive: true, mode: 0o700 })
+    .then(() => lockFolder(folder))
+    .catch((error) => {
+      throw cannotOpen(folder, error);
+    });
+  if (!unlock) throw inUse(folder);
+  try {
+    return (await open()).once('closed', unlock);
+  } catch (error) {
+    unlock();
+    throw error;
+  }
+}
+
 /** Opens and locks a data folder, making it if need be. Throws a StartError. */
-export async function openFolder(folder: string, log: Logger = silentLogger): Promise<Database> {
+export const openFolder = (folder: string, log: Logger = silentLogger): Promise<Database> =>
+  openLocked(folder, () => checkAndOpen(folder, log));
+
+async function checkAndOpen(folder: string, log: Logger): Promise<Database> {
   const [formatFile, location] = [join(folder, 'FORMAT'), join(folder, 'store')];
   if (!existsSync(location) && existsSync(join(folder, PARTIAL_STORE)))
     throw new StartError(`a restore or migration into ${folder} did not finish: run it again, or remove the folder`);
@@ -118,7 +132,7 @@ export async function openFolder(folder: string, log: Logger = silentLogger): Pr
     if (isNew) checkIsEmpty(folder);
     else await checkFiles(folder, log);
   } catch (error) {
-    // The lock is not ours yet, and the files of a running server change while they are read.
+    // A server in another container has only LevelDB's lock, and its files change while they are read.
     if (await isServed(folder)) throw inUse(folder);
     if (error instanceof StartError) throw error;
     throw error instanceof Damage ? damaged(folder, error.message) : cannotOpen(folder, error);
@@ -126,6 +140,10 @@ export async function openFolder(folder: string, log: Logger = silentLogger): Pr
 
   if (isNew) await mkdir(location, { recursive: true, mode: 0o700 });
   const database = await openDatabase(folder, location, isNew);
-  if (isNew) await markFormat(folder);
+  if (isNew)
+    await markFormat(folder).catch(async (error) => {
+      await database.close();
+      throw cannotOpen(folder, error);
+    });
   return database;
 }
