@@ -1,3 +1,4 @@
+import { compareText } from '../machinery/text-order.ts';
 import { ChangeWindow } from './change-window.ts';
 import type { Change, Entry } from './entry.ts';
 import { SortedEntries } from './sorted-entries.ts';
@@ -87,10 +88,10 @@ export class Collection {
   scan(range: KeyRange, revision: number, visit: (entry: Entry) => boolean): void {
     const replaced = this.changesIn(range, revision)
       .flatMap(({ previous }) => (previous && previous.revision <= revision ? [previous] : []))
-      .sort((a, b) => (a.key < b.key ? 1 : -1));
+      .sort((a, b) => compareText(b.key, a.key));
     let wanted = true;
     this.sorted.scan(range.from, range.to, (entry) => {
-      while (wanted && replaced.length > 0 && (replaced.at(-1) as Entry).key <= entry.key)
+      while (wanted && replaced.length > 0 && compareText(replaced.at(-1)?.key, entry.key) <= 0)
         wanted = visit(replaced.pop() as Entry);
       if (wanted && entry.revision <= revision) wanted = visit(entry);
       return wanted;
@@ -107,6 +108,8 @@ export class Collection {
 
   private changesIn({ from, to }: KeyRange, after: number): Change[] {
     if (after >= this.store.revision) return [];
-    return this.window.since(after).filter(({ key }) => key >= from && (to === undefined || key < to));
+    return this.window
+      .since(after)
+      .filter(({ key }) => compareText(key, from) >= 0 && (to === undefined || compareText(key, to) < 0));
   }
 }

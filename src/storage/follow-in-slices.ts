@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { compareText } from '../machinery/text-order.ts';
 import type { Collection } from './collection.ts';
 import type { Entry } from './entry.ts';
 
@@ -22,7 +23,7 @@ export function followInSlices(
 ): Following {
   let next: string | undefined = '';
   const unsubscribe = collection.subscribe(({ key, current, previous }) => {
-    if (next === undefined || key < next) listener(current, previous);
+    if (next === undefined || compareText(key, next) < 0) listener(current, previous);
   });
   function stop(): void {
     next = undefined;

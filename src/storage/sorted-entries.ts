@@ -1,3 +1,4 @@
+import { compareText, sortsByCodeUnit } from '../machinery/text-order.ts';
 import type { Entry } from './entry.ts';
 
 const PAGE_SIZE = 512;
@@ -24,9 +25,13 @@ export class SortedEntries {
   /** Where `key` is or belongs. */
   private locate(key: string): [pageIndex: number, index: number] {
     const { pages } = this;
-    const pageIndex = Math.max(lowerBound(pages.length, (i) => (pages[i]?.[0]?.key ?? key) <= key) - 1, 0);
+    const isBefore = sortsByCodeUnit(key)
+      ? (entry: Entry): boolean => entry.key < key
+      : (entry: Entry): boolean => compareText(entry.key, key) < 0;
+    const beginsBy = (first: Entry): boolean => isBefore(first) || first.key === key;
+    const pageIndex = Math.max(lowerBound(pages.length, (i) => beginsBy(pages[i]?.[0] as Entry)) - 1, 0);
     const page = pages[pageIndex] ?? [];
-    return [pageIndex, lowerBound(page.length, (i) => (page[i] as Entry).key < key)];
+    return [pageIndex, lowerBound(page.length, (i) => isBefore(page[i] as Entry))];
   }
 
   set(entry: Entry): void {

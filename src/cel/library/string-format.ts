@@ -1,11 +1,12 @@
 import { quote } from '../../machinery/errors/status-error.ts';
+import { compareText } from '../../machinery/text-order.ts';
 import { SCAN } from '../cost/model.ts';
 import type { Meter } from '../run/meter.ts';
 import { type Call, children, type Expr } from '../syntax/ast.ts';
 import type { Issues } from '../syntax/issues.ts';
 import { type Kind, LIST, STRING, type Type } from '../types.ts';
 import { ListValue, MapValue } from '../values/collections.ts';
-import { compareText, formatDouble } from '../values/text.ts';
+import { formatDouble } from '../values/text.ts';
 import { Duration, Timestamp } from '../values/time.ts';
 import { CelError, display, numberIn, type Result, TypeValue, typeOf, type Value } from '../values/value.ts';
 import { decodeText } from './conversions.ts';

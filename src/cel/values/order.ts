@@ -1,4 +1,4 @@
-import { compareText } from './text.ts';
+import { compareText } from '../../machinery/text-order.ts';
 import { Duration, Timestamp } from './time.ts';
 import { CelError, compareNumbers, NO_SUCH_OVERLOAD, numberIn, type Value } from './value.ts';
 

@@ -20,12 +20,6 @@ export function offsetOfCodePoint(text: string, index: number): number {
   return offset;
 }
 
-/** Orders by code point, as UTF-8 does. */
-export function compareText(left: string, right: string): number {
-  if (hasSurrogates(left) || hasSurrogates(right)) return Buffer.compare(Buffer.from(left), Buffer.from(right));
-  return left === right ? 0 : left < right ? -1 : 1;
-}
-
 /** Go's `%g`: the shortest digits, with an exponent from `10^largest` up. */
 export function formatDouble(value: number, largest = 6): string {
   if (!Number.isFinite(value)) return Number.isNaN(value) ? 'NaN' : value > 0 ? '+Inf' : '-Inf';

@@ -1,5 +1,6 @@
 import type { ListMeta, Status } from '#catalog/types/meta.v1.ts';
 import { badRequest, expired, StatusError } from '../../machinery/errors/status-error.ts';
+import { compareText } from '../../machinery/text-order.ts';
 import { Entry } from '../../storage/entry.ts';
 import { decodeContinue, encodeContinue } from '../continue-token.ts';
 import { keyOf, rangeOf } from '../repository.ts';
@@ -71,7 +72,8 @@ export async function list(registry: Registry, resource: Resource, query: ListQu
 
   const prefix = rangeOf(selection.namespace).from;
   const resumed = position && prefix + position.start;
-  const range = resumed && resumed > selection.range.from ? { ...selection.range, from: resumed } : selection.range;
+  const range =
+    resumed && compareText(resumed, selection.range.from) > 0 ? { ...selection.range, from: resumed } : selection.range;
   if (selection.mayWait) {
     const candidates: Entry[] = [];
     collection.scan(range, revision, (entry) => candidates.push(entry) > 0);
