@@ -166,3 +166,18 @@ describe('bodies are read as Go reads them', () => {
     expect([(await post(' 1 ')).status, (await post('1\n')).status]).toEqual([201, 400]);
   });
 });
+
+test.each(['636166c3a9', '636166e921', '00ff80c3fe41', 'efbfbd'])(
+  'the bytes %s in the stringData of a protobuf Secret are stored as they are',
+  async (hex) => {
+    const field = (number, ...parts) => {
+      const bytes = Buffer.concat(parts.map((part) => Buffer.from(part)));
+      return Buffer.concat([Buffer.of((number << 3) | 2, bytes.length), bytes]);
+    };
+    const entry = field(4, field(1, 'key'), field(2, Buffer.from(hex, 'hex')));
+    const type = field(1, field(1, 'v1'), field(2, 'Secret'));
+    const body = Buffer.concat([Buffer.from('k8s\0'), type, field(2, field(1, field(1, `s${hex}`)), entry)]);
+    const { data } = await api.must.post('/api/v1/namespaces/default/secrets', body, { 'content-type': PROTOBUF });
+    expect(Buffer.from(data.key, 'base64').toString('hex')).toBe(hex);
+  },
+);

@@ -19,6 +19,13 @@ export function decodeProtobuf(schema: StructSchema, bytes: Buffer, maxDepth = M
   }
 }
 
+/** For maps of strings, the values that may not have been UTF-8. */
+const SENT_BYTES = new WeakMap<object, Map<string, Uint8Array>>();
+
+/** A value of a decoded map, byte for byte as it was sent. Go's strings can hold any bytes. */
+export const bytesIn = (map: Readonly<Record<string, string>>, key: string): Buffer =>
+  Buffer.from(SENT_BYTES.get(map)?.get(key) ?? map[key] ?? '');
+
 function findField(wire: readonly WireField[], number: number): WireField | undefined {
   // Most messages number their fields from 1 with no gaps.
   const likely = wire[number - 1];
@@ -121,11 +128,19 @@ class ProtobufDecoder {
   private mapEntry(schema: MapSchema, wireType: WireType, map: JsonObject): void {
     let key = '';
     let value: Json | undefined;
+    let sent: Uint8Array | undefined;
     this.eachField(this.messageEnd(wireType), (number, inner) => {
       if (number === 1) key = this.text(inner);
-      else if (number === 2) value = this.value(schema.values, inner);
+      else if (number === 2) {
+        const start = this.reader.pos;
+        value = this.value(schema.values, inner);
+        const isSpoilt = schema.values.kind === 'string' && (value as string).includes('\ufffd');
+        sent = isSpoilt ? new BinaryReader(this.bytes.subarray(start)).bytes() : undefined;
+      }
       return number <= 2;
     });
+    if (sent) SENT_BYTES.set(map, (SENT_BYTES.get(map) ?? new Map()).set(key, sent));
+    else SENT_BYTES.get(map)?.delete(key);
     setOwn(map, key, value ?? (schema.values.kind === 'bytes' ? '' : zeroValue(schema.values)));
   }
 

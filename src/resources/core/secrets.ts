@@ -2,6 +2,7 @@ import { createPrivateKey, X509Certificate } from 'node:crypto';
 import type { Secret } from '#catalog/types/core.v1.ts';
 import { decodedLength } from '../../machinery/codec/base64.ts';
 import { jsonTypeOf } from '../../machinery/codec/decode.ts';
+import { bytesIn } from '../../machinery/codec/decode-protobuf.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import { parseJson } from '../../machinery/json/parse.ts';
 import { isObject, setOwn } from '../../machinery/json/value.ts';
@@ -89,9 +90,10 @@ export const secrets: ResourceDefinition = defineResource<Secret>('v1', 'secrets
   recheckMetadata: 'both',
   defaults(secret) {
     secret.type ??= 'Opaque';
-    for (const [key, text] of Object.entries(secret.stringData ?? {})) {
+    const { stringData = {} } = secret;
+    for (const key of Object.keys(stringData)) {
       secret.data ??= {};
-      setOwn(secret.data, key, Buffer.from(text).toString('base64'));
+      setOwn(secret.data, key, bytesIn(stringData, key).toString('base64'));
     }
     secret.stringData = undefined;
   },
