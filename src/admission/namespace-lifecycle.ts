@@ -14,7 +14,7 @@ export const namespaceLifecycle: Plugin = {
     function requireNamespace(request: AdmissionRequest): void {
       const { namespace: name, operation, resource, transaction } = request;
       // A review must not tell who may not know whether a namespace exists.
-      if (!name || resource.name === 'localsubjectaccessreviews') return;
+      if (!name || (resource.name === 'localsubjectaccessreviews' && resource.group === 'authorization.k8s.io')) return;
       // Read through the transaction, a deletion that begins before the commit makes this run again.
       const namespace = operation === 'CREATE' ? transaction.read(namespaces, name) : namespaces.get(name);
       if (!namespace) throw notFound({ group: '', name: 'namespaces' }, name);

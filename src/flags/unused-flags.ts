@@ -13,7 +13,7 @@ export const UNUSED_FLAGS = {
   'watch-cache': noEffect(boolean, IN_MEMORY),
   'watch-cache-sizes': noEffect(list, IN_MEMORY),
   'default-watch-cache-size': noEffect(count, IN_MEMORY),
-  'delete-collection-workers': noEffect(count, '128 deletes always run at once'),
+  'delete-collection-workers': noEffect(count, 'deletes are admitted in order, and their commits overlap'),
   'etcd-count-metric-poll-period': noEffect(duration, 'objects are counted in memory at each scrape'),
   'etcd-db-metric-poll-interval': noEffect(duration, "the size of etcd's database is among etcd's own metrics"),
   profiling: noEffect(boolean, NO_PROFILES),

@@ -62,13 +62,15 @@ export interface Form<Stored, Shown> {
   columns?: readonly Column<Stored>[];
 }
 
-/** A POST that does something, and stores no object of its own. Both stages of admission have seen `body`. */
+/** A POST that does something, and stores no object of its own. */
 export interface Action<Body> {
   defaults?(body: Body, features: Features): void;
   /** The body's uid and creation time are the client's own, where a create would clear them. */
   keepsIdentity?: boolean;
   /** An older `apiVersion` of the body that has the same fields. */
   alsoTakes?: string;
+  /** Between the two stages of admission: refuses a bad body, and fills in what the server chooses. */
+  prepare?(body: Body, call: Call): void;
   /** Resolves to the answer: an object of the body's kind, or a Status. */
   run(body: Body, call: Call): Eventually<object>;
 }
@@ -142,6 +144,8 @@ export interface Definition<T> extends Rules<T> {
   fields?: Readonly<Record<string, (object: T) => string>>;
   /** By default the name and the time of creation. */
   columns?: readonly Column<T>[];
+  /** An annotation that stands for a field of kube-apiserver's own type, so that a row's metadata lacks it. */
+  rowOmits?: string;
   rowConditions?(object: T): TableRowCondition[] | undefined;
   /** The order of a Table's rows, if not by name. */
   compareRows?(left: T, right: T): number;

@@ -64,7 +64,7 @@ export const podTokens: Restriction<TokenRequest> = async (
   if (!bound.uid) return 'node requested token with a pod binding without a uid';
   const pod = find<Pod>(env, 'pod', bound.name, namespace);
   if (bound.uid !== pod.metadata.uid)
-    return `the UID in the bound object reference (${bound.uid}) does not match the UID in record (${pod.metadata.uid}). The object might have been deleted and then recreated`;
+    return `the UID in the bound object reference (${bound.uid}) does not match the UID in record. The object might have been deleted and then recreated`;
   if (pod.spec.nodeName !== node) return 'node requested token bound to a pod scheduled on a different node';
   if (!env.features.has('ServiceAccountNodeAudienceRestriction')) return undefined;
 

@@ -47,6 +47,7 @@ function receive(attempt: Attempt, body: KubeObject): KubeObject {
 export async function act(registry: Registry, request: WriteRequest, decoded: KubeObject): Promise<object> {
   const attempt = new Attempt(registry, request);
   const body = await mutate(attempt, receive(attempt, decoded), undefined);
+  request.target.action?.prepare?.(body, attempt);
   await registry.admission.validate(attempt.forAdmission('CREATE', body, undefined));
   return (await request.target.action?.run(body, attempt)) ?? body;
 }

@@ -11,7 +11,7 @@ import { type ListQuery, list, type Page } from './list.ts';
 import { Attempt, type Registry, type WriteRequest, type WriteResult } from './request.ts';
 import { type Replaced, save } from './save.ts';
 
-/** Deletes of a collection that run at once, and so share a sync. */
+/** Deletes of a collection whose commits overlap, and so share a sync. */
 const DELETES_AT_ONCE = 128;
 
 export interface DeleteResult extends WriteResult {
@@ -67,8 +67,8 @@ function checkPreconditions(
   require('ResourceVersion', resourceVersion, metadata.resourceVersion, 'modified');
 }
 
-/** `request.options` are its DeleteOptions. */
-export function deleteOne(registry: Registry, request: WriteRequest): Promise<DeleteResult> {
+/** `request.options` are its DeleteOptions. `onAdmitted` is called when only the commit is left. */
+export function deleteOne(registry: Registry, request: WriteRequest, onAdmitted?: () => void): Promise<DeleteResult> {
   const { resource } = request.target;
   const { info, repository, definition } = resource;
   let options = request.options as DeleteOptions;
@@ -93,6 +93,7 @@ export function deleteOne(registry: Registry, request: WriteRequest): Promise<De
       await registry.admission.mutate(admitted);
       await registry.admission.validate(admitted);
     }
+    onAdmitted?.();
     if (plan === 'remove') return remove(attempt, old);
 
     const saved = await save(attempt, object, old);
@@ -103,17 +104,28 @@ export function deleteOne(registry: Registry, request: WriteRequest): Promise<De
   });
 }
 
-/** Resolves to the objects as they were before. */
+/** Goes in order, and stops at the first refusal. Resolves to the objects as they were before. */
 export async function deleteCollection(registry: Registry, request: WriteRequest, query: ListQuery): Promise<Page> {
   const page = await list(registry, request.target.resource, query);
   await request.target.resource.repository.prefetch(page.entries);
   for (let first = 0; first < page.entries.length; first += DELETES_AT_ONCE) {
-    const deletes = page.entries
-      .slice(first, first + DELETES_AT_ONCE)
-      .map(({ key }) => deleteOne(registry, { ...request, ...splitKey(key) }));
-    for (const outcome of await Promise.allSettled(deletes)) {
-      if (outcome.status === 'rejected' && !hasReason(outcome.reason, 'NotFound')) throw outcome.reason;
+    const deletes: Promise<void>[] = [];
+    const failures: unknown[] = [];
+    const fail = (error: unknown): void => {
+      if (!hasReason(error, 'NotFound')) failures.push(error);
+    };
+    for (const { key } of page.entries.slice(first, first + DELETES_AT_ONCE)) {
+      await new Promise<void>((goOn) => {
+        deletes.push(
+          deleteOne(registry, { ...request, ...splitKey(key) }, goOn)
+            .catch(fail)
+            .then(() => goOn()),
+        );
+      });
+      if (failures.length > 0) break;
     }
+    await Promise.all(deletes);
+    if (failures.length > 0) throw failures[0];
     await setImmediate();
   }
   return page;

@@ -17,11 +17,10 @@ const userInfoOf = ({ name, uid, groups, extra }: User): UserInfo => ({
 });
 
 async function judge({ spec, status }: TokenReview, env: Environment): Promise<TokenReviewStatus> {
-  if (!spec.token) throw badRequest('token is required for TokenReview in authentication');
   const refusal = (error: string): TokenReviewStatus => ({ user: status.user, audiences: status.audiences, error });
   const asked = spec.audiences?.length ? spec.audiences : env.tokenIssuer.audiences;
   try {
-    const found = await env.tokenAuthenticator.authenticate(spec.token, asked);
+    const found = await env.tokenAuthenticator.authenticate(spec.token ?? '', asked);
     if (!found) return refusal(INVALID);
     return { authenticated: true, user: userInfoOf(found.user), audiences: [...found.audiences] };
   } catch (error) {
@@ -31,7 +30,12 @@ async function judge({ spec, status }: TokenReview, env: Environment): Promise<T
 }
 
 export const tokenReviews = defineResource<TokenReview>(API_VERSION, 'tokenreviews', {
-  action: { run: async (review, { env }) => ({ ...review, status: await judge(review, env) }) },
+  action: {
+    prepare({ spec }) {
+      if (!spec.token) throw badRequest('token is required for TokenReview in authentication');
+    },
+    run: async (review, { env }) => ({ ...review, status: await judge(review, env) }),
+  },
 });
 
 export const selfSubjectReviews = defineResource<SelfSubjectReview>(API_VERSION, 'selfsubjectreviews', {

@@ -50,8 +50,8 @@ const subjectOf = ({ spec: { user = '', uid, groups = [], extra } }: SubjectAcce
 const defineReview = (resource: string, reach: Reach): ResourceDefinition =>
   defineResource<SubjectAccessReview>(`${GROUP}/v1`, resource, {
     action: {
+      prepare: (review, call) => validate(review, reach, call),
       async run(review, call): Promise<SubjectAccessReview> {
-        validate(review, reach, call);
         const { authorizer, features } = call.env;
         const { access, problems } = accessIn(review.spec, features.has('AuthorizeWithSelectors'));
         const { verdict, reason, error } = await authorizer.authorize(

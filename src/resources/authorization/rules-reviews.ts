@@ -8,8 +8,10 @@ export const selfSubjectRulesReviews = defineResource<SelfSubjectRulesReview>(
   'selfsubjectrulesreviews',
   {
     action: {
-      run({ apiVersion, kind, spec: { namespace } }, { env, user }): SelfSubjectRulesReview {
-        if (!namespace) throw badRequest('no namespace on request');
+      prepare({ spec }) {
+        if (!spec.namespace) throw badRequest('no namespace on request');
+      },
+      run({ apiVersion, kind, spec: { namespace = '' } }, { env, user }): SelfSubjectRulesReview {
         const { rules = [], problems = [], incomplete = false } = env.authorizer.rulesOf?.(user, namespace) ?? {};
         const status = {
           resourceRules: rules

@@ -13,13 +13,19 @@ function checkFinalizer(finalizer: string, check: Check): void {
   checkFinalizerDomain(finalizer, check);
 }
 
+function labelWithName(metadata: Namespace['metadata']): void {
+  if (metadata.name) metadata.labels = { ...metadata.labels, 'kubernetes.io/metadata.name': metadata.name };
+}
+
 export const namespaces: ResourceDefinition = defineResource<Namespace>('v1', 'namespaces', {
   name: nameLike(dnsLabel),
   defaults({ metadata, status }) {
-    if (metadata.name) metadata.labels = { ...metadata.labels, 'kubernetes.io/metadata.name': metadata.name };
+    labelWithName(metadata);
     status.phase ??= 'Active';
   },
-  prepare({ spec, status }, old) {
+  prepare({ metadata, spec, status }, old) {
+    // Only now is a generated name known. One that is no valid name is refused as such, and not as a label too.
+    if (dnsLabel(metadata.name ?? '').length === 0) labelWithName(metadata);
     if (old) spec.finalizers = old.spec.finalizers;
     else {
       status.phase = 'Active';

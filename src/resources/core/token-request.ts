@@ -8,6 +8,7 @@ import { Check } from '../../machinery/validation/check.ts';
 import { type Call, defineAction } from '../../registry/definition.ts';
 
 const GROUP = 'authentication.k8s.io';
+const CHECKS_UID = 'TokenRequestServiceAccountUIDValidation';
 const BINDABLE = new Map(Object.entries({ Pod: 'pods', Secret: 'secrets', Node: 'nodes' }));
 
 function find<T extends KubeObject>({ env }: Call, resource: string, name: string, namespace: string): T {
@@ -48,26 +49,27 @@ function bindingOf(
   };
 }
 
+function accountUid(wanted: string | undefined, call: Call): string | undefined {
+  const { name, namespace, env } = call;
+  const { uid } = find(call, 'serviceaccounts', name, namespace).metadata;
+  if (!wanted || wanted === uid || !env.features.has(CHECKS_UID)) return uid;
+  const why = `the UID in the token request (${wanted}) does not match the UID of the service account (${uid})`;
+  throw conflict({ group: GROUP, name: 'TokenRequest' }, name, why);
+}
+
 export const tokenRequest = defineAction<TokenRequest>({
   keepsIdentity: true,
   defaults({ spec }) {
     spec.expirationSeconds ??= 3600;
   },
-  run({ apiVersion, kind, metadata, spec }, call) {
-    const { name, namespace, env } = call;
+  prepare(request, call) {
+    const { metadata, spec } = request;
+    const { name, env } = call;
     const check = Check.root();
     if (metadata.name && metadata.name !== name)
       check.at('metadata.name').invalid(metadata.name, 'must match the service account name if specified');
     check.throwIfFailed(GROUP, 'TokenRequest', name);
-    const { uid } = find(call, 'serviceaccounts', name, namespace).metadata;
-    const checksUid = env.features.has('TokenRequestServiceAccountUIDValidation');
-    if (checksUid && metadata.uid && metadata.uid !== uid) {
-      throw conflict(
-        { group: GROUP, name: 'TokenRequest' },
-        name,
-        `the UID in the token request (${metadata.uid}) does not match the UID of the service account (${uid})`,
-      );
-    }
+    const uid = accountUid(metadata.uid, call);
 
     const asked = spec.expirationSeconds ?? 0;
     check.at('spec.expirationSeconds').holds(asked >= 600, asked, 'may not specify a duration less than 10 minutes');
@@ -75,21 +77,29 @@ export const tokenRequest = defineAction<TokenRequest>({
       .at('spec.expirationSeconds')
       .holds(asked <= 2 ** 32, asked, 'may not specify a duration larger than 2^32 seconds');
     check.throwIfFailed(GROUP, 'TokenRequest', '');
+
+    Object.assign(metadata, { name, creationTimestamp: now() }, env.features.has(CHECKS_UID) && { uid });
+    if (!spec.audiences?.length) spec.audiences = [...env.tokenIssuer.audiences];
+    request.status = { token: '', expirationTimestamp: null };
+  },
+  run({ apiVersion, kind, metadata, spec }, call) {
+    const { name, namespace, env } = call;
+    const uid = accountUid(metadata.uid, call);
+    const asked = spec.expirationSeconds ?? 0;
     const seconds = Math.min(Number(asked), env.tokenIssuer.maxSeconds);
     if (seconds < asked) call.warn(`requested expiration of ${asked} seconds shortened to ${seconds} seconds`);
 
-    const audiences = spec.audiences?.length ? spec.audiences : [...env.tokenIssuer.audiences];
     const subject = {
       namespace,
       ...(spec.boundObjectRef && bindingOf(spec.boundObjectRef, call)),
       serviceaccount: { name, uid },
     };
-    const { token, expiresAt } = env.tokenIssuer.issue(subject, audiences, seconds);
+    const { token, expiresAt } = env.tokenIssuer.issue(subject, spec.audiences ?? [], seconds);
     return {
       apiVersion,
       kind,
-      metadata: { ...metadata, name, namespace, ...(checksUid && { uid }), creationTimestamp: now() },
-      spec: { ...spec, audiences, expirationSeconds: seconds },
+      metadata,
+      spec: { ...spec, expirationSeconds: seconds },
       status: { token, expirationTimestamp: formatTime(expiresAt) },
     };
   },

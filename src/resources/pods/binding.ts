@@ -39,15 +39,17 @@ function whyNotBind({ metadata, spec }: Pod): string | undefined {
   return spec.schedulingGates && 'has non-empty .spec.schedulingGates';
 }
 
-async function bind(body: Binding, { env, name, namespace, dryRun }: Call): Promise<Status> {
-  const { metadata, target } = body;
+function prepare({ metadata, target }: Binding, { name }: Call): void {
   if (!name) throw badRequest('Name parameter required.');
   if (name !== metadata.name) throw badRequest('name in URL does not match name in Binding object');
   const check = Check.root();
   if (target.kind && target.kind !== 'Node') check.at('target.kind').unsupported(target.kind, ['Node', '<empty>']);
   check.at('target.name').present(target.name);
   if (check.failed) throw unclassified(check.summary());
+}
 
+async function bind(body: Binding, { env, name, namespace, dryRun }: Call): Promise<Status> {
+  const { metadata, target } = body;
   const pods = env.views.of<Pod>('v1', 'pods');
   await env.client.transact((transaction) => {
     const pod = transaction.read(pods, name, namespace);
@@ -68,7 +70,7 @@ async function bind(body: Binding, { env, name, namespace, dryRun }: Call): Prom
   return success();
 }
 
-const action: Action<Binding> = { keepsIdentity: true, run: bind };
+const action: Action<Binding> = { keepsIdentity: true, prepare, run: bind };
 
 export const binding = defineAction(action);
 

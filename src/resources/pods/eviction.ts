@@ -49,13 +49,15 @@ function markForEviction(transaction: Transaction, { env, name, namespace }: Cal
 
 export const eviction = defineAction<Eviction>({
   alsoTakes: 'policy/v1beta1',
-  async run({ metadata, deleteOptions = {} }, call) {
-    const { env, name, namespace } = call;
-    if (name !== metadata.name) throw badRequest('name in URL does not match name in Eviction object');
+  prepare({ metadata, deleteOptions = {} }, call) {
+    if (call.name !== metadata.name) throw badRequest('name in URL does not match name in Eviction object');
     if (call.dryRun && !deepEqual(deleteOptions.dryRun ?? ['All'], ['All']))
       throw unclassified(
         `Non-matching dry-run options in request and content: [All] and [${deleteOptions.dryRun?.join(' ')}]`,
       );
+  },
+  async run({ deleteOptions = {} }, call) {
+    const { env, name, namespace } = call;
     checkDeleteOptions(deleteOptions);
     const dryRun = call.dryRun || deleteOptions.dryRun !== undefined;
     const pod = await env.client.transact((transaction) => markForEviction(transaction, call, deleteOptions), dryRun);
