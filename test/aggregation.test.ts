@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { DEFINITIONS, definitionOf } from './support/definition.ts';
 import { mockServer, upgrade } from './support/mock-server.ts';
@@ -172,4 +173,19 @@ test('availability follows the Service and its endpoints', async () => {
   ]);
   await service({ ports: [{ port: 443 }] });
   await eventually(async () => expect(await availability()).toMatchObject({ reason: 'EndpointsNotFound' }));
+});
+
+test('a tunnel outlives the deadline of its request', async () => {
+  await aggregate(() => ({}));
+  const { socket } = await upgrade(api.port, `${GADGETS}/one/console?timeout=500ms`);
+  await sleep(700);
+  socket.write('ping');
+  expect(String(await once(socket, 'data'))).toBe('ping');
+  socket.destroy();
+});
+
+test('the backend gets the query that was authorized, and no other spelling of it', async () => {
+  const mock = await aggregate(() => ({}));
+  await api.get(`${GADGETS}?z=1&fieldSelector=a;b&?x=a+b&y=%zz`);
+  expect(mock.calls.at(-1).url).toBe(`${GADGETS}?%3Fx=a+b&z=1`);
 });

@@ -5,7 +5,9 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { MAX_PAGE_BYTES } from '../src/endpoints/streaming/links.ts';
 import { ResourceTable } from '../src/registry/resource-table.ts';
+import { podProxy } from '../src/resources/connections/proxies.ts';
 import { register, rule } from './support/admission.ts';
+import { fileWith, serverWith } from './support/configured.ts';
 import { mockServer, upgrade } from './support/mock-server.ts';
 import { pki, scratchFolder, startTestServer, testServer } from './support/server.ts';
 import { placePod } from './support/stand-in-kubelet.ts';
@@ -14,7 +16,7 @@ const DEFAULT = '/api/v1/namespaces/default';
 const PROXY = `${DEFAULT}/services/https:web:ui/proxy`;
 const api = testServer();
 
-async function behindService(handle) {
+async function behindService(handle, targetRef = {}) {
   const mock = await mockServer(handle);
   const metadata = { name: 'web' };
   const ip = '127.0.0.1';
@@ -22,7 +24,7 @@ async function behindService(handle) {
   await api.must.patch(`${DEFAULT}/pods/web/status`, { status: { podIP: ip, podIPs: [{ ip }] } });
   await api.must.post(`${DEFAULT}/services`, { metadata, spec: { ports: [{ name: 'ui', port: 443 }] } });
   // Validation keeps loopback addresses out of Endpoints, so the lookup is given these.
-  const addresses = [{ ip, targetRef: { kind: 'Pod', namespace: 'default', ...metadata } }];
+  const addresses = [{ ip, targetRef: { kind: 'Pod', namespace: 'default', ...metadata, ...targetRef } }];
   const endpoints = { metadata, subsets: [{ addresses, ports: [{ name: 'ui', port: mock.port }] }] };
   const { of } = ResourceTable.prototype;
   const spy = vi.spyOn(ResourceTable.prototype, 'of').mockImplementation(function (apiVersion, resource) {
@@ -55,6 +57,47 @@ test.each(['ui', '443'])(
     expect(JSON.stringify(mock.calls)).not.toMatch(/private|x-remote-user/);
   },
 );
+
+test.each([
+  ['/a/../b', '/b'],
+  ['/./b/', '/b/'],
+  ['//a//b', '/a/b'],
+  ['/../../b', '/b'],
+])('%s reaches the pod as %s', async (sent, cleaned) => {
+  const mock = await behindService(() => ({}));
+  await api.get(PROXY + sent);
+  expect(mock.calls).toMatchObject([{ url: cleaned }]);
+});
+
+test("an endpoint counts only if it is a pod's in the Service's own namespace", async () => {
+  const other = '/api/v1/namespaces/kube-public';
+  await api.must.post(`${other}/serviceaccounts`, { metadata: { name: 'default' } });
+  await api.must.post(`${other}/pods`, {
+    metadata: { name: 'web' },
+    spec: { containers: [{ name: 'a', image: 'i' }] },
+  });
+  await api.must.patch(`${other}/pods/web/status`, { status: { podIP: '127.0.0.1', podIPs: [{ ip: '127.0.0.1' }] } });
+  const mock = await behindService(() => ({}), { namespace: 'kube-public' });
+  expect((await api.get(`${PROXY}/`)).status).toBe(503);
+  expect(mock.calls).toEqual([]);
+});
+
+test("a front proxy's own identity headers do not reach a pod", async () => {
+  const own = await serverWith({
+    'requestheader-client-ca-file': fileWith(pki.files['ca.crt']),
+    'requestheader-allowed-names': 'nobody',
+    'requestheader-username-headers': 'X-User',
+  });
+  const metadata = { name: 'web' };
+  await own.must.post(`${DEFAULT}/serviceaccounts`, { metadata: { name: 'default' } });
+  await own.must.post(`${DEFAULT}/pods`, { metadata, spec: { containers: [{ name: 'a', image: 'i' }] } });
+  await own.must.patch(`${DEFAULT}/pods/web/status`, { status: { podIP: '127.0.0.1', podIPs: [{ ip: '127.0.0.1' }] } });
+  await own.must.post(`${DEFAULT}/services`, { metadata, spec: { ports: [{ name: 'ui', port: 443 }] } });
+  const mock = await behindService(() => ({}));
+  await own.must.get(`${PROXY}/`, { 'x-user': 'admin', 'x-own': 'yes' });
+  expect(mock.calls[0].headers).toHaveProperty('x-own');
+  expect(mock.calls[0].headers).not.toHaveProperty('x-user');
+});
 
 test('redirects lead through the proxy', async () => {
   await behindService(() => ({ status: 302, headers: { location: '/login?next=/' } }));
@@ -124,4 +167,10 @@ test('with routing to endpoints, a webhook is not dialled at its cluster IP', as
   });
   const { body } = await server.post(`${DEFAULT}/configmaps`, { metadata: { name: 'a' } });
   expect(body.message).toContain('no endpoints available for service "hook"');
+});
+
+test('an address with leading zeros is dialled as the API reads it, and not as octal', () => {
+  const pod = { spec: {}, status: { podIPs: [{ ip: '0177.0.0.01' }] } };
+  const env = { views: { of: () => ({ get: () => pod }) } };
+  expect(podProxy.locate({ namespace: 'default', name: 'web:80' }, {}, env).host).toBe('177.0.0.1');
 });

@@ -109,3 +109,50 @@ describe('watch', () => {
     expect(names(await api.must.get(`${path}?limit=1&continue=${body.metadata.continue}`))).toEqual(['b']);
   });
 });
+
+describe('edges of lists and Tables', () => {
+  const TABLE = { accept: 'application/json;as=Table;g=meta.k8s.io;v=v1' };
+  const api = testServer();
+
+  test('names are in the order of their UTF-8, across pages too', async () => {
+    const path = '/apis/rbac.authorization.k8s.io/v1/namespaces/default/roles';
+    const names = ['a', 'é', '\uff5e', '\uff5e\uff5e', '\uff5e😀', '😀'];
+    for (const name of names.toReversed()) await api.must.post(path, { metadata: { name } });
+    const found = [];
+    for (let token = ''; token !== undefined; ) {
+      const { items, metadata } = await api.must.get(`${path}?limit=1&continue=${token}`);
+      found.push(items[0].metadata.name);
+      await api.must.delete(`${path}/${encodeURIComponent(names.at(-found.length))}`);
+      token = metadata.continue;
+    }
+    expect(found).toEqual(names);
+  });
+
+  test.each(['', 'None'])('a Table marks the end of the initial events, with includeObject=%s', async (include) => {
+    const watch = await api.watch(`/apis/apps/v1/deployments?allowWatchBookmarks=true&includeObject=${include}`, TABLE);
+    const [{ type, object }] = await watch.take(1);
+    watch.close();
+    expect(type).toBe('BOOKMARK');
+    expect(object.rows[0].object.metadata.annotations).toEqual({ 'k8s.io/initial-events-end': 'true' });
+  });
+
+  test('a review has no Table', async () => {
+    expect((await api.post('/apis/authentication.k8s.io/v1/selfsubjectreviews', {}, TABLE)).status).toBe(406);
+  });
+
+  test("a DaemonSet's row lacks the annotation of its template's generation", async () => {
+    const path = '/apis/apps/v1/namespaces/default/daemonsets';
+    const template = { metadata: { labels: { a: 'b' } }, spec: { containers: [{ name: 'a', image: 'i' }] } };
+    const metadata = { name: 'd', annotations: { own: 'yes' } };
+    await api.must.post(path, { metadata, spec: { selector: { matchLabels: { a: 'b' } }, template } });
+    expect((await api.must.get(path, TABLE)).rows[0].object.metadata.annotations).toEqual({ own: 'yes' });
+  });
+
+  test.each([
+    ['a in (1,,2)', 200],
+    ['a in (,,,)', 200],
+    ['a in (1,,)', 400],
+  ])('the selector %s gets %i', async (selector, status) => {
+    expect((await api.get(`/api/v1/pods?labelSelector=${encodeURIComponent(selector)}`)).status).toBe(status);
+  });
+});

@@ -2,6 +2,7 @@ import type { Destination } from '../contracts/destination.ts';
 import type { Api } from '../endpoints/api.ts';
 import type { ApiRequest } from '../endpoints/api-request.ts';
 import { onBehalfOf } from '../endpoints/on-behalf.ts';
+import { encodeQuery, escapePath } from '../endpoints/query.ts';
 import { sendText } from '../endpoints/send.ts';
 import { onward, relay } from '../http/relay.ts';
 import { messageOf, timeout } from '../machinery/errors/status-error.ts';
@@ -18,22 +19,17 @@ function destinationOf({ apiService, backend }: RemoteApi): Destination | undefi
 }
 
 /** Passes an authorized request to a backend, and names its user in headers. */
-export async function proxy(
-  api: Api,
-  request: ApiRequest,
-  remote: RemoteApi,
-  namesUser: (header: string) => boolean,
-): Promise<void> {
+export async function proxy(api: Api, request: ApiRequest, remote: RemoteApi): Promise<void> {
   const { exchange, user, auditId } = request;
   const destination = destinationOf(remote);
   if (!destination) return sendText(request, 503, 'service unavailable\n');
 
-  const call = onward(exchange, namesUser);
+  const call = onward(exchange, api.namesUser);
+  // Written anew from what was authorized, so that the backend cannot read it another way.
+  const path = escapePath(request.access.path) + encodeQuery(request.query);
   const headers = { ...call.headers, ...identityHeaders(user), 'audit-id': auditId };
   await onBehalfOf(api, request, async (signal) => {
-    const opened = await api.outbound
-      .open(destination, { ...call, headers, path: exchange.url, signal })
-      .catch(messageOf);
+    const opened = await api.outbound.open(destination, { ...call, headers, path, signal }).catch(messageOf);
     if (typeof opened === 'string') {
       if (signal.aborted) throw timeout('request did not complete within the allotted timeout');
       return sendText(request, 503, `error trying to reach service: ${opened}\n`);
@@ -44,6 +40,7 @@ export async function proxy(
       opened.response.destroy();
       return sendText(request, 502, 'the backend attempted to redirect this request, which is not permitted');
     }
+    if (opened.tunnel) request.onTunnel?.();
     await relay(exchange, opened, request.responseHeaders());
   });
 }

@@ -1,7 +1,8 @@
 // Selectors as authorizers see them. One that cannot be read is `undefined`: the caller then asks for everything.
 import type { Requirement } from '../contracts/authorizer.ts';
 import { hasReason } from '../machinery/errors/status-error.ts';
-import { parseFieldSelector } from '../machinery/selectors/fields.ts';
+import { type FieldRequirement, parseFieldSelector } from '../machinery/selectors/fields.ts';
+import type { LabelRequirement } from '../machinery/selectors/labels.ts';
 import { parseLabelSelector } from '../machinery/selectors/parse-labels.ts';
 
 const reader =
@@ -15,14 +16,11 @@ const reader =
     }
   };
 
-export const fieldRequirements = reader((text) =>
-  parseFieldSelector(text).map(({ field, value, negated }) => ({
-    key: field,
-    operator: negated ? 'NotIn' : 'In',
-    values: [value],
-  })),
-);
+export const asFieldRequirements = (fields: readonly FieldRequirement[]): Requirement[] =>
+  fields.map(({ field, value, negated }) => ({ key: field, operator: negated ? 'NotIn' : 'In', values: [value] }));
 
-export const labelRequirements = reader((text) =>
-  parseLabelSelector(text).map(({ key, operator, values }) => ({ key, operator, values: [...values] })),
-);
+export const asLabelRequirements = (labels: readonly LabelRequirement[]): Requirement[] =>
+  labels.map(({ key, operator, values }) => ({ key, operator, values: [...values] }));
+
+export const fieldRequirements = reader((text) => asFieldRequirements(parseFieldSelector(text)));
+export const labelRequirements = reader((text) => asLabelRequirements(parseLabelSelector(text)));

@@ -39,6 +39,8 @@ export class ApiRequest {
   watcher: Watcher | undefined;
   /** For the test kit: a create has its name in its body, and waits for this once that is read. */
   onNamed: ((name: string) => Promise<void>) | undefined;
+  /** To be called when another server has switched protocols, which ends its deadline and frees its seats. */
+  onTunnel: (() => void) | undefined;
   extraHeaders: OutgoingHttpHeaders | undefined;
   private warnings: Set<string> | undefined;
 
@@ -53,8 +55,7 @@ export class ApiRequest {
     this.deadline = this.receivedAt + timeoutMs;
     const { verb, subresource } = this.access;
     this.isConnection = subresource !== '' && CONNECTIONS.has(subresource);
-    // A list does not get out of its seats and its deadline by asking for an upgrade.
-    this.isLongRunning = verb === 'watch' || this.isConnection || (exchange.upgrade !== undefined && verb !== 'list');
+    this.isLongRunning = verb === 'watch' || this.isConnection;
   }
 
   /** Long work awaits this between its slices. */

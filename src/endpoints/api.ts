@@ -20,4 +20,6 @@ export interface Api {
   /** How to end each open watch or other endless answer, for shutdown. */
   readonly watches: Set<() => void>;
   readonly watchQuota: WatchQuota;
+  /** Whether a header is one in which a front proxy names a user. */
+  namesUser(header: string): boolean;
 }

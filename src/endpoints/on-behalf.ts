@@ -16,8 +16,11 @@ export async function onBehalfOf(
     if (exchange.isAnswered) exchange.abort();
   };
   exchange.onClose(() => cancel.abort());
-  const timer = isLongRunning ? undefined : setTimeout(end, deadline - Date.now());
-  if (isLongRunning) watches.add(end);
+  const expire = (): void => {
+    if (exchange.status !== 101) end();
+  };
+  const timer = isLongRunning ? undefined : setTimeout(expire, deadline - Date.now());
+  if (isLongRunning || exchange.upgrade) watches.add(end);
   try {
     await work(cancel.signal);
   } finally {

@@ -1,11 +1,8 @@
 // The options of each verb, from the query.
 import type { DeleteOptions, PatchOptions } from '#catalog/types/meta.v1.ts';
 import { headerText } from '../http/exchange.ts';
-import { badRequest, messageOf, quote, type StatusError } from '../machinery/errors/status-error.ts';
-import { type Int64, narrowInteger } from '../machinery/json/value.ts';
-import { parseFieldSelector } from '../machinery/selectors/fields.ts';
-import { isInt64 } from '../machinery/selectors/labels.ts';
-import { parseLabelSelector } from '../machinery/selectors/parse-labels.ts';
+import { badRequest, messageOf, type StatusError } from '../machinery/errors/status-error.ts';
+import { exactName, type FieldRequirement } from '../machinery/selectors/fields.ts';
 import { parseDurationMs } from '../machinery/time.ts';
 import { Check } from '../machinery/validation/check.ts';
 import { checkManagerName, MAX_MANAGER_BYTES, UNPRINTABLE } from '../machinery/validation/metadata.ts';
@@ -14,24 +11,10 @@ import type { Resource } from '../registry/resource.ts';
 import { Selection } from '../registry/selection.ts';
 import type { ListQuery } from '../registry/verbs/list.ts';
 import type { ApiRequest } from './api-request.ts';
-import { isTrue } from './parse-url.ts';
+import type { ListParameters } from './list-parameters.ts';
+import { flagIn, integerIn } from './query.ts';
 
 const META = 'meta.k8s.io';
-
-function integer(query: URLSearchParams, name: string): Int64 | undefined {
-  const text = query.get(name);
-  return text === null ? undefined : parseInteger(text);
-}
-
-export function parseInteger(text: string): Int64 {
-  if (isInt64(text)) return narrowInteger(BigInt(text));
-  throw badRequest(
-    `strconv.ParseInt: parsing ${quote(text)}: ${/^[+-]?\d+$/.test(text) ? 'value out of range' : 'invalid syntax'}`,
-  );
-}
-
-const flag = (query: URLSearchParams, name: string): boolean | undefined =>
-  query.has(name) ? isTrue(query.get(name)) : undefined;
 
 /** `?timeout=` can bring a request's deadline closer. Returns the refusal if it is no duration. */
 export function applyTimeout(request: ApiRequest): StatusError | undefined {
@@ -60,7 +43,7 @@ export function writeOptions(
   options.dryRun = query.has('dryRun') ? query.getAll('dryRun') : undefined;
   options.fieldManager = query.get('fieldManager') || undefined;
   options.fieldValidation = query.get('fieldValidation') || undefined;
-  if (kind === 'PatchOptions') options.force = flag(query, 'force');
+  if (kind === 'PatchOptions') options.force = flagIn(query, 'force');
 
   const check = Check.root();
   if (isApply) check.at('fieldManager').present(options.fieldManager, 'is required for apply patch');
@@ -84,8 +67,8 @@ export function managerOf(request: ApiRequest): string {
 export function deleteOptionsOf({ query }: ApiRequest): DeleteOptions {
   const [uid, resourceVersion] = [query.get('uid') ?? undefined, query.get('resourceVersion') ?? undefined];
   return {
-    gracePeriodSeconds: integer(query, 'gracePeriodSeconds'),
-    orphanDependents: flag(query, 'orphanDependents'),
+    gracePeriodSeconds: integerIn(query, 'gracePeriodSeconds'),
+    orphanDependents: flagIn(query, 'orphanDependents'),
     propagationPolicy: query.get('propagationPolicy') ?? undefined,
     preconditions: uid !== undefined || resourceVersion !== undefined ? { uid, resourceVersion } : undefined,
     dryRun: query.has('dryRun') ? query.getAll('dryRun') : undefined,
@@ -121,31 +104,35 @@ interface Watching {
 }
 
 export function listOptions(
-  { query, access }: ApiRequest,
+  { query, url }: ApiRequest,
   resource: Resource,
   namespace: string,
   watching?: Watching,
 ): ListOptions {
-  const fields = parseFieldSelector(query.get('fieldSelector') ?? '');
-  // Mostly it has been parsed for the authorizers already.
-  const labels =
-    access.labelSelector?.map(({ key, operator, values }) => ({ key, operator, values: new Set(values) })) ??
-    parseLabelSelector(query.get('labelSelector') ?? '');
+  const { fields = [], labels, limit, timeoutSeconds, problem } = url.list as ListParameters;
+  if (problem) throw problem;
   const options = {
     resourceVersion: query.get('resourceVersion') ?? '',
     resourceVersionMatch: query.get('resourceVersionMatch') ?? '',
     continue: query.get('continue') ?? '',
-    limit: Number(integer(query, 'limit') ?? 0),
-    timeoutSeconds: Number(integer(query, 'timeoutSeconds') ?? 0),
-    allowWatchBookmarks: flag(query, 'allowWatchBookmarks') ?? false,
-    sendInitialEvents: flag(query, 'sendInitialEvents'),
+    limit,
+    timeoutSeconds,
+    allowWatchBookmarks: flagIn(query, 'allowWatchBookmarks') ?? false,
+    sendInitialEvents: flagIn(query, 'sendInitialEvents'),
   };
   const check = Check.root();
   if (watching) checkWatchOptions(options, watching.features, check);
   else checkListOptions(options, check);
   check.throwIfFailed(META, 'ListOptions', '');
-  if (watching?.name) fields.unshift({ field: 'metadata.name', value: watching.name, negated: false });
-  return { selection: new Selection(resource, namespace, labels, fields), ...options };
+  const selected = watching?.name ? onlyNamed(watching.name, fields) : fields;
+  return { selection: new Selection(resource, namespace, labels, selected), ...options };
+}
+
+/** The fields of a watch that has a name in its path. */
+function onlyNamed(name: string, fields: readonly FieldRequirement[]): readonly FieldRequirement[] {
+  if (fields.length === 0) return [{ field: 'metadata.name', value: name, negated: false }];
+  if (exactName(fields) !== name) throw badRequest("fieldSelector metadata.name doesn't match requested name");
+  return fields;
 }
 
 type UncheckedOptions = Omit<ListOptions, 'selection'>;

@@ -1,35 +1,46 @@
-import querystring from 'node:querystring';
-import { fieldRequirements, labelRequirements } from '../authz/requirements.ts';
-import type { Access, Requirement } from '../contracts/authorizer.ts';
-import { headerText } from '../http/exchange.ts';
+import { asFieldRequirements, asLabelRequirements } from '../authz/requirements.ts';
+import type { Access } from '../contracts/authorizer.ts';
+import { exactName } from '../machinery/selectors/fields.ts';
 import { pathSegment } from '../machinery/validation/formats.ts';
+import { type ListParameters, listParametersOf } from './list-parameters.ts';
+import { BAD_ESCAPE, isTrue, parseQuery, unescapeUrl } from './query.ts';
 
+/** The one reading of a request's method and URL. Authorization, routing, admission and audit all use it. */
 export interface ParsedUrl {
-  /** What is authorized is exactly what is routed: both read this. */
   readonly access: Access;
   readonly query: URLSearchParams;
+  /** The query as it was sent, with its `?`, for a proxy to pass on. */
+  readonly search: string;
   /** The path between its slashes, decoded. `..` is a name like any other. */
   readonly segments: readonly string[];
-  /** For a resource: its own name, the object's, the subresource's, and whatever follows. */
-  readonly parts: readonly string[];
+  /** Absent unless the path is a resource's. */
+  readonly shape: PathShape | undefined;
+  /** Present for a list, a watch and a deletecollection. */
+  readonly list: ListParameters | undefined;
   /** The path has a `%` that begins no escape. */
   readonly isMalformed: boolean;
+}
+
+/** How a resource's path is spelt: `[watch/|proxy/][namespaces/NAMESPACE/]RESOURCE[/NAME[/SUBRESOURCE[/REST]]]`. */
+export interface PathShape {
+  /** An old way to name the verb, whatever the method. */
+  readonly prefix: 'watch' | 'proxy' | undefined;
+  /** False for `namespaces/NAME` itself, although that is authorized within NAME. */
+  readonly isBelowNamespace: boolean;
+  /** Undefined where the path ends before it. A list's `access.name` comes from its selector instead. */
+  readonly name: string | undefined;
+  readonly rest: readonly string[];
 }
 
 const VERBS = new Map(
   Object.entries({ GET: 'get', HEAD: 'get', POST: 'create', PUT: 'update', PATCH: 'patch', DELETE: 'delete' }),
 );
 
-/** Go reads a flag as true unless it is absent, `0` or `false`. */
-export function isTrue(value: string | null): boolean {
-  return value !== null && value !== '0' && value.toLowerCase() !== 'false';
-}
+/** The verb that a method has for one object, or `''`. */
+export const verbOfMethod = (method: string): string => VERBS.get(method) ?? '';
 
-/** RBAC's `resourceNames` also allow a list that selects that name. */
-function selectedName(fields: readonly Requirement[] | undefined): string {
-  const name = fields?.find(({ key, operator }) => key === 'metadata.name' && operator === 'In')?.values[0];
-  return name !== undefined && pathSegment(name).length === 0 ? name : '';
-}
+/** HTTP/1.1 lets a client send these before the path. */
+const SCHEME_AND_HOST = /^https?:\/\/[^/?]*/i;
 
 function splitPath(path: string): string[] {
   let [start, end] = [0, path.length];
@@ -38,13 +49,20 @@ function splitPath(path: string): string[] {
   return start === end ? [] : path.slice(start, end).split('/');
 }
 
-export function parseUrl(method: string, url: string): ParsedUrl {
+/** RBAC's `resourceNames` also allow a list that selects that name. */
+function selectedName({ fields = [], problem }: ListParameters): string {
+  const name = problem ? undefined : exactName(fields);
+  return name !== undefined && pathSegment(name).length === 0 ? name : '';
+}
+
+export function parseUrl(method: string, target: string): ParsedUrl {
+  const url = target[0] === '/' ? target : target.replace(SCHEME_AND_HOST, '');
   const mark = url.indexOf('?');
-  const query = new URLSearchParams(mark < 0 ? undefined : url.slice(mark + 1));
   const sent = mark < 0 ? url : url.slice(0, mark);
-  const isPlain = !/[%\x80-\xff]/.test(sent);
-  const isMalformed = !isPlain && /%(?![0-9a-fA-F]{2})/.test(sent);
-  const path = isPlain ? sent : querystring.unescape(headerText(sent));
+  const search = mark < 0 ? '' : url.slice(mark);
+  const query = parseQuery(search.slice(1));
+  const path = unescapeUrl(sent);
+  const isMalformed = BAD_ESCAPE.test(sent);
   const segments = splitPath(path);
 
   const versionAt = segments[0] === 'api' ? 1 : segments[0] === 'apis' ? 2 : Infinity;
@@ -60,47 +78,41 @@ export function parseUrl(method: string, url: string): ParsedUrl {
       namespace: '',
       name: '',
     };
-    return { access, query, segments, parts: [], isMalformed };
+    return { access, query, search, segments, shape: undefined, list: undefined, isMalformed };
   }
 
   let at = versionAt + 1;
-  let verb = VERBS.get(method) ?? '';
-  if ((segments[at] === 'watch' || segments[at] === 'proxy') && at + 1 < segments.length)
-    verb = segments[at++] as string;
+  const first = segments[at];
+  const prefix = (first === 'watch' || first === 'proxy') && at + 1 < segments.length ? first : undefined;
+  if (prefix) at++;
   const namespace = (segments[at] === 'namespaces' && segments[at + 1]) || '';
-  const afterNamespace = segments[at + 2];
-  if (
-    segments[at] === 'namespaces' &&
-    afterNamespace !== undefined &&
-    afterNamespace !== 'status' &&
-    afterNamespace !== 'finalize'
-  )
-    at += 2;
-  const parts = segments.slice(at);
+  const third = segments[at + 2];
+  const isBelowNamespace =
+    segments[at] === 'namespaces' && third !== undefined && third !== 'status' && third !== 'finalize';
+  if (isBelowNamespace) at += 2;
+  const shape: PathShape = { prefix, isBelowNamespace, name: segments[at + 1], rest: segments.slice(at + 3) };
 
-  let name = parts[1] ?? '';
-  const selects = mark >= 0 && name === '' && (verb === 'get' || verb === 'delete');
-  const fieldSelector = selects ? fieldRequirements(query.get('fieldSelector')) : undefined;
-  const labelSelector = selects ? labelRequirements(query.get('labelSelector')) : undefined;
-  if (name === '' && verb === 'delete') verb = 'deletecollection';
-  if (name === '' && verb === 'get') {
+  let verb = prefix ?? verbOfMethod(method);
+  let name = shape.name ?? '';
+  const selects = name === '' && (verb === 'get' || verb === 'delete');
+  const list = selects || verb === 'watch' ? listParametersOf(query) : undefined;
+  if (selects && verb === 'delete') verb = 'deletecollection';
+  else if (selects && list) {
     verb = isTrue(query.get('watch')) ? 'watch' : 'list';
-    name = selectedName(fieldSelector);
+    name = selectedName(list);
   }
-  const group = versionAt === 2 ? (segments[1] as string) : '';
-  const version = segments[versionAt] as string;
   const access = {
     verb,
     isResource: true,
     path,
-    group,
-    version,
-    resource: parts[0] ?? '',
-    subresource: parts[2] ?? '',
+    group: versionAt === 2 ? (segments[1] as string) : '',
+    version: segments[versionAt] as string,
+    resource: segments[at] as string,
+    subresource: prefix === 'proxy' ? '' : (segments[at + 2] ?? ''),
     namespace,
     name,
-    fieldSelector,
-    labelSelector,
+    fieldSelector: selects && list?.fields?.length ? asFieldRequirements(list.fields) : undefined,
+    labelSelector: selects && list?.labels?.length ? asLabelRequirements(list.labels) : undefined,
   };
-  return { access, query, segments, parts, isMalformed };
+  return { access, query, search, segments, shape, list, isMalformed };
 }

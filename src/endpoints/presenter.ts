@@ -22,12 +22,13 @@ const MANY_OBJECTS = 128;
 
 export const mediaOf = (target: Target): readonly Media[] => (target.schema.declared ? TEXT_MEDIA : ALL_MEDIA);
 
-function allows(kind: string, apiVersion: string, media: Media): boolean {
-  if (apiVersion !== 'meta.k8s.io/v1' && apiVersion !== 'meta.k8s.io/v1beta1') return false;
-  return kind === 'Table'
-    ? media !== 'protobuf'
-    : kind === 'PartialObjectMetadata' || kind === 'PartialObjectMetadataList';
-}
+const isMeta = (apiVersion: string): boolean => apiVersion === 'meta.k8s.io/v1' || apiVersion === 'meta.k8s.io/v1beta1';
+
+const allowsMetadata = (kind: string, apiVersion: string): boolean =>
+  isMeta(apiVersion) && (kind === 'PartialObjectMetadata' || kind === 'PartialObjectMetadataList');
+
+const allowsMetadataOrTable = (kind: string, apiVersion: string, media: Media): boolean =>
+  kind === 'Table' ? isMeta(apiVersion) && media !== 'protobuf' : allowsMetadata(kind, apiVersion);
 
 /** Shows a target's objects as one request asks: as themselves, as their metadata alone, or as a Table. */
 export class Presenter {
@@ -45,6 +46,7 @@ export class Presenter {
     shows: 'object' | 'list' | 'watch',
   ) {
     const { catalog } = api;
+    const allows = target.action ? allowsMetadata : allowsMetadataOrTable;
     this.output = negotiate(request, { media: mediaOf(target), allows, isWatch: shows === 'watch' });
     const { as } = this.output;
     ({ schema: this.schema, apiVersion: this.apiVersion, kind: this.kind } = target);

@@ -2,8 +2,7 @@ import { badRequest, messageOf } from '../machinery/errors/status-error.ts';
 import type { Json, JsonObject } from '../machinery/json/value.ts';
 import type { Schema, StructSchema } from '../machinery/schema/schema.ts';
 import { canonicalTime } from '../machinery/time.ts';
-import { parseInteger } from './options.ts';
-import { isTrue } from './parse-url.ts';
+import { isTrue, parseInteger } from './query.ts';
 
 /** A query as an object of options, such as PodLogOptions. Parameters that it has no field for are ignored. */
 export function decodeQuery({ fields }: StructSchema, query: URLSearchParams): JsonObject {

@@ -1,5 +1,14 @@
-import { badRequest, methodNotAllowed, noSuchResource, quote } from '../machinery/errors/status-error.ts';
+import type { Access } from '../contracts/authorizer.ts';
+import {
+  badRequest,
+  methodNotAllowed,
+  noSuchResource,
+  notFound,
+  quote,
+  verbNotSupported,
+} from '../machinery/errors/status-error.ts';
 import { pathSegment } from '../machinery/validation/formats.ts';
+import type { Connection } from '../registry/connection.ts';
 import type { Resource } from '../registry/resource.ts';
 import type { Target } from '../registry/target.ts';
 import type { Api } from './api.ts';
@@ -11,65 +20,93 @@ import { handlePatch } from './handlers/patch.ts';
 import { handleGet, handleList } from './handlers/read.ts';
 import { handleWatch } from './handlers/watch.ts';
 import { handleCreate, handleUpdate } from './handlers/write.ts';
+import { type PathShape, verbOfMethod } from './parse-url.ts';
 
-/** For each verb: whether its URL must name an object, must not, or may. */
-const HANDLERS = new Map<string, { handle: Handler; named?: boolean }>([
-  ['get', { handle: handleGet, named: true }],
-  ['list', { handle: handleList, named: false }],
-  ['watch', { handle: handleWatch }],
-  ['create', { handle: handleCreate, named: false }],
-  ['update', { handle: handleUpdate, named: true }],
-  ['patch', { handle: handlePatch, named: true }],
-  ['delete', { handle: handleDelete, named: true }],
-  ['deletecollection', { handle: handleDeleteCollection, named: false }],
+const HANDLERS = new Map<string, Handler>([
+  ['get', handleGet],
+  ['list', handleList],
+  ['watch', handleWatch],
+  ['create', handleCreate],
+  ['update', handleUpdate],
+  ['patch', handlePatch],
+  ['delete', handleDelete],
+  ['deletecollection', handleDeleteCollection],
 ]);
 
-function findTarget({ access, url }: ApiRequest, resource: Resource): Target {
-  const { namespaced } = resource.info;
+/** Whether any method is served at this path. */
+function hasPath({ resource, subresource, verbs }: Target, shape: PathShape, connection?: Connection): boolean {
+  if (shape.prefix === 'proxy') return false;
+  if (shape.prefix === 'watch' && (subresource || !verbs.includes('watch'))) return false;
+  if (shape.rest.length > 0 && connection?.carries !== 'proxy') return false;
+  if (!resource.info.namespaced) return !shape.isBelowNamespace;
+  return shape.isBelowNamespace || (shape.name === undefined && verbs.includes('list'));
+}
+
+function takesMethod(
+  { access, exchange }: ApiRequest,
+  target: Target,
+  shape: PathShape,
+  connection?: Connection,
+): boolean {
+  const { method } = exchange;
+  if (connection?.carries === 'proxy') return method === 'OPTIONS' || verbOfMethod(method) !== '';
+  if (method === 'HEAD') return false;
+  if (target.subresource) return target.verbs.includes(verbOfMethod(method));
+  const { verb } = access;
+  if (verb === 'watch' && !target.verbs.includes(verb) && target.verbs.includes('list'))
+    throw verbNotSupported(target.resource.info, verb);
+  if (!target.verbs.includes(verb)) return false;
+  if (verb === 'list' || verb === 'watch') return method === 'GET';
+  if (target.resource.info.namespaced && !shape.isBelowNamespace) return false;
+  return (verb === 'create' || verb === 'deletecollection') === (shape.name === undefined);
+}
+
+function builtInTarget(request: ApiRequest, resource: Resource, shape: PathShape, connection?: Connection): Target {
+  const target = resource.target(request.access.subresource);
+  if (!target || !hasPath(target, shape, connection)) throw noSuchResource();
+  if (!takesMethod(request, target, shape, connection)) throw methodNotAllowed();
+  return target;
+}
+
+const ACROSS_NAMESPACES = ['list', 'watch'];
+
+/** Whether a request is within the reach of a custom resource. If not, it is answered as if there were none. */
+export const fitsScope = ({ verb, namespace }: Access, { info }: Resource): boolean =>
+  !info.custom || (info.namespaced ? namespace !== '' || ACROSS_NAMESPACES.includes(verb) : namespace === '');
+
+/** A custom resource is routed by its verb alone, however the path is spelt. */
+function customTarget({ access }: ApiRequest, resource: Resource, shape: PathShape): Target {
   const target = resource.target(access.subresource);
-  const isInNamespace = access.namespace !== '' && access.resource !== 'namespaces';
-  const isMisplaced = namespaced ? !access.namespace && url.parts.length > 1 : isInNamespace;
-  const ownParts = access.subresource === 'proxy' ? 3 : url.parts.length;
-  const isMalformed = ownParts > 3 || url.segments.lastIndexOf('', ownParts - url.parts.length - 1) >= 0;
-  if (!target || isMisplaced || isMalformed || access.verb === 'proxy') throw noSuchResource();
+  if (!target) throw notFound(resource.info, access.name);
+  // A create that was authorized for the name in its path would make the object that its body names.
+  const isNamedCreate = access.verb === 'create' && shape.name !== undefined;
+  if (!target.verbs.includes(access.verb) || isNamedCreate) throw verbNotSupported(resource.info, access.verb);
+  if (!shape.name && (access.verb === 'update' || access.verb === 'patch')) throw badRequest('name must be provided');
   return target;
 }
 
 /** Answers an authorized request for one of `resource`'s URLs. */
 export function route(api: Api, request: ApiRequest, resource: Resource): Promise<void> | undefined {
-  const { verb } = request.access;
-  const { method } = request.exchange;
-  const target = findTarget(request, resource);
-  const name = request.url.parts[1] ?? '';
-  const namespace = resource.info.namespaced ? request.access.namespace : '';
-
+  const { access } = request;
+  const shape = request.url.shape as PathShape;
+  const { info } = resource;
   const connection =
-    target.subresource && !resource.info.group && api.connections.get(`${resource.info.name}/${target.subresource}`);
-  if (connection) {
-    const isAllowed = connection.carries === 'proxy' || (target.verbs.includes(verb) && method !== 'HEAD');
-    if (!isAllowed) throw methodNotAllowed();
-    request.target = target;
-    return handleConnect({ api, request, target, namespace, name }, connection);
-  }
-
-  const handler = HANDLERS.get(verb);
-  const isNamed = name !== '' && !(verb === 'create' && target.subresource);
-  const isRead = verb === 'list' || verb === 'watch';
-  const lacksNamespace = resource.info.namespaced && !namespace && !isRead;
-  const isWrongMethod = method === 'HEAD' || (isRead && method !== 'GET');
-  if (
-    !handler ||
-    !target.verbs.includes(verb) ||
-    (handler.named ?? isNamed) !== isNamed ||
-    lacksNamespace ||
-    isWrongMethod
-  )
-    throw methodNotAllowed();
+    access.subresource && !info.group ? api.connections.get(`${info.name}/${access.subresource}`) : undefined;
+  const target = info.custom
+    ? customTarget(request, resource, shape)
+    : builtInTarget(request, resource, shape, connection);
 
   if (resource.definition.deprecation) request.warn(resource.definition.deprecation);
+  const name = shape.name ?? '';
+  const namespace = info.namespaced ? access.namespace : '';
+  if (shape.name === '') throw badRequest('name must be provided');
+  if (info.namespaced && !namespace && !ACROSS_NAMESPACES.includes(access.verb))
+    throw badRequest('Namespace parameter required.');
   const [problem] = pathSegment(name);
   if (problem) throw badRequest(`Name parameter invalid: ${quote(name)}: ${pathSegment(name).join(';')}`);
   if (pathSegment(namespace).length > 0) throw badRequest(`Namespace parameter invalid: ${quote(namespace)}`);
+
   request.target = target;
-  return handler.handle({ api, request, target, namespace, name });
+  const routed = { api, request, target, namespace, name };
+  return connection ? handleConnect(routed, connection) : (HANDLERS.get(access.verb) as Handler)(routed);
 }

@@ -9,6 +9,9 @@ import { createdAtColumn, nameColumn } from '../registry/columns.ts';
 import type { Column, Definition } from '../registry/definition.ts';
 import type { Target } from '../registry/target.ts';
 
+/** The annotation of the bookmark that follows a watch's initial events. */
+export const INITIAL_EVENTS_END = 'k8s.io/initial-events-end';
+
 /** Writes objects as the rows of a Table, in JSON. */
 export class TableWriter {
   private readonly columns: readonly Column<KubeObject>[];
@@ -61,10 +64,19 @@ export class TableWriter {
   }
 
   private objectOf(stored: KubeObject): string {
-    if (this.include === 'None') return 'null';
-    const shown = this.target.show(stored);
-    if (this.include === 'Object') return encodeJson(this.target.schema, asJson(shown));
-    const partial = { kind: 'PartialObjectMetadata', apiVersion: this.apiVersion, metadata: shown.metadata };
+    if (this.include === 'None' && !stored.metadata.annotations?.[INITIAL_EVENTS_END]) return 'null';
+    if (this.include === 'Object') return encodeJson(this.target.schema, asJson(this.target.show(stored)));
+    const partial = { kind: 'PartialObjectMetadata', apiVersion: this.apiVersion, metadata: this.metadataOf(stored) };
     return encodeJson(this.catalog.struct('meta.v1.PartialObjectMetadata'), asJson(partial));
+  }
+
+  /** Without the annotations in which a version carries what it has no field for. */
+  private metadataOf(stored: KubeObject): KubeObject['metadata'] {
+    const { target } = this;
+    if (target.kind !== target.resource.info.kind) return target.show(stored).metadata;
+    const { rowOmits } = this.definition;
+    if (!rowOmits) return stored.metadata;
+    const { [rowOmits]: _, ...annotations } = stored.metadata.annotations ?? {};
+    return { ...stored.metadata, annotations };
   }
 }

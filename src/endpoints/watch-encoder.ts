@@ -10,6 +10,7 @@ import type { Entry } from '../storage/entry.ts';
 import { MEDIA_TYPES } from './negotiate.ts';
 import type { Presenter, Source } from './presenter.ts';
 import { toProtobuf } from './serialize.ts';
+import type { TableWriter } from './table.ts';
 
 const JSON_END = Buffer.from('}\n');
 
@@ -53,7 +54,13 @@ export class WatchEncoder {
   bookmark(revision: number, annotations?: ObjectMeta['annotations']): Buffer {
     const { schema, apiVersion, kind, table } = this.presenter;
     const metadata = { resourceVersion: String(revision), annotations };
-    if (table) return this.frame('BOOKMARK', `${table.start({ resourceVersion: metadata.resourceVersion }, false)}]}`);
+    if (table) {
+      const { repository, definition, info } = this.presenter.target.resource;
+      const empty = { ...asObject(zeroValue(repository.schema)), apiVersion, kind };
+      // Columns count on the defaults.
+      if (!info.custom) definition.defaults?.(empty, this.catalog.features);
+      return this.tableEvent('BOOKMARK', table, { ...empty, metadata: { name: '', ...metadata } });
+    }
     const object: KubeObject = { ...asObject(zeroValue(schema)), apiVersion, kind, metadata };
     return this.frame('BOOKMARK', this.isProtobuf ? toProtobuf(schema, object) : encodeJson(schema, asJson(object)));
   }
@@ -73,7 +80,11 @@ export class WatchEncoder {
     }
     if (!presenter.table)
       return this.frame(type, this.isProtobuf ? presenter.protobuf(source) : presenter.json(source));
-    const json = presenter.table.single(presenter.stored(source), !this.hasSentColumns);
+    return this.tableEvent(type, presenter.table, presenter.stored(source));
+  }
+
+  private tableEvent(type: string, table: TableWriter, stored: KubeObject): Buffer {
+    const json = table.single(stored, !this.hasSentColumns);
     this.hasSentColumns = true;
     return this.frame(type, json);
   }

@@ -1,8 +1,27 @@
-import { type IncomingHttpHeaders, type IncomingMessage, type OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { type IncomingHttpHeaders, IncomingMessage, type OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Duplex, Readable, Writable } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
 import { closedSink, type Exchange, type Payload } from './exchange.ts';
 import { readWhole } from './read-body.ts';
+
+const announcesBody = (headers: IncomingHttpHeaders): boolean =>
+  'transfer-encoding' in headers || Number(headers['content-length']) > 0;
+
+/**
+ * Node stops reading a request once it takes it for an upgrade, which would lose its body: a delete's `dryRun`, say.
+ * It sets `upgrade` and then asks it, so a request with a body says no here and is served as any other.
+ */
+export class Http1Request extends IncomingMessage {
+  declare private asksForUpgrade: boolean;
+
+  get upgrade(): boolean {
+    return this.asksForUpgrade && (this.method === 'CONNECT' || !announcesBody(this.headers));
+  }
+
+  set upgrade(asks: boolean) {
+    this.asksForUpgrade = asks;
+  }
+}
 
 export class Http1Exchange implements Exchange {
   readonly method: string;
@@ -26,7 +45,7 @@ export class Http1Exchange implements Exchange {
   }
 
   get hasBody(): boolean {
-    return 'transfer-encoding' in this.headers || Number(this.headers['content-length']) > 0;
+    return announcesBody(this.headers);
   }
 
   readBody(): Promise<Buffer> {
@@ -88,10 +107,6 @@ export class UpgradeExchange extends Http1Exchange {
 
   override get isAnswered(): boolean {
     return this.isTaken || super.isAnswered;
-  }
-
-  override get hasBody(): boolean {
-    return false;
   }
 
   readonly upgrade = (): Duplex => {

@@ -7,7 +7,7 @@ import type { KeyPair } from '../contracts/destination.ts';
 import { Stationery } from '../http2/outbox.ts';
 import { MAX_HEADER_BYTES } from '../http2/protocol.ts';
 import type { Connections } from './connections.ts';
-import { Http1Exchange, UpgradeExchange } from './http1-exchange.ts';
+import { Http1Exchange, Http1Request, UpgradeExchange } from './http1-exchange.ts';
 import { Http2Connection, type Http2Options } from './http2/connection.ts';
 import { Pipelines } from './pipelines.ts';
 
@@ -41,9 +41,11 @@ export class Listener {
   private readonly stationery = new Stationery();
   private readonly pipelines = new Pipelines();
   private sweeper: NodeJS.Timeout | undefined;
-  private readonly http1 = http.createServer({ maxHeaderSize: MAX_HEADER_BYTES });
+  private readonly http1 = http.createServer({ maxHeaderSize: MAX_HEADER_BYTES, IncomingMessage: Http1Request });
 
   constructor(private readonly options: ListenerOptions) {
+    // Node would drop those past the thousandth in silence. Their size is limited.
+    this.http1.maxHeadersCount = 0;
     this.http1.keepAliveTimeout = options.idleMs;
     this.server = tls.createServer({
       requestCert: options.asksForCertificates,

@@ -15,12 +15,12 @@ function endToEnd(headers: IncomingHttpHeaders, isWithheld: (name: string) => bo
   );
 }
 
-/** The client's request, as the next server should get it. */
-export function onward(exchange: Exchange, isWithheld?: (name: string) => boolean): Omit<Call, 'path' | 'signal'> {
+/** The client's request, as the next server should get it. `namesUser` knows a front proxy's own headers. */
+export function onward(exchange: Exchange, namesUser: (name: string) => boolean): Omit<Call, 'path' | 'signal'> {
   const { method, hasBody, socket } = exchange;
   const headers = endToEnd(
     exchange.headers,
-    (name) => name === 'host' || name === 'expect' || IDENTITY.test(name) || Boolean(isWithheld?.(name)),
+    (name) => name === 'host' || name === 'expect' || IDENTITY.test(name) || namesUser(name),
   );
   headers['x-forwarded-for'] = [headers['x-forwarded-for'], socket.remoteAddress].filter(Boolean).join(', ');
   if (exchange.upgrade) Object.assign(headers, { connection: 'Upgrade', upgrade: exchange.headers.upgrade });

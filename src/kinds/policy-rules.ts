@@ -36,26 +36,27 @@ export const permissionCount = ({
 }: PolicyRule): number =>
   (verbs?.length ?? 0) * (apiGroups.length * resources.length * (resourceNames?.length ?? 1) + nonResourceURLs.length);
 
+/** `wanted` is compared as it is spelt, so `pods/` is not `pods`. */
+function coversResource({ resources = [] }: PolicyRule, wanted: string): boolean {
+  const slash = wanted.indexOf('/');
+  return has(resources, wanted) || (slash >= 0 && resources.includes(`*${wanted.slice(slash)}`));
+}
+
 /** The single permissions in `wanted` that no rule of `held` gives. A `*` in `wanted` is given only by a `*`. */
 export function missingPermissions(held: readonly PolicyRule[], wanted: readonly PolicyRule[]): PolicyRule[] {
   const missing: PolicyRule[] = [];
-  const withoutNames = held.filter((rule) => !rule.resourceNames);
   for (const { verbs, apiGroups = [], resources = [], resourceNames = [undefined], nonResourceURLs = [] } of wanted) {
     for (const group of apiGroups) {
       for (const combined of resources) {
-        const [resource = '', ...rest] = combined.split('/');
         for (const verb of verbs ?? []) {
           for (const name of resourceNames) {
-            const access = {
-              verb,
-              isResource: true,
-              path: '',
-              group,
-              resource,
-              subresource: rest.join('/'),
-              name: name ?? '',
-            };
-            const isHeld = (name === undefined ? withoutNames : held).some((rule) => ruleAllows(rule, access));
+            const isHeld = held.some(
+              (rule) =>
+                has(rule.verbs, verb) &&
+                has(rule.apiGroups, group) &&
+                coversResource(rule, combined) &&
+                (!rule.resourceNames || (name !== undefined && rule.resourceNames.includes(name))),
+            );
             if (!isHeld)
               missing.push({
                 verbs: [verb],

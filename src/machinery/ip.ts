@@ -36,6 +36,12 @@ export function parseCidr(text: string | null | undefined): Cidr | undefined {
 
 export const formatIp = (ip: Ip): string => formatAddress(ip);
 
+/** A host as it is to be dialled. The system would read `0177.0.0.1` as octal, where the API's checks read 177. */
+export function hostToDial(host: string): string {
+  const ip = parseIp(host);
+  return ip ? formatIp(ip) : host;
+}
+
 export const formatCidr = ({ network, prefixLength }: Cidr): string => `${formatIp(network)}/${prefixLength}`;
 
 export const familyOf = ({ bits }: Ip): IpFamily => (bits === 32 ? 'IPv4' : 'IPv6');

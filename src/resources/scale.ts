@@ -56,7 +56,7 @@ export function scaleOf<T extends KubeObject>({
       };
     },
     columns: [
-      nameColumn,
+      { ...nameColumn, format: '' },
       countColumn('Desired', (object) => replicas(object).wanted),
       countColumn('Available', (object) => replicas(object).actual),
       ageColumn,

@@ -58,6 +58,7 @@ export async function buildFront(options: Options, core: Core, parts: FrontParts
     minWatchMs: traffic.minWatchMs,
     watches: new Set(),
     watchQuota: new WatchQuota(capacity),
+    namesUser: (header) => namesUser(options.authentication.frontProxy, header),
   };
   const entrance = await Entrance.of(traffic);
   const limiter = buildLimiter(traffic, core);
@@ -76,7 +77,6 @@ export async function buildFront(options: Options, core: Core, parts: FrontParts
       scraper ??= import('./scrape.ts').then(({ Scraper }) => new Scraper(scraped));
       return (await scraper).handle(request);
     },
-    namesUser: (header) => namesUser(options.authentication.frontProxy, header),
     discovery: new DiscoveryRoutes(catalog, aggregator, ownAddress),
     issuer: new IssuerDiscovery(authentication.issuerFacts, ownAddress),
     openApi: new OpenApiRoutes(catalog, aggregator, gitVersionOf(catalog)),

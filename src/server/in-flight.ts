@@ -21,11 +21,11 @@ export class InFlight {
   begin(request: ApiRequest): void {
     this.metrics.received(request);
     if (!request.isLongRunning) this.deadlines.add(request);
+    if (request.exchange.upgrade) request.onTunnel = () => this.release(request);
   }
 
   end(request: ApiRequest): void {
-    this.deadlines.remove(request);
-    request.ticket?.release();
+    this.release(request);
     request.audit?.end();
     if (request.isLongRunning) this.reportOnClose(request);
     else this.report(request);
@@ -38,6 +38,11 @@ export class InFlight {
 
   stop(): void {
     this.deadlines.stop();
+  }
+
+  private release(request: ApiRequest): void {
+    this.deadlines.remove(request);
+    request.ticket?.release();
   }
 
   /** The handler may still be waiting. It stops at its next step, and whatever it sends is dropped. */

@@ -14,7 +14,7 @@ const shown = (header: string): string => headerText(header.slice(0, MAX_FIELD_L
 /** For a request that has ended: a trace if it was slow, and a line if the log is verbose. */
 export function logRequest(log: Logger, request: ApiRequest, status: number, milliseconds: number): void {
   // One that was shed did nothing but wait, and a flood would fill the log with those.
-  if (milliseconds > SLOW_MS && !request.isLongRunning && status !== 429) logTrace(log, request);
+  if (milliseconds > SLOW_MS && !request.isLongRunning && status !== 429 && status !== 101) logTrace(log, request);
   if ((log.verbosity ?? 0) < REQUEST_LEVEL) return;
   const { exchange, ticket } = request;
   const { remoteAddress = '', remotePort = 0 } = exchange.socket;

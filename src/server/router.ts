@@ -5,7 +5,7 @@ import type { DiscoveryRoutes } from '../discovery/routes.ts';
 import type { Api } from '../endpoints/api.ts';
 import type { ApiRequest } from '../endpoints/api-request.ts';
 import { catchUp } from '../endpoints/catch-up.ts';
-import { route } from '../endpoints/route.ts';
+import { fitsScope, route } from '../endpoints/route.ts';
 import { sendText } from '../endpoints/send.ts';
 import type { PriorityLevel } from '../flowcontrol/priority-level.ts';
 import { methodNotAllowed, noSuchResource } from '../machinery/errors/status-error.ts';
@@ -26,8 +26,6 @@ export interface RouterParts {
   /** Absent if priority and fairness is off. */
   readonly levels?: () => readonly PriorityLevel[];
   readonly metrics: PathHandler;
-  /** Whether a header is one in which a front proxy names a user. */
-  namesUser(header: string): boolean;
 }
 
 /** Answers a path that is no resource's, by its first segment. Returns false if there is nothing there. */
@@ -54,11 +52,12 @@ export class Router {
   }
 
   handle(request: ApiRequest): Promise<void> | undefined {
-    const { api, resources, aggregator, namesUser } = this.parts;
+    const { api, resources, aggregator } = this.parts;
     const { isResource, group, version, resource } = request.access;
+    if (!isSpeltRight(request)) return void sendNotFound(request);
     const apiVersion = isResource ? joinApiVersion(group, version) : describedVersion(request);
     const remote = aggregator.remote(apiVersion);
-    if (remote) return proxy(api, request, remote, namesUser);
+    if (remote) return proxy(api, request, remote);
     if (!isResource) return this.handlePath(request);
     const catchingUp = catchUp(api.registry.store, request, resources.find(apiVersion, resource));
     return catchingUp
@@ -69,7 +68,7 @@ export class Router {
   private handleResource(request: ApiRequest, apiVersion: string): Promise<void> | undefined {
     const { api, resources } = this.parts;
     const found = resources.routed(apiVersion, request.access.resource);
-    return found ? route(api, request, found) : this.handlePath(request);
+    return found && fitsScope(request.access, found) ? route(api, request, found) : this.handlePath(request);
   }
 
   private async handlePath(request: ApiRequest): Promise<void> {
@@ -79,7 +78,7 @@ export class Router {
       root === 'api' ||
       (root === 'apis' && this.parts.api.catalog.release.groupVersions.some((each) => each.group === group));
     if (isBuiltIn) throw noSuchResource();
-    sendText(request, 404, '404 page not found\n');
+    sendNotFound(request);
   }
 
   private async sendDump(request: ApiRequest): Promise<boolean> {
@@ -100,6 +99,18 @@ export class Router {
     const roots = ['api', 'apis', 'version', 'metrics', 'metrics/slis', ...PROBES].map((root) => `/${root}`);
     return [...new Set([...roots, '/openapi/v2', '/openapi/v3', ...issuer.paths, ...groups, ...checks])].sort();
   }
+}
+
+const sendNotFound = (request: ApiRequest): void => sendText(request, 404, '404 page not found\n');
+
+const TAKE_LAST_SLASH = new Set(['api', 'apis', 'version', '.well-known', 'openid']);
+
+/** `/metrics/` is authorized by other rules than `/metrics` is, so it must not lead to the same answer. */
+function isSpeltRight({ access: { path }, url: { segments } }: ApiRequest): boolean {
+  const [root = '', group] = segments;
+  if (path[0] !== '/' || path[1] === '/') return false;
+  if (root === 'apis') return group === undefined ? path.length <= '/apis/'.length : group !== '';
+  return root === '' || TAKE_LAST_SLASH.has(root) || !path.endsWith('/');
 }
 
 /** The version that a discovery or OpenAPI path is about, if any. */

@@ -3,6 +3,7 @@ import type { EndpointSlice } from '#catalog/types/discovery.v1.ts';
 import type { ServiceResolver } from '../contracts/service-resolver.ts';
 import type { Views } from '../contracts/views.ts';
 import { quote } from '../machinery/errors/status-error.ts';
+import { hostToDial } from '../machinery/ip.ts';
 
 /** A Service is reached at its cluster IP, or at the name that it stands for. */
 export function clusterIpResolver(views: Views): ServiceResolver {
@@ -16,7 +17,7 @@ export function clusterIpResolver(views: Views): ServiceResolver {
         throw new Error('cannot route to service with ClusterIP "None"');
       if (!spec.ports?.some((each) => each.port === port))
         throw new Error(`no service port ${port} found for service ${quote(name)}`);
-      return { host: spec.clusterIP, port };
+      return { host: hostToDial(spec.clusterIP), port };
     },
   };
 }
@@ -41,7 +42,7 @@ export function endpointResolver(views: Views): ServiceResolver {
       const candidates = primary.length > 0 ? primary : ready;
       const chosen = candidates[Math.floor(Math.random() * candidates.length)];
       if (!chosen) throw new Error(`no endpoints available for service ${quote(name)}`);
-      return { host: chosen.host, port: chosen.port };
+      return { host: hostToDial(chosen.host), port: chosen.port };
     },
   };
 }

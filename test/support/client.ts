@@ -43,7 +43,8 @@ export function connect(port, ca, { certificate, key, token, headers: always = {
     const bytes = Buffer.concat(chunks);
     const isJson =
       head['content-type']?.startsWith('application/json') && bytes.length > 0 && !head['content-encoding'];
-    const body = isJson ? JSON.parse(String(bytes)) : undefined;
+    const isWatch = String(bytes).includes('}\n{"type":');
+    const body = isJson && !isWatch ? JSON.parse(String(bytes)) : undefined;
     return {
       status: head[':status'],
       headers: head,

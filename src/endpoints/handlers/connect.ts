@@ -14,6 +14,7 @@ import { type Routed, writeRequestOf } from './handler.ts';
 export async function handleConnect(routed: Routed, connection: Connection): Promise<void> {
   const { api, request, target } = routed;
   const { carries, optionsKind = target.kind } = connection;
+  if (carries !== 'text' && request.query.has('dryRun')) throw badRequest('dryRun is not supported');
   const asked = decodeQuery(api.catalog.kind(target.apiVersion, optionsKind), request.query);
   if (carries === 'proxy') asked.path = proxiedPath(routed);
   const options = carries === 'text' ? asked : await admit(routed, asked);
@@ -56,6 +57,7 @@ async function carrierOf({ api, request: { exchange } }: Routed, { carries }: Co
 
 /** What follows `proxy` in the URL. */
 function proxiedPath({ request }: Routed): string {
-  const rest = request.url.parts.slice(3).map((part) => `/${part}`);
-  return `${rest.join('')}${request.access.path.endsWith('/') ? '/' : ''}`;
+  const joined = request.url.shape?.rest.join('/') ?? '';
+  const path = joined === '' || joined.startsWith('/') ? joined : `/${joined}`;
+  return request.access.path.endsWith('/') ? `${path}/` : path;
 }

@@ -6,6 +6,7 @@ import { Selection } from '../../registry/selection.ts';
 import { watch } from '../../registry/verbs/watch.ts';
 import { listOptions } from '../options.ts';
 import { Presenter } from '../presenter.ts';
+import { INITIAL_EVENTS_END } from '../table.ts';
 import { WatchEncoder } from '../watch-encoder.ts';
 import { WatchStream } from '../watch-stream.ts';
 import type { Routed } from './handler.ts';
@@ -37,8 +38,9 @@ export async function handleWatch({ api, request, target, namespace, name }: Rou
     const started = watch(resource, stream, withInitial || asked === 0 ? undefined : asked, withInitial);
     stop = started.stop;
     stream.startWith(started.initial);
-    if (options.sendInitialEvents && options.allowWatchBookmarks)
-      stream.send(encoder.bookmark(started.revision, { 'k8s.io/initial-events-end': 'true' }));
+    const marksEnd = options.sendInitialEvents ?? (withInitial && api.catalog.features.has('WatchList'));
+    if (marksEnd && options.allowWatchBookmarks)
+      stream.send(encoder.bookmark(started.revision, { [INITIAL_EVENTS_END]: 'true' }));
   } catch (error) {
     if (!(error instanceof StatusError)) throw error;
     stream.send(encoder.error(error));

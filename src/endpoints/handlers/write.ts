@@ -46,7 +46,7 @@ export async function handleCreate(routed: Routed): Promise<void> {
   if (!target.action) return presenter.sendWritten(201, await create(api.registry, write, decode));
 
   const answer = (await act(api.registry, write, decode())) as Partial<Status>;
-  if (answer.kind !== 'Status') return sendValue(request, 201, presenter.output, target.schema, answer);
+  if (answer.kind !== 'Status') return presenter.send(201, { object: answer as KubeObject });
   const status = { ...answer, apiVersion: 'v1', code: answer.code || 201 };
   return sendValue(request, status.code, presenter.output, api.catalog.struct('meta.v1.Status'), status);
 }

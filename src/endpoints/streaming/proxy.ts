@@ -1,11 +1,13 @@
 // The node, pod and service proxies.
 import { lookup } from 'node:dns/promises';
 import type { IncomingMessage } from 'node:http';
+import { posix } from 'node:path';
 import { Readable } from 'node:stream';
 import { onward, relay } from '../../http/relay.ts';
 import { badRequest, messageOf, unavailable } from '../../machinery/errors/status-error.ts';
 import { joinHostPort } from '../../machinery/host-port.ts';
 import type { Location } from '../../registry/connection.ts';
+import { escapePath } from '../query.ts';
 import type { Located } from './carrier.ts';
 import { type Mount, rewriteLink, rewritePage } from './links.ts';
 import { dialUpgrade } from './upgrade.ts';
@@ -13,15 +15,14 @@ import { dialUpgrade } from './upgrade.ts';
 /** A pod does not get to say which sites may read the API server's answers. */
 const CORS_HEADERS = ['credentials', 'headers', 'methods', 'origin'].map((name) => `access-control-allow-${name}`);
 
-const escapePath = (path: string): string => encodeURI(path).replace(/[?#]/g, encodeURIComponent);
-
 export async function proxy(located: Located): Promise<void> {
   const { api, request, location, options, signal } = located;
   const { exchange, url } = request;
   const own = request.responseHeaders();
-  const prefix = escapePath(`/${url.segments.slice(0, url.segments.length - url.parts.length + 3).join('/')}`);
-  const path = escapePath(String(options.path ?? '').replace(/^(?=[^/])/, '/'));
-  const query = /\?.*/s.exec(exchange.url)?.[0] ?? '';
+  const ownSegments = url.segments.slice(0, url.segments.length - (url.shape?.rest.length ?? 0));
+  const prefix = escapePath(`/${ownSegments.join('/')}`);
+  const path = options.path ? escapePath(posix.join('/', String(options.path))) : '';
+  const query = url.search;
   const destination = {
     ...location,
     host: await admittedHost(location),
@@ -33,7 +34,7 @@ export async function proxy(located: Located): Promise<void> {
     return exchange.send(301, { ...own, location: `${prefix}/${query}` });
 
   const front = request.header(':authority') || request.header('host');
-  const asked = onward(exchange);
+  const asked = onward(exchange, api.namesUser);
   const call = {
     ...asked,
     headers: { ...asked.headers, ...(front && { host: front }), 'x-forwarded-uri': prefix + path },

@@ -7,8 +7,9 @@ import { messageOf, unclassified } from '../../machinery/errors/status-error.ts'
 import type { Located } from './carrier.ts';
 
 export async function passUpgrade(located: Located): Promise<void> {
-  const { request } = located;
-  await relay(request.exchange, await dialUpgrade(located, onward(request.exchange)), request.responseHeaders());
+  const { api, request } = located;
+  const call = onward(request.exchange, api.namesUser);
+  await relay(request.exchange, await dialUpgrade(located, call), request.responseHeaders());
 }
 
 /** Resolves to a tunnel, or to a refusal that the client may be shown. */

@@ -75,6 +75,14 @@ export const noSuchResource = (): StatusError =>
 export const methodNotAllowed = (): StatusError =>
   new StatusError(405, 'MethodNotAllowed', 'the server does not allow this method on the requested resource', {});
 
+export const verbNotSupported = (resource: GroupResource, verb: string): StatusError =>
+  new StatusError(
+    405,
+    'MethodNotAllowed',
+    `${verb} is not supported on resources of kind ${quote(qualifiedName(resource))}`,
+    { group: resource.group, kind: resource.name },
+  );
+
 export const alreadyExists = (resource: GroupResource, name: string): StatusError =>
   new StatusError(
     409,

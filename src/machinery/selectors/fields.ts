@@ -44,3 +44,7 @@ export function parseFieldSelector(text: string): FieldRequirement[] {
     })
     .filter(({ field, value }) => field !== '' || value !== '');
 }
+
+/** The one name that the requirements leave possible, if they name any. */
+export const exactName = (fields: readonly FieldRequirement[]): string | undefined =>
+  fields.find(({ field, negated }) => field === 'metadata.name' && !negated)?.value;

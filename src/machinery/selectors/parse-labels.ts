@@ -83,13 +83,25 @@ class Parser {
     const opening = this.take();
     if (opening !== '(') this.fail(`found '${opening}' expected: '('`);
     const values = new Set<string>();
-    for (;;) {
-      const hasWord = isWord(this.next);
-      const expected = hasWord ? "',' or ')'" : values.size === 0 ? "',', ')' or identifier" : "',', or identifier";
-      values.add(hasWord ? this.take() : '');
-      const separator = this.take();
-      if (separator === ')') return values;
-      if (separator !== ',') this.fail(`found '${separator}', expected: ${expected}`);
+    if (this.next !== ',' && this.next !== ')' && !isWord(this.next))
+      this.fail(`found '${this.next}', expected: ',', ')' or identifier`);
+    if (this.next === ')') values.add('');
+    while (this.next !== ')') {
+      const token = this.take();
+      if (isWord(token)) {
+        values.add(token);
+        if (this.next !== ',' && this.next !== ')') this.fail(`found '${this.next}', expected: ',' or ')'`);
+      } else if (token === ',') this.afterComma(values);
+      else this.fail(`found '${token}', expected: ',', or identifier`);
     }
+    this.take();
+    return values;
+  }
+
+  /** Go takes commas in pairs, and cannot end a list on a pair: `(a,,b)` is read, but not `(a,,)`. */
+  private afterComma(values: Set<string>): void {
+    if (values.size === 0 || this.next === ')' || this.next === ',') values.add('');
+    const isPair = this.next === ',' && this.take() === ',';
+    if (isPair && this.tokens[this.at] === ')') this.fail(`found ')', expected: ',', or identifier`);
   }
 }

@@ -35,7 +35,7 @@ test('a selector means the same as an object and as text', () => {
     fc.record({
       key,
       operator: fc.constantFrom('In', 'NotIn'),
-      values: fc.array(value, { minLength: 1, maxLength: 3 }),
+      values: fc.uniqueArray(value, { minLength: 1, maxLength: 3 }),
     }),
     fc.record({ key, operator: fc.constantFrom('Exists', 'DoesNotExist') }),
   );

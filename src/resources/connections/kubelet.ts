@@ -2,6 +2,7 @@ import type { Node } from '#catalog/types/core.v1.ts';
 import type { Destination } from '../../contracts/destination.ts';
 import type { Environment } from '../../contracts/environment.ts';
 import { notFound, unclassified } from '../../machinery/errors/status-error.ts';
+import { hostToDial } from '../../machinery/ip.ts';
 
 export function kubeletOf(nodeName: string, { views, kubelets }: Environment): Destination {
   const node = views.of<Node>('v1', 'nodes').get(nodeName);
@@ -13,5 +14,5 @@ export function kubeletOf(nodeName: string, { views, kubelets }: Environment): D
     throw unclassified(`no preferred addresses found; known addresses: [${known}]`);
   }
   const port = daemonEndpoints.kubeletEndpoint.Port;
-  return { host: preferred.address, port: port > 0 ? port : kubelets.defaultPort, tls: kubelets.tls };
+  return { host: hostToDial(preferred.address), port: port > 0 ? port : kubelets.defaultPort, tls: kubelets.tls };
 }

@@ -2,7 +2,7 @@
 import type { EndpointAddress, Endpoints, Pod, Service } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../contracts/environment.ts';
 import { badRequest, notFound, quote, unavailable } from '../../machinery/errors/status-error.ts';
-import { type Ip, isLinkLocalUnicast, isLoopback, isUnspecified, parseIp } from '../../machinery/ip.ts';
+import { hostToDial, type Ip, isLinkLocalUnicast, isLoopback, isUnspecified, parseIp } from '../../machinery/ip.ts';
 import type { Connection, Location } from '../../registry/connection.ts';
 import { kubeletOf } from './kubelet.ts';
 import { findPod } from './pod-streams.ts';
@@ -25,8 +25,9 @@ function requireRoutable(ip: Ip | undefined): void {
 
 function unverified(scheme: string, host: string, port: string | number | undefined): Location {
   const number = Number(port || (scheme === 'https' ? 443 : 80));
-  if (!(Number.isInteger(number) && number > 0 && number < 65536)) throw badRequest(`invalid port ${quote(`${port}`)}`);
-  return { host, port: number, tls: scheme === 'https' ? { trustsAnyone: true } : undefined };
+  if (!(/^\d*$/.test(String(port ?? '')) && number > 0 && number < 65536))
+    throw badRequest(`invalid port ${quote(`${port}`)}`);
+  return { host: hostToDial(host), port: number, tls: scheme === 'https' ? { trustsAnyone: true } : undefined };
 }
 
 export const podProxy: Connection = {
@@ -59,10 +60,10 @@ function portName(namespace: string, name: string, port: string, { views }: Envi
   return found.name ?? '';
 }
 
-/** Endpoints can name any address at all, so only those that a pod really has are dialled. */
-function isPods({ ip, targetRef }: EndpointAddress, { views }: Environment): boolean {
-  if (targetRef?.kind !== 'Pod') return false;
-  const pod = views.of<Pod>('v1', 'pods').get(targetRef.name ?? '', targetRef.namespace);
+/** Endpoints can name any address at all, so only those of a pod in their own namespace are dialled. */
+function isPods({ ip, targetRef }: EndpointAddress, namespace: string, { views }: Environment): boolean {
+  if (targetRef?.namespace !== namespace) return false;
+  const pod = views.of<Pod>('v1', 'pods').get(targetRef.name ?? '', namespace);
   return pod?.status.podIPs?.some((each) => each.ip === ip) ?? false;
 }
 
@@ -76,7 +77,9 @@ export const serviceProxy: Connection = {
     const { subsets = [] } = endpoints;
     const candidates = subsets.flatMap(({ addresses = [], ports }) => {
       const found = ports?.find((each) => (each.name ?? '') === wanted);
-      return found ? addresses.filter((each) => isPods(each, env)).map(({ ip }) => ({ ip, port: found.port })) : [];
+      return found
+        ? addresses.filter((each) => isPods(each, namespace, env)).map(({ ip }) => ({ ip, port: found.port }))
+        : [];
     });
     const chosen = candidates[Math.floor(Math.random() * candidates.length)];
     if (!chosen) throw unavailable(`no endpoints available for service ${quote(subsets.length > 0 ? id : name)}`);

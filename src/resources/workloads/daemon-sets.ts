@@ -56,6 +56,7 @@ export const daemonSets: ResourceDefinition = defineResource<DaemonSet>('apps/v1
     else if (templateGeneration(set) < 1n) setTemplateGeneration(set, 1n);
   },
   generation: ({ spec }) => spec,
+  rowOmits: TEMPLATE_GENERATION,
   validate({ spec }, check, old, { env }) {
     const at = check.at('spec');
     if (spec.selector) checkSelector(spec.selector, at.at('selector'), old?.spec.selector, 'daemonset');
