@@ -131,7 +131,6 @@ test('in the strict mode, a request that cannot be recorded is not made', async 
 
 test.each([
   [[{ level: 'All' }], 'rules[0].level'],
-  [[{ level: 'None', user: ['a'] }], 'rules[0].user: unknown field'],
   [[{ level: 'None', nonResourceURLs: ['/a*b'] }], 'rules[0].nonResourceURLs'],
   [[], 'rules: at least one'],
 ])('the policy %j stops the start', (rules, message) =>

@@ -27,8 +27,15 @@ describe('ABAC', () => {
     expect(await statuses(api.as({}), paths[1])).toEqual([403]);
   });
 
-  test('a misspelt restriction stops the start', () =>
-    expect(withPolicies({ user: 'jo', readOnly: true })).rejects.toThrow('line 2: spec.readOnly: unknown field'));
+  test('can be named in an AuthorizationConfiguration', async () => {
+    const api = await serverWith({
+      'authorization-policy-file': fileWith('{"user": "jo", "resource": "secrets"}'),
+      'authorization-config': fileWith(
+        'apiVersion: apiserver.config.k8s.io/v1\nkind: AuthorizationConfiguration\nauthorizers: [{type: ABAC, name: abac}]',
+      ),
+    });
+    expect(await statuses(await api.asUser('jo'), `${NAMESPACE}/secrets`, `${NAMESPACE}/pods`)).toEqual([200, 403]);
+  });
 });
 
 describe('a webhook by flags', () => {

@@ -110,6 +110,10 @@ test.each([
   [[['secrets']], 'providers: at least one'],
   [[['Secrets'], IDENTITY], 'capital letters'],
   [[['*.', 'secrets'], IDENTITY], 'resources[1]: secrets. is masked'],
+  [[['secrets', '*.*'], IDENTITY], 'resources[0]: secrets. is masked'],
+  [[['secrets', 'secrets.'], IDENTITY], 'multiple times'],
+  [[['secrets'], { identity: { keys: [] } }], 'identity.keys: unknown field'],
+  [[['secrets'], { kms: { apiVersion: 'v2', name: 'a', endpoint: 'unix:///x', timeout: '0s' } }], 'kms.timeout'],
 ])('the start is refused for %j', async (rule, why) => {
   await expect(serverOn(encryptedBy(rule))).rejects.toThrow(why);
 });

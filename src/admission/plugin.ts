@@ -18,7 +18,7 @@ export interface Plugin {
   /** Called once, when the server starts, if the plugin is enabled. */
   steps(env: Environment): { mutate?: readonly Step[]; validate?: readonly Step[] };
   /** The same plugin with its settings from the AdmissionConfiguration. Throws an error that names the bad field. */
-  configured?(settings: Json): Plugin;
+  configured?(settings: Json, warn?: (problem: string) => void): Plugin;
 }
 
 /** A request that has an object: any but a delete. */

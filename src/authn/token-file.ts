@@ -14,13 +14,16 @@ function columnsOf(line: string): string[] | undefined {
 /** Reads lines of `token,user,uid,"group,group"`. What it throws names a line and never quotes one. */
 export function staticTokens(csv: string): (token: string) => User | undefined {
   const users = new Map<string, User>();
-  for (const [index, line] of csv.split(/\r?\n/).entries()) {
-    if (line === '') continue;
-    const columns = columnsOf(line);
-    if (!columns) throw new Error(`line ${index + 1} has a misplaced quotation mark`);
+  let number = 1;
+  // A column in quotes can hold a line break.
+  for (const [line] of csv.replace(/\r(?=\n|$)/g, '').matchAll(/(?:"[^"]*"|[^\n])*\n?/g)) {
+    const first = number;
+    number += line.split('\n').length - 1;
+    if (line === '' || line === '\n') continue;
+    const columns = columnsOf(line.replace(/\n$/, ''));
+    if (!columns) throw new Error(`line ${first} has a misplaced quotation mark`);
     const [token, name = '', uid, groups] = columns;
-    if (uid === undefined)
-      throw new Error(`line ${index + 1} must have at least 3 columns (token, user name, user uid)`);
+    if (uid === undefined) throw new Error(`line ${first} must have at least 3 columns (token, user name, user uid)`);
     if (token) users.set(digest(token), { name, uid, groups: withAuthenticated(groups ? groups.split(',') : []) });
   }
   return (token) => users.get(digest(token));

@@ -1,6 +1,6 @@
 import type { PolicyRule } from '#catalog/types/rbac.v1.ts';
 import type { Access, Authorizer } from '../contracts/authorizer.ts';
-import { AUTHENTICATED, type User } from '../contracts/user.ts';
+import type { User } from '../contracts/user.ts';
 
 /** One line of a policy file. Parts that it does not give are `''`. */
 export interface Policy {
@@ -17,18 +17,15 @@ const READS = ['get', 'list', 'watch'];
 
 const fits = (pattern: string, value: string): boolean => pattern === '*' || pattern === value;
 
-/** `*` is anyone who is authenticated. */
-function isAbout({ user, group }: Policy, { name, groups }: User): boolean {
-  if ((user === '*' || group === '*') && !groups.includes(AUTHENTICATED)) return false;
-  return Boolean(user || group) && (!user || fits(user, name)) && (!group || groups.some((each) => fits(group, each)));
-}
+const isAbout = ({ user, group }: Policy, { name, groups }: User): boolean =>
+  Boolean(user || group) && (!user || user === name) && (!group || groups.includes(group));
 
 function covers(policy: Policy, { verb, isResource, path, namespace, group, resource }: Access): boolean {
   if (policy.readonly && !READS.includes(verb)) return false;
   if (isResource)
     return fits(policy.namespace, namespace) && fits(policy.apiGroup, group) && fits(policy.resource, resource);
   const pattern = policy.nonResourcePath;
-  return pattern.endsWith('*') ? path.startsWith(pattern.slice(0, -1)) : pattern === path;
+  return pattern.endsWith('*') ? path.startsWith(pattern.replace(/\*+$/, '')) : pattern === path;
 }
 
 function rulesIn({ readonly, apiGroup, resource, nonResourcePath }: Policy): PolicyRule[] {

@@ -1,6 +1,6 @@
-import { StartError } from '../machinery/errors/start-error.ts';
+import type { Logger } from '../observability/log.ts';
 import type { AuditOptions } from '../server/options.ts';
-import { boolean, choice, duration, type FlagValues, integer, noEffect, refused, required, text } from './pflag.ts';
+import { boolean, choice, duration, type FlagValues, integer, noEffect, optionalFile, refused, text } from './pflag.ts';
 
 const mode = choice('batch', 'blocking', 'blocking-strict');
 const [count, positive] = [integer(0, 2 ** 31), integer(1, 2 ** 31)];
@@ -44,14 +44,14 @@ export const AUDIT_FLAGS = {
   'audit-webhook-truncate-max-event-size': noEffect(count, NEVER_CUT),
 };
 
-export function auditFromFlags(flags: FlagValues<typeof AUDIT_FLAGS>): AuditOptions | undefined {
+export function auditFromFlags(flags: FlagValues<typeof AUDIT_FLAGS>, log: Logger): AuditOptions | undefined {
   const [path, kubeconfig] = [flags['audit-log-path'], flags['audit-webhook-config-file']];
-  if (!path && !kubeconfig) {
-    if (!flags['audit-policy-file']) return undefined;
-    throw new StartError('--audit-policy-file needs --audit-log-path or --audit-webhook-config-file');
-  }
+  const policy = optionalFile(flags['audit-policy-file']);
+  if (Boolean(policy) !== Boolean(path || kubeconfig))
+    log.warn('Nothing is audited: that takes --audit-policy-file, and --audit-log-path or --audit-webhook-config-file');
+  if (!policy) return undefined;
   return {
-    policy: { path: required(flags, 'audit-policy-file', ' for anything to be audited') },
+    policy,
     file: path
       ? {
           path,

@@ -6,7 +6,9 @@ export const AUTHORIZATION_FLAGS = {
   'authorization-mode': list(
     'The authorizers, in order: AlwaysAllow, AlwaysDeny, ABAC, Node, RBAC, Webhook. By default AlwaysAllow.',
   ),
-  'authorization-config': text('An AuthorizationConfiguration, in place of the other --authorization flags.'),
+  'authorization-config': text(
+    'An AuthorizationConfiguration, in place of --authorization-mode and the webhook flags.',
+  ),
   'authorization-policy-file': text('The policies of the mode ABAC, one on each line.'),
   'authorization-webhook-config-file': text('A kubeconfig that names the webhook of the mode Webhook.'),
   'authorization-webhook-version': choice(
@@ -22,9 +24,9 @@ export const AUTHORIZATION_FLAGS = {
 export function authorizationFromFlags(flags: FlagValues<typeof AUTHORIZATION_FLAGS>): Options['authorization'] {
   const configuration = optionalFile(flags['authorization-config']);
   if (configuration) {
-    const other = Object.keys(flags).find((name) => name in AUTHORIZATION_FLAGS && name !== 'authorization-config');
+    const other = Object.keys(flags).find((name) => /^authorization-(?:mode|webhook-)/.test(name));
     if (other) throw new StartError(`--${other} cannot be given with --authorization-config`);
-    return { modes: [], configuration };
+    return { modes: [], configuration, policies: optionalFile(flags['authorization-policy-file']) };
   }
 
   const modes = flags['authorization-mode'] ? required(flags, 'authorization-mode') : ['AlwaysAllow'];

@@ -33,7 +33,7 @@ export function optionsFromFlags(flags: ServerFlags, log: Logger, { mayBeInMemor
       configuration: optionalFile(flags['admission-control-config-file']),
     },
     housekeeping: flags.housekeeping,
-    audit: auditFromFlags(flags),
+    audit: auditFromFlags(flags, log),
     proxyClient: optionalKeyPair(flags, 'proxy-client-cert-file', 'proxy-client-key-file'),
     kubelets: kubeletsFromFlags(flags),
     routesToEndpoints: flags['enable-aggregator-routing'],

@@ -51,9 +51,37 @@ test('a limited resource needs a quota', async () => {
   );
 });
 
+test('entries that kube-apiserver passes over change nothing', async () => {
+  const api = await startWith(
+    [
+      { name: 'PodSecurity', configuration: { ...POD_SECURITY, defaults: { enforce: 'baseline' } } },
+      { name: 'PodSecurity', configuration: POD_SECURITY },
+      { name: 'ImagePolicyWebhook', path: 'absent.yaml' },
+      { name: 'EventRateLimit', configuration: { not: 'enabled' } },
+      { name: 'LimitRanger', configuration: {} },
+      {
+        name: 'PodNodeSelector',
+        configuration: { other: 1, PodNodeSelectorPluginConfig: { clusterDefaultNodeSelector: 'a=b' } },
+      },
+    ],
+    {},
+    ['PodNodeSelector'],
+  );
+  const PODS = '/api/v1/namespaces/default/pods';
+  expect((await api.post(PODS, pod('a', { hostPID: true }))).status).toBe(403);
+  expect((await api.must.post(PODS, pod('b'))).spec.nodeSelector).toEqual({ a: 'b' });
+});
+
+test("the file can be PodNodeSelector's settings alone", async () => {
+  const configuration = { text: 'podNodeSelectorPluginConfig: {clusterDefaultNodeSelector: a=b}' };
+  const admission = { enable: ['PodNodeSelector'], disable: ['ServiceAccount'], configuration };
+  const api = await startTestServer({ change: (options) => ({ ...options, admission }) });
+  onTestFinished(() => api.stop());
+  expect((await api.must.post('/api/v1/namespaces/default/pods', pod('a'))).spec.nodeSelector).toEqual({ a: 'b' });
+});
+
 test.each([
-  [{ name: 'LimitRanger', configuration: {} }, 'keelson takes no configuration for LimitRanger'],
-  [{ name: 'PodSecurty', configuration: POD_SECURITY }, 'does not have the admission plugin "PodSecurty"'],
+  [{ name: 'MutatingAdmissionWebhook', configuration: {} }, 'takes no configuration for MutatingAdmissionWebhook'],
   [{ name: 'PodSecurity', configuraton: POD_SECURITY }, 'plugins[0].configuraton: Forbidden: unknown field'],
   [{ name: 'PodSecurity', configuration: { ...POD_SECURITY, defaults: { enforce: 'strict' } } }, 'defaults.enforce'],
   [{ name: 'PodSecurity', configuration: { ...POD_SECURITY, default: {} } }, 'default: Forbidden: unknown field'],

@@ -2,67 +2,79 @@
 import { dirname, resolve } from 'node:path';
 import type { Plugin } from '../admission/plugin.ts';
 import { readSettings } from '../admission/settings.ts';
-import { messageOf, quote } from '../machinery/errors/status-error.ts';
-import type { Json } from '../machinery/json/value.ts';
-import { decodeYaml } from '../machinery/yaml/decode.ts';
+import { messageOf } from '../machinery/errors/status-error.ts';
+import { isObject, type Json } from '../machinery/json/value.ts';
+import { parseConfiguration } from './config/parse.ts';
 import type { Options, Source } from './options.ts';
-import { readSource } from './read-source.ts';
+import { readYamlSource, type Warn, warnOf } from './read-source.ts';
 
 interface Entry {
-  readonly name: string;
+  readonly name?: string;
   readonly path?: string;
   readonly configuration?: Json;
 }
 
-function parse(text: string): Json {
-  const { value, duplicates } = decodeYaml(Buffer.from(text));
-  if (duplicates.length > 0) throw new Error(duplicates.join(', '));
-  return value;
-}
+/** kube-apiserver refuses an unknown field or a repeated key only in the settings of these. */
+const STRICT = ['PodSecurity', 'ResourceQuota'];
+/** Their settings are credentials, without which a webhook would be called as nobody. */
+const WEBHOOK_PLUGINS = ['MutatingAdmissionWebhook', 'ValidatingAdmissionWebhook'];
 
-const readEntries = (text: string): Entry[] =>
-  readSettings<{ plugins?: Entry[] }>(parse(text), {
+function readEntries(text: string): Entry[] {
+  const value = parseConfiguration(text);
+  // In the oldest form, the whole file is the settings of a plugin.
+  const isUnversioned = isObject(value) && !(value.apiVersion && value.kind);
+  if (isUnversioned && ('podNodeSelectorPluginConfig' in value || 'imagePolicy' in value))
+    return [{ name: 'PodNodeSelector', configuration: value }];
+  const { plugins = [] } = readSettings<{ plugins?: Entry[] }>(value, {
     kinds: {
       'apiserver.config.k8s.io/v1': 'AdmissionConfiguration',
       'apiserver.k8s.io/v1alpha1': 'AdmissionConfiguration',
     },
     fields: { plugins: [{ name: 'text', path: 'text', configuration: 'any' }] },
-    validate({ plugins }, check) {
-      const names = new Set<string>();
-      check
-        .at('plugins')
-        .each(plugins, ({ name }, at) => at.at('name').present(name) && at.at('name').unique(name, names));
-    },
-  }).plugins ?? [];
-
-/** A path is relative to the file that has it. Settings that are given in place win over it. */
-function configure(plugin: Plugin | undefined, { name, path, configuration }: Entry, source: Source): Plugin {
-  if (!plugin) throw new Error(`keelson does not have the admission plugin ${quote(name)}`);
-  const { configured } = plugin;
-  if (configuration === undefined && !path) return plugin;
-  if (!configured) throw new Error(`keelson takes no configuration for ${name}`);
-  if (configuration !== undefined) return configured(configuration);
-  const file = resolve('path' in source ? dirname(source.path) : '', path ?? '');
-  return readSource({ path: file }, `the settings of ${name}`, (text) => configured(parse(text)));
+  });
+  return plugins;
 }
 
-/** `plugins`, with those that `source` has settings for replaced. */
+/** A path is relative to the file that has it. Settings that are given in place win over it. */
+function configure(plugin: Plugin, { path, configuration }: Entry, source: Source, warn: Warn): Plugin {
+  const { name, configured } = plugin;
+  if (configuration === undefined && !path) return plugin;
+  if (WEBHOOK_PLUGINS.includes(name)) throw new Error(`keelson takes no configuration for ${name}`);
+  const lenient = STRICT.includes(name) ? undefined : warn;
+  function withSettings(settings: Json): Plugin {
+    if (!configured) warn(`${name} takes no configuration`);
+    return configured?.(settings, lenient) ?? plugin;
+  }
+  if (configuration !== undefined) return withSettings(configuration);
+  const file = resolve('path' in source ? dirname(source.path) : '', path ?? '');
+  return readYamlSource({ path: file }, `the settings of ${name}`, (text) =>
+    text === '' && name === 'PodSecurity' ? plugin : withSettings(parseConfiguration(text, lenient)),
+  );
+}
+
+/** `plugins`, with those that are `running` and that `source` has settings for replaced. */
 export function withConfiguration(
   plugins: readonly Plugin[],
   source: Source,
   running: readonly string[],
   log: Options['log'],
 ): Plugin[] {
+  const what = 'the admission configuration';
   const byName = new Map(plugins.map((plugin) => [plugin.name, plugin]));
-  readSource(source, 'the admission configuration', (text) => {
+  const seen = new Set<string>();
+  readYamlSource(source, what, (text) => {
     for (const [index, entry] of readEntries(text).entries()) {
+      const { name = '' } = entry;
+      const warn: Warn = (problem) => warnOf(log, what)(`plugins[${index}]: ${problem}`);
+      const plugin = running.includes(name) ? byName.get(name) : undefined;
       try {
-        byName.set(entry.name, configure(byName.get(entry.name), entry, source));
+        if (!plugin) log.error('An admission plugin is configured but not enabled', { plugin: name });
+        else if (seen.has(name)) warn(`only the first entry for ${name} counts`);
+        else byName.set(name, configure(plugin, entry, source, warn));
       } catch (error) {
         throw new Error(`plugins[${index}]: ${messageOf(error)}`);
       }
-      if (!running.includes(entry.name))
-        log.error('An admission plugin is configured but not enabled', { plugin: entry.name });
+      seen.add(name);
     }
   });
   return [...byName.values()];

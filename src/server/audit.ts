@@ -12,7 +12,7 @@ import type { Logger } from '../observability/log.ts';
 import { parseAuditPolicy } from './config/audit-policy.ts';
 import { readKubeconfig } from './config/kubeconfig.ts';
 import type { AuditOptions } from './options.ts';
-import { readSource } from './read-source.ts';
+import { readYamlSource, warnOf } from './read-source.ts';
 
 export interface Audit {
   /** Nothing if the policy does not want the request. `user` is absent if authentication failed. */
@@ -25,7 +25,9 @@ export async function buildAudit(
   { policy, file, webhook }: AuditOptions,
   { outbound, log, stopping }: { outbound: Outbound; log: Logger; stopping: AbortSignal },
 ): Promise<Audit> {
-  const rules = readSource(policy, 'the audit policy', parseAuditPolicy);
+  const rules = readYamlSource(policy, 'the audit policy', (text) =>
+    parseAuditPolicy(text, warnOf(log, 'the audit policy')),
+  );
   const queues: Queue[] = [];
   const add = (backend: Backend, delivery: Delivery): number => queues.push(new Queue(backend, delivery, log));
   if (webhook) {
@@ -36,7 +38,7 @@ export async function buildAudit(
   return {
     trail(request, user) {
       const rule = ruleFor(rules, user, request.access);
-      return rule && rule.level !== 'None' ? new Trail(rule, queues, request, user) : undefined;
+      return rule && rule.level !== 'None' && queues.length > 0 ? new Trail(rule, queues, request, user) : undefined;
     },
     close: () => Promise.all(queues.map((queue) => queue.close())),
   };

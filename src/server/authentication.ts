@@ -26,7 +26,7 @@ import type { Eventually } from '../machinery/object.ts';
 import { readSigningKey, readVerifyingKeys } from './credentials.ts';
 import type { IssuerFacts } from './issuer-discovery.ts';
 import type { Options, TokenWebhookOptions } from './options.ts';
-import { readSource } from './read-source.ts';
+import { readSource, readYamlSource } from './read-source.ts';
 import type { Reloader } from './reloader.ts';
 import type { ClientAuthorities } from './serving-tls.ts';
 
@@ -116,7 +116,7 @@ async function configure(
       if (!oidc) configured.idTokens = idTokens(file.providers, outbound);
     };
     const what = 'the authentication configuration';
-    reloader.keep(what, [configuration], () => readSource(configuration, what, load));
+    reloader.keep(what, [configuration], () => readYamlSource(configuration, what, load));
   }
   return configured;
 }

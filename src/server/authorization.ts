@@ -8,7 +8,7 @@ import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { quote } from '../machinery/errors/status-error.ts';
 import type { Options } from './options.ts';
-import { readSource } from './read-source.ts';
+import { readSource, readYamlSource, warnOf } from './read-source.ts';
 import type { Reloader } from './reloader.ts';
 
 const WEBHOOK_TIMEOUT_MS = 30_000;
@@ -37,13 +37,14 @@ export async function buildAuthorization(
     return { authorizer: authorizerChain(authorizers), rules: rbac };
   }
 
+  if (options.authorization.policies) builtIn.set('ABAC', await loadMode('ABAC', options, outbound));
   const { parseAuthorizationConfig } = await import('./config/authorization-config.ts');
   const what = 'the authorization configuration';
   const parse = (text: string): Authorizer[] => parseAuthorizationConfig(text, { builtIn, outbound, log: options.log });
   // Whoever holds this sees each new chain, and a request that is under way finishes with the old one.
   const authorizer = authorizerChain([]);
   reloader.keep(what, [configuration], () =>
-    Object.assign(authorizer, authorizerChain(readSource(configuration, what, parse))),
+    Object.assign(authorizer, authorizerChain(readYamlSource(configuration, what, parse))),
   );
   return { authorizer, rules: rbac };
 }
@@ -53,7 +54,9 @@ async function loadMode(mode: string, { authorization, log }: Options, outbound:
   if (mode === 'ABAC' && policies) {
     const { abacAuthorizer } = await import('../authz/abac.ts');
     const { parsePolicies } = await import('./config/abac-policy.ts');
-    return abacAuthorizer(readSource(policies, 'the ABAC policies', parsePolicies));
+    return abacAuthorizer(
+      readSource(policies, 'the ABAC policies', (text) => parsePolicies(text, warnOf(log, 'the ABAC policies'))),
+    );
   }
   if (mode === 'Webhook' && webhook) {
     const { webhookAuthorizer } = await import('../authz/webhook.ts');

@@ -9,7 +9,7 @@ import type { Transformer } from '../storage/transformer.ts';
 import { type KmsSettings, readEncryptionConfig } from './config/encryption-config.ts';
 import type { HealthCheck } from './health.ts';
 import type { Source } from './options.ts';
-import { readSource } from './read-source.ts';
+import { readYamlSource } from './read-source.ts';
 import { Reloader } from './reloader.ts';
 import { resourceFinder } from './stored-resources.ts';
 
@@ -63,7 +63,7 @@ export async function buildEncryption(
   }
 
   const read = (): Rules =>
-    readSource(configuration, 'the encryption configuration', (text) => readEncryptionConfig(text, kmsFor));
+    readYamlSource(configuration, 'the encryption configuration', (text) => readEncryptionConfig(text, kmsFor));
   const timer = setInterval(() => {
     for (const provider of pluginsIn(chain.rules)) void provider.refresh();
   }, KMS_REFRESH_MS).unref();

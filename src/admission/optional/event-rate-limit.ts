@@ -38,8 +38,9 @@ function buckets({ qps, burst, cacheSize }: Limit): (key: string) => boolean {
   };
 }
 
-const readLimits = (settings: Json): Limit[] =>
+const readLimits = (settings: Json, warn?: (problem: string) => void): Limit[] =>
   readSettings<{ limits: Limit[] }>(settings, {
+    warn,
     kinds: { 'eventratelimit.admission.k8s.io/v1alpha1': 'Configuration' },
     fields: { limits: [{ type: 'text', qps: 'integer', burst: 'integer', cacheSize: 'integer' }] },
     validate({ limits }, check) {
@@ -55,7 +56,7 @@ const readLimits = (settings: Json): Limit[] =>
 
 const eventRateLimitWith = (limits: readonly Limit[]): Plugin => ({
   name: 'EventRateLimit',
-  configured: (settings) => eventRateLimitWith(readLimits(settings)),
+  configured: (settings, warn) => eventRateLimitWith(readLimits(settings, warn)),
   steps() {
     if (limits.length === 0)
       throw new StartError('the admission plugin EventRateLimit needs its limits in --admission-control-config-file');

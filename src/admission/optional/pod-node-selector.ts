@@ -1,6 +1,6 @@
 import type { Pod } from '#catalog/types/core.v1.ts';
 import { notFound, unclassified } from '../../machinery/errors/status-error.ts';
-import { getOwn } from '../../machinery/json/value.ts';
+import { getOwn, isObject, type Json } from '../../machinery/json/value.ts';
 import { asOneProblem } from '../../machinery/selectors/convert.ts';
 import { Check } from '../../machinery/validation/check.ts';
 import { labelValue, qualifiedName } from '../../machinery/validation/formats.ts';
@@ -12,6 +12,15 @@ const CLUSTER_DEFAULT = 'clusterDefaultNodeSelector';
 
 /** The default for namespaces without the annotation, and under a namespace's name all that its pods may select. */
 type Selectors = Readonly<Record<string, string>>;
+
+const FIELD = 'podNodeSelectorPluginConfig';
+
+/** Go matches this one field in any mix of cases. */
+function inAnyCase(settings: Json): Json {
+  if (!isObject(settings)) return settings;
+  const nameOf = (given: string): string => (given.toLowerCase() === FIELD.toLowerCase() ? FIELD : given);
+  return Object.fromEntries(Object.entries(settings).map(([name, value]) => [nameOf(name), value]));
+}
 
 /** Reads `a=b,c=d`. */
 function readLabels(text: string | undefined, check: Check): Map<string, string> {
@@ -34,9 +43,10 @@ function labelsIn(text: string | undefined): Map<string, string> {
 
 const podNodeSelectorWith = (selectors: Selectors): Plugin => ({
   name: 'PodNodeSelector',
-  configured: (settings) =>
+  configured: (settings, warn) =>
     podNodeSelectorWith(
-      readSettings<{ podNodeSelectorPluginConfig?: Selectors }>(settings, {
+      readSettings<{ podNodeSelectorPluginConfig?: Selectors }>(inAnyCase(settings), {
+        warn,
         fields: { podNodeSelectorPluginConfig: { '*': 'text' } },
         validate({ podNodeSelectorPluginConfig = {} }, check) {
           for (const [name, text] of Object.entries(podNodeSelectorPluginConfig))

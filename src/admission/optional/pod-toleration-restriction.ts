@@ -25,9 +25,10 @@ const TOLERATIONS: Shape = [
 
 const podTolerationRestrictionWith = (cluster: ClusterTolerations): Plugin => ({
   name: 'PodTolerationRestriction',
-  configured: (settings) =>
+  configured: (settings, warn) =>
     podTolerationRestrictionWith(
       readSettings<ClusterTolerations>(settings, {
+        warn,
         kinds: { 'podtolerationrestriction.admission.k8s.io/v1alpha1': 'Configuration' },
         fields: { default: TOLERATIONS, whitelist: TOLERATIONS },
         validate(written, check) {

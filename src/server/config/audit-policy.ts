@@ -1,11 +1,19 @@
 import { type GroupResources, LEVELS, type Rule, STAGES } from '../../audit/policy.ts';
 import { dnsSubdomain } from '../../machinery/validation/formats.ts';
+import type { Warn } from '../read-source.ts';
 import { Fields } from './fields.ts';
 
-export function parseAuditPolicy(text: string): Rule[] {
-  const root = Fields.ofYaml(text).only('apiVersion', 'kind', 'metadata', 'rules', 'omitStages', 'omitManagedFields');
-  root.oneOf('apiVersion', ['audit.k8s.io/v1']);
-  root.oneOf('kind', ['Policy']);
+export function parseAuditPolicy(text: string, warn: Warn): Rule[] {
+  const root = Fields.ofYaml(text, warn).only(
+    'apiVersion',
+    'kind',
+    'metadata',
+    'rules',
+    'omitStages',
+    'omitManagedFields',
+  );
+  if (root.header('apiVersion') !== 'audit.k8s.io/v1') root.fail('apiVersion', 'must be audit.k8s.io/v1');
+  if ((root.header('kind') || 'Policy') !== 'Policy') root.fail('kind', 'must be Policy');
   const rules = root.children('rules').map((rule) => ruleIn(rule, root));
   return rules.length > 0 ? rules : root.fail('rules', 'at least one is required');
 }

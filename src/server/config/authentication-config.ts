@@ -31,7 +31,7 @@ export function parseAuthenticationConfig(text: string, ownIssuers: readonly str
 
 function anonymousIn(fields: Fields): AnonymousAccess {
   const enabled = fields.only('enabled', 'conditions').boolean('enabled');
-  const paths = fields.children('conditions').map((condition) => condition.only('path').required('path'));
+  const paths = fields.children('conditions').map((condition) => condition.only('path').text('path'));
   if (paths.length === 0) return enabled;
   return enabled ? new Set(paths) : fields.fail('conditions', 'need enabled to be true');
 }
@@ -42,6 +42,7 @@ function providerIn(entry: Fields, expressions: Expressions): Provider {
   const [claimRules, userRules] = [entry.children('claimValidationRules'), entry.children('userValidationRules')];
   const [username, extra] = [mappings.child('username'), mappings.children('extra')];
   requireDistinct(claimRules, 'claim');
+  for (const rules of [claimRules, userRules]) requireDistinct(rules, 'expression');
   requireDistinct(extra, 'key');
   requireEmailVerified(username, [
     ...[username, ...claimRules].map((each) => each.text('expression')),
@@ -85,6 +86,7 @@ function issuerIn(fields: Fields): Issuer {
 function audiencesIn(issuer: Fields): string[] {
   const audiences = issuer.texts('audiences');
   if (audiences.length === 0 || audiences.includes('')) issuer.fail('audiences', 'are required, and none may be empty');
+  if (new Set(audiences).size < audiences.length) issuer.fail('audiences', 'must all differ');
   if (audiences.length > 1 || issuer.text('audienceMatchPolicy')) issuer.oneOf('audienceMatchPolicy', ['MatchAny']);
   return audiences;
 }

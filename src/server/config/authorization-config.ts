@@ -30,6 +30,7 @@ export function parseAuthorizationConfig(text: string, { builtIn, outbound, log 
   return entries.map((entry) => {
     entry.only('type', 'name', 'webhook');
     if (dnsSubdomain(entry.required('name')).length > 0) entry.fail('name', 'must be a DNS subdomain');
+    if (entry.text('type') === 'ABAC' && !builtIn.has('ABAC')) entry.fail('type', 'needs --authorization-policy-file');
     const known = builtIn.get(entry.oneOf('type', [...builtIn.keys(), 'Webhook']));
     if (known) return entry.has('webhook') ? entry.fail('webhook', 'is only for the type Webhook') : known;
 
@@ -61,8 +62,10 @@ function settingsIn(webhook: Fields): WebhookSettings {
 
 function matcherIn(webhook: Fields): WebhookSettings['matches'] {
   const conditions = webhook.children('matchConditions', 64);
+  const version = 'matchConditionSubjectAccessReviewVersion';
+  if (conditions.length > 0 || webhook.text(version)) webhook.oneOf(version, ['v1']);
   if (conditions.length === 0) return undefined;
-  webhook.oneOf('matchConditionSubjectAccessReviewVersion', ['v1']);
+  requireDistinct(conditions, 'expression');
   const compile = conditionCompiler();
   const programs = conditions.map((condition) => condition.only('expression').parsed('expression', compile));
   return (spec) => matchesAll(programs, spec);

@@ -1,7 +1,8 @@
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import { getOwn, isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
 import { parseDurationMs } from '../../machinery/time.ts';
-import { decodeYaml } from '../../machinery/yaml/decode.ts';
+import type { Warn } from '../read-source.ts';
+import { parseConfiguration } from './parse.ts';
 
 /** One object of a configuration file. What it throws names the field, and never quotes its value. */
 export class Fields {
@@ -10,25 +11,37 @@ export class Fields {
   constructor(
     value: Json | undefined,
     private readonly path = '',
+    private readonly warn?: Warn,
   ) {
     if (value != null && !isObject(value)) throw new Error(`${path || 'the file'}: must be an object`);
     this.object = value ?? {};
   }
 
-  static ofYaml(text: string): Fields {
-    const { value, duplicates } = decodeYaml(Buffer.from(text));
-    if (duplicates.length > 0) throw new Error(duplicates.join(', '));
-    return new Fields(value);
+  /** With `warn`, the file is read leniently: a repeated key or an unknown field is no error. */
+  static ofYaml(text: string, warn?: Warn): Fields {
+    return new Fields(parseConfiguration(text, warn), '', warn);
   }
 
   fail(name: string, why: string): never {
     throw new Error(`${this.pathOf(name)}: ${why}`);
   }
 
-  /** A misspelt field could be a restriction that is then missing, so it is an error. */
+  /** A misspelt field could be a restriction that is then missing, so it never goes unmentioned. */
   only(...names: string[]): this {
-    const unknown = Object.keys(this.object).find((name) => !names.includes(name));
-    return unknown === undefined ? this : this.fail(unknown, 'unknown field');
+    for (const name of this.namesBut(names)) {
+      if (!this.warn) this.fail(name, 'unknown field');
+      this.warn(`${this.pathOf(name)}: unknown field, which is ignored`);
+    }
+    return this;
+  }
+
+  namesBut(known: readonly string[]): string[] {
+    return Object.keys(this.object).filter((name) => !known.includes(name));
+  }
+
+  /** Go finds `apiVersion` and `kind` in any mix of cases. Empty if it is absent. */
+  header(name: 'apiVersion' | 'kind'): string {
+    return this.text(Object.keys(this.object).findLast((each) => each.toLowerCase() === name.toLowerCase()) ?? name);
   }
 
   has(name: string): boolean {
@@ -72,18 +85,18 @@ export class Fields {
   }
 
   texts(name: string): string[] {
-    const items = this.items(name);
+    const items = this.items(name).map((item) => item ?? '');
     return items.every((item) => typeof item === 'string') ? items : this.fail(name, 'must be a list of strings');
   }
 
   child(name: string): Fields {
-    return new Fields(getOwn(this.object, name), this.pathOf(name));
+    return new Fields(getOwn(this.object, name), this.pathOf(name), this.warn);
   }
 
   children(name: string, most = Infinity): Fields[] {
     const items = this.items(name);
     if (items.length > most) this.fail(name, `must have at most ${most} items`);
-    return items.map((item, index) => new Fields(item, `${this.pathOf(name)}[${index}]`));
+    return items.map((item, index) => new Fields(item, `${this.pathOf(name)}[${index}]`, this.warn));
   }
 
   private items(name: string): Json[] {
@@ -106,7 +119,7 @@ export function requireDistinct(items: readonly Fields[], name: string): void {
   }
 }
 
-/** The root of a file of the group apiserver.config.k8s.io. */
+/** The root of an authentication or authorization configuration. */
 export function configurationOf(text: string, kind: string, ...fields: string[]): Fields {
   const root = Fields.ofYaml(text);
   root.oneOf(

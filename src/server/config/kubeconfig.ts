@@ -3,27 +3,48 @@ import { dirname, resolve } from 'node:path';
 import type { Endpoint } from '../../webhooks/review-client.ts';
 import { readCertificates, readKeyPair } from '../credentials.ts';
 import type { Source } from '../options.ts';
-import { readSource } from '../read-source.ts';
-import { Fields } from './fields.ts';
+import { readSource, readYamlSource } from '../read-source.ts';
+import { Fields, requireDistinct } from './fields.ts';
 
 const UNSUPPORTED_IN_USER = ['exec', 'auth-provider', 'as', 'as-uid', 'as-groups', 'as-user-extra'];
 
 export const readKubeconfig = (source: Source, what: string): Endpoint =>
-  readSource(source, what, (text) => endpointIn(Fields.ofYaml(text), 'path' in source ? dirname(source.path) : '.'));
+  readYamlSource(source, what, (text) => endpointIn(rootOf(text), 'path' in source ? dirname(source.path) : '.'));
+
+/** Kubernetes' clients pass over repeated keys and unknown fields. */
+function rootOf(text: string): Fields {
+  const root = Fields.ofYaml(text, () => {});
+  if ((root.header('apiVersion') || 'v1') !== 'v1') root.fail('apiVersion', 'must be v1');
+  if ((root.header('kind') || 'Config') !== 'Config') root.fail('kind', 'must be Config');
+  for (const list of ['clusters', 'users', 'contexts']) requireDistinct(root.children(list), 'name');
+  return root;
+}
 
 function endpointIn(root: Fields, folder: string): Endpoint {
-  const named = (kind: string, from: Fields, reference = kind): Fields =>
+  // A name that is left out is the empty name, so one cluster and one user without names need no context.
+  const named = (kind: string, name: string): Fields | undefined =>
     root
       .children(`${kind}s`)
-      .find((entry) => entry.text('name') === from.text(reference))
-      ?.child(kind) ?? from.fail(reference, `names none of the ${kind}s`);
-  const context = named('context', root, 'current-context');
-  const cluster = named('cluster', context);
-  const user = context.text('user') ? named('user', context) : new Fields({});
+      .find((entry) => entry.text('name') === name)
+      ?.child(kind);
+  const current = root.text('current-context');
+  const context =
+    named('context', current) ??
+    (current ? root.fail('current-context', 'names none of the contexts') : new Fields({}));
+  const cluster =
+    named('cluster', context.text('cluster')) ??
+    (current ? context.fail('cluster', 'names none of the clusters') : root.fail('current-context', 'is required'));
+  const user = named('user', context.text('user')) ?? new Fields({});
   if (cluster.text('proxy-url')) cluster.fail('proxy-url', 'is not supported');
   for (const name of UNSUPPORTED_IN_USER) if (user.has(name)) user.fail(name, 'is not supported');
 
-  const url = cluster.parsed('server', (server) => new URL(server));
+  const namesTls =
+    cluster.boolean('insecure-skip-tls-verify') ||
+    ['', '-data'].some(
+      (form) => cluster.text(`certificate-authority${form}`) || user.text(`client-certificate${form}`),
+    );
+  const scheme = namesTls ? 'https' : 'http';
+  const url = cluster.parsed('server', (server) => new URL(server.includes('://') ? server : `${scheme}://${server}`));
   if (!/^https?:$/.test(url.protocol)) cluster.fail('server', 'must be an https or http URL');
   // As with Kubernetes' clients, credentials are never sent in the clear.
   if (url.protocol === 'http:') return { url };

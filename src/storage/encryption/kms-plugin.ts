@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { messageOf } from '../../machinery/errors/status-error.ts';
 import { GrpcConnection } from '../grpc/connection.ts';
 import { encodeMessage, type Fields, Message } from '../grpc/message.ts';
 
@@ -8,6 +9,14 @@ export interface Wrapped {
   readonly keyId: string;
   /** The entries of a protobuf map, which are only passed on. */
   readonly annotations: readonly Buffer[];
+}
+
+/** Node 20 pads an abstract socket's name with zeros, so it never finds one that Go has bound. */
+function abstractSocketError(error: unknown): Error {
+  const advice = process.version.startsWith('v20.')
+    ? ': an abstract socket needs Node 22 or later, or else give the plugin a path'
+    : '';
+  return new Error(messageOf(error).replaceAll('\0', '@') + advice);
 }
 
 /** A KMS v2 plugin behind its Unix socket. */
@@ -54,7 +63,7 @@ export class KmsPlugin {
     const forget = (): void => void (this.connection === used && this.close());
     const connection = await used.catch((error: unknown) => {
       forget();
-      throw error;
+      throw socketPath.startsWith('\0') ? abstractSocketError(error) : error;
     });
     if (connection.isOpen)
       return new Message(
