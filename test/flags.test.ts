@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect as connectTls } from 'node:tls';
-import { load } from 'js-yaml';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { optionsFromFlags } from '../src/flags/flag-options.ts';
 import { parseFlags } from '../src/flags/pflag.ts';
@@ -142,9 +141,8 @@ test.skipIf(isMissing('kubeadm'))(
     };
     kubeadm('certs', 'all', '--apiserver-cert-extra-sans=127.0.0.1');
     kubeadm('control-plane', 'apiserver', '--dry-run', `--apiserver-bind-port=${port}`);
-    const [, ...flags] = load(readFileSync(join(folder, 'kube-apiserver.yaml'), 'utf8')).spec.containers[0].command;
-    const kept = flags.filter((flag) => !flag.startsWith('--etcd-'));
-    restartable(KEELSON, [...kept, `--data-dir=${folder}/data`, '--bind-address=127.0.0.1']);
+    const own = ['--etcd-servers=', `--data-dir=${folder}/data`, '--bind-address=127.0.0.1'];
+    restartable(KEELSON, [`--flags-from=${folder}/kube-apiserver.yaml`, ...own]);
     await vi.waitFor(async () => {
       const probe = connect(port, readFileSync(join(folder, 'pki/ca.crt')), {});
       expect((await probe.get('/readyz').finally(probe.close)).text).toBe('ok');

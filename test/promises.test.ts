@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
 import { COMMANDS } from '../src/cli/help.ts';
-import { SERVER_FLAGS } from '../src/flags/server-flags.ts';
+import { COMMAND_LINE_FLAGS } from '../src/flags/command-line.ts';
 import { run } from './support/command.ts';
 
 const root = new URL('../', import.meta.url);
@@ -56,7 +56,7 @@ async function offered() {
     ...Object.keys(manifest.exports).map((path) => `package has the path ${path}`),
     ...Object.entries(exported).map(([name, value]) => `library has the ${typeof value} ${name}`),
     ...typeLines(new URL(library.types, root)),
-    ...flagLines('keelson', SERVER_FLAGS),
+    ...flagLines('keelson', COMMAND_LINE_FLAGS),
     ...Object.entries(COMMANDS).flatMap(([name, { flags = {} }]) => [
       `keelson ${name}`,
       ...flagLines(`keelson ${name}`, flags),

@@ -1,10 +1,11 @@
 // docs/flags.md, from the table that the command parses. `npm run docs` writes it.
+
+import { COMMAND_LINE_FLAGS } from '../src/flags/command-line.ts';
 import { type Flag, flagsWith } from '../src/flags/pflag.ts';
-import { SERVER_FLAGS } from '../src/flags/server-flags.ts';
 import { INERT_GATES, SWITCHABLE_GATES } from '../src/server/feature-gates.ts';
 
 function listOf(effect: Flag<unknown>['effect']): string {
-  const lines = Object.entries(flagsWith(SERVER_FLAGS, effect)).map(
+  const lines = Object.entries(flagsWith(COMMAND_LINE_FLAGS, effect)).map(
     ([name, { help, default: byDefault }]) => `- \`--${name}${byDefault ? `=${byDefault}` : ''}\` ${help}`,
   );
   return lines.join('\n');

@@ -1,5 +1,5 @@
+import { COMMAND_LINE_FLAGS } from '../flags/command-line.ts';
 import { describeFlags, type FlagTable, flagsWith } from '../flags/pflag.ts';
-import { SERVER_FLAGS } from '../flags/server-flags.ts';
 import { getOwn } from '../machinery/json/value.ts';
 import { BACKUP_FLAGS } from './backup.ts';
 import { MIGRATE_FLAGS } from './migrate.ts';
@@ -51,11 +51,11 @@ function overview(): string {
 }
 
 const serverFlags = (): string => `FLAGS:
-${describeFlags(flagsWith(SERVER_FLAGS, undefined))}
+${describeFlags(flagsWith(COMMAND_LINE_FLAGS, undefined))}
 FLAGS that have no effect here:
-${describeFlags(flagsWith(SERVER_FLAGS, 'none'))}
+${describeFlags(flagsWith(COMMAND_LINE_FLAGS, 'none'))}
 FLAGS that are refused:
-${describeFlags(flagsWith(SERVER_FLAGS, 'refused'))}`;
+${describeFlags(flagsWith(COMMAND_LINE_FLAGS, 'refused'))}`;
 
 /** Nothing if `args` do not ask for help. */
 export function helpFor(args: readonly string[]): string | undefined {

@@ -1,8 +1,8 @@
 import { setFlagsFromString } from 'node:v8';
+import { parseCommandLine } from '../flags/command-line.ts';
 import { optionsFromFlags } from '../flags/flag-options.ts';
 import { loggerFromFlags } from '../flags/log-flags.ts';
 import { parseFlags } from '../flags/pflag.ts';
-import { SERVER_FLAGS } from '../flags/server-flags.ts';
 import { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf, quote } from '../machinery/errors/status-error.ts';
@@ -15,7 +15,7 @@ import { helpFor } from './help.ts';
 import { MIGRATE_FLAGS, migrate } from './migrate.ts';
 import { UP_FLAGS, up } from './up.ts';
 
-function start([command, ...rest]: string[]): Promise<Pick<Server, 'stop'>> {
+async function start([command, ...rest]: string[]): Promise<Pick<Server, 'stop'>> {
   // A person is reading: the line to export says that it has started, and only faults are logged.
   if (command === 'up')
     return up(parseFlags(UP_FLAGS, rest), { ...textLogger((line) => process.stderr.write(line)), info() {} });
@@ -24,7 +24,7 @@ function start([command, ...rest]: string[]): Promise<Pick<Server, 'stop'>> {
   if (command === 'envtest-apiserver')
     return import('./envtest/apiserver.ts').then(({ startForEnvtest }) => startForEnvtest(rest));
   if (!command?.startsWith('-')) throw new StartError(`unknown command ${quote(command ?? '')}: see keelson --help`);
-  const flags = parseFlags(SERVER_FLAGS, [command, ...rest]);
+  const flags = await parseCommandLine([command, ...rest], process.env);
   return startServer(optionsFromFlags(flags, loggerFromFlags(flags)));
 }
 

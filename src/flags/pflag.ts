@@ -123,15 +123,27 @@ export function optionalKeyPair<Name extends string>(
   return certificate && { certificate, key: { path: required(flags, keyFlag, ` with --${certificateFlag}`) } };
 }
 
-/** Throws a StartError that names the flag. */
-export function parseFlags<Table extends FlagTable>(table: Table, args: readonly string[]): FlagValues<Table> {
-  const values = new Map<string, unknown>();
+/** Each use of a flag, with its value as text. Throws a StartError that names the flag. */
+export function splitFlags(
+  table: FlagTable,
+  args: readonly string[],
+): [name: string, value: string, flag: Flag<unknown>][] {
+  const uses: [string, string, Flag<unknown>][] = [];
   const rest = [...args];
   for (let argument = rest.shift(); argument !== undefined; argument = rest.shift()) {
     if (argument === '' || (argument === '--' && rest.length === 0)) continue;
     const [name, flag, attached] = findFlag(table, argument);
     const value = attached ?? (flag.type === '' ? 'true' : rest.shift());
     if (value === undefined) throw new StartError(`flag needs an argument: --${name}`);
+    uses.push([name, value, flag]);
+  }
+  return uses;
+}
+
+/** Throws a StartError that names the flag. */
+export function parseFlags<Table extends FlagTable>(table: Table, args: readonly string[]): FlagValues<Table> {
+  const values = new Map<string, unknown>();
+  for (const [name, value, flag] of splitFlags(table, args)) {
     try {
       values.set(name, flag.parse(value, values.get(name)));
     } catch (error) {

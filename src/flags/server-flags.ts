@@ -10,7 +10,7 @@ import { STORAGE_FLAGS } from './storage-flags.ts';
 import { TRAFFIC_FLAGS } from './traffic-flags.ts';
 import { UNUSED_FLAGS } from './unused-flags.ts';
 
-/** Every flag of kube-apiserver, and keelson's own. Parsing, `--help` and docs/flags.md all come from here. */
+/** Every flag of kube-apiserver, and those that keelson's server adds. */
 export const SERVER_FLAGS = {
   ...STORAGE_FLAGS,
   ...SERVING_FLAGS,
