@@ -4,6 +4,7 @@ import type { Environment } from '../contracts/environment.ts';
 import { forbidden, type StatusError } from '../machinery/errors/status-error.ts';
 import type { Json } from '../machinery/json/value.ts';
 import type { Eventually, KubeObject } from '../machinery/object.ts';
+import type { Identities } from '../webhooks/identity.ts';
 
 /** A plugin's part in one stage of admission. */
 export interface Step {
@@ -19,6 +20,8 @@ export interface Plugin {
   steps(env: Environment): { mutate?: readonly Step[]; validate?: readonly Step[] };
   /** The same plugin with its settings from the AdmissionConfiguration. Throws an error that names the bad field. */
   configured?(settings: Json, warn?: (problem: string) => void): Plugin;
+  /** For a plugin that calls webhooks: the same plugin, proving itself to them. */
+  withIdentities?(identities: Identities): Plugin;
 }
 
 /** A request that has an object: any but a delete. */

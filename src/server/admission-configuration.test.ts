@@ -1,10 +1,19 @@
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:https';
 import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { scratchFolder, startTestServer } from '../../test/support/server.ts';
+import { fileWith } from '../../test/support/configured.ts';
+import { pki, scratchFolder, startTestServer } from '../../test/support/server.ts';
 import { pod } from '../resources/pods/fixtures.ts';
 
 const POD_SECURITY = { apiVersion: 'pod-security.admission.config.k8s.io/v1', kind: 'PodSecurityConfiguration' };
+
+const webhookSettings = (kubeConfigFile) => ({
+  name: 'ValidatingAdmissionWebhook',
+  configuration: { apiVersion: 'apiserver.config.k8s.io/v1', kind: 'WebhookAdmissionConfiguration', kubeConfigFile },
+});
 
 async function startWith(plugins, files = {}, enable = []) {
   const folder = scratchFolder();
@@ -51,6 +60,41 @@ test('a limited resource needs a quota', async () => {
   );
 });
 
+test("a webhook gets the credentials that its plugin's kubeconfig has for its host", async () => {
+  const seen = [];
+  const tls = { cert: pki.files['apiserver.crt'], key: pki.files['apiserver.key'], ca: pki.files['ca.crt'] };
+  const hook = createServer({ ...tls, requestCert: true, rejectUnauthorized: false }, async (request, response) => {
+    const { apiVersion, kind, request: asked } = await json(request);
+    seen.push([request.headers.authorization, request.socket.authorized]);
+    response.end(JSON.stringify({ apiVersion, kind, response: { uid: asked.uid, allowed: true } }));
+  });
+  await once(hook.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => hook.close().closeAllConnections());
+  const host = `127.0.0.1:${hook.address().port}`;
+  const [certificate, key] = ['admin.crt', 'admin.key'].map((name) => fileWith(pki.files[name]));
+  const users = [
+    { name: '*', user: { token: 'for-others' } },
+    { name: host, user: { token: 'for-this', 'client-certificate': certificate, 'client-key': key } },
+  ];
+  const api = await startWith([webhookSettings(fileWith({ users }))]);
+  const webhook = {
+    name: 'hook.example.com',
+    admissionReviewVersions: ['v1'],
+    sideEffects: 'None',
+    rules: [{ apiGroups: [''], apiVersions: ['v1'], resources: ['secrets'], operations: ['CREATE'] }],
+    clientConfig: { url: `https://${host}`, caBundle: btoa(tls.ca) },
+  };
+  for (const stage of ['mutating', 'validating']) {
+    const path = `/apis/admissionregistration.k8s.io/v1/${stage}webhookconfigurations`;
+    await api.must.post(path, { metadata: { name: 'hook' }, webhooks: [webhook] });
+  }
+  await api.must.post('/api/v1/namespaces/default/secrets', { metadata: { name: 'a' } });
+  expect(seen).toEqual([
+    [undefined, false],
+    ['Bearer for-this', true],
+  ]);
+});
+
 test('entries that kube-apiserver passes over change nothing', async () => {
   const api = await startWith(
     [
@@ -81,7 +125,7 @@ test("the file can be PodNodeSelector's settings alone", async () => {
 });
 
 test.each([
-  [{ name: 'MutatingAdmissionWebhook', configuration: {} }, 'takes no configuration for MutatingAdmissionWebhook'],
+  [webhookSettings('relative'), 'kubeConfigFile: must be an absolute path'],
   [{ name: 'PodSecurity', configuraton: POD_SECURITY }, 'plugins[0].configuraton: Forbidden: unknown field'],
   [{ name: 'PodSecurity', configuration: { ...POD_SECURITY, defaults: { enforce: 'strict' } } }, 'defaults.enforce'],
   [{ name: 'PodSecurity', configuration: { ...POD_SECURITY, default: {} } }, 'default: Forbidden: unknown field'],

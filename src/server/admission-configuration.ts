@@ -1,9 +1,11 @@
 // --admission-control-config-file. Import this on demand: it loads YAML.
-import { dirname, resolve } from 'node:path';
+import { dirname, isAbsolute, resolve } from 'node:path';
 import type { Plugin } from '../admission/plugin.ts';
 import { readSettings } from '../admission/settings.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import { isObject, type Json } from '../machinery/json/value.ts';
+import type { Identities } from '../webhooks/identity.ts';
+import { readIdentities } from './config/kubeconfig.ts';
 import { parseConfiguration } from './config/parse.ts';
 import type { Options, Source } from './options.ts';
 import { readYamlSource, type Warn, warnOf } from './read-source.ts';
@@ -16,8 +18,6 @@ interface Entry {
 
 /** kube-apiserver refuses an unknown field or a repeated key only in the settings of these. */
 const STRICT = ['PodSecurity', 'ResourceQuota'];
-/** Their settings are credentials, without which a webhook would be called as nobody. */
-const WEBHOOK_PLUGINS = ['MutatingAdmissionWebhook', 'ValidatingAdmissionWebhook'];
 
 function readEntries(text: string): Entry[] {
   const value = parseConfiguration(text);
@@ -35,13 +35,26 @@ function readEntries(text: string): Entry[] {
   return plugins;
 }
 
+function identitiesIn(settings: Json, warn: Warn): Identities {
+  const { kubeConfigFile = '' } = readSettings<{ kubeConfigFile?: string }>(settings, {
+    kinds: {
+      'apiserver.config.k8s.io/v1': 'WebhookAdmissionConfiguration',
+      'apiserver.config.k8s.io/v1alpha1': 'WebhookAdmission',
+    },
+    fields: { kubeConfigFile: 'text' },
+    warn,
+  });
+  if (!isAbsolute(kubeConfigFile)) throw new Error('kubeConfigFile: must be an absolute path');
+  return readIdentities(kubeConfigFile);
+}
+
 /** A path is relative to the file that has it. Settings that are given in place win over it. */
 function configure(plugin: Plugin, { path, configuration }: Entry, source: Source, warn: Warn): Plugin {
-  const { name, configured } = plugin;
+  const { name, configured, withIdentities } = plugin;
   if (configuration === undefined && !path) return plugin;
-  if (WEBHOOK_PLUGINS.includes(name)) throw new Error(`keelson takes no configuration for ${name}`);
   const lenient = STRICT.includes(name) ? undefined : warn;
   function withSettings(settings: Json): Plugin {
+    if (withIdentities) return withIdentities(identitiesIn(settings, warn));
     if (!configured) warn(`${name} takes no configuration`);
     return configured?.(settings, lenient) ?? plugin;
   }

@@ -24,10 +24,14 @@ export function configuredPlugins(parts: Parts): Plugin[] {
     stage: 'mutate' | 'validate',
     resource: string,
     load: (around: Surroundings) => Promise<Dispatcher>,
+    caller = parts.caller,
   ): Plugin => ({
     name,
+    withIdentities: name.endsWith('Webhook')
+      ? (identities) => plugin(name, stage, resource, load, caller.withIdentities(identities))
+      : undefined,
     steps(env) {
-      const around = { ...parts, env };
+      const around = { ...parts, caller, env };
       return { [stage]: whileConfigured(around, resource, () => load(around)) };
     },
   });

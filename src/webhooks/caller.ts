@@ -8,6 +8,7 @@ import { parseJson } from '../machinery/json/parse.ts';
 import { stringify } from '../machinery/json/stringify.ts';
 import { isObject, type Json, type JsonObject } from '../machinery/json/value.ts';
 import { type ClientConfig, caBundleProblem } from './client-config.ts';
+import type { Identities } from './identity.ts';
 import { callWebhook } from './retries.ts';
 
 const HEADERS = {
@@ -27,7 +28,12 @@ export class WebhookCaller {
   constructor(
     private readonly outbound: Outbound,
     private readonly services: ServiceResolver,
+    private readonly identities?: Identities,
   ) {}
+
+  withIdentities(identities: Identities): WebhookCaller {
+    return new WebhookCaller(this.outbound, this.services, identities);
+  }
 
   /** Rejects with a WebhookError. */
   async post(config: ClientConfig, body: Json, timeoutMs: number): Promise<JsonObject> {
@@ -57,13 +63,15 @@ export class WebhookCaller {
 
   private exchange(config: ClientConfig, url: URL, body: string, signal: AbortSignal): Promise<Answer> {
     const { service } = config;
-    const tls = { authorities: this.authorities.get(config), serverName: service && url.hostname };
+    const { keyPair, credentials } = this.identities?.(url.hostname, Number(url.port || 443)) ?? {};
+    const headers = credentials ? { ...HEADERS, authorization: credentials() } : HEADERS;
+    const tls = { ...keyPair, authorities: this.authorities.get(config), serverName: service && url.hostname };
     const route = (to: URL): Destination =>
       service && to.host === url.host
         ? { ...this.services.resolve(service.namespace, service.name, service.port ?? 443), tls }
         : destinationOf(to, tls);
     url.pathname = url.pathname.replace(/\/{2,}/g, '/');
-    return callWebhook(this.outbound, { url, method: 'POST', headers: HEADERS, body, signal, destinationOf: route });
+    return callWebhook(this.outbound, { url, method: 'POST', headers, body, signal, destinationOf: route });
   }
 }
 

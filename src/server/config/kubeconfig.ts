@@ -1,5 +1,6 @@
 // The files in kubeconfig format that name a webhook, and say how to prove oneself to it.
 import { dirname, resolve } from 'node:path';
+import { type Identities, type Identity, userNamesFor } from '../../webhooks/identity.ts';
 import type { Endpoint } from '../../webhooks/review-client.ts';
 import { readCertificates, readKeyPair } from '../credentials.ts';
 import type { Source } from '../options.ts';
@@ -36,7 +37,7 @@ function endpointIn(root: Fields, folder: string): Endpoint {
     (current ? context.fail('cluster', 'names none of the clusters') : root.fail('current-context', 'is required'));
   const user = named('user', context.text('user')) ?? new Fields({});
   if (cluster.text('proxy-url')) cluster.fail('proxy-url', 'is not supported');
-  for (const name of UNSUPPORTED_IN_USER) if (user.has(name)) user.fail(name, 'is not supported');
+  refuseUnsupported(user);
 
   const namesTls =
     cluster.boolean('insecure-skip-tls-verify') ||
@@ -49,24 +50,54 @@ function endpointIn(root: Fields, folder: string): Endpoint {
   // As with Kubernetes' clients, credentials are never sent in the clear.
   if (url.protocol === 'http:') return { url };
 
-  function sourceOf(fields: Fields, name: string): Source | undefined {
-    const [path, data] = [fields.text(name), fields.text(`${name}-data`)];
-    if (path && data) fields.fail(name, `cannot be given with ${name}-data`);
-    if (data) return { text: Buffer.from(data, 'base64').toString() };
-    return path ? { path: resolve(folder, path) } : undefined;
-  }
-  const ca = sourceOf(cluster, 'certificate-authority');
+  const ca = sourceOf(cluster, 'certificate-authority', folder);
   const trustsAnyone = cluster.boolean('insecure-skip-tls-verify');
   if (ca && trustsAnyone) cluster.fail('insecure-skip-tls-verify', 'cannot be given with a certificate authority');
-  const certificate = sourceOf(user, 'client-certificate');
-  const key = certificate && (sourceOf(user, 'client-key') ?? user.fail('client-key', 'is required'));
   const tls = {
-    ...(certificate && key && readKeyPair({ certificate, key }, 'client')),
+    ...keyPairOf(user, folder),
     authorities: ca && readCertificates(ca, 'the certificate authority'),
     serverName: cluster.text('tls-server-name') || undefined,
     trustsAnyone,
   };
   return { url, tls, credentials: credentialsOf(user, folder) };
+}
+
+/** The kubeconfig of the admission webhooks, in which each user is named after the hosts that it is for. */
+export const readIdentities = (path: string): Identities =>
+  readYamlSource({ path }, "the admission webhooks' kubeconfig", (text) => {
+    const root = rootOf(text);
+    const folder = dirname(path);
+    const users = new Map<string, Identity>();
+    for (const entry of root.children('users')) {
+      const user = entry.child('user');
+      refuseUnsupported(user);
+      users.set(entry.text('name'), { keyPair: keyPairOf(user, folder), credentials: credentialsOf(user, folder) });
+    }
+    const current = root.text('current-context');
+    const context = root.children('contexts').find((entry) => current && entry.text('name') === current);
+    const lastResort = context?.child('context').text('user');
+    return (host, port) => {
+      const name = userNamesFor(host, port).find((each) => users.has(each)) ?? lastResort;
+      return name ? users.get(name) : undefined;
+    };
+  });
+
+function refuseUnsupported(user: Fields): void {
+  for (const name of UNSUPPORTED_IN_USER) if (user.has(name)) user.fail(name, 'is not supported');
+}
+
+function sourceOf(fields: Fields, name: string, folder: string): Source | undefined {
+  const [path, data] = [fields.text(name), fields.text(`${name}-data`)];
+  if (path && data) fields.fail(name, `cannot be given with ${name}-data`);
+  if (data) return { text: Buffer.from(data, 'base64').toString() };
+  return path ? { path: resolve(folder, path) } : undefined;
+}
+
+function keyPairOf(user: Fields, folder: string): Identity['keyPair'] {
+  const certificate = sourceOf(user, 'client-certificate', folder);
+  if (!certificate) return undefined;
+  const key = sourceOf(user, 'client-key', folder) ?? user.fail('client-key', 'is required');
+  return readKeyPair({ certificate, key }, 'client');
 }
 
 function credentialsOf(user: Fields, folder: string): Endpoint['credentials'] {
