@@ -6,7 +6,7 @@ export type * from './testing/api.ts';
  * Starts a Kubernetes API server in this process, in memory, on a free loopback port.
  *
  * ```ts
- * await using server = await start({ manifests: ['config/crd'] });
+ * await using server = await start({ manifests: ['config/crd/bases'] });
  * const config = new KubeConfig();
  * config.loadFromString(server.kubeconfig);
  * ```
