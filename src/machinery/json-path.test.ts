@@ -20,6 +20,12 @@ test.each([
   [".items[?(@.type != 'Synced')].count", [1, 9]],
   ['.items[?(@.count > 4)].type', ['Synced', 'Stalled']],
   ['..count', [1, 5, 9]],
+  ['.items[0].type}{.metadata', ['Ready']],
+  ['.items[0] .type', ['Ready']],
+  ['.items[0:5].type', []],
+  ['.items[?(@.count != "1")].type', []],
+  ['.items[?(@.count > 1.0)].type', []],
+  ['.items[?(@.type == Ready)].type', []],
   ['.absent.deeper', []],
   ['.constructor', []],
 ])('%s', (path, found) => expect(compileJsonPath(path)(object)).toEqual(found));

@@ -1,7 +1,8 @@
-// The JSONPath of printer columns: kubectl's dialect, without its templates.
+// The JSONPath of printer columns: kubectl's dialect. Of a template, the first action counts.
 
 import { sortedKeys } from './json/stringify.ts';
 import { getOwn, isObject, type Json } from './json/value.ts';
+import { goType } from './patch/go-format.ts';
 
 /** Gives every value that the path leads to. */
 export type JsonPath = (root: Json) => Json[];
@@ -11,7 +12,14 @@ type Step = (value: Json) => Json[];
 const MAX_LENGTH = 4096;
 const MAX_RESULTS = 100_000;
 const PART =
-  /\.\.|\.((?:\\.|[^\\.[\]\s,$@{}])*)|\[\?\(((?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^)"'])*)\)\]|\[([^\]]*)\]/y;
+  /\.\.|\.((?:\\.|[^\\.[\]\s,$@{}])*)|\[\?\(((?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^)"'])*)\)\]|\[([^\]]*)\]|[ @$]|(\}[^{]*(?:\{|$))|([\p{L}_][^.[\]\s,$@{}]*)/uy;
+
+/** The path does not fit the object, which then gives no value at all. */
+class Misfit {}
+
+const misfit = (): never => {
+  throw new Misfit();
+};
 
 const children: Step = (value) =>
   Array.isArray(value) ? value : isObject(value) ? sortedKeys(value).flatMap((key) => field(key)(value)) : [];
@@ -29,24 +37,27 @@ const field =
 function subscript(text: string): Step | undefined {
   const name = /^'(.*)'$/.exec(text)?.[1];
   if (name !== undefined) return compileSteps(`.${name}`);
-  if (text === '*') return (value) => (Array.isArray(value) ? value : []);
-  const [whole, from, isRange, to, stride] = /^(-?\d*)(:(-?\d*)(?::(\d*))?)?$/.exec(text) ?? [];
+  const [whole, from = '', isRange, to, stride] =
+    /^(-?\d+)?(:(-?\d+)?(?::(-?\d+)?)?)?$/.exec(text === '*' ? ':' : text) ?? [];
   if (whole === undefined) return undefined;
   return (value) => {
-    if (!Array.isArray(value)) return [];
-    if (isRange)
-      return value.slice(Number(from), to ? Number(to) : undefined).filter((_, i) => i % (Number(stride) || 1) === 0);
-    const item = value.at(Number(from));
-    return item === undefined ? [] : [item];
+    if (value === null) return [];
+    if (!Array.isArray(value)) return misfit();
+    const position = (index: string): number => Number(index) + (Number(index) < 0 ? value.length : 0);
+    const start = position(from);
+    const end = !isRange ? start + 1 : to ? position(to) : value.length;
+    if (start === end) return [];
+    const step = Number(stride ?? 1);
+    if (start < 0 || start > end || end > value.length || step <= 0) return misfit();
+    return value.slice(start, end).filter((_, index) => index % step === 0);
   };
 }
 
 function operand(text: string): Step | undefined {
-  if (text.startsWith('@')) return compileSteps(text.slice(1));
   const quoted = /^(["'])(.*)\1$/s.exec(text)?.[2];
   if (quoted !== undefined) return () => [quoted.replace(/\\(.)/g, '$1')];
   if (text === 'true' || text === 'false') return () => [text === 'true'];
-  return /^[+-]?[\d.]+$/.test(text) ? () => [Number(text)] : undefined;
+  return /^[+-]?[\d.]+$/.test(text) && !Number.isNaN(Number(text)) ? () => [Number(text)] : compileSteps(text);
 }
 
 const COMPARISONS = new Map<string, (left: string | number, right: string | number) => boolean>([
@@ -65,31 +76,45 @@ function filter(text: string): Step | undefined {
     operand(rightText.trim()),
     COMPARISONS.get(operator ?? '=='),
   ];
-  if (!left || !right || !compare) return undefined;
+  if (!left || !right) return undefined;
+  // Go compares no integer with a float, and a literal is a float by its point.
+  const typeOf = (value: Json, source: string): string =>
+    /^[+-]?\d*\.\d*$/.test(source.trim()) ? 'float64' : goType(value);
   const passes = (item: Json): boolean => {
-    const [[a], [b]] = [left(item), right(item)];
-    if (!operator || a === undefined) return a !== undefined;
-    return typeof a === typeof b && typeof a !== 'object' && compare(a as string | number, b as string | number);
+    const lefts = left(item);
+    if (!operator || lefts.length === 0) return lefts.length > 0;
+    const rights = right(item);
+    const [[a = null], [b]] = [lefts, rights];
+    if (b === undefined) return false;
+    const isOrdered = typeof a !== 'boolean' || operator === '==' || operator === '!=';
+    const isComparable = typeof a !== 'object' && isOrdered && typeOf(a, leftText) === typeOf(b, rightText);
+    if (!compare || !isComparable || lefts.length + rights.length > 2) return misfit();
+    return compare(a as string | number, b as string | number);
   };
-  return (value) => (Array.isArray(value) ? value.filter(passes) : []);
+  return (value) => (Array.isArray(value) ? value.filter(passes) : misfit());
 }
 
 function compileSteps(path: string): Step | undefined {
   const parts = new RegExp(PART);
   const steps: Step[] = [];
   while (parts.lastIndex < path.length) {
-    const [part, name, condition, index] = parts.exec(path) ?? [];
+    const [part, name, condition, index, actionEnd, word] = parts.exec(path) ?? [];
     if (part === undefined) return undefined;
+    if (actionEnd !== undefined) {
+      if (!compileSteps(path.slice(parts.lastIndex))) return undefined;
+      break;
+    }
     let step: Step | undefined;
     if (part === '..') {
       step = descendants;
       // The second dot also begins the name that follows.
-      if (path[parts.lastIndex] !== '[') parts.lastIndex--;
-    } else if (name !== undefined)
-      step = name === '*' ? children : name === '' ? (value) => [value] : field(name.replaceAll('\\', ''));
+      if (/[\p{L}\d_]/u.test(path.charAt(parts.lastIndex))) parts.lastIndex--;
+    } else if (name !== undefined) step = name === '*' ? children : field(name.replaceAll('\\', ''));
     else if (condition !== undefined) step = filter(condition);
+    else if (word !== undefined) step = misfit;
+    else if (index === undefined) continue;
     else {
-      const union = (index ?? '').split(',').map((each) => subscript(each.trim()));
+      const union = index.split(',').map((each) => subscript(each.trim()));
       step = union.every((each) => each !== undefined) ? (value) => union.flatMap((each) => each(value)) : undefined;
     }
     if (!step) return undefined;
@@ -107,5 +132,15 @@ function compileSteps(path: string): Step | undefined {
 }
 
 /** `undefined` if it is malformed. */
-export const compileJsonPath = (path: string): JsonPath | undefined =>
-  path.length > MAX_LENGTH ? undefined : compileSteps(path);
+export function compileJsonPath(path: string): JsonPath | undefined {
+  const find = path.length > MAX_LENGTH ? undefined : compileSteps(path);
+  if (!find) return undefined;
+  return (root) => {
+    try {
+      return find(root);
+    } catch (error) {
+      if (error instanceof Misfit) return [];
+      throw error;
+    }
+  };
+}

@@ -3,11 +3,12 @@ import { stringify } from '../../machinery/json/stringify.ts';
 import type { Json } from '../../machinery/json/value.ts';
 import { compileJsonPath } from '../../machinery/json-path.ts';
 import { asJson, type KubeObject } from '../../machinery/object.ts';
+import { goValue } from '../../machinery/patch/go-format.ts';
 import { parseTime } from '../../machinery/time.ts';
 import { ageOf, humanDuration, nameColumn } from '../../registry/columns.ts';
 import type { Column } from '../../registry/definition.ts';
 
-const AGE: CustomResourceColumnDefinition = {
+export const AGE: CustomResourceColumnDefinition = {
   name: 'Age',
   type: 'date',
   jsonPath: '.metadata.creationTimestamp',
@@ -25,7 +26,8 @@ function dateCell(text: string): string {
 /** A value of another type than its column's is shown as nothing. */
 function cellOf(type: string, value: Json | undefined): Json {
   if (value === undefined) return null;
-  if (type === 'string') return value === null ? '<no value>' : typeof value === 'string' ? value : stringify(value);
+  if (type === 'string')
+    return value === null ? '<no value>' : typeof value === 'object' ? stringify(value) : goValue(value);
   if (type === 'date') return typeof value === 'string' ? dateCell(value) : null;
   if (type === 'boolean') return typeof value === 'boolean' ? value : null;
   if (typeof value === 'number') return type === 'integer' ? Math.trunc(value) : value;

@@ -2,6 +2,7 @@ import type { StatusCause } from '#catalog/types/meta.v1.ts';
 import { quote, StatusError } from '../errors/status-error.ts';
 import { stringify } from '../json/stringify.ts';
 import { deepEqual, type Int64, type Json } from '../json/value.ts';
+import { goValue } from '../patch/go-format.ts';
 import type { Format } from './formats.ts';
 
 /** A value that a message shows exactly as given here. */
@@ -15,6 +16,7 @@ const MAX_CAUSES = 1000;
 /** An absent value is shown as `null`: pass `value ?? ''` or `value ?? 0` where Go holds a zero. */
 function show(value: unknown): string {
   if (typeof value === 'string') return quote(value);
+  if (typeof value === 'number') return goValue(value);
   return value instanceof Verbatim ? value.text : stringify((value ?? null) as Json);
 }
 
