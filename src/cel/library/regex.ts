@@ -1,4 +1,5 @@
-import { RE2JS, RE2JSSyntaxException } from 're2js';
+import { type RE2JS, RE2JSSyntaxException } from 're2js';
+import { compileRegexp } from '../../machinery/go-regexp.ts';
 import { costBySize, regexCost, upTo } from '../cost/model.ts';
 import type { Meter } from '../run/meter.ts';
 import type { Call } from '../syntax/ast.ts';
@@ -42,7 +43,7 @@ function compile(pattern: string, meter: Meter): RE2JS | CelError {
   meter.spend((10 + pattern.length) * WORK_PER_INSTRUCTION);
   meter.spend(compilationWork(pattern));
   try {
-    return RE2JS.compile(pattern);
+    return compileRegexp(pattern);
   } catch (error) {
     if (!(error instanceof RE2JSSyntaxException)) throw error;
     return new CelError(error.message.endsWith('`') ? error.message : `${error.message}: \`\``);

@@ -1,5 +1,6 @@
-import { RE2JS, RE2JSSyntaxException } from 're2js';
+import { type RE2JS, RE2JSSyntaxException } from 're2js';
 import { compilationWork } from '../../cel/library/regex.ts';
+import { compileRegexp } from '../../machinery/go-regexp.ts';
 
 /** Each is about a second of the thread at worst. */
 const MAX_COMPILATION_WORK = 10_000_000;
@@ -31,7 +32,7 @@ function compile(pattern: string): RE2JS | string {
   if (pattern.length > 100_000 || compilationWork(pattern) > MAX_COMPILATION_WORK)
     return 'error parsing regexp: expression too large';
   try {
-    return RE2JS.compile(pattern);
+    return compileRegexp(pattern);
   } catch (error) {
     if (!(error instanceof RE2JSSyntaxException)) throw error;
     return error.message;
