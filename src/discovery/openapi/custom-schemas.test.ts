@@ -65,3 +65,13 @@ test('a field may have any name', () => {
     '{"__proto__":{"type":"string"},"example":{"type":"string"}}',
   );
 });
+
+test('the standard fields of a resource are described as kube-apiserver describes them', () => {
+  const { kind, metadata } = publish('v3', {
+    type: 'object',
+    ...open,
+    'x-kubernetes-embedded-resource': true,
+  }).properties;
+  expect(kind.description).toMatch(/^kind is a string value representing the type of this object/);
+  expect(metadata.description).toMatch(/^Standard object's metadata\. More info: .*#metadata$/);
+});

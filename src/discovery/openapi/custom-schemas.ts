@@ -8,6 +8,17 @@ import { describeType } from './descriptions.ts';
 
 const INT_OR_STRING: JSONSchemaProps[] = [{ type: 'integer' }, { type: 'string' }];
 
+// Generators copy these texts into their clients, so they are the ones that kube-apiserver serves.
+const CONVENTIONS = 'https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md';
+const METADATA = {
+  ObjectMeta: `Standard object's metadata. More info: ${CONVENTIONS}#metadata`,
+  ListMeta: `Standard list metadata. More info: ${CONVENTIONS}#types-kinds`,
+};
+const EMBEDDED_TYPE = {
+  apiVersion: `apiVersion defines the versioned schema of this representation of an object. More info: ${CONVENTIONS}#resources`,
+  kind: `kind is a string value representing the type of this object. In CamelCase. More info: ${CONVENTIONS}#types-kinds`,
+};
+
 export function customKindSchema(resource: ResourceInfo, definitions: Definitions): JsonObject {
   return defineKind(resource, resource.kind, definitions, () => {
     const { declared } = resource.schema;
@@ -21,8 +32,12 @@ export function customKindSchema(resource: ResourceInfo, definitions: Definition
 
 export function customListSchema(resource: ResourceInfo, definitions: Definitions): JsonObject {
   return defineKind(resource, resource.listKind, definitions, () => {
-    const description = `A list of ${resource.kind} objects.`;
-    const items = { description, type: 'array', items: customKindSchema(resource, definitions) };
+    const items = {
+      description: `List of ${resource.name}. More info: ${CONVENTIONS}`,
+      type: 'array',
+      items: customKindSchema(resource, definitions),
+    };
+    const description = `${resource.listKind} is a list of ${resource.kind}`;
     const list = { description, type: 'object', required: ['items'], properties: { items } };
     return withMetadata(list, 'ListMeta', definitions);
   });
@@ -44,8 +59,12 @@ function defineKind(
 }
 
 /** Whatever the schema says of `apiVersion`, `kind` and `metadata` gives way to the standard. */
-function withMetadata(schema: JsonObject, type: 'ObjectMeta' | 'ListMeta', definitions: Definitions): JsonObject {
-  const { apiVersion, kind } = describeType('meta.v1.Status').fields;
+function withMetadata(
+  schema: JsonObject,
+  type: 'ObjectMeta' | 'ListMeta',
+  definitions: Definitions,
+  { apiVersion, kind } = describeType('meta.v1.Status').fields,
+): JsonObject {
   const metadata = builtInSchema(definitions.catalog.type(`meta.v1.${type}`), definitions);
   return {
     ...schema,
@@ -53,7 +72,7 @@ function withMetadata(schema: JsonObject, type: 'ObjectMeta' | 'ListMeta', defin
       ...(schema.properties as JsonObject | undefined),
       apiVersion: { description: apiVersion, type: 'string' },
       kind: { description: kind, type: 'string' },
-      metadata: definitions.annotate(metadata, { description: 'The standard metadata.' }),
+      metadata: definitions.annotate(metadata, { description: METADATA[type] }),
     },
   };
 }
@@ -81,7 +100,7 @@ function publish(declared: JSONSchemaProps, definitions: Definitions): JsonObjec
 
   if (!node['x-kubernetes-embedded-resource'] || (v2 && node['x-kubernetes-preserve-unknown-fields'])) return published;
   const required = [...new Set([...(node.required ?? []), 'kind', 'apiVersion'])];
-  return withMetadata({ ...published, required }, 'ObjectMeta', definitions);
+  return withMetadata({ ...published, required }, 'ObjectMeta', definitions, EMBEDDED_TYPE);
 }
 
 /** States `x-kubernetes-int-or-string` in standard keywords too, unless the schema already does. */
