@@ -13,14 +13,14 @@ const resourceNames = ({ plural, singular, shortNames = [] }: Names): (string | 
   ...shortNames,
 ];
 
-/** Gives a definition each name that it asks for and no other in its group has. A name that it holds, it keeps. */
+/** Gives a definition each name that it asks for and that is free in its group. A name that it holds, it keeps in that role. */
 export function acceptNames(
   asked: Names,
   held: Names,
   others: readonly Names[],
 ): { accepted: Names; finding: Finding } {
-  const resources = new Set(others.flatMap(resourceNames));
-  const kinds = new Set(others.flatMap(({ kind, listKind }) => [kind, listKind]));
+  const resources = new Set([held, ...others].flatMap(resourceNames));
+  const kinds = new Set([held, ...others].flatMap(({ kind, listKind }) => [kind, listKind]));
   const accepted = { ...held, categories: asked.categories };
   let finding: Finding = {
     type: 'NamesAccepted',
