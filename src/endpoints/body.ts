@@ -25,7 +25,8 @@ export const loadYaml = async (): Promise<(bytes: Uint8Array) => Parsed> =>
 
 const UNKNOWN_TYPE = "couldn't get version/kind; json parse error: ";
 
-function typeOf(value: Json): { apiVersion: string; kind: string } {
+/** Throws a DecodeError. */
+export function typeOf(value: Json): { apiVersion: string; kind: string } {
   if (value !== null && (!isObject(value) || value instanceof NumberLiteral)) {
     const typeMeta =
       'struct { APIVersion string "json:\\"apiVersion,omitempty\\""; Kind string "json:\\"kind,omitempty\\"" }';
@@ -59,7 +60,8 @@ export function readDocument(media: Media, bytes: Buffer, kind: string, typed: b
   };
   const documentOf = (parsed: Parsed, isYaml: boolean): Document => ({ isYaml, ...typeOf(parsed.value), ...parsed });
   if (media === 'protobuf') return attempt(() => openEnvelope(bytes));
-  if (media === 'json') return attempt(() => documentOf(parseJson(textOf(bytes), { typed }), false), UNKNOWN_TYPE);
+  if (media === 'json')
+    return attempt(() => documentOf(parseJson(textOf(bytes), { typed, wholeFloats: true }), false), UNKNOWN_TYPE);
   return loadYaml().then((decodeYaml) => attempt(() => documentOf(decodeYaml(bytes), true)));
 }
 

@@ -51,10 +51,13 @@ export interface Rules<T, Old = T | undefined> {
   ignored?: readonly FieldPath[];
 }
 
+/** Who gets a Form: a client, validating admission, or a write that is about to patch or replace it. */
+export type Purpose = 'client' | 'admission' | 'write';
+
 /** Another shape in which clients read and write an object: an older version, or its Scale. */
 export interface Form<Stored, Shown> {
-  /** Must not change `stored`. `forWrite`: the result is about to be patched or replaced. */
-  read(stored: Stored, forWrite: boolean, catalog: Catalog): Shown;
+  /** Must not change `stored`. */
+  read(stored: Stored, purpose: Purpose, catalog: Catalog): Shown;
   /** `old` is absent on create. */
   write(shown: Shown, old: Stored | undefined, catalog: Catalog): Stored;
   defaults?(shown: Shown, features: Features, catalog: Catalog): void;

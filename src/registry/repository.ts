@@ -113,6 +113,16 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
     return object;
   }
 
+  /** Whether an apply has left something in `object` that kube-apiserver would store, and prune only on reading. */
+  isUnpruned(_object: T): boolean {
+    return false;
+  }
+
+  /** What a read would give if `object` were stored. */
+  readBack(object: T): Eventually<T> {
+    return object;
+  }
+
   /** The JSON of `object` as it would be read back. */
   toJson(object: T): Buffer {
     return this.write(object, object.metadata).toOwnBuffer();

@@ -3,8 +3,10 @@ import type { Resources, ServedGroupVersion } from '../contracts/resources.ts';
 import type { View, Views } from '../contracts/views.ts';
 import type { Catalog } from '../machinery/catalog/catalog.ts';
 import type { GroupVersionFacts, ResourceFacts } from '../machinery/catalog/format.ts';
+import { decodeValue } from '../machinery/codec/decode.ts';
 import { asJson, asObject, joinApiVersion, type KubeObject } from '../machinery/object.ts';
-import type { OtherVersion } from '../machinery/ownership/field-manager.ts';
+import { showKind } from '../machinery/ownership/field-manager.ts';
+import { type OtherVersion, step } from '../machinery/ownership/version.ts';
 import { compareText } from '../machinery/text-order.ts';
 import { compareVersions } from '../machinery/version-order.ts';
 import type { Store } from '../storage/store.ts';
@@ -70,10 +72,13 @@ export class ResourceTable implements Resources, Views {
     return this.served;
   }
 
-  /** Serves the custom resources `added` in place of `removed`, whose watches end. None can join a built-in version. */
+  /** Serves the custom resources `added` in place of `removed`, whose watches end. None can join a built-in group. */
   replace(removed: readonly Resource[], added: readonly Resource[]): void {
     const isCustom = ({ info }: Resource): boolean =>
-      !this.builtInVersions.some(({ apiVersion }) => apiVersion === info.apiVersion);
+      !this.builtInVersions.some(
+        ({ group, apiVersion, resources }) =>
+          apiVersion === info.apiVersion || (group === info.group && resources.length > 0),
+      );
     for (const { info, watchers, index } of removed.filter(isCustom)) {
       this.byApiVersion.get(info.apiVersion)?.delete(info.name);
       watchers.endAll();
@@ -176,19 +181,23 @@ export class ResourceTable implements Resources, Views {
       otherForm: defined?.otherForm,
       repository: this.repository(storage?.prefix ?? facts.name, storedVersion, facts.kind, defined),
       catalog: this.catalog,
-      otherVersion: (other) => bridge(resource, this.find(other, facts.name)),
+      otherVersion: (other) => bridge(resource, this.routed(other, facts.name)),
     });
     return resource;
   }
 }
 
-/** Converts between two forms of the same objects, by way of the stored one. */
+/** Converts between two forms of the same objects, by way of the stored one. Ownership ends at an API group. */
 function bridge(from: Resource, to: Resource | undefined): OtherVersion | undefined {
-  if (to?.repository !== from.repository) return undefined;
+  if (to?.repository !== from.repository || to.info.group !== from.info.group) return undefined;
   const convert =
     (source: Resource, destination: Resource): OtherVersion['convert'] =>
     (json) => {
-      const stored = source.main.toStored(asObject(json), undefined);
+      // What an apply has merged or pruned may lack any field.
+      const decoded = step(`unable to convert unstructured object to ${showKind(json)}`, () =>
+        decodeValue(source.info.schema, json),
+      );
+      const stored = source.main.toStored(asObject(decoded), undefined);
       return asJson({ ...destination.main.show(stored), apiVersion: destination.info.apiVersion });
     };
   return { schema: to.info.schema, convert: convert(from, to), convertBack: convert(to, from) };

@@ -19,7 +19,7 @@ export interface ResourceOptions {
   catalog: Catalog;
   otherForm?: OtherForm<KubeObject, KubeObject>;
   /** For a custom kind, in place of decoding as Go would. */
-  decode?(json: Json, unknownFields: string[] | undefined, keepsNulls: boolean): JsonObject;
+  decode?(json: Json, unknownFields: string[] | undefined, isApplied: boolean): JsonObject;
   /** The same objects in another `apiVersion`, for entries of `managedFields` that were recorded there. */
   otherVersion(apiVersion: string): OtherVersion | undefined;
 }

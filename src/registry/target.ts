@@ -4,7 +4,7 @@ import { getOwn, type Json, type JsonObject } from '../machinery/json/value.ts';
 import { asObject, type KubeObject } from '../machinery/object.ts';
 import { FieldManager } from '../machinery/ownership/field-manager.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
-import type { Action, Features, FieldPath, Form, Rules } from './definition.ts';
+import type { Action, Features, FieldPath, Form, Purpose, Rules } from './definition.ts';
 import type { Resource } from './resource.ts';
 
 /** What a URL names: a resource or one of its subresources, with the kind that clients send and get there. */
@@ -58,13 +58,13 @@ export class Target {
   }
 
   /** Makes a new, defaulted object of parsed JSON. Throws a DecodeError. */
-  decode(json: Json, features: Features, unknownFields?: string[], keepsNulls = false): KubeObject {
+  decode(json: Json, features: Features, unknownFields?: string[], isApplied = false): KubeObject {
     const decodeCustom = this.schema.declared && this.resource.options.decode;
     if (!decodeCustom) return this.complete(decodeValue(this.schema, json, unknownFields), features);
-    const decoded = decodeCustom(json, unknownFields, keepsNulls);
-    // A custom object of another kind is refused by its validation.
-    const { kind } = decoded;
-    return Object.assign(this.complete(decoded, features), kind && { kind });
+    const decoded = decodeCustom(json, unknownFields, isApplied);
+    // A custom object of another type is refused by its validation.
+    const { apiVersion, kind } = decoded;
+    return Object.assign(this.complete(decoded, features), kind && { kind }, apiVersion && { apiVersion });
   }
 
   /** Gives a decoded object its kind and its defaults. */
@@ -77,8 +77,8 @@ export class Target {
   }
 
   /** A stored object as clients see it here. */
-  show(stored: KubeObject, forWrite = false): KubeObject {
-    const shown = this.form?.read(stored, forWrite, this.resource.options.catalog);
+  show(stored: KubeObject, purpose: Purpose = 'client'): KubeObject {
+    const shown = this.form?.read(stored, purpose, this.resource.options.catalog);
     return shown ? { ...shown, apiVersion: this.apiVersion, kind: this.kind } : stored;
   }
 

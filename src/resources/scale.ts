@@ -5,7 +5,7 @@ import { Check } from '../machinery/validation/check.ts';
 import { dnsSubdomain } from '../machinery/validation/formats.ts';
 import { checkMetadata, nameLike } from '../machinery/validation/metadata.ts';
 import { ageColumn, countColumn, nameColumn } from '../registry/columns.ts';
-import type { Form } from '../registry/definition.ts';
+import type { Form, Purpose } from '../registry/definition.ts';
 
 export interface Scalable<T> {
   replicas(object: T): { wanted: number | undefined; actual: number | undefined; selector: string | undefined };
@@ -15,50 +15,63 @@ export interface Scalable<T> {
   replicasPath?: ReplicasPath;
 }
 
-/** The `scale` subresource. */
-export function scaleOf<T extends KubeObject>({
-  replicas,
-  withReplicas,
-  replicasPath = () => ['spec', 'replicas'],
-}: Scalable<T>): { form: Form<T, KubeObject> } {
-  const form: Form<T, Scale> = {
-    read(object, forWrite) {
-      const { name, namespace, uid, resourceVersion, creationTimestamp, managedFields } = object.metadata;
-      const { wanted, actual = 0, selector } = replicas(object);
-      return {
-        metadata: {
-          name,
-          namespace,
-          uid,
-          resourceVersion,
-          creationTimestamp,
-          managedFields: forWrite ? scaleEntries(managedFields, replicasPath) : undefined,
-        },
-        spec: { replicas: wanted || undefined },
-        status: { replicas: actual, selector: selector || undefined },
-      };
+const SPEC_REPLICAS: ReplicasPath = () => ['spec', 'replicas'];
+
+export function readScale<T extends KubeObject>(
+  { replicas, replicasPath = SPEC_REPLICAS }: Scalable<T>,
+  object: T,
+  purpose: Purpose,
+): Scale {
+  const { name, namespace, uid, resourceVersion, creationTimestamp, managedFields } = object.metadata;
+  const { wanted, actual = 0, selector } = replicas(object);
+  return {
+    metadata: {
+      name,
+      namespace,
+      uid,
+      resourceVersion,
+      creationTimestamp,
+      managedFields: purpose === 'write' ? scaleEntries(managedFields, replicasPath) : undefined,
     },
-    write({ metadata, spec }, old) {
-      const parent = old as T;
+    spec: { replicas: wanted || undefined },
+    status: { replicas: actual, selector: selector || undefined },
+  };
+}
+
+/** A copy of `parent` as the Scale asks for it. */
+export function writeScale<T extends KubeObject>(
+  { withReplicas, replicasPath = SPEC_REPLICAS }: Scalable<T>,
+  { metadata, spec }: Scale,
+  parent: T,
+): T {
+  const managedFields = parentEntries(
+    parent.metadata.managedFields,
+    metadata.managedFields,
+    parent.apiVersion ?? '',
+    replicasPath,
+  );
+  return {
+    ...withReplicas(parent, spec.replicas ?? 0),
+    metadata: { ...parent.metadata, resourceVersion: metadata.resourceVersion, managedFields },
+  };
+}
+
+/** The `scale` subresource of a built-in kind. */
+export function scaleOf<T extends KubeObject>(scalable: Scalable<T>): { form: Form<T, KubeObject> } {
+  const form: Form<T, Scale> = {
+    read: (object, purpose) => readScale(scalable, object, purpose),
+    write(scale, old) {
+      const [{ metadata, spec }, parent] = [scale, old as T];
       const check = Check.root();
       checkMetadata(metadata, check.at('metadata'), parent.metadata.namespace !== undefined, nameLike(dnsSubdomain));
       check.at('spec.replicas').nonNegative(spec.replicas);
       check.throwIfFailed('autoscaling', 'Scale', metadata.name ?? '');
-      const managedFields = parentEntries(
-        parent.metadata.managedFields,
-        metadata.managedFields,
-        parent.apiVersion ?? '',
-        replicasPath,
-      );
-      return {
-        ...withReplicas(parent, spec.replicas ?? 0),
-        metadata: { ...parent.metadata, resourceVersion: metadata.resourceVersion, managedFields },
-      };
+      return writeScale(scalable, scale, parent);
     },
     columns: [
       { ...nameColumn, format: '' },
-      countColumn('Desired', (object) => replicas(object).wanted),
-      countColumn('Available', (object) => replicas(object).actual),
+      countColumn('Desired', (object) => scalable.replicas(object).wanted),
+      countColumn('Available', (object) => scalable.replicas(object).actual),
       ageColumn,
     ],
   };

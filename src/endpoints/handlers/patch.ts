@@ -4,8 +4,9 @@ import { DecodeError } from '../../machinery/json/exact-parser.ts';
 import { type Parsed, parseJson } from '../../machinery/json/parse.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
 import { textOf } from '../../machinery/json/text.ts';
-import { isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
-import { asJson, type KubeObject } from '../../machinery/object.ts';
+import { deepCopy, deepEqual, isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
+import { asJson, asObject, type KubeObject } from '../../machinery/object.ts';
+import { showKind, showObject, withManagedFields } from '../../machinery/ownership/field-manager.ts';
 import { goValue } from '../../machinery/patch/go-format.ts';
 import { applyJsonPatch, unknownOperationFields } from '../../machinery/patch/json-patch.ts';
 import { applyMergePatch } from '../../machinery/patch/merge-patch.ts';
@@ -17,7 +18,7 @@ import type { Target } from '../../registry/target.ts';
 import { checkAgainstUrl, trackFields } from '../../registry/verbs/incoming.ts';
 import type { WriteRequest } from '../../registry/verbs/request.ts';
 import { type Transform, update } from '../../registry/verbs/update.ts';
-import { type Decoding, loadYaml, typeProblem, yamlDuplicates } from '../body.ts';
+import { type Decoding, loadYaml, typeOf, typeProblem, yamlDuplicates } from '../body.ts';
 import { contentTypeOf, unsupportedMedia } from '../negotiate.ts';
 import { writeOptions } from '../options.ts';
 import { Presenter } from '../presenter.ts';
@@ -72,6 +73,8 @@ function patching(type: string, bytes: Buffer, write: WriteRequest, decoding: De
           : [...parsed.duplicates];
       let object: KubeObject;
       try {
+        // A strategic patch is read straight into the Go type, whatever type it names.
+        if (type !== STRATEGIC) checkType(patched, target, decoding);
         object = decodePatched(patched, target, decoding, problems);
       } catch (error) {
         if (!(error instanceof DecodeError)) throw error;
@@ -88,7 +91,8 @@ function patching(type: string, bytes: Buffer, write: WriteRequest, decoding: De
 
 function parsePatch(type: string, bytes: Buffer): Parsed {
   try {
-    return parseJson(textOf(bytes));
+    // A strategic patch is merged as values, and the others as text.
+    return parseJson(textOf(bytes), { wholeFloats: type !== STRATEGIC });
   } catch (error) {
     throw badRequest(`${type === STRATEGIC ? '' : 'error decoding patch: '}${messageOf(error)}`);
   }
@@ -101,18 +105,22 @@ function applyPatch(type: string, target: Target, live: JsonObject, patch: Json)
   return applyStrategicMerge(target.schema, live, patch ?? {});
 }
 
+/** Throws a DecodeError. */
+function checkType(patched: Json, target: Target, { catalog }: Decoding): void {
+  const { apiVersion, kind } = typeOf(patched);
+  if (target.schema.declared && !(kind && apiVersion))
+    throw new DecodeError(`Object '${kind ? 'apiVersion' : 'Kind'}' is missing in '${stringify(patched)}'`);
+  const wrongType = typeProblem(catalog, target, apiVersion || target.apiVersion, kind || target.kind);
+  if (wrongType) throw new DecodeError(wrongType);
+}
+
 /** `problems` are those that strict validation has found so far. Throws a DecodeError. */
 function decodePatched(
   patched: Json,
   target: Target,
-  { catalog, features, fieldValidation, warn }: Decoding,
+  { features, fieldValidation, warn }: Decoding,
   problems: string[],
 ): KubeObject {
-  const { apiVersion, kind } = isObject(patched) ? patched : {};
-  const text = (given: Json | undefined, otherwise: string): string =>
-    (typeof given === 'string' && given) || otherwise;
-  const wrongType = typeProblem(catalog, target, text(apiVersion, target.apiVersion), text(kind, target.kind));
-  if (wrongType) throw new DecodeError(wrongType);
   const object = target.decode(patched, features, problems);
   if (fieldValidation === 'Strict' && problems.length > 0)
     throw new DecodeError(`strict decoding error: ${problems.join(', ')}`);
@@ -143,15 +151,17 @@ function applying(applied: JsonObject, write: WriteRequest, { features }: Decodi
     creates: target.subresource === '',
     next(live) {
       const merged = target.fieldManager.apply(live && asJson(live), applied, fieldManager, force, now());
+      // An apply that changes nothing adds no defaults. Only an object that was stored in another version lacks any.
+      const mayLackDefaults = live && target.schema.declared && target.resource.info.storedAs !== target.apiVersion;
+      if (mayLackDefaults && deepEqual(withManagedFields(merged, live.metadata.managedFields), live))
+        return asObject(deepCopy(merged));
       let object: KubeObject;
       try {
         object = target.decode(merged, features, undefined, true);
       } catch (error) {
         if (!(error instanceof DecodeError)) throw error;
-        const type = `${target.apiVersion.includes('/') ? '' : '/'}${target.apiVersion}, Kind=${target.kind}`;
-        const given = isObject(applied.metadata) ? applied.metadata : {};
         throw unclassified(
-          `failed to convert new object (${given.namespace ?? ''}/${given.name ?? ''}; ${type}) to proper version: unable to convert unstructured object to ${type}: ${error.message}`,
+          `failed to convert new object (${showObject(applied)}) to proper version: unable to convert unstructured object to ${showKind(applied)}: ${error.message}`,
         );
       }
       const { uid } = object.metadata;

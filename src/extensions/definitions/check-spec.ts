@@ -110,6 +110,8 @@ function* checkVersions(
   const versions = spec.versions ?? [];
   const [first] = versions;
   const shared = SHARABLE.filter((part) => versions.every((version) => deepEqual(version[part], first?.[part])));
+  // Checking a schema also tidies its defaults.
+  if (shared.includes('schema')) for (const version of versions) version.schema = first?.schema;
   const own = versions.map(
     (version): Version => ({ ...version, ...Object.fromEntries(shared.map((part) => [part, undefined])) }),
   );

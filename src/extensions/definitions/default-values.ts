@@ -8,7 +8,7 @@ import { Check } from '../../machinery/validation/check.ts';
 import { RuleRun, ruleTreeOf } from '../schema/check-rules.ts';
 import { checkEmbeddedResources } from '../schema/check-structure.ts';
 import { checkValues } from '../schema/check-values.ts';
-import { isResourceField, schemaOf } from '../schema/from-declared.ts';
+import { type Declared, isResourceField, schemaOf } from '../schema/from-declared.ts';
 import type { Patterns } from '../schema/patterns.ts';
 import { prune } from '../schema/prune.ts';
 import type { Steps } from './structural.ts';
@@ -44,12 +44,14 @@ export function* checkDefaults(
     }
   }
 
-  function checkAsValue(schema: Schema, value: Json, check: Check): void {
+  function checkAsValue(schema: Schema, declared: Declared, value: Json, check: Check): void {
     const unknownFields: string[] = [];
     try {
       const pruned = prune(schema, value, { objectMeta, unknownFields, keepsNulls: true });
       const isUnknown = unknownFields.some((message) => !/["\].]metadata\./.test(message));
       if (isUnknown) check.invalid(value, 'must not have unknown fields');
+      // The definition is stored with the metadata in its defaults as it was decoded.
+      else declared.default = pruned;
       checkEmbeddedResources(schema, pruned, check);
     } catch (error) {
       if (!(error instanceof DecodeError)) throw error;
@@ -64,7 +66,7 @@ export function* checkDefaults(
       yield;
       const found = check.at('default').apart();
       if (surround) checkAsMetadata(value, surround, found);
-      else checkAsValue(schema, value, found);
+      else checkAsValue(schema, declared, value, found);
       const before = found.causes.length;
       if (!surround || before === 0) checkValues(declared, value, undefined, found, patterns);
       const tree = found.causes.length === before && ruleTreeOf(schema);

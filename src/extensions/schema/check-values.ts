@@ -1,9 +1,11 @@
 // The keywords of OpenAPI, applied to a value.
 import { jsonTypeOf } from '../../machinery/codec/decode.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
+import { NumberLiteral } from '../../machinery/json/exact-parser.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
-import { deepEqual, getOwn, type Int64, type Json, type JsonObject } from '../../machinery/json/value.ts';
+import { deepEqual, getOwn, type Json, type JsonObject } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
+import { checkNumber, isNearlyWhole } from './check-number.ts';
 import { oldItems, oldUnder } from './correlate.ts';
 import { asNode, type Declared } from './from-declared.ts';
 import type { Patterns } from './patterns.ts';
@@ -16,7 +18,7 @@ class TookTooLong extends Error {}
 
 /**
  * Reports at `check` what is wrong with `value`. A part that is the same as in `old` is spared, so that an object
- * stays writable after its schema has been tightened.
+ * stays writable after its schema has been tightened. `sent` is the value with its NumberLiterals, if it had any.
  */
 export function checkValues(
   node: Declared,
@@ -24,57 +26,74 @@ export function checkValues(
   old: Json | undefined,
   check: Check,
   patterns: Patterns,
+  sent?: Json,
 ): void {
   try {
-    new ValueChecker(patterns, check).value(node, value, old, check);
+    new ValueChecker(patterns, check).value(node, value, old, sent, check);
   } catch (error) {
     if (!(error instanceof TookTooLong)) throw error;
     check.forbidden('checking the object against its schema would take too long');
   }
 }
 
-function typeOf(value: Json): string {
+function typeOf(value: Json, sent: Json | undefined): string {
   if (value === null) return 'null';
-  if (typeof value === 'bigint' || Number.isSafeInteger(value)) return 'integer';
+  if (typeof value === 'bigint' || (Number.isSafeInteger(value) && !(sent instanceof NumberLiteral))) return 'integer';
   return typeof value === 'boolean' ? 'boolean' : jsonTypeOf(value);
 }
 
-/** As Go's `%v` writes it. */
-function showNumber(value: Int64, isWhole: boolean): string {
-  const size = Math.abs(Number(value));
-  if (isWhole || size === 0 || (size >= 1e-4 && size < 1e21)) return String(value);
-  return Number(value)
-    .toExponential()
-    .replace(/e([+-])(\d)$/, 'e$10$2');
-}
+/** Go converts the value to the type of each entry, which drops a fraction. */
+const isListed = (value: Json, entries: readonly Json[]): boolean =>
+  entries.some((each) => deepEqual(each, value) || (typeof value === 'number' && each === Math.trunc(value)));
+
+/** What a value of each type adds to `matches`, whether or not it is valid. */
+const MATCHES_BY_TYPE: Readonly<Record<string, number>> = {
+  string: 5,
+  integer: 6,
+  number: 6,
+  array: 6,
+  object: 5,
+  boolean: 4,
+};
 
 const codePoints = (text: string): number => text.length - (text.match(/[\ud800-\udbff]/g)?.length ?? 0);
 
+interface Tried {
+  readonly found: Check;
+  readonly matches: number;
+}
+
 class ValueChecker {
   private readonly giveUpAt = Date.now() + MAX_MILLISECONDS;
-  /** How many values have been looked at. Of alternatives that fail, the one that got furthest is reported. */
   private visits = 0;
+  /** kube-apiserver's count of the checks that were made. Of alternatives that fail, it reports the one with most. */
+  private matches = 0;
 
   constructor(
     private readonly patterns: Patterns,
     private readonly root: Check,
   ) {}
 
-  value(node: Declared, value: Json, old: Json | undefined, check: Check): void {
+  value(node: Declared, value: Json, old: Json | undefined, sent: Json | undefined, check: Check): void {
     if ((++this.visits % 256 === 0 || node.pattern) && Date.now() > this.giveUpAt) throw new TookTooLong();
     const before = check.causes.length;
-    this.type(node, value, check);
-    if (value !== null && (node.anyOf || node.oneOf || node.allOf || node.not)) this.alternatives(node, value, check);
+    const found = typeOf(value, sent);
+    this.matches += MATCHES_BY_TYPE[found] ?? 0;
+    this.type(node, value, found, check);
+    if (value !== null && (node.anyOf || node.oneOf || node.allOf || node.not))
+      this.alternatives(node, value, sent, check);
     if (typeof value === 'string') this.text(node, value, check);
-    else if (typeof value === 'number' || typeof value === 'bigint') this.number(node, value, check);
-    else if (Array.isArray(value)) this.list(node, value, old, check);
-    if (node.enum && (value === null || !node.enum.some((each) => deepEqual(each, value)))) {
+    else if (typeof value === 'number' || typeof value === 'bigint')
+      checkNumber(node, value, found === 'number', check, () => this.nameOf(check));
+    else if (Array.isArray(value)) this.list(node, value, old, sent, check);
+    if (node.enum && (value === null || !isListed(value, node.enum))) {
       check.unsupported(
         value,
         node.enum.map((each) => (typeof each === 'string' ? each : stringify(each))),
       );
     }
-    if (typeof value === 'object' && value !== null && !Array.isArray(value)) this.object(node, value, old, check);
+    if (typeof value === 'object' && value !== null && !Array.isArray(value))
+      this.object(node, value, old, sent, check);
     if (check.causes.length > before && old !== undefined && deepEqual(value, old)) check.causes.length = before;
   }
 
@@ -91,15 +110,25 @@ class ValueChecker {
     check.typeInvalid(found, `${this.nameOf(check)} in body must be of type ${wanted}: ${quote(found)}`);
   }
 
-  private type(node: Declared, value: Json, check: Check): void {
+  private type(node: Declared, value: Json, found: string, check: Check): void {
     const wanted = node['x-kubernetes-int-or-string'] ? 'integer,string' : node.type;
-    if (!wanted) return;
-    const found = typeOf(value);
-    const fits = found === wanted || (value === null && node.nullable) || (found === 'integer' && wanted === 'number');
-    if (fits || (wanted === 'integer,string' && (found === 'integer' || found === 'string'))) return;
-    if (value !== null && !Array.isArray(value) && typeof value !== 'string' && findFormat(node.format)) {
+    const hasFormat = findFormat(node.format) !== undefined;
+    if (value !== null && !wanted && !hasFormat) return;
+    if (value !== null) this.matches++;
+    const takesIntegers = wanted === 'integer' || wanted === 'integer,string';
+    const isTextOrList = found === 'string' || found === 'array';
+    const fits =
+      found === wanted ||
+      (value === null && (!wanted || node.nullable)) ||
+      (found === 'integer' && (takesIntegers || wanted === 'number')) ||
+      (found === 'number' && takesIntegers && isNearlyWhole(value as number)) ||
+      (found === 'string' && wanted === 'integer,string') ||
+      // kube-apiserver leaves these to the format, which only looks at text.
+      (hasFormat && isTextOrList && !takesIntegers && wanted !== 'number');
+    if (fits) this.matches++;
+    else if (hasFormat && value !== null && !isTextOrList)
       this.wrongType(check, node.format ?? '', found === 'integer' ? 'int64' : found === 'number' ? 'float64' : '');
-    } else this.wrongType(check, wanted, found);
+    else this.wrongType(check, wanted ?? '', found);
   }
 
   private text({ maxLength, minLength, pattern, format }: Declared, text: string, check: Check): void {
@@ -111,30 +140,15 @@ class ValueChecker {
       if (matches === undefined) check.forbidden('the text is too long to be matched against its pattern');
       else if (!matches) this.should(check, text, `match '${pattern}'`);
     }
-    if (findFormat(format)?.(text) === false) this.wrongType(check, format ?? '', text);
+    const isValid = findFormat(format);
+    if (isValid) this.matches++;
+    if (isValid?.(text) === false) this.wrongType(check, format ?? '', text);
   }
 
-  private number(node: Declared, value: Int64, check: Check): void {
-    const { multipleOf, minimum, maximum, exclusiveMinimum, exclusiveMaximum } = node;
-    const isWhole = typeOf(value) === 'integer';
-    const show = (bound: number): string => showNumber(bound, isWhole && Number.isInteger(bound));
-    if (node.type === 'integer' && !isWhole)
-      this.atRoot(check, `Checked value must be of type integer (default format) in ${this.nameOf(check)}`);
-    if (multipleOf !== undefined && multipleOf <= 0)
-      check.invalid(multipleOf, `factor MultipleOf declared for ${this.nameOf(check)} must be positive: ${multipleOf}`);
-    else if (multipleOf !== undefined && !isMultiple(value, multipleOf))
-      this.should(check, value, `be a multiple of ${show(multipleOf)}`);
-    if (minimum !== undefined && (exclusiveMinimum ? value <= minimum : value < minimum)) {
-      this.should(check, value, `be greater than ${exclusiveMinimum ? '' : 'or equal to '}${show(minimum)}`);
-    }
-    if (maximum !== undefined && (exclusiveMaximum ? value >= maximum : value > maximum)) {
-      this.should(check, value, `be less than ${exclusiveMaximum ? '' : 'or equal to '}${show(maximum)}`);
-    }
-  }
-
-  private list(node: Declared, list: Json[], old: Json | undefined, check: Check): void {
+  private list(node: Declared, list: Json[], old: Json | undefined, sent: Json | undefined, check: Check): void {
     const [items, oldItem] = [asNode(node.items), oldItems(node, old)];
-    if (items) check.each(list, (item, at) => this.value(items, item, oldItem?.(item), at));
+    const sentItems = Array.isArray(sent) ? sent : undefined;
+    if (items) check.each(list, (item, at, index) => this.value(items, item, oldItem?.(item), sentItems?.[index], at));
     if (node.minItems !== undefined && list.length < node.minItems)
       this.should(check, list.length, `have at least ${node.minItems} items`);
     if (node.maxItems !== undefined && list.length > node.maxItems) check.tooMany(list.length, node.maxItems);
@@ -144,6 +158,7 @@ class ValueChecker {
     { minProperties, maxProperties, properties, additionalProperties, required }: Declared,
     object: JsonObject,
     old: Json | undefined,
+    sent: Json | undefined,
     check: Check,
   ): void {
     let count = 0;
@@ -153,39 +168,54 @@ class ValueChecker {
     if (maxProperties !== undefined && count > maxProperties) check.tooMany(count, maxProperties);
     for (const key in object) {
       const [value, node] = [object[key], getOwn(properties, key) ?? asNode(additionalProperties)];
-      if (value !== undefined && node) this.value(node, value, oldUnder(old, key), check.at(key));
+      if (value !== undefined && node) this.value(node, value, oldUnder(old, key), oldUnder(sent, key), check.at(key));
       else if (value !== undefined && additionalProperties === false)
         check.invalid(key, `${this.nameOf(check)}.${key} in body is a forbidden property`);
     }
     for (const key of required ?? []) if (getOwn(object, key) === undefined) check.at(key).required();
   }
 
-  private alternatives({ anyOf, oneOf, allOf, not }: Declared, value: Json, check: Check): void {
-    const attempt = (node: Declared): { tried: Check; progress: number } => {
-      const [tried, visits] = [check.apart(), this.visits];
-      this.value(node, value, undefined, tried);
-      return { tried, progress: this.visits - visits - tried.causes.length };
+  private alternatives(
+    { anyOf, oneOf, allOf, not }: Declared,
+    value: Json,
+    sent: Json | undefined,
+    check: Check,
+  ): void {
+    const attempt = (node: Declared): Tried => {
+      const [found, outer] = [check.apart(), this.matches];
+      this.matches = 0;
+      this.value(node, value, undefined, sent, found);
+      const { matches } = this;
+      this.matches = outer;
+      return { found, matches };
     };
-    const refuse = (why: string, ...failures: { tried: Check }[]): void => {
-      this.atRoot(check, `${quote(this.nameOf(check))} must ${why}`);
-      for (const { tried } of failures) check.include(tried);
+    const adopt = ({ found, matches }: Tried): void => {
+      check.include(found);
+      this.matches += matches;
     };
-    const closest = (attempts: ReturnType<typeof attempt>[]): ReturnType<typeof attempt> =>
-      attempts.reduce((best, each) => (each.progress > best.progress ? each : best));
-    const validCount = (attempts: ReturnType<typeof attempt>[]): number =>
-      attempts.filter(({ tried }) => !tried.failed).length;
+    const refuse = (why: string): void => this.atRoot(check, `${quote(this.nameOf(check))} must ${why}`);
+    const closest = (attempts: Tried[]): Tried =>
+      attempts.reduce((best, each) => (each.matches > best.matches ? each : best));
+    const validOf = (attempts: Tried[]): Tried[] => attempts.filter(({ found }) => !found.failed);
 
     const [any, one, all] = [anyOf?.map(attempt), oneOf?.map(attempt), allOf?.map(attempt)];
-    if (any && validCount(any) === 0) refuse('validate at least one schema (anyOf)', closest(any));
-    if (one && validCount(one) === 0)
-      refuse('validate one and only one schema (oneOf). Found none valid', closest(one));
-    if (one && validCount(one) > 1)
-      refuse(`validate one and only one schema (oneOf). Found ${validCount(one)} valid alternatives`);
-    if (all && validCount(all) < all.length) {
-      for (const { tried } of all) check.include(tried);
-      refuse(`validate all the schemas (allOf)${validCount(all) === 0 ? '. None validated' : ''}`);
+    if (any) {
+      const [valid] = validOf(any);
+      if (!valid) refuse('validate at least one schema (anyOf)');
+      adopt(valid ?? closest(any));
     }
-    if (not && !attempt(not).tried.failed) refuse('not validate the schema (not)');
+    if (one) {
+      const valid = validOf(one);
+      const count = valid.length === 0 ? 'none valid' : `${valid.length} valid alternatives`;
+      if (valid.length !== 1) refuse(`validate one and only one schema (oneOf). Found ${count}`);
+      if (valid.length <= 1) adopt(valid[0] ?? closest(one));
+    }
+    if (all) {
+      for (const tried of all) adopt(tried);
+      const { length } = validOf(all);
+      if (length < all.length) refuse(`validate all the schemas (allOf)${length === 0 ? '. None validated' : ''}`);
+    }
+    if (not && !attempt(not).found.failed) refuse('not validate the schema (not)');
   }
 
   /** Some causes name their place only in their message. */
@@ -194,10 +224,4 @@ class ValueChecker {
     placed.invalid('', message);
     check.include(placed);
   }
-}
-
-function isMultiple(value: Int64, factor: number): boolean {
-  if (typeOf(value) === 'integer' && Number.isInteger(factor)) return BigInt(value) % BigInt(factor) === 0n;
-  const times = Number(value) / factor;
-  return Math.abs(times - Math.round(times)) <= Math.abs(times) * 1e-9;
 }

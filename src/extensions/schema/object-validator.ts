@@ -2,9 +2,11 @@ import { type KubernetesEnvironments, kubernetesEnvironments } from '../../cel/i
 import type { JsonObject } from '../../machinery/json/value.ts';
 import type { StructSchema } from '../../machinery/schema/schema.ts';
 import type { Check } from '../../machinery/validation/check.ts';
+import { sentWithFloats, withFloatsAsNaN } from './as-sent.ts';
 import { RuleRun, type RuleTree, ruleTreeOf } from './check-rules.ts';
 import { checkEmbeddedResources, checkListTypes } from './check-structure.ts';
 import { checkValues } from './check-values.ts';
+import { oldUnder } from './correlate.ts';
 import { Patterns } from './patterns.ts';
 
 export { kubernetesEnvironments };
@@ -29,14 +31,17 @@ export class ObjectValidator {
   }
 
   checkValues(object: JsonObject, old: JsonObject | undefined, check: Check): void {
-    checkValues(this.schema.declared ?? {}, object, this.ratchets ? old : undefined, check, this.patterns);
+    const previous = this.ratchets ? old : undefined;
+    checkValues(this.schema.declared ?? {}, object, previous, check, this.patterns, sentWithFloats(object));
     checkEmbeddedResources(this.schema, object, check);
   }
 
-  checkStatus({ status }: JsonObject, old: JsonObject, check: Check): void {
+  checkStatus(object: JsonObject, old: JsonObject, check: Check): void {
     const node = this.schema.declared?.properties?.status;
-    if (node && status !== undefined)
-      checkValues(node, status, this.ratchets ? old.status : undefined, check.at('status'), this.patterns);
+    if (!node || object.status === undefined) return;
+    const previous = this.ratchets ? (old.status ?? null) : undefined;
+    const sent = oldUnder(sentWithFloats(object), 'status');
+    checkValues(node, object.status, previous, check.at('status'), this.patterns, sent);
   }
 
   /** Last, since it looks at what else has been found. */
@@ -52,8 +57,9 @@ export class ObjectValidator {
     if (!before.failed) check.include(now);
 
     if (!this.rules) return;
+    const seen = withFloatsAsNaN(this.schema, object, sentWithFloats(object));
     if (!check.causes.some(({ reason = '' }) => BLOCKING_REASONS.has(reason)))
-      new RuleRun(this.cel.forStored, this.ratchets ? warn : undefined).check(this.rules, object, old, check);
+      new RuleRun(this.cel.forStored, this.ratchets ? warn : undefined).check(this.rules, seen, old, check);
     else
       check.invalid(
         null,

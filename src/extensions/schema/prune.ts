@@ -1,9 +1,10 @@
-import { decodeValue } from '../../machinery/codec/decode.ts';
+import { decodeValue, withoutLiterals } from '../../machinery/codec/decode.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
-import { DecodeError, formatPath, MAX_STRICT_ERRORS } from '../../machinery/json/exact-parser.ts';
+import { DecodeError, formatPath, MAX_STRICT_ERRORS, NumberLiteral } from '../../machinery/json/exact-parser.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
-import { isObject, type Json, type JsonObject, setOwn } from '../../machinery/json/value.ts';
+import { deepEqual, isObject, type Json, type JsonObject, setOwn } from '../../machinery/json/value.ts';
 import type { Schema, StructSchema } from '../../machinery/schema/schema.ts';
+import { type AsSent, noteAsSent } from './as-sent.ts';
 import { isResourceField, schemaUnder } from './from-declared.ts';
 
 export interface PruneOptions {
@@ -13,26 +14,37 @@ export interface PruneOptions {
   readonly unknownFields?: string[];
   /** A null where none is allowed is left for validation to refuse, and not dropped. */
   readonly keepsNulls?: boolean;
+  /** For what an apply has merged: admission and validation see all of it, and it is pruned when it is stored. */
+  readonly keepsAll?: boolean;
 }
 
 /** A copy of `value` without what its schema does not declare. Throws a DecodeError for malformed metadata. */
 export function prune(schema: Schema, value: Json, options: PruneOptions): Json {
-  const pruner = new Pruner(options);
+  const pruner = new Pruner(options, value);
   const pruned = pruner.value(schema, value, false);
   options.unknownFields?.push(...pruner.unknownInMetadata, ...pruner.unknown.sort());
+  if (pruner.sent && isObject(pruned)) noteAsSent(pruned, pruner.sent);
   return pruned;
 }
 
 class Pruner {
   readonly unknown: string[] = [];
   readonly unknownInMetadata: string[] = [];
+  sent: AsSent | undefined = undefined;
   private readonly path: (string | number)[] = [];
 
-  constructor(private readonly options: PruneOptions) {}
+  constructor(
+    private readonly options: PruneOptions,
+    private readonly root: Json,
+  ) {}
 
   /** `isOpen`: an enclosing schema preserves unknown fields, and no declared field has been entered since. */
   value(schema: Schema | undefined, value: Json, isOpen: boolean): Json {
     if (typeof value !== 'object' || value === null) return value;
+    if (value instanceof NumberLiteral) {
+      this.note('wholeFloats');
+      return Number(value.text);
+    }
     const keepsUnknown = isOpen || schema?.declared?.['x-kubernetes-preserve-unknown-fields'] === true;
     if (!Array.isArray(value)) return this.object(schema, value, keepsUnknown);
     const items = schema?.kind === 'list' ? schema.items : undefined;
@@ -56,13 +68,26 @@ class Pruner {
       if (value === undefined) continue;
       const inner = schemaUnder(schema, key);
       if (isResource && isResourceField(key)) pruned[key] = this.resourceField(key, value);
-      else if (value === null && inner && this.dropsNull(inner)) continue;
-      else if (inner || takesAnyKey || keepsUnknown)
+      else if (value === null && inner && this.dropsNull(inner)) {
+        if (this.options.keepsAll) this.keep(pruned, key, value);
+      } else if (inner || takesAnyKey || keepsUnknown)
         setOwn(pruned, key, this.inside(key, inner, value, !inner && !takesAnyKey));
+      else if (this.options.keepsAll) this.keep(pruned, key, value);
       else if (this.unknown.length < MAX_STRICT_ERRORS)
         this.unknown.push(`unknown field ${quote(formatPath([...this.path, key]))}`);
     }
     return pruned;
+  }
+
+  private keep(object: JsonObject, key: string, value: Json): void {
+    setOwn(object, key, withoutLiterals(value));
+    this.note('unpruned', key);
+  }
+
+  /** `key` is that of the object which is being read. */
+  private note(what: 'wholeFloats' | 'unpruned', key?: string): void {
+    this.sent ??= { json: this.root, wholeFloats: new Set(), unpruned: new Set() };
+    this.sent[what].add(String(this.path[0] ?? key));
   }
 
   /** One that has a default stays, for the default to replace. */
@@ -76,11 +101,12 @@ class Pruner {
       new DecodeError(this.path.length > 0 ? `${path}: Invalid value: ${stringify(value)}: ${why}` : why);
     if (key !== 'metadata') {
       if (typeof value !== 'string' && this.path.length > 0) throw refuse('must be a string');
-      return value;
+      return withoutLiterals(value);
     }
     const unknown: string[] = [];
     try {
-      const metadata = decodeValue(this.options.objectMeta, value, unknown);
+      const metadata = decodeMetadata(this.options.objectMeta, value, unknown);
+      if (this.options.keepsAll && !isAsDecoded(value, metadata, this.path.length === 0)) this.note('unpruned', key);
       // An empty list asks for the entries to be cleared, so it differs from none.
       if (this.path.length === 0 && isObject(value) && Array.isArray(value.managedFields))
         metadata.managedFields ??= [];
@@ -93,4 +119,20 @@ class Pruner {
         this.unknownInMetadata.push(...unknown.map((each) => prefix + each.slice('unknown field "'.length)));
     }
   }
+}
+
+/** Go writes metadata out and reads it again, so there `2.0` is an integer. */
+function decodeMetadata(objectMeta: StructSchema, value: Json, unknown: string[]): JsonObject {
+  try {
+    return decodeValue(objectMeta, value, unknown);
+  } catch {
+    unknown.length = 0;
+    return decodeValue(objectMeta, withoutLiterals(value), unknown);
+  }
+}
+
+/** Empty maps and null values are not. At the root, the server sets the two fields that are passed over. */
+function isAsDecoded(given: Json, decoded: JsonObject, isRoot: boolean): boolean {
+  const own = isRoot && { managedFields: undefined, creationTimestamp: undefined };
+  return isObject(given) && deepEqual({ ...given, ...own }, { ...decoded, ...own });
 }

@@ -1,11 +1,13 @@
-// The values of `format` that Kubernetes checks. Any other is ignored.
+// The values of `format` that Kubernetes checks. Any other is ignored, `k8s-short-name` and `k8s-long-name` too:
+// a release checks only the formats that the one before it knew.
 
 import { isBase64, isDate, isDateTime, isUuid } from '../../cel/library/named-formats.ts';
 import { requestUriProblem } from '../../cel/library/url-syntax.ts';
 import { looseDuration } from '../../cel/schema/scalars.ts';
 import { Duration, readDuration } from '../../cel/values/time.ts';
 import { parseCidr, parseIp } from '../../machinery/ip.ts';
-import { dnsLabel, dnsSubdomain } from '../../machinery/validation/formats.ts';
+import { parseAddress } from '../../machinery/ip-syntax.ts';
+import { isEmail } from './email.ts';
 
 type IsValid = (text: string) => boolean;
 
@@ -52,18 +54,16 @@ function isHostname(text: string): boolean {
   );
 }
 
-const ATOMS = '[^\\s"(),.:;<>@[\\\\\\]]+(?:\\.[^\\s"(),.:;<>@[\\\\\\]]+)*';
-const ADDRESS = `(?:${ATOMS}|"(?:[^"\\\\]|\\\\.)+")@(?:${ATOMS}|\\[[\\d.:a-fA-F]+\\])`;
 const BYTE = '\\s*(?:0|[1-9]\\d?|1\\d\\d|2[0-4]\\d|25[0-5])\\s*';
 
 const FORMATS = new Map<string, IsValid>(
   Object.entries({
     bsonobjectid: matching(/^[\da-f]{24}$/i),
     uri: (text: string) => requestUriProblem(text) === undefined,
-    email: matching(new RegExp(`^\\s*(?:${ADDRESS}(?:\\s*\\([^()]*\\))?|[^<>@]*<${ADDRESS}>)\\s*$`)),
+    email: isEmail,
     hostname: isHostname,
     ipv4: (text: string) => text.includes('.') && parseIp(text) !== undefined,
-    ipv6: (text: string) => text.includes(':') && parseIp(text) !== undefined,
+    ipv6: (text: string) => text.includes(':') && !text.includes('%') && typeof parseAddress(text) !== 'string',
     cidr: (text: string) => parseCidr(text) !== undefined,
     mac: matching(
       /^(?:[\da-f]{2}([:-])(?:(?:[\da-f]{2}\1){4}|(?:[\da-f]{2}\1){6}|(?:[\da-f]{2}\1){18})[\da-f]{2}|(?:(?:[\da-f]{4}\.){2,3}|(?:[\da-f]{4}\.){9})[\da-f]{4})$/i,
@@ -84,8 +84,6 @@ const FORMATS = new Map<string, IsValid>(
     date: isDate,
     duration: (text: string) => (readDuration(text) ?? looseDuration(text)) instanceof Duration,
     datetime: isDateTime,
-    k8sshortname: (text: string) => dnsLabel(text).length === 0,
-    k8slongname: (text: string) => dnsSubdomain(text).length === 0,
   }),
 );
 

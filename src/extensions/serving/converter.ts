@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { WebhookConversion } from '#catalog/types/apiextensions.v1.ts';
 import { messageOf, quote, unclassified } from '../../machinery/errors/status-error.ts';
-import { isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
+import { deepEqual, isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
+import { metadataOf } from '../../machinery/ownership/entries.ts';
+import { goType } from '../../machinery/patch/go-format.ts';
 import { Check } from '../../machinery/validation/check.ts';
 import { checkAnnotations, checkLabels } from '../../machinery/validation/labels.ts';
 import type { WebhookCaller } from '../../webhooks/caller.ts';
@@ -31,14 +33,17 @@ export async function convertByWebhook(
   if (converted.length !== objects.length)
     throw fail(`returned ${converted.length} objects, expected ${objects.length}`);
   return objects.map((original, index) => {
-    const object = accept(original, converted[index], desiredAPIVersion);
-    if (typeof object === 'string')
-      throw fail(
-        objects.length === 1
-          ? `returned invalid object: ${object}`
-          : `returned invalid converted object at index ${index}: ${object}`,
-      );
-    return object;
+    const object = converted[index];
+    const at = objects.length === 1 ? 'object' : 'converted object';
+    if (!isObject(object)) throw fail(`returned invalid ${at} at index ${index}: it is not an object`);
+    const wrongType = typeProblem(original, object, desiredAPIVersion);
+    if (wrongType) throw fail(`returned invalid ${at} at index ${index}: ${wrongType}`);
+    const renamed = identityProblem(metadataOf(original), metadataOf(object));
+    if (renamed) throw fail(`returned invalid ${objects.length === 1 ? at : `${at} at index ${index}`}: ${renamed}`);
+    const metadata = acceptMetadata(metadataOf(original), object.metadata);
+    if (typeof metadata === 'string')
+      throw fail(`returned invalid metadata${objects.length === 1 ? '' : ` in object at index ${index}`}: ${metadata}`);
+    return { ...object, metadata };
   });
 }
 
@@ -59,30 +64,42 @@ function objectsOf(review: JsonObject, apiVersion: string, uid: string): Json[] 
   return Array.isArray(response.convertedObjects) ? response.convertedObjects : [];
 }
 
-/** Of the metadata, a webhook may change only labels and annotations. Returns the object, or what is wrong with it. */
-function accept(original: JsonObject, converted: Json | undefined, apiVersion: string): JsonObject | string {
-  if (!isObject(converted)) return 'it is not an object';
+function typeProblem(original: JsonObject, converted: JsonObject, apiVersion: string): string | undefined {
   if (converted.apiVersion !== apiVersion)
     return `invalid groupVersion (expected ${apiVersion}, received ${converted.apiVersion ?? ''})`;
   if (converted.kind !== original.kind)
     return `invalid kind (expected ${original.kind}, received ${converted.kind ?? ''})`;
-  const [before, after] = [original.metadata as JsonObject, converted.metadata];
-  if (!isObject(after)) return 'missing metadata in converted object';
-  for (const field of ['name', 'namespace', 'uid']) {
-    if ((after[field] ?? '') !== (before[field] ?? ''))
-      return `must have the same ${field === 'uid' ? 'UID' : field}: ${before[field] ?? ''} != ${after[field] ?? ''}`;
-  }
-  const check = Check.root();
+  return undefined;
+}
+
+function identityProblem(before: JsonObject, after: JsonObject): string | undefined {
+  const field = ['name', 'namespace', 'uid'].find((each) => (after[each] ?? '') !== (before[each] ?? ''));
+  return (
+    field && `must have the same ${field === 'uid' ? 'UID' : field}: ${before[field] ?? ''} != ${after[field] ?? ''}`
+  );
+}
+
+/** A webhook may change only labels and annotations. Returns the metadata, or what is wrong with it. */
+function acceptMetadata(before: JsonObject, after: Json | undefined): JsonObject | string {
+  if (after === undefined) return 'missing metadata in converted object';
+  if (!isObject(after)) return `invalid metadata of type ${goType(after)} in converted object`;
   const metadata = { ...before };
-  for (const [field, checkMap] of [
-    ['labels', checkLabels],
-    ['annotations', checkAnnotations],
+  for (const [field, path, checkMap] of [
+    ['labels', 'metadata.labels', checkLabels],
+    ['annotations', 'metadata.annotation', checkAnnotations],
   ] as const) {
-    const map = after[field] ?? {};
-    if (!isObject(map) || Object.values(map).some((value) => typeof value !== 'string'))
-      return `metadata.${field} must be a map of strings in converted object`;
-    checkMap(map as Record<string, string>, check.at('metadata').at(field));
-    metadata[field] = Object.keys(map).length > 0 ? map : undefined;
+    const map = after[field] ?? undefined;
+    metadata[field] = map;
+    if (map === undefined) continue;
+    if (!isObject(map)) return `invalid metadata.${field} of type ${goType(map)} in converted object`;
+    for (const [key, value = null] of Object.entries(map))
+      if (typeof value !== 'string')
+        return `metadata.${field}[${key}] must be a string, but is ${goType(value)} in converted object`;
+    // What the webhook left as it was is for validation to refuse.
+    if (deepEqual(map, before[field])) continue;
+    const check = Check.root();
+    checkMap(map as Record<string, string>, check.at(path));
+    if (check.failed) return check.summary();
   }
-  return check.failed ? check.summary() : { ...converted, metadata };
+  return metadata;
 }

@@ -7,7 +7,8 @@ import type {
 import { NotYet } from '../../machinery/errors/not-yet.ts';
 import { unclassified } from '../../machinery/errors/status-error.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
-import { deepCopy, isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
+import { isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
+import type { Eventually } from '../../machinery/object.ts';
 import type { StructSchema } from '../../machinery/schema/schema.ts';
 import type { WebhookCaller } from '../../webhooks/caller.ts';
 import { defaulterOf } from '../schema/defaults.ts';
@@ -87,6 +88,7 @@ export class CustomKind {
     return this.webhook !== undefined && object.apiVersion !== apiVersion;
   }
 
+  /** Converts objects on their way to or from storage, where they keep only what the schema of `apiVersion` has. */
   async convertAll(objects: readonly JsonObject[], apiVersion: string): Promise<JsonObject[]> {
     const converted = this.webhook
       ? await convertByWebhook(this.sources.caller, this.webhook, objects, apiVersion)
@@ -94,21 +96,30 @@ export class CustomKind {
     return converted.map((object) => this.prune(apiVersion, { ...object, apiVersion }));
   }
 
-  /** If a webhook must be asked, throws a NotYet, after which the same call has its answer. */
-  convert(object: JsonObject, apiVersion: string): JsonObject {
+  /** `convertAll` for one object, which waits only for a webhook. */
+  convert(object: JsonObject, apiVersion: string): Eventually<JsonObject> {
     if (object.apiVersion === apiVersion) return object;
-    if (!this.webhook) return this.prune(apiVersion, { ...object, apiVersion }, { keepsNulls: true });
+    if (!this.webhook) return this.prune(apiVersion, { ...object, apiVersion });
+    return this.convertAll([object], apiVersion).then(([converted]) => converted ?? {});
+  }
+
+  /**
+   * Converts for field ownership, and drops nothing. The result must not be changed. If a webhook must be asked,
+   * throws a NotYet, after which the same call has its answer.
+   */
+  convertUnpruned(object: JsonObject, apiVersion: string): JsonObject {
+    const isEmpty = Object.keys(object).every((key) => key === 'apiVersion' || key === 'kind');
+    if (!this.webhook || isEmpty) return { ...object, apiVersion };
     const key = createHash('sha256').update(apiVersion).update(stringify(object)).digest('base64');
     const known = this.remembered.get(key);
     if (known instanceof Error) throw known;
-    if (known) return deepCopy(known);
+    if (known) return known;
     const remember = (outcome: JsonObject | Error, milliseconds: number): void => {
       this.remembered.set(key, outcome);
       setTimeout(() => this.remembered.delete(key), milliseconds).unref();
     };
-    const asking = this.convertAll([{ metadata: {}, ...object }], apiVersion);
     throw new NotYet(
-      asking.then(
+      convertByWebhook(this.sources.caller, this.webhook, [object], apiVersion).then(
         ([converted]) => remember(converted ?? {}, REMEMBER_MS),
         (error: Error) => remember(error, 100),
       ),

@@ -8,6 +8,7 @@ import { asJson, asObject, type Eventually, type KubeObject } from '../../machin
 import { metadataOf } from '../../registry/entry-metadata.ts';
 import { Repository, type RepositoryOptions } from '../../registry/repository.ts';
 import type { Entry, Summary } from '../../storage/entry.ts';
+import { asSent } from '../schema/as-sent.ts';
 import type { CustomKind } from './custom-kind.ts';
 
 const BYTES_PER_CONVERSION = 2 << 20;
@@ -38,7 +39,7 @@ export class CustomRepository extends Repository {
     if (known) return known;
     const stored = this.kind.refresh(parse(entry));
     if (this.kind.needsWebhook(stored, this.apiVersion)) throw new NotYet(this.fetch([entry]));
-    return this.keep(entry, this.kind.convert(stored, this.apiVersion));
+    return this.keep(entry, this.kind.convert(stored, this.apiVersion) as JsonObject);
   }
 
   override prefetch(entries: readonly Entry[]): Promise<void> | undefined {
@@ -59,8 +60,18 @@ export class CustomRepository extends Repository {
 
   override toStored(object: KubeObject): Eventually<KubeObject> {
     const { kind } = this;
-    if (!kind.needsWebhook(asJson(object), kind.storedAs)) return asObject(kind.convert(asJson(object), kind.storedAs));
-    return kind.convertAll([asJson(object)], kind.storedAs).then(([converted]) => asObject(converted ?? {}));
+    if (this.apiVersion === kind.storedAs && this.isUnpruned(object))
+      return asObject(kind.prune(this.apiVersion, asJson(object)));
+    return kind.convert(asJson(object), kind.storedAs) as Eventually<KubeObject>;
+  }
+
+  override isUnpruned(object: KubeObject): boolean {
+    return !!asSent(object)?.unpruned.size;
+  }
+
+  override async readBack(object: KubeObject): Promise<KubeObject> {
+    const stored = asJson(await this.toStored(object));
+    return asObject(await this.kind.convert(this.kind.refresh(stored), this.apiVersion));
   }
 
   /** It keeps the `apiVersion` that it has, which is the stored one. */

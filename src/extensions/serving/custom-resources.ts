@@ -2,6 +2,8 @@
 import type { CustomResourceDefinition, CustomResourceDefinitionVersion } from '#catalog/types/apiextensions.v1.ts';
 import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import type { SubresourceFacts } from '../../machinery/catalog/format.ts';
+import { quote, unclassified } from '../../machinery/errors/status-error.ts';
+import { groupOf } from '../../machinery/object.ts';
 import type { OtherVersion } from '../../machinery/ownership/field-manager.ts';
 import { compareVersions } from '../../machinery/version-order.ts';
 import type { Write } from '../../registry/definition.ts';
@@ -97,12 +99,19 @@ function resourceOf(
   if (version.subresources?.scale)
     subresources.push({ name: 'scale', apiVersion: 'autoscaling/v1', kind: 'Scale', verbs: SUBRESOURCE_VERBS });
 
-  const otherVersion = (other: string): OtherVersion | undefined =>
-    kind.version(other) && {
+  // The entries of a version that the definition has dropped are refused, not forgotten: they still say who owns what.
+  const otherVersion = (other: string): OtherVersion => {
+    if (groupOf(other) !== group)
+      throw unclassified(
+        `${apiVersion}, Kind=${names.kind} is unstructured and is not suitable for converting to ${quote(other)}`,
+      );
+    if (!kind.version(other)) throw unclassified(`request to convert CR to an invalid group/version: ${other}`);
+    return {
       schema: kind.schema(other),
-      convert: (object) => kind.convert(object, other),
-      convertBack: (object) => kind.convert(object, apiVersion),
+      convert: (object) => kind.convertUnpruned(object, other),
+      convertBack: (object) => kind.convertUnpruned(object, apiVersion),
     };
+  };
   const collection = store.collection(`${group}/${plural}`);
   return new Resource({
     names: {
@@ -129,6 +138,6 @@ function resourceOf(
     ),
     catalog,
     otherVersion,
-    decode: (json, unknownFields, keepsNulls) => kind.prune(apiVersion, json, { unknownFields, keepsNulls }),
+    decode: (json, unknownFields, isApplied) => kind.prune(apiVersion, json, { unknownFields, keepsAll: isApplied }),
   });
 }

@@ -5,6 +5,7 @@ import { asJson, type Eventually, groupOf, type KubeObject } from '../../machine
 import { Check } from '../../machinery/validation/check.ts';
 import { checkFinalizerDomain } from '../../machinery/validation/metadata.ts';
 import type { Definition, Rules, Subresource, Write } from '../../registry/definition.ts';
+import { differsFromStored, forgetFields } from '../schema/as-sent.ts';
 import type { ObjectValidator } from '../schema/object-validator.ts';
 import type { Toolkit } from '../toolkit.ts';
 import { columnsOf } from './columns.ts';
@@ -58,7 +59,11 @@ export function customDefinition({
       write.env.features.has('CRDValidationRatcheting'),
     );
     const [next, previous] = [asJson(object), old && asJson(old)];
-    if (check.at('kind').holds(object.kind === kindName, object.kind, `must be ${kindName}`)) {
+    const isOwnKind = check.at('kind').holds(object.kind === kindName, object.kind, `must be ${kindName}`);
+    if (
+      check.at('apiVersion').holds(object.apiVersion === apiVersion, object.apiVersion, `must be ${apiVersion}`) &&
+      isOwnKind
+    ) {
       if (onlyStatus) validator.checkStatus(next, previous ?? {}, check);
       else validator.checkValues(next, previous, check);
       if (scale) checkScaleFields(scale, next, !onlyStatus, check);
@@ -68,6 +73,7 @@ export function customDefinition({
 
   const statusRules: Rules<KubeObject, KubeObject> = {
     prepare(object, old) {
+      forgetFields(object, (field) => field !== 'status');
       object.metadata = { ...old.metadata, managedFields: object.metadata.managedFields };
     },
     validate: (object, check, old, write) => validate(object, check, old, write, true),
@@ -85,8 +91,9 @@ export function customDefinition({
     anyFinalizer: true,
     requiresVersion: true,
     defaults: (object) => kind.applyDefaults(apiVersion, asJson(object)),
-    generation: (object) => ({ ...object, metadata: undefined }),
-    prepare(_, old, write) {
+    generation: (object) => [{ ...object, metadata: undefined }, differsFromStored(object)],
+    prepare(object, old, write) {
+      if (status) forgetFields(object, (field) => field === 'status');
       if (old || !isTerminating(write)) return;
       throw forbidden(
         { group: groupOf(apiVersion), name: plural },

@@ -1,6 +1,13 @@
 import { messageOf, quote } from '../errors/status-error.ts';
-import { DecodeError, finiteNumber, formatPath, MAX_STRICT_ERRORS, NumberLiteral } from '../json/exact-parser.ts';
-import { isObject, type Json, type JsonObject, setOwn } from '../json/value.ts';
+import {
+  DecodeError,
+  finiteNumber,
+  formatPath,
+  isMap,
+  MAX_STRICT_ERRORS,
+  NumberLiteral,
+} from '../json/exact-parser.ts';
+import { type Json, type JsonObject, setOwn } from '../json/value.ts';
 import { canonicalQuantity } from '../quantity.ts';
 import type { EitherSchema, ListSchema, MapSchema, ScalarSchema, Schema, StructSchema } from '../schema/schema.ts';
 import { fillUnset, holdsZeroTime, isEmptyValue, zeroValue } from '../schema/zero-value.ts';
@@ -18,12 +25,12 @@ export function decodeValue(schema: Schema, value: Json, unknownFields: string[]
   return new Decoder(unknownFields).value(schema, value);
 }
 
-const isMap = (value: Json): value is JsonObject => isObject(value) && !(value instanceof NumberLiteral);
 const isNumeric = (value: Json): boolean =>
   typeof value === 'number' || typeof value === 'bigint' || value instanceof NumberLiteral;
 const numberText = (value: Json): string => (value instanceof NumberLiteral ? value.text : String(value));
 
-function withoutLiterals(value: Json): Json {
+/** A copy in which each NumberLiteral is a number. */
+export function withoutLiterals(value: Json): Json {
   if (typeof value !== 'object' || value === null) return value;
   if (value instanceof NumberLiteral) return finiteNumber(value.text);
   if (Array.isArray(value)) return value.map(withoutLiterals);

@@ -9,14 +9,20 @@ export const MAX_STRICT_ERRORS = 100;
 /** Input that cannot be decoded. The message is the one that clients of Kubernetes see. */
 export class DecodeError extends Error {}
 
-/** A number that is not an int64 as written, such as `80.0`. Only `decodeValue` ever sees one. */
+/** A number that is not an int64 as written, such as `80.0`. Only patches and decoding ever see one. */
 export class NumberLiteral {
   constructor(readonly text: string) {}
 }
 
+/** `isObject`, where there may be NumberLiterals. */
+export const isMap = (value: Json | undefined): value is JsonObject =>
+  isObject(value) && !(value instanceof NumberLiteral);
+
 export interface ParseOptions {
   /** The result goes straight to a built-in kind's schema: keep NumberLiterals, and merge repeated objects as Go does. */
   typed?: boolean;
+  /** Keep a NumberLiteral for a float that would be read back as an integer, such as `80.0`. */
+  wholeFloats?: boolean;
   maxDepth?: number;
 }
 
@@ -148,7 +154,10 @@ export class ExactParser {
       const integer = BigInt(text);
       if (integer === BigInt.asIntN(64, integer)) return narrowInteger(integer);
     }
-    return this.options.typed ? (new NumberLiteral(text) as unknown as Json) : finiteNumber(text);
+    const { typed, wholeFloats } = this.options;
+    return typed || (wholeFloats && Number.isSafeInteger(Number(text)))
+      ? (new NumberLiteral(text) as unknown as Json)
+      : finiteNumber(text);
   }
 
   private noteDuplicate(): void {

@@ -1,4 +1,5 @@
 // JSON text as Go writes it, byte for byte: clients hash and compare what they get.
+import { NumberLiteral } from './exact-parser.ts';
 import type { Json, JsonObject } from './value.ts';
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters to escape
@@ -35,6 +36,7 @@ export function sortedKeys(object: object): string[] {
 export function stringify(value: Json): string {
   if (typeof value === 'string') return stringifyText(value);
   if (typeof value !== 'object' || value === null) return String(value);
+  if (value instanceof NumberLiteral) return value.text;
   return Array.isArray(value) ? `[${value.map(stringify).join(',')}]` : stringifyObject(value);
 }
 

@@ -25,9 +25,10 @@ import { type Outline, outlineOf } from './outline.ts';
 import { prune } from './prune.ts';
 import { type Shape, Shapes } from './shape.ts';
 import { statedFields } from './stated-fields.ts';
-import type { Version, VersionFinder } from './version.ts';
+import { type OtherVersion, step, type Versioned, Versions } from './version.ts';
 
 export { isValidManagedFields, managedFieldsProblem } from './entries.ts';
+export type { OtherVersion };
 
 export interface FieldManagerOptions {
   apiVersion: string;
@@ -38,12 +39,6 @@ export interface FieldManagerOptions {
   ignored?: readonly (readonly string[])[];
   /** For entries recorded in another apiVersion of the resource. undefined: it is gone, so its entries are dropped. */
   otherVersion?(apiVersion: string): OtherVersion | undefined;
-}
-
-export interface OtherVersion {
-  schema: StructSchema;
-  convert(object: JsonObject): JsonObject;
-  convertBack(object: JsonObject): JsonObject;
 }
 
 const SERVER_METADATA = [
@@ -68,21 +63,22 @@ const NEVER_OWNED = setOfPaths([
 /** The fields of a larger object are not kept for the next. */
 const MAX_OUTLINE = 4096;
 
-const NO_CHANGES: Changes = { written: undefined, removed: undefined };
+/** One object in any of its versions. */
+type InVersion = (apiVersion: string) => Versioned;
 
 /** Keeps `metadata.managedFields` for the writes to one version of a resource, or to one of its subresources. */
 export class FieldManager {
-  private readonly shapes = new Shapes();
   private readonly shape: Shape;
-  private readonly ownVersion: Version;
+  private readonly versions: Versions;
   private readonly ignored: FieldSet | undefined;
   private readonly empty: JsonObject;
   private lastCreated: { readonly outline: Outline; readonly fields: FieldSet | undefined } | undefined = undefined;
 
   constructor(private readonly options: FieldManagerOptions) {
     const { apiVersion, kind, schema } = options;
-    this.shape = this.shapes.of(schema);
-    this.ownVersion = { shape: this.shape, convert: (object) => object, convertBack: (object) => object };
+    const shapes = new Shapes();
+    this.shape = shapes.of(schema);
+    this.versions = new Versions(apiVersion, this.shape, shapes, options.otherVersion);
     this.ignored = setOfPaths(options.ignored ?? []);
     this.empty = { ...zeroValue(schema), apiVersion, kind };
   }
@@ -102,8 +98,12 @@ export class FieldManager {
       // An object that has lost its entries stays without until someone applies to it.
       if (entries.length === 0 && metadataOf(live).uid) return undefined;
       const after = withManagedFields(next, undefined);
+      // A custom object is not of the right types just because it was decoded.
+      const mayMisfit = this.options.schema.declared !== undefined;
+      if (mayMisfit && typeProblems(after, this.shape, 'allowed')) return undefined;
       if (!live && entries.length === 0) return writeEntries([this.entry(manager, 'Update', now, this.created(after))]);
       const before = live ? withManagedFields(live, undefined) : this.empty;
+      if (mayMisfit && typeProblems(before, this.shape, 'allowed')) return undefined;
       return writeEntries(this.recordUpdate(entries, before, after, manager, now));
     } catch (error) {
       if (error instanceof NotYet) throw error;
@@ -116,23 +116,34 @@ export class FieldManager {
     const { apiVersion, kind } = this.options;
     const before = live ? { ...withManagedFields(live, undefined), apiVersion, kind } : this.empty;
     let entries = this.liveEntries(live);
-    this.checkApplied(applied);
-    if (live) {
-      this.checkTypes('live', before);
-      if (entries.length === 0) entries = this.recordUpdate([], this.empty, before, 'before-first-apply', now);
+    if (applied.apiVersion !== apiVersion || applied.kind !== kind)
+      throw badRequest(`invalid object type: ${showKind(applied)}`);
+    const liveProblems = live && typeProblems(before, this.shape, 'allowed');
+    if (live && entries.length === 0) {
+      const failure = `failed to create manager for existing fields: failed to convert new object (${showObject(before)})`;
+      if (liveProblems) throw unclassified(`${failure} to smd typed: ${liveProblems}`);
+      entries = this.recordUpdate([], this.empty, before, 'before-first-apply', now);
     }
-    entries = this.conformed(entries);
+    if (managedFieldsOf(applied)?.every(isObject)) throw badRequest('metadata.managedFields must be nil');
+    refuseTypes('patch', applied, typeProblems(applied, this.shape, 'refused'));
+    refuseTypes('live', before, liveProblems);
 
-    const stated = this.ownable(statedFields(applied, this.shape));
+    const beforeIn = this.inEachVersion(before);
+    const stated = outside(statedFields(applied, this.shape), this.ignored);
     const own = this.entry(manager, 'Apply', undefined, stated);
+    // The time outlasts an entry whose version is gone.
+    const lastTime = entries.find((entry) => isSameOwner(entry, own))?.time;
+    entries = this.conformed(entries, beforeIn);
     const last = entries.find((entry) => isSameOwner(entry, own));
     const others = entries.filter((entry) => entry !== last);
     let after = merge(before, applied, this.shape) as JsonObject;
-    if (last && (last.apiVersion !== apiVersion || difference(last.fieldsV1, stated))) {
-      after = prune(after, last, [...others, own], this.findVersion);
+    // Where there are other versions, even pruning nothing can fail or change the object.
+    if (last && (difference(last.fieldsV1, stated) || entries.some((entry) => entry.apiVersion !== apiVersion))) {
+      const merged = this.versions.own(after);
+      after = step('failed to prune fields', () => prune(merged, last, [...others, own], this.versions));
     }
 
-    const changesIn = this.changesByVersion(before, after);
+    const changesIn = this.changesByVersion(beforeIn, after);
     if (!force) {
       let contested = narrow(others, ({ fieldsV1, apiVersion }) =>
         intersection(fieldsV1, changesIn(apiVersion).written),
@@ -143,7 +154,7 @@ export class FieldManager {
       }
       if (contested.length > 0) throw conflictError(contested);
     }
-    const time = deepEqual(before, after) ? last?.time : now;
+    const time = deepEqual(before, after) ? lastTime : now;
     const kept = narrow(others, (entry) => untouched(entry.fieldsV1, changesIn(entry.apiVersion)));
     kept.push(this.entry(manager, 'Apply', time, difference(stated, NEVER_OWNED)));
     return withManagedFields(manager === KUBECTL ? refreshLastApplied(after, applied) : after, writeEntries(kept));
@@ -174,11 +185,12 @@ export class FieldManager {
   }
 
   private recordUpdate(entries: Entry[], before: JsonObject, after: JsonObject, manager: string, now: string): Entry[] {
-    const changesIn = this.changesByVersion(before, after);
+    const beforeIn = this.inEachVersion(before);
+    const changesIn = this.changesByVersion(beforeIn, after);
     const { written, removed } = changesIn(this.options.apiVersion);
     let own = this.entry(manager, 'Update', now, difference(written, NEVER_OWNED));
     const kept: Entry[] = [];
-    for (const entry of this.conformed(entries)) {
+    for (const entry of this.conformed(entries, beforeIn)) {
       if (own.fieldsV1 && isSameOwner(entry, own)) {
         own = withFields(own, union(difference(entry.fieldsV1, removed), own.fieldsV1));
       } else {
@@ -190,42 +202,42 @@ export class FieldManager {
   }
 
   /** Fits the entries to today's schemas, and drops those of versions that are gone. */
-  private conformed(entries: Entry[]): Entry[] {
-    return narrow(entries, ({ apiVersion, fieldsV1 }) => {
-      const version = this.findVersion(apiVersion);
-      return version && fieldsV1 && conform(fieldsV1, version.shape);
-    });
+  private conformed(entries: Entry[], liveIn: InVersion): Entry[] {
+    return narrow(entries, ({ apiVersion, fieldsV1 }) =>
+      fieldsV1 && !this.versions.isGone(apiVersion) ? conform(fieldsV1, liveIn(apiVersion).shape) : undefined,
+    );
+  }
+
+  private inEachVersion(object: JsonObject): InVersion {
+    const own = this.versions.own(object);
+    let known: Map<string, Versioned> | undefined;
+    return (apiVersion) => {
+      if (apiVersion === own.apiVersion) return own;
+      known ??= new Map();
+      const converted = known.get(apiVersion) ?? this.versions.convert(own, apiVersion);
+      known.set(apiVersion, converted);
+      return converted;
+    };
   }
 
   /** An entry's paths are those of its own version, so the objects are compared in each version that has one. */
-  private changesByVersion(before: JsonObject, after: JsonObject): (apiVersion: string) => Changes {
+  private changesByVersion(beforeIn: InVersion, after: JsonObject): (apiVersion: string) => Changes {
     const known = new Map<string, Changes>();
     return (apiVersion) => {
       let changes = known.get(apiVersion);
       if (!changes) {
-        const version = this.findVersion(apiVersion);
-        const found = version && compare(version.convert(before), version.convert(after), version.shape);
-        changes = found ? { written: this.ownable(found.written), removed: this.ownable(found.removed) } : NO_CHANGES;
+        const { object, shape } = step('failed to convert new object', () =>
+          this.versions.convert(this.versions.own(after), apiVersion),
+        );
+        const { written, removed } = compare(beforeIn(apiVersion).object, object, shape) ?? {};
+        // Another version of a custom kind need not have the same subresources, so nothing is ignored there.
+        const ignored =
+          this.options.schema.declared && apiVersion !== this.options.apiVersion ? undefined : this.ignored;
+        changes = { written: outside(written, ignored), removed: outside(removed, ignored) };
         known.set(apiVersion, changes);
       }
       return changes;
     };
-  }
-
-  private readonly findVersion: VersionFinder = (apiVersion) => {
-    if (apiVersion === this.options.apiVersion) return this.ownVersion;
-    const other = this.options.otherVersion?.(apiVersion);
-    return (
-      other && {
-        shape: this.shapes.of(other.schema),
-        convert: (object) => other.convert(object),
-        convertBack: (object) => other.convertBack(object),
-      }
-    );
-  };
-
-  private ownable(set: FieldSet | undefined): FieldSet | undefined {
-    return outside(set, this.ignored);
   }
 
   private entry(
@@ -245,22 +257,10 @@ export class FieldManager {
       subresource: subresource || undefined,
     };
   }
+}
 
-  private checkApplied(applied: JsonObject): void {
-    if (applied.apiVersion !== this.options.apiVersion || applied.kind !== this.options.kind) {
-      throw badRequest(`invalid object type: ${showKind(applied)}`);
-    }
-    if (managedFieldsOf(applied)?.every(isObject)) throw badRequest('metadata.managedFields must be nil');
-    this.checkTypes('patch', applied);
-  }
-
-  private checkTypes(role: 'patch' | 'live', object: JsonObject): void {
-    const problems = typeProblems(object, this.shape, role === 'live' ? 'allowed' : 'refused');
-    if (problems === undefined) return;
-    const { namespace, name } = metadataOf(object);
-    const subject = `${textOf(namespace)}/${textOf(name)}; ${showKind(object)}`;
-    throw unclassified(`failed to create typed ${role} object (${subject}): ${problems}`);
-  }
+function refuseTypes(role: 'patch' | 'live', object: JsonObject, problems: string | undefined): void {
+  if (problems) throw unclassified(`failed to create typed ${role} object (${showObject(object)}): ${problems}`);
 }
 
 function validEntries(entries: ManagedFieldsEntry[] | undefined): Entry[] | undefined {
@@ -278,7 +278,7 @@ const narrow = (entries: Entry[], fieldsOf: (entry: Entry) => FieldSet | undefin
 const untouched = (set: FieldSet | undefined, { written, removed }: Changes): FieldSet | undefined =>
   difference(difference(set, written), removed);
 
-function withManagedFields(object: JsonObject, managedFields: ManagedFieldsEntry[] | undefined): JsonObject {
+export function withManagedFields(object: JsonObject, managedFields: ManagedFieldsEntry[] | undefined): JsonObject {
   const metadata = metadataOf(object);
   return metadata.managedFields === managedFields
     ? object
@@ -287,7 +287,13 @@ function withManagedFields(object: JsonObject, managedFields: ManagedFieldsEntry
 
 const textOf = (value: Json | undefined): string => (typeof value === 'string' ? value : '');
 
-function showKind({ apiVersion, kind }: JsonObject): string {
+/** As the errors of an apply name an object. */
+export function showObject(object: JsonObject): string {
+  const { namespace, name } = metadataOf(object);
+  return `${textOf(namespace)}/${textOf(name)}; ${showKind(object)}`;
+}
+
+export function showKind({ apiVersion, kind }: JsonObject): string {
   const parts = textOf(apiVersion).split('/');
   if (parts.length > 2) return '/, Kind=';
   return `${parts.length === 1 ? '/' : ''}${parts.join('/')}, Kind=${textOf(kind)}`;

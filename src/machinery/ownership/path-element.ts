@@ -13,10 +13,14 @@ import type { ListShape } from './shape.ts';
 /** A value that ownership cannot describe. */
 export class UntrackableError extends Error {}
 
+/** Unlike in the rest of an object, an exponent has two digits here. */
+const spell = (value: Json): string =>
+  typeof value === 'number' && !Number.isInteger(value) ? String(value).replace(/e-(\d)$/, 'e-0$1') : stringify(value);
+
 /** The element that names an item of a set or a map list. */
 export function itemElement(list: ListShape, item: Json): string {
   if (list.keys.length === 0) {
-    if (typeof item !== 'object') return `v:${stringify(item)}`;
+    if (typeof item !== 'object') return `v:${spell(item)}`;
     if (Array.isArray(item)) throw new UntrackableError('not supported: associative list with lists as elements');
     const what = item ? 'a map type' : 'an explicit null';
     throw new UntrackableError(`associative list without keys has an element that's ${what}`);
@@ -29,7 +33,7 @@ export function itemElement(list: ListShape, item: Json): string {
   for (const key of list.keys) {
     const own = getOwn(item, key.name);
     const value = own === undefined ? key.default : own;
-    if (value !== undefined) members += `${members && ','}${stringifyText(key.name)}:${stringify(value)}`;
+    if (value !== undefined) members += `${members && ','}${stringifyText(key.name)}:${spell(value)}`;
   }
   if (members) return `k:{${members}}`;
   throw new UntrackableError(
@@ -68,7 +72,9 @@ export function canonicalElement(element: string): string | undefined {
   if (simple && (simple[2] === undefined || (simple[1] ?? '') < simple[2])) return element;
   try {
     const value = contentOf(element);
-    if (sort === 'v' || isObject(value)) return `${sort}:${stringify(value)}`;
+    if (sort === 'v') return `v:${spell(value)}`;
+    if (isObject(value))
+      return `k:{${sortedEntries(value).map(([name, item]) => `${stringifyText(name)}:${spell(item)}`)}}`;
   } catch {
     // Refused below.
   }

@@ -14,42 +14,51 @@ import {
 import { itemElement } from './path-element.ts';
 import { type Shape, shapeUnder } from './shape.ts';
 import { statedFields } from './stated-fields.ts';
-import type { VersionFinder } from './version.ts';
+import { step, type Versioned, type Versions } from './version.ts';
 
 /**
  * Removes what an applier stated last time and nobody owns now. What nobody owns inside it, such as a default, goes
  * with it. `entries` already holds the applier's new entry.
  */
-export function prune(merged: JsonObject, last: Entry, entries: readonly Entry[], find: VersionFinder): JsonObject {
-  const lastVersion = find(last.apiVersion);
-  if (!lastVersion) return merged;
-  const { shape } = lastVersion;
-  const converted = lastVersion.convert(merged);
-  const released = withHolders(last.fieldsV1, shape);
+export function prune(merged: Versioned, last: Entry, entries: readonly Entry[], versions: Versions): JsonObject {
+  const whole = step('failed to convert merged object to last applied version', () =>
+    versions.convert(merged, last.apiVersion),
+  );
+  const released = withHolders(last.fieldsV1, whole.shape);
+  // Take all of it away, then put back what is still owned.
+  const owned = step('failed add back owned items', () => addBack(whole, without(whole, released), entries, versions));
+  const survivors = step(
+    'failed add back dangling items: failed to convert pruned object to last applied version',
+    () => versions.convert(owned, last.apiVersion),
+  );
+  const dropped = intersection(lostPaths(whole, survivors), released);
+  return versions.convert(without(whole, dropped), merged.apiVersion).object;
+}
 
-  // Take all of it away, then put back what is still owned, one version at a time.
-  let survivors = lastVersion.convertBack(without(converted, released, shape));
-  const ownedByVersion = new Map<string, (FieldSet | undefined)[]>([[last.apiVersion, []]]);
+function addBack(merged: Versioned, pruned: Versioned, entries: readonly Entry[], versions: Versions): Versioned {
+  // The version that was pruned comes first, since a conversion may need what its owners get back.
+  const ownedByVersion = new Map<string, (FieldSet | undefined)[]>([[pruned.apiVersion, []]]);
   for (const { apiVersion, fieldsV1 } of entries) {
     const sets = ownedByVersion.get(apiVersion) ?? [];
     sets.push(fieldsV1);
     ownedByVersion.set(apiVersion, sets);
   }
+  let [whole, survivors] = [merged, pruned];
   for (const [apiVersion, sets] of ownedByVersion) {
-    const version = find(apiVersion);
-    if (!version || sets.length === 0) continue;
-    const whole = version.convert(merged);
-    const lost = lostPaths(whole, version.convert(survivors), version.shape);
-    const unowned = difference(lost, withHolders(unionOfAll(sets), version.shape));
-    survivors = version.convertBack(without(whole, unowned, version.shape));
+    if (sets.length === 0) continue;
+    const convert = (role: string, object: Versioned): Versioned =>
+      step(`failed to convert ${role} object at version ${apiVersion}`, () => versions.convert(object, apiVersion));
+    whole = convert('merged', whole);
+    const lost = lostPaths(whole, convert('pruned', survivors));
+    survivors = without(whole, difference(lost, withHolders(unionOfAll(sets), whole.shape)));
   }
-
-  const dropped = intersection(lostPaths(converted, lastVersion.convert(survivors), shape), released);
-  return lastVersion.convertBack(without(converted, dropped, shape));
+  return survivors;
 }
 
-const lostPaths = (whole: JsonObject, part: JsonObject, shape: Shape): FieldSet | undefined =>
-  difference(withHolders(statedFields(whole, shape), shape), withHolders(statedFields(part, shape), shape));
+const pathsOf = ({ object, shape }: Versioned): FieldSet | undefined => withHolders(statedFields(object, shape), shape);
+
+const lostPaths = (whole: Versioned, part: Versioned): FieldSet | undefined =>
+  difference(pathsOf(whole), pathsOf(part));
 
 /** Adds the declared fields that lead to the set's paths. */
 function withHolders(set: FieldSet | undefined, { map, list }: Shape): FieldSet | undefined {
@@ -62,9 +71,9 @@ function withHolders(set: FieldSet | undefined, { map, list }: Shape): FieldSet 
   });
 }
 
-function without(object: JsonObject, paths: FieldSet | undefined, shape: Shape): JsonObject {
-  const rest = paths ? remove(object, paths, shape) : object;
-  return isObject(rest) ? rest : {};
+function without(whole: Versioned, paths: FieldSet | undefined): Versioned {
+  const rest = paths ? remove(whole.object, paths, whole.shape) : whole.object;
+  return { ...whole, object: isObject(rest) ? rest : {} };
 }
 
 /** A list or an object that loses everything becomes null. */

@@ -1,7 +1,8 @@
+import { withoutLiterals } from '../codec/decode.ts';
 import { quote, StatusError, tooLarge } from '../errors/status-error.ts';
-import { MAX_DEPTH } from '../json/exact-parser.ts';
+import { isMap, MAX_DEPTH } from '../json/exact-parser.ts';
 import { stringify } from '../json/stringify.ts';
-import { deepCopy, deepEqual, getOwn, isObject, type Json, type JsonObject, setOwn } from '../json/value.ts';
+import { deepEqual, getOwn, isObject, type Json, type JsonObject, setOwn } from '../json/value.ts';
 import { rejected, undecodable } from './errors.ts';
 
 const MAX_OPERATIONS = 10_000;
@@ -39,7 +40,7 @@ function readOperations(patch: Json): JsonObject[] {
   if (!Array.isArray(patch)) throw undecodable(patch, 'value of type []handlers.jsonPatchOp');
   return patch.map((operation) => {
     if (operation === null) return {};
-    if (!isObject(operation)) throw undecodable(operation, 'value of type handlers.jsonPatchOp');
+    if (!isMap(operation)) throw undecodable(operation, 'value of type handlers.jsonPatchOp');
     for (const key in operation) {
       const value = operation[key];
       if (value != null && typeof value !== 'string' && TEXT_FIELDS.includes(key)) {
@@ -109,11 +110,11 @@ class Draft {
     checkDepth(value, undefined);
     this.copiedBytes += Buffer.byteLength(stringify(value));
     if (this.copiedBytes > MAX_COPIED_BYTES) throw rejected();
-    return deepCopy(value);
+    return withoutLiterals(value);
   }
 }
 
-const isContainer = (value: Json | undefined): value is Container => typeof value === 'object' && value !== null;
+const isContainer = (value: Json | undefined): value is Container => Array.isArray(value) || isMap(value);
 
 const unescapeKey = (key: string): string => key.replaceAll('~1', '/').replaceAll('~0', '~');
 

@@ -113,7 +113,9 @@ function conclude(attempt: Attempt, object: KubeObject, old: KubeObject | undefi
   // A kind's own rule for names may allow what no URL could name.
   if (!old && !check.failed) check.at('metadata.name').matches(metadata.name, anyName);
 
-  check.throwIfFailed(groupOf(options.otherForm?.of.apiVersion ?? info.apiVersion), info.kind, metadata.name ?? '');
+  // A custom object is named by the type that it claims.
+  const { apiVersion = '', kind = '' } = info.custom ? object : info;
+  check.throwIfFailed(groupOf(options.otherForm?.of.apiVersion ?? apiVersion), kind, metadata.name ?? '');
   for (const warning of rules.warnings?.(object, old, attempt) ?? []) attempt.warn(warning);
 }
 

@@ -17,19 +17,23 @@ export async function save(
   object: KubeObject,
   old: Replaced | undefined,
 ): Promise<WriteResult | undefined> {
-  const { repository, definition } = attempt.request.target.resource;
+  const { repository, definition, info } = attempt.request.target.resource;
   const { collection } = repository;
   const { metadata } = object;
   // Admission and the kind's own rules may have left gaps, which upstream fills when it reads the object back.
-  definition.defaults?.(object, attempt.env.features);
-  if (old)
+  // A custom object then gets the defaults of the version that it is stored in, not those of this one.
+  const isConverted = info.custom && info.storedAs !== info.apiVersion;
+  if (!isConverted) definition.defaults?.(object, attempt.env.features);
+  // In kube-apiserver such an object never equals the one that was read, so clients see each such apply as a change.
+  const isUnpruned = repository.isUnpruned(object);
+  if (old && !isUnpruned)
     metadata.managedFields = asObject(withoutIdleTimestamps(asJson(old.object), asJson(object))).metadata.managedFields;
-  if (attempt.dryRun) return { object, created: !old };
+  if (attempt.dryRun) return { object: await repository.readBack(object), created: !old };
 
   const stored = repository.toStored(object);
   const encoded = encode(attempt, stored instanceof Promise ? await stored : stored);
   const key = keyOf(metadata.name ?? '', metadata.namespace);
-  if (old && encoded.isSameAs(old.entry)) {
+  if (old && (isConverted || !isUnpruned) && encoded.isSameAs(old.entry)) {
     // Writing an object as it is moves it to the current storage version and encryption key.
     if (await collection.store.isStoredAs(collection, old.entry, encoded, attempt.request.deadline)) return old;
   }

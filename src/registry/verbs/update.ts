@@ -67,7 +67,7 @@ export function update(registry: Registry, request: WriteRequest, transform: Tra
     const entry = repository.collection.get(key);
     if (!entry && !transform.creates) throw notFound(info, name);
     const old = entry && { entry, object: repository.decode(entry) };
-    const live = old && target.show(old.object, true);
+    const live = old && target.show(old.object, 'write');
     const attempt = new Attempt(registry, request, isFirst);
     if (attempt.keepsInStep) await OTHERS;
     const next = transform.next(live);
@@ -117,7 +117,7 @@ async function change(attempt: Attempt, object: KubeObject, replaced: Replaced):
   const validating = validate(attempt, object, old);
   if (validating || attempt.keepsInStep) await validating;
   const admitting = attempt.registry.admission.validate(
-    attempt.forAdmission('UPDATE', target.show(object), target.show(old)),
+    attempt.forAdmission('UPDATE', target.show(object, 'admission'), target.show(old, 'admission')),
   );
   if (admitting || attempt.keepsInStep) await admitting;
 

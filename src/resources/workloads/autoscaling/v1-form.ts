@@ -4,9 +4,10 @@ import type * as v2 from '#catalog/types/autoscaling.v2.ts';
 import type { Catalog } from '../../../machinery/catalog/catalog.ts';
 import { decodeValue } from '../../../machinery/codec/decode.ts';
 import { encodeJson } from '../../../machinery/codec/encode-json.ts';
-import { DecodeError } from '../../../machinery/json/exact-parser.ts';
+import { DecodeError, isMap } from '../../../machinery/json/exact-parser.ts';
 import { parseJson } from '../../../machinery/json/parse.ts';
-import type { Json } from '../../../machinery/json/value.ts';
+import type { Json, JsonObject } from '../../../machinery/json/value.ts';
+import type { Schema } from '../../../machinery/schema/schema.ts';
 import { internalForm } from '../../../machinery/validation/internal-form.ts';
 import { defineForm, type ResourceDefinition } from '../../../registry/definition.ts';
 import { autoscalers, CARRIED, cpuMetric, defaultBehavior, withoutCarried } from './autoscalers.ts';
@@ -26,6 +27,9 @@ const TYPES: Readonly<Record<keyof Carried, string>> = {
   conditions: '[]autoscaling.v1.HorizontalPodAutoscalerCondition',
 };
 
+/** The annotation that `defaults` adds gives each reading an average value, which the client did not send. */
+const sentStatus = new WeakMap<v1.HorizontalPodAutoscalerStatus, v2.HorizontalPodAutoscalerStatus>();
+
 export const autoscalersV1: ResourceDefinition = defineForm<v2.HorizontalPodAutoscaler, v1.HorizontalPodAutoscaler>(
   'autoscaling/v1',
   'horizontalpodautoscalers',
@@ -33,11 +37,14 @@ export const autoscalersV1: ResourceDefinition = defineForm<v2.HorizontalPodAuto
     of: autoscalers,
     defaults(shown, _features, catalog) {
       shown.spec.minReplicas ??= 1;
-      Object.assign(shown, toV1(toV2(shown, catalog), catalog));
+      const stored = toV2(shown, catalog);
+      Object.assign(shown, toV1(stored, catalog));
+      sentStatus.set(shown.status, stored.status);
     },
-    read: (stored, _forWrite, catalog) => toV1(stored, catalog),
+    read: (stored, _purpose, catalog) => toV1(stored, catalog),
     write(shown, _old, catalog) {
       const stored = toV2(shown, catalog);
+      stored.status = sentStatus.get(shown.status) ?? stored.status;
       const { behavior } = stored.spec;
       // Rules that came without policies get no defaults, and are refused.
       if (behavior && [behavior.scaleUp, behavior.scaleDown].every((rules) => !rules || rules.policies))
@@ -78,6 +85,18 @@ function toV1({ metadata, spec, status }: v2.HorizontalPodAutoscaler, catalog: C
   };
 }
 
+/** Unlike a request, an annotation is read with no regard to the case of its field names. */
+function withDeclaredCase(schema: Schema, value: Json): Json {
+  if (schema.kind === 'list' && Array.isArray(value)) return value.map((item) => withDeclaredCase(schema.items, item));
+  if (schema.kind !== 'struct' || !isMap(value)) return value;
+  const renamed: JsonObject = {};
+  for (const [key, item = null] of Object.entries(value)) {
+    const field = schema.fields.find(({ name }) => name.toLowerCase() === key.toLowerCase());
+    if (field) renamed[field.name] = withDeclaredCase(field.schema, item);
+  }
+  return renamed;
+}
+
 /** A malformed annotation counts as absent. */
 function carried<Part extends keyof Carried>(
   { metadata }: v1.HorizontalPodAutoscaler,
@@ -86,10 +105,10 @@ function carried<Part extends keyof Carried>(
 ): Carried[Part] | undefined {
   const text = metadata.annotations?.[CARRIED[part]];
   if (text === undefined) return undefined;
-  // The behavior is written with Go's field names, and read with either those or JSON's.
-  const json = part === 'behavior' ? text.replace(/"[A-Z](?=\w{0,40}"\s*:)/g, (start) => start.toLowerCase()) : text;
+  const schema = catalog.type(TYPES[part]);
   try {
-    return (decodeValue(catalog.type(TYPES[part]), parseJson(json).value) ?? undefined) as Carried[Part] | undefined;
+    const { value } = parseJson(text, { typed: true });
+    return (decodeValue(schema, withDeclaredCase(schema, value)) ?? undefined) as Carried[Part] | undefined;
   } catch (error) {
     if (error instanceof DecodeError) return undefined;
     throw error;
