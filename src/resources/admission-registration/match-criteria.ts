@@ -2,7 +2,7 @@
 import type { MatchResources, NamedRuleWithOperations } from '#catalog/types/admissionregistration.v1.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { pathSegment } from '../../machinery/validation/formats.ts';
-import { checkLabelSelector } from '../../machinery/validation/labels.ts';
+import { checkLabelSelector, type SelectorLeniency } from '../../machinery/validation/labels.ts';
 
 export const API_VERSION = 'admissionregistration.k8s.io/v1';
 export const FAILURE_POLICIES = ['Fail', 'Ignore'];
@@ -28,9 +28,13 @@ export function checkCriteria(criteria: MatchResources, check: Check): void {
   check.at('excludeResourceRules').each(criteria.excludeResourceRules, checkRule);
 }
 
-export function checkSelectors({ namespaceSelector, objectSelector }: MatchResources, check: Check): void {
-  checkLabelSelector(namespaceSelector, check.at('namespaceSelector'));
-  checkLabelSelector(objectSelector, check.at('objectSelector'));
+export function checkSelectors(
+  { namespaceSelector, objectSelector }: MatchResources,
+  check: Check,
+  allow?: SelectorLeniency,
+): void {
+  checkLabelSelector(namespaceSelector, check.at('namespaceSelector'), allow);
+  checkLabelSelector(objectSelector, check.at('objectSelector'), allow);
 }
 
 export function checkRule(rule: NamedRuleWithOperations, check: Check): void {
