@@ -1,8 +1,13 @@
+import { createPrivateKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { readToken, SigningKey } from '../src/authn/signing-keys.ts';
+import { patchWith, REGISTRATION, rule } from './support/admission.ts';
 import { fileWith, peerWith, serverWith } from './support/configured.ts';
-import { scratchFolder } from './support/server.ts';
+import { mockServer } from './support/mock-server.ts';
+import { pki, scratchFolder } from './support/server.ts';
 
 const SECRETS = '/api/v1/namespaces/default/secrets';
 const CONFIG_MAPS = '/api/v1/namespaces/default/configmaps';
@@ -73,7 +78,7 @@ test('a policy and PodSecurity add what they would have refused', async () => {
       matchConstraints: {
         resourceRules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['podtemplates'] }],
       },
-      validations: [{ expression: 'true' }, { expression: 'false', message: 'never' }],
+      validations: [{ expression: 'true' }, { expression: 'false', message: 'never' }, { expression: '1 == 2' }],
       auditAnnotations: [{ key: 'name', valueExpression: 'string(object.metadata.name)' }],
     };
     await api.must.post(`${registration}/validatingadmissionpolicies`, { metadata: { name: 'p' }, spec });
@@ -90,6 +95,125 @@ test('a policy and PodSecurity add what they would have refused', async () => {
       '[{"message":"never","policy":"p","binding":"b","expressionIndex":1,"validationActions":["Audit"]}]',
     'pod-security.kubernetes.io/audit-violations': expect.stringContaining('hostPID=true'),
   });
+});
+
+test('an event has the fields that kube-apiserver gives it', async () => {
+  const patch = { metadata: { managedFields: [{}] } };
+  const [, table, patched, missing, deleted, forwarded] = await audited([{ level: 'RequestResponse' }], async (api) => {
+    await api.must.post(CONFIG_MAPS, { metadata: { name: 'c' }, data: { a: 'b' } });
+    await api.get(CONFIG_MAPS, { accept: 'application/json;as=Table;g=meta.k8s.io;v=v1' });
+    await api.patch(`${CONFIG_MAPS}/c`, patch);
+    await api.get(`${CONFIG_MAPS}/none`);
+    await api.delete(`${CONFIG_MAPS}/c`, { gracePeriodSeconds: 1 });
+    await api.get('/api/v1/endpoints', {
+      'x-forwarded-for': '127.0.0.7, 127.0.0.7,0:0::1',
+      'user-agent': 'a'.repeat(1025),
+    });
+  });
+  expect(table.responseObject.rows[0].object.metadata).not.toHaveProperty('managedFields');
+  expect(patched.requestObject).toEqual(patch);
+  expect(missing.responseStatus.details).toEqual({ name: 'none', kind: 'configmaps' });
+  expect(deleted.requestObject.apiVersion).toBe('meta.k8s.io/__internal');
+  expect(forwarded).toMatchObject({
+    sourceIPs: ['127.0.0.7', '127.0.0.7', '::1', '127.0.0.1'],
+    userAgent: `${'a'.repeat(1024)}...TRUNCATED`,
+    annotations: { 'k8s.io/deprecated': 'true' },
+  });
+});
+
+test('a token can be traced to its request, and an old kind of token stands out', async () => {
+  const accounts = '/api/v1/namespaces/default/serviceaccounts';
+  const key = new SigningKey(createPrivateKey(pki.files['sa.key']));
+  const rules = [
+    { level: 'Metadata', resources: [{ resources: ['serviceaccounts/token'] }] },
+    { level: 'Metadata', verbs: ['get'] },
+  ];
+  let id = '';
+  const [issued, stale, manual, generated] = await audited(rules, async (api) => {
+    const { metadata } = await api.must.post(accounts, { metadata: { name: 'a' } });
+    const { claims } = readToken((await api.must.post(`${accounts}/a/token`, { spec: {} })).status.token);
+    id = claims.jti;
+    const own = { ...claims['kubernetes.io'], warnafter: claims.iat - 100 };
+    await api.as({ token: key.sign({ ...claims, 'kubernetes.io': own }) }).get('/api');
+    const fields = {
+      namespace: 'default',
+      'secret.name': 's',
+      'service-account.name': 'a',
+      'service-account.uid': metadata.uid,
+    };
+    const named = Object.entries(fields).map(([name, value]) => [`kubernetes.io/serviceaccount/${name}`, value]);
+    const token = key.sign({ iss: 'kubernetes/serviceaccount', sub: claims.sub, ...Object.fromEntries(named) });
+    await api.must.post(SECRETS, { metadata: { name: 's' }, stringData: { token } });
+    expect((await api.as({ token }).get('/api')).headers.warning).toBeUndefined();
+    await api.must.patch(`${accounts}/a`, { secrets: [{ name: 's' }] });
+    expect((await api.as({ token }).get('/api')).headers.warning).toMatch('instead of auto-generated');
+  });
+  expect(issued.annotations['authentication.kubernetes.io/issued-credential-id']).toBe(`JTI=${id}`);
+  expect(stale.user.extra['authentication.kubernetes.io/credential-id']).toEqual([`JTI=${id}`]);
+  expect(stale.annotations['authentication.k8s.io/stale-token']).toMatch(
+    /^subject: system:serviceaccount:default:a, seconds after warning threshold: 1\d\d$/,
+  );
+  expect(manual.annotations).toMatchObject({
+    'authentication.k8s.io/legacy-token': 'system:serviceaccount:default:a',
+    'authentication.k8s.io/legacy-token-manual-secret': 's',
+  });
+  expect(generated.annotations['authentication.k8s.io/legacy-token-autogenerated-secret']).toBe('s');
+});
+
+test('webhooks leave what they said, changed and failed at, and a patch only where bodies are recorded', async () => {
+  const operation = { op: 'add', path: '/metadata/labels', value: { a: 'b' } };
+  const { port, caBundle } = await mockServer(async ({ url, body }) => {
+    if (url.startsWith('/broken')) return sleep(510, { status: 500 });
+    const { request, ...header } = JSON.parse(body);
+    const said = { auditAnnotations: { key: 'value', 'other/key': 'dropped' }, ...patchWith(operation) };
+    return { body: { ...header, response: { uid: request.uid, allowed: true, ...said } } };
+  });
+  const hook = (name, resources = ['configmaps', 'secrets']) => ({
+    name: `${name}.example.com`,
+    clientConfig: { url: `https://127.0.0.1:${port}/${name}`, caBundle },
+    rules: resources.map((resource) => rule(resource)),
+    failurePolicy: 'Ignore',
+    sideEffects: 'None',
+    admissionReviewVersions: ['v1'],
+  });
+  const rules = [
+    { level: 'Metadata', resources: [{ resources: ['secrets'] }] },
+    { level: 'Request', namespaces: ['default'] },
+  ];
+  const [configMap, secret] = await audited(rules, async (api) => {
+    const add = (type, ...webhooks) =>
+      api.must.post(`${REGISTRATION}/${type}webhookconfigurations`, { metadata: { name: 'c' }, webhooks });
+    await add('mutating', hook('unused', ['pods']), hook('labels'));
+    await add('validating', hook('unused', ['pods']), hook('broken', ['configmaps']));
+    for (const path of [CONFIG_MAPS, SECRETS]) await api.must.post(path, { metadata: { name: 'a' } });
+  });
+  const whose = '"configuration":"c","webhook":"labels.example.com"';
+  const always = {
+    'labels.example.com/key': 'value',
+    'mutation.webhook.admission.k8s.io/round_0_index_1': `{${whose},"mutated":true}`,
+  };
+  expect(configMap.annotations).toMatchObject({
+    ...always,
+    'patch.webhook.admission.k8s.io/round_0_index_1': `{${whose},"patch":[${JSON.stringify(operation)}],"patchType":"JSONPatch"}`,
+    'failed-open.validating.webhook.admission.k8s.io/round_0_index_0': 'broken.example.com',
+    'apiserver.latency.k8s.io/validating-webhook': expect.stringMatching(/s$/),
+    'apiserver.latency.k8s.io/total': expect.stringMatching(/s$/),
+  });
+  expect(secret.annotations).toMatchObject(always);
+  expect(Object.keys(secret.annotations).join()).not.toMatch(/patch|other/);
+});
+
+test('in a blocking mode, a backend that falls behind holds requests back and loses nothing', async () => {
+  const peer = await peerWith(() => sleep(20, {}));
+  const api = await serverWith({
+    'audit-policy-file': policy([{ level: 'Metadata', omitStages: ['RequestReceived'] }]),
+    'audit-webhook-config-file': peer.kubeconfig(),
+    'audit-webhook-mode': 'blocking',
+    'audit-webhook-batch-buffer-size': 2,
+  });
+  for (let count = 0; count < 12; count++) await api.must.get('/api');
+  await api.stop();
+  expect(peer.received.flatMap(({ body }) => body.items)).toHaveLength(12);
 });
 
 test('a watch has three stages under one id', async () => {

@@ -14,6 +14,11 @@ async function whoIs(client, headers?) {
   return status === 403 ? /User "(.*?)" cannot/.exec(body.message)[1] : status;
 }
 
+test('a token after two spaces is ignored, with a warning', async () => {
+  const { headers, status } = await api.as({}).get('/api', { authorization: 'Bearer  token' });
+  expect([status, headers.warning]).toEqual([403, expect.stringContaining('extra space before the bearer token')]);
+});
+
 describe('certificates', () => {
   test('name their user, and with none a client is anonymous', async () => {
     expect(await whoIs(await api.asUser('jö'))).toBe('jö');

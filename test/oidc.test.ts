@@ -1,6 +1,7 @@
 import { constants, createHmac, generateKeyPairSync, sign } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { fileWith, ISSUER, peerWith, rewrite, serverWith, userOf } from './support/configured.ts';
+import { mockServer } from './support/mock-server.ts';
 import { pki } from './support/server.ts';
 
 const rsa = generateKeyPairSync('rsa', { modulusLength: 2048 });
@@ -10,17 +11,26 @@ const seconds = () => Math.floor(Date.now() / 1000);
 
 async function provider() {
   const pairs = [rsa, ec];
+  const state = { isDown: false };
   const { url } = await peerWith((_, request) =>
-    request.url === '/keys'
-      ? { keys: pairs.map(({ publicKey }) => publicKey.export({ format: 'jwk' })) }
-      : { issuer: url, jwks_uri: `${url}/keys` },
+    state.isDown
+      ? 503
+      : request.url === '/keys'
+        ? { keys: pairs.map(({ publicKey }) => publicKey.export({ format: 'jwk' })) }
+        : { issuer: url, jwks_uri: `${url}/keys` },
   );
   function token(claims = {}, alg = 'RS256', { privateKey: key } = rsa) {
     const signed = `${encode({ alg })}.${encode({ iss: url, aud: 'cluster', sub: 'jo', exp: seconds() + 600, ...claims })}`;
     const pss = alg === 'PS256' && { padding: constants.RSA_PKCS1_PSS_PADDING, saltLength: 32 };
     return `${signed}.${sign('sha256', Buffer.from(signed), { key, dsaEncoding: 'ieee-p1363', ...pss }).toString('base64url')}`;
   }
-  return { url, token, pairs, issuer: { url, audiences: ['cluster'], certificateAuthority: pki.files['ca.crt'] } };
+  return {
+    url,
+    token,
+    pairs,
+    state,
+    issuer: { url, audiences: ['cluster'], certificateAuthority: pki.files['ca.crt'] },
+  };
 }
 
 const configuration = (fields) => ({
@@ -60,7 +70,7 @@ describe('by flags', () => {
       'from another issuer': token({ iss: `${url}/other` }),
       'without the required claim': token({ sub: 'al' }),
       'with groups that are not strings': token({ teams: [1] }),
-      'with groups kept elsewhere': token({ _claim_names: { teams: 'source' } }),
+      'with groups kept nowhere': token({ _claim_names: { teams: 'source' } }),
       'by an algorithm that is not listed': token({}, 'ES256', ec),
       altered: `${header}.${token({ teams: 'admins' }).split('.')[1]}.${signature}`,
       unsigned: `${encode({ alg: 'none' })}.${claims}.`,
@@ -68,6 +78,50 @@ describe('by flags', () => {
     };
     for (const [name, each] of Object.entries(bad)) expect(await userOf(api.as({ token: each })), name).toBe(401);
     expect(api.logs.join('')).not.toContain(claims);
+  });
+
+  test('standard claims have the types that kube-apiserver reads', async () => {
+    const { url, token } = await provider();
+    const api = await serverWith(flagsFor(url));
+    const isAccepted = async (claims) => (await userOf(api.as({ token: token(claims) }))) !== 401;
+    const later = seconds() + 600;
+    for (const claims of [{ nbf: null }, { exp: `${later}` }, { exp: later + 0.5 }, { aud: ['cluster', null] }])
+      expect(await isAccepted(claims), JSON.stringify(claims)).toBe(true);
+    const bad = [{ iat: 'now' }, { iat: null }, { exp: ` ${later}` }, { exp: '1' }, { EXP: 1 }, { nonce: 1 }];
+    for (const claims of [...bad, { aud: ['cluster', 1] }, { _claim_names: 1 }, { _claim_sources: { a: 1 } }])
+      expect(await isAccepted(claims), JSON.stringify(claims)).toBe(false);
+  });
+
+  test('groups are fetched from where the token says that they are kept', async () => {
+    const [{ url, token }, other] = [await provider(), await provider()];
+    const answers = {
+      '/good': other.token({ teams: ['far'] }),
+      '/forged': other.token({ teams: ['far'] }, 'RS256', generateKeyPairSync('rsa', { modulusLength: 2048 })),
+      '/expired': other.token({ teams: ['far'], exp: 1 }),
+      '/without': other.token(),
+    };
+    const source = await mockServer((call) => (call.url in answers ? { body: answers[call.url] } : { status: 500 }));
+    const api = await serverWith({ ...flagsFor(url), 'oidc-groups-claim': 'teams' });
+    const keptAt = (path, claims = {}) => {
+      const sources = { a: { endpoint: `https://127.0.0.1:${source.port}${path}`, access_token: 'pass' } };
+      return userOf(api.as({ token: token({ _claim_names: { teams: 'a' }, _claim_sources: sources, ...claims }) }));
+    };
+    expect((await keptAt('/good')).groups).toEqual(['far', 'system:authenticated']);
+    expect(source.calls[0].headers.authorization).toBe('Bearer pass');
+    expect((await keptAt('/good', { teams: 'near' })).groups).toEqual(['near', 'system:authenticated']);
+    for (const path of ['/forged', '/expired', '/without', '/down']) expect(await keptAt(path), path).toBe(401);
+  });
+
+  test("a provider's redirects are followed", async () => {
+    const { url, token } = await provider();
+    const moved = await mockServer((call) =>
+      call.url === '/new'
+        ? { body: { issuer: iss, jwks_uri: `${url}/keys` } }
+        : { status: 301, headers: { location: '/new' } },
+    );
+    const iss = `https://127.0.0.1:${moved.port}`;
+    const api = await serverWith(flagsFor(iss));
+    expect((await userOf(api.as({ token: token({ iss }) }))).username).toBe(`${iss}#jo`);
   });
 
   test('an address must not be unverified', async () => {
@@ -128,6 +182,27 @@ describe('by a configuration file', () => {
     expect((await userOf(jo)).username).toBe('first:jo');
     rewrite(path, prefixing('second:'));
     await expect.poll(async () => (await userOf(jo)).username).toBe('second:jo');
+  });
+
+  test('a reload locks nobody out, and lets no anonymous request in', async () => {
+    const { issuer, token, state } = await provider();
+    const file = (prefix, change = {}, anonymous = { enabled: false }) =>
+      configuration({
+        anonymous,
+        jwt: [{ issuer: { ...issuer, ...change }, claimMappings: { username: { claim: 'sub', prefix } } }],
+      });
+    const path = fileWith(file('first:'));
+    const api = await serverWith({ 'authentication-config': path });
+    const nameOf = async () => (await userOf(api.as({ token: token() }))).username;
+    expect(await nameOf()).toBe('first:jo');
+    state.isDown = true;
+    rewrite(path, file('second:'));
+    await expect.poll(nameOf).toBe('second:jo');
+    rewrite(path, file('third:', { certificateAuthority: pki.files['admin.crt'] }));
+    await expect.poll(() => api.logs.join('')).toContain('cannot fetch the keys');
+    rewrite(path, file('third:', {}, { enabled: true }));
+    await expect.poll(() => api.logs.join('')).toContain('anonymous: changed from initial configuration file');
+    expect([await nameOf(), (await api.as({}).get('/livez')).status]).toEqual(['second:jo', 401]);
   });
 
   test('anonymous requests can be limited to some paths', async () => {

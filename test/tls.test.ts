@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { Authority } from '../src/server/pki.ts';
 import { ca, issue, keyUsage, showing, usages } from './support/certificates.ts';
 import { fileWith, rewrite, serverWith, userOf } from './support/configured.ts';
+import { mockServer } from './support/mock-server.ts';
 import { pki } from './support/server.ts';
 
 /** The common name of the certificate that the server shows. */
@@ -94,6 +95,26 @@ test.each([
     expect(String((await once(socket, 'data'))[0])).toMatch(/^HTTP\/1.1 200/);
     socket.destroy();
   }
+});
+
+test('a renewed client certificate is shown to a webhook', async () => {
+  const [first, second] = [await pki.ca.client('first'), await pki.ca.client('second')];
+  const [certificate, key] = [fileWith(first.certificate), fileWith(first.key)];
+  const hook = await mockServer(() => ({ body: { status: {} } }));
+  const cluster = { server: `https://127.0.0.1:${hook.port}`, 'certificate-authority-data': hook.caBundle };
+  const user = { 'client-certificate': certificate, 'client-key': key };
+  const kubeconfig = fileWith({ clusters: [{ cluster }], users: [{ user }] });
+  const api = await serverWith({ 'authentication-token-webhook-config-file': kubeconfig });
+  onTestFinished(() => void vi.useRealTimers());
+  for (const [path, text] of [
+    [certificate, second.certificate],
+    [key, second.key],
+  ]) {
+    rewrite(path, text);
+    vi.setSystemTime(Date.now() + 6000);
+    await userOf(api.as({ token: `token-${Date.now()}` }));
+  }
+  expect(hook.calls.map(({ client }) => client)).toEqual(['first', 'second']);
 });
 
 test('TLS 1.2 can be refused', async () => {

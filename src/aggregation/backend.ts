@@ -11,8 +11,8 @@ const AGGREGATOR: User = { name: 'system:kube-aggregator', groups: ['system:mast
 export interface Dialer {
   readonly outbound: Outbound;
   readonly services: ServiceResolver;
-  /** The front proxy's certificate, for which backends believe the identity headers. */
-  readonly identity: KeyPair | undefined;
+  /** The front proxy's certificate, for which backends believe the identity headers. It is renewed in place. */
+  identity: KeyPair | undefined;
 }
 
 /** Node writes a header's characters one to a byte. */

@@ -30,6 +30,7 @@ export class Queue {
   private length = 0;
   private dropped = 0;
   private timer: NodeJS.Timeout | undefined;
+  private newest: Promise<boolean> | undefined;
   private flushing: Promise<void> | undefined;
 
   constructor(
@@ -38,24 +39,40 @@ export class Queue {
     private readonly log: Logger,
   ) {}
 
+  /** In a blocking mode, new requests wait for a backend that has fallen behind. */
+  get holdsBack(): boolean {
+    return this.delivery.mode !== 'batch' && this.fullness >= 1;
+  }
+
+  /** Resolves when the events that wait now have been dealt with. */
+  async caughtUp(): Promise<void> {
+    await this.newest;
+  }
+
   /** Resolves to whether the event was written. */
   add(event: string): Promise<boolean> {
-    const { mode, bufferSize, batchSize, waitMs } = this.delivery;
-    if (this.waiting.length >= bufferSize || this.length > MAX_WAITING_LENGTH) {
+    const { mode, batchSize, waitMs } = this.delivery;
+    // Requests that are under way, are refused or give up waiting leave events too, so those have room of their own.
+    if (this.fullness >= (mode === 'batch' ? 1 : 2)) {
       if (this.dropped++ === 0) this.log.error('Audit events are being dropped, since a backend is too slow');
       return Promise.resolve(false);
     }
-    return new Promise((settle) => {
+    this.newest = new Promise((settle) => {
       this.waiting.push({ event, settle });
       this.length += event.length;
       if (mode !== 'batch' || this.waiting.length >= batchSize) void this.flush();
       else this.timer ??= setTimeout(() => this.flush(), waitMs).unref();
     });
+    return this.newest;
   }
 
   async close(): Promise<void> {
     await this.flush();
     await this.backend.close?.();
+  }
+
+  private get fullness(): number {
+    return Math.max(this.waiting.length / this.delivery.bufferSize, this.length / MAX_WAITING_LENGTH);
   }
 
   private flush(): Promise<void> | undefined {

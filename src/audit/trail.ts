@@ -1,17 +1,21 @@
-import { isIP } from 'node:net';
-import type { Access } from '../contracts/authorizer.ts';
+import type { Access, Decision } from '../contracts/authorizer.ts';
 import type { User } from '../contracts/user.ts';
-import { type Exchange, headerText } from '../http/exchange.ts';
+import { type Exchange, headerText, headerValues } from '../http/exchange.ts';
 import { internalError } from '../machinery/errors/status-error.ts';
+import { formatIp, parseIp } from '../machinery/ip.ts';
 import { parseOwnJson } from '../machinery/json/parse.ts';
 import { stringify } from '../machinery/json/stringify.ts';
 import { isObject, type Json, type JsonObject } from '../machinery/json/value.ts';
 import { asJson } from '../machinery/object.ts';
 import { formatMicroTime } from '../machinery/time.ts';
+import type { Trace } from '../observability/trace.ts';
+import { latencyAnnotations } from './latency.ts';
 import type { Rule, Stage } from './policy.ts';
 import type { Queue } from './queue.ts';
 
-const MAX_USER_AGENT_LENGTH = 1024;
+const MAX_USER_AGENT_BYTES = 1024;
+const MAX_FORWARDED_HOPS = 1024;
+const IDENTITY = ['namespace', 'name', 'uid', 'resourceVersion'] as const;
 
 export interface AuditedRequest {
   readonly exchange: Exchange;
@@ -19,6 +23,8 @@ export interface AuditedRequest {
   readonly auditId: string;
   readonly receivedAt: number;
   readonly isLongRunning: boolean;
+  readonly trace: Trace;
+  readonly earlyAnnotations: Iterable<[key: string, value: string]> | undefined;
 }
 
 const timestamp = (milliseconds: number): string =>
@@ -28,10 +34,28 @@ const userInfo = (user: User | undefined): object =>
   user ? { username: user.name, uid: user.uid, groups: user.groups, extra: user.extra } : {};
 
 /** Only the last is certain: a client can claim any others. */
-function sourceIps({ headers, socket }: Exchange): string[] {
-  const claimed = `${headers['x-forwarded-for'] ?? ''},${headers['x-real-ip'] ?? ''}`.split(',', 32);
-  const peer = socket.remoteAddress?.replace(/^::ffff:(?=\d+\.)/, '') ?? '';
-  return [...new Set(claimed.map((each) => each.trim()).filter((each) => isIP(each) && each !== peer)), peer];
+function sourceIps(exchange: Exchange): string[] {
+  const addresses = (texts: readonly (string | undefined)[]): string[] =>
+    texts.flatMap((text) => parseIp(text?.trim()) ?? []).map(formatIp);
+  const hops = addresses(headerValues(exchange, 'x-forwarded-for')[0]?.split(',', MAX_FORWARDED_HOPS) ?? []);
+  const [real] = addresses(headerValues(exchange, 'x-real-ip').slice(0, 1));
+  if (real && !hops.includes(real)) hops.push(real);
+  const [peer] = addresses([exchange.socket.remoteAddress?.split('%')[0]]);
+  return peer && peer !== hops.at(-1) ? [...hops, peer] : hops;
+}
+
+function userAgentOf({ headers: { 'user-agent': sent = '' } }: Exchange): string | undefined {
+  const text = headerText(sent.slice(0, MAX_USER_AGENT_BYTES));
+  return sent.length > MAX_USER_AGENT_BYTES ? `${text}...TRUNCATED` : text || undefined;
+}
+
+/** The object, the items of a list, and those in the rows of a Table. */
+function omitManagedFields(value: Json): void {
+  if (!isObject(value)) return;
+  const listed = (list: Json | undefined): Json[] => (Array.isArray(list) ? list : []);
+  const inRows = value.kind === 'Table' ? listed(value.rows).map((row) => isObject(row) && row.object) : [];
+  for (const object of [value, ...listed(value.items), ...inRows])
+    if (isObject(object) && isObject(object.metadata)) object.metadata.managedFields = undefined;
 }
 
 /** The events of one request. It watches the exchange for the start and the end of the answer. */
@@ -61,15 +85,17 @@ export class Trail {
       verb: access.verb,
       user: userInfo(user),
       sourceIPs: sourceIps(exchange),
-      userAgent: headerText(exchange.headers['user-agent'] ?? '').slice(0, MAX_USER_AGENT_LENGTH) || undefined,
+      userAgent: userAgentOf(exchange),
       objectRef: this.objectRef,
       requestReceivedTimestamp: timestamp(receivedAt),
     };
+    for (const [key, value] of request.earlyAnnotations ?? []) this.annotate(key, value);
     exchange.onAnswer = (code) => this.answered(code);
   }
 
   /** Throws a 500 if the request may not go on unrecorded. */
   async begin(): Promise<void> {
+    for (const queue of this.queues) if (queue.holdsBack) await queue.caughtUp();
     const writes = this.emit('RequestReceived');
     for (const [index, written] of writes.entries()) {
       const mode = this.queues[index]?.delivery.mode;
@@ -81,7 +107,9 @@ export class Trail {
   /** After the work is done, even if the client left before: what it wrote was still written. */
   end(): void {
     if (!this.user) return;
-    this.request.exchange.onClose(() => {
+    const { exchange, isLongRunning, trace } = this.request;
+    if (!isLongRunning) for (const [key, value] of latencyAnnotations(trace)) this.annotate(key, value);
+    exchange.onClose(() => {
       this.event.responseStatus ??= { metadata: {}, status: 'Success', message: 'Connection closed early', code: 200 };
       this.emit('ResponseComplete');
     });
@@ -91,21 +119,33 @@ export class Trail {
     this.event.impersonatedUser = userInfo(user);
   }
 
-  /** The first value for a key stays. */
-  annotate(key: string, value: string): void {
-    if (!this.annotations.has(key)) this.annotations.set(key, value);
+  /** The first value for a key stays. One for the level `Request` is left out where bodies are. */
+  annotate(key: string, value: string, level?: 'Request'): void {
+    if (!this.annotations.has(key) && !(level && this.rule.level === 'Metadata')) this.annotations.set(key, value);
   }
 
-  /** `json` is asked only if the policy wants bodies. */
-  received(json: () => string, metadata?: { name?: string; uid?: string; resourceVersion?: string }): void {
-    for (const key of ['name', 'uid', 'resourceVersion'] as const)
-      if (this.objectRef && metadata?.[key]) this.objectRef[key] ??= metadata[key];
-    if (this.rule.level !== 'Metadata') this.event.requestObject ??= this.logged(json());
+  decided({ verdict, reason = '', error }: Decision): void {
+    const hasFailed = verdict !== 'allow' && error;
+    if (!hasFailed) this.annotate('authorization.k8s.io/decision', verdict === 'allow' ? 'allow' : 'forbid');
+    this.annotate('authorization.k8s.io/reason', hasFailed ? 'internal error' : reason);
   }
 
-  /** `json` is asked only if the policy wants answers, and gives nothing for one that is too large. */
-  responding(json: () => string | undefined, status?: object): void {
-    this.status = status && { ...asJson(status), kind: undefined, apiVersion: undefined };
+  deprecated(removedIn: string | undefined): void {
+    this.annotate('k8s.io/deprecated', 'true');
+    if (removedIn) this.annotate('k8s.io/removed-release', removedIn);
+  }
+
+  /** `json` is asked only if the policy wants bodies. One without `metadata`, such as a patch, is kept as it is. */
+  received(json: () => string, metadata?: Partial<Record<(typeof IDENTITY)[number], string>>): void {
+    for (const key of IDENTITY) if (this.objectRef && metadata?.[key]) this.objectRef[key] ??= metadata[key];
+    if (this.rule.level !== 'Metadata')
+      this.event.requestObject ??= metadata ? this.logged(json()) : parseOwnJson(json());
+  }
+
+  /** `json` is asked only for a Status or if the policy wants answers, and gives nothing for one that is too large. */
+  responding(json: () => string | undefined, isStatus = false): void {
+    const status = isStatus ? parseOwnJson(json() ?? '{}') : undefined;
+    this.status = isObject(status) ? { ...status, kind: undefined, apiVersion: undefined, metadata: {} } : undefined;
     if (this.rule.level !== 'RequestResponse') return;
     const text = json();
     if (text === undefined) this.annotate('audit.k8s.io/truncated', 'true');
@@ -114,9 +154,7 @@ export class Trail {
 
   private logged(text: string): Json {
     const value = parseOwnJson(text);
-    if (!this.rule.omitManagedFields || !isObject(value)) return value;
-    for (const object of [value, ...(Array.isArray(value.items) ? value.items : [])])
-      if (isObject(object) && isObject(object.metadata)) object.metadata.managedFields = undefined;
+    if (this.rule.omitManagedFields) omitManagedFields(value);
     return value;
   }
 

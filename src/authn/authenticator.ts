@@ -1,10 +1,10 @@
-import { CredentialError, type TokenAuthenticator } from '../contracts/tokens.ts';
+import { CredentialError, type Remarks, type TokenAuthenticator } from '../contracts/tokens.ts';
 import { AUTHENTICATED, anonymousUser, type User } from '../contracts/user.ts';
 import type { Exchange } from '../http/exchange.ts';
 import type { Eventually } from '../machinery/object.ts';
 
 /** `undefined` if the request has no credential of its kind. Throws a CredentialError for one that is not valid. */
-export type Authenticator = (exchange: Exchange) => Eventually<User | undefined>;
+export type Authenticator = (exchange: Exchange, remarks: Remarks) => Eventually<User | undefined>;
 
 /** The groups of a user that an authenticator has accepted. */
 export const withAuthenticated = (groups: readonly string[]): readonly string[] =>
@@ -14,9 +14,9 @@ export const withAuthenticated = (groups: readonly string[]): readonly string[] 
  * The first that accepts wins. A bad credential does not stop a later one from being tried, since a front proxy's
  * certificate is a bad one to the next authenticator. But a request with only bad ones is never anonymous.
  */
-export function firstOf<Input, Result>(
-  attempts: readonly ((input: Input) => Eventually<Result | undefined>)[],
-): (input: Input) => Eventually<Result | undefined> {
+export function firstOf<Input extends unknown[], Result>(
+  attempts: readonly ((...input: Input) => Eventually<Result | undefined>)[],
+): (...input: Input) => Eventually<Result | undefined> {
   function from(index: number, input: Input, refusal: CredentialError | undefined): Eventually<Result | undefined> {
     const attempt = attempts[index];
     if (!attempt && refusal) throw refusal;
@@ -27,34 +27,29 @@ export function firstOf<Input, Result>(
     };
     let result: Eventually<Result | undefined>;
     try {
-      result = attempt(input);
+      result = attempt(...input);
     } catch (error) {
       return refused(error);
     }
     if (result instanceof Promise) return result.then((found) => found ?? from(index + 1, input, refusal), refused);
     return result ?? from(index + 1, input, refusal);
   }
-  return (input) => from(0, input, undefined);
+  return (...input) => from(0, input, undefined);
 }
 
-export function anyToken(authenticators: readonly TokenAuthenticator[]): TokenAuthenticator {
-  const first = firstOf(
-    authenticators.map(
-      (each) => (asked: Parameters<TokenAuthenticator['authenticate']>) => each.authenticate(...asked),
-    ),
-  );
-  return { authenticate: (...asked) => first(asked) };
-}
+export const anyToken = (authenticators: readonly TokenAuthenticator[]): TokenAuthenticator => ({
+  authenticate: firstOf(authenticators.map((each) => each.authenticate.bind(each))),
+});
 
 /** Like an Authenticator, for a kind of token that names no audiences. */
-export type TokenReader = (token: string) => Eventually<User | undefined>;
+export type TokenReader = (token: string, remarks?: Remarks) => Eventually<User | undefined>;
 
 /** Such a token is valid for the audiences of this server alone. */
 export function forThisServer(serverAudiences: readonly string[], read: TokenReader): TokenAuthenticator {
   return {
-    authenticate(token, asked) {
+    authenticate(token, asked, remarks) {
       const audiences = asked.filter((audience) => serverAudiences.includes(audience));
-      const user = audiences.length > 0 ? read(token) : undefined;
+      const user = audiences.length > 0 ? read(token, remarks) : undefined;
       return user instanceof Promise
         ? user.then((found) => found && { user: found, audiences })
         : user && { user, audiences };
@@ -67,10 +62,13 @@ export function bearerToken(tokens: TokenAuthenticator, audiences: readonly stri
     if (!found) throw new CredentialError('invalid bearer token');
     return found.user;
   };
-  return ({ headers }) => {
+  return ({ headers }, remarks) => {
     const [scheme, token] = headers.authorization?.trim().split(' ', 2) ?? [];
-    if (!token || scheme?.toLowerCase() !== 'bearer') return undefined;
-    const found = tokens.authenticate(token, audiences);
+    if (scheme?.toLowerCase() !== 'bearer') return undefined;
+    if (token === '')
+      remarks.warn('the provided Authorization header contains extra space before the bearer token, and is ignored');
+    if (!token) return undefined;
+    const found = tokens.authenticate(token, audiences, remarks);
     return found instanceof Promise ? found.then(userOf) : userOf(found);
   };
 }
@@ -81,17 +79,16 @@ export type AnonymousAccess = boolean | ReadonlySet<string>;
 /** Throws a CredentialError for a request that is not let in at all. */
 export function authenticateWith(
   authenticators: readonly Authenticator[],
-  anonymousAccess: () => AnonymousAccess,
-): (exchange: Exchange) => Eventually<User> {
+  access: AnonymousAccess,
+): (exchange: Exchange, remarks: Remarks) => Eventually<User> {
   const first = firstOf(authenticators);
   const anonymous = ({ url }: Exchange): User => {
-    const access = anonymousAccess();
     const isLetIn = typeof access === 'boolean' ? access : access.has(url.split('?', 1)[0] ?? '');
     if (!isLetIn) throw new CredentialError('the request has no credential');
     return anonymousUser;
   };
-  return (exchange) => {
-    const user = first(exchange);
+  return (exchange, remarks) => {
+    const user = first(exchange, remarks);
     return user instanceof Promise ? user.then((found) => found ?? anonymous(exchange)) : (user ?? anonymous(exchange));
   };
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { TokenIssuer, TokenSubject } from '../contracts/tokens.ts';
+import type { IssuedToken, TokenIssuer, TokenSubject } from '../contracts/tokens.ts';
 import { serviceAccountUserName } from '../contracts/user.ts';
 import type { SigningKey } from './signing-keys.ts';
 
@@ -27,7 +27,7 @@ export class ServiceAccountIssuer implements TokenIssuer {
     this.maxSeconds = options.maxSeconds || Infinity;
   }
 
-  issue(subject: TokenSubject, audiences: readonly string[], seconds: number): { token: string; expiresAt: number } {
+  issue(subject: TokenSubject, audiences: readonly string[], seconds: number): IssuedToken {
     const { issuer, key, extendsProjected } = this.options;
     const now = Math.floor(Date.now() / 1000);
     const isExtended =
@@ -35,16 +35,17 @@ export class ServiceAccountIssuer implements TokenIssuer {
       subject.pod &&
       seconds === PROJECTED_SECONDS &&
       audiences.every((each) => this.audiences.includes(each));
+    const id = this.options.omitsId ? undefined : randomUUID();
     const token = key.sign({
       aud: audiences,
       exp: now + (isExtended ? YEAR_SECONDS : seconds),
       iat: now,
       iss: issuer,
-      jti: this.options.omitsId ? undefined : randomUUID(),
+      jti: id,
       'kubernetes.io': { ...subject, warnafter: isExtended ? now + seconds : undefined },
       nbf: now,
       sub: serviceAccountUserName(subject.namespace, subject.serviceaccount.name),
     });
-    return { token, expiresAt: (now + seconds) * 1000 };
+    return { token, id, expiresAt: (now + seconds) * 1000 };
   }
 }

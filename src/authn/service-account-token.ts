@@ -1,6 +1,7 @@
 import {
   CredentialError,
   type ObjectIdentity,
+  type Remarks,
   type TokenAuthenticator,
   type TokenSubject,
 } from '../contracts/tokens.ts';
@@ -23,6 +24,8 @@ interface Verified {
   /** In milliseconds since 1970. */
   readonly notBefore: number;
   readonly expiresAt: number;
+  /** When it would have expired, had its life not been extended for programs that never read it again. */
+  readonly staleAt: number;
 }
 
 export interface ServiceAccountTokenOptions {
@@ -49,7 +52,11 @@ export class ServiceAccountTokens implements TokenAuthenticator {
     this.accounts = options.views.of('v1', 'serviceaccounts');
   }
 
-  authenticate(token: string, asked: readonly string[]): ReturnType<TokenAuthenticator['authenticate']> {
+  authenticate(
+    token: string,
+    asked: readonly string[],
+    remarks?: Remarks,
+  ): ReturnType<TokenAuthenticator['authenticate']> {
     const verified = this.verified.get(token) ?? this.verify(token);
     if (!verified) return undefined;
     const audiences = verified.audiences.filter((audience) => asked.includes(audience));
@@ -61,6 +68,10 @@ export class ServiceAccountTokens implements TokenAuthenticator {
     const now = Date.now();
     if (now - LEEWAY_MS > verified.expiresAt) throw new CredentialError('service account token has expired');
     if (now + LEEWAY_MS < verified.notBefore) throw new CredentialError('service account token is not valid yet');
+    if (now > verified.staleAt) {
+      const late = `seconds after warning threshold: ${Math.floor((now - verified.staleAt) / 1000)}`;
+      remarks?.annotate('authentication.k8s.io/stale-token', `subject: ${verified.user.name}, ${late}`);
+    }
 
     try {
       this.requireObjects(verified.subject);
@@ -77,7 +88,7 @@ export class ServiceAccountTokens implements TokenAuthenticator {
 
   private requireObjects({ namespace, serviceaccount, pod, secret, node }: TokenSubject): void {
     const { views } = this.options;
-    requireObject('service account', this.accounts, serviceaccount, namespace);
+    requireAccount(this.accounts, serviceaccount, namespace);
     if (secret) requireObject('secret', views.of('v1', 'secrets'), secret, namespace);
     if (pod) requireObject('pod', views.of('v1', 'pods'), pod, namespace);
     else if (node) requireObject('node', views.of('v1', 'nodes'), node, '');
@@ -95,14 +106,24 @@ export class ServiceAccountTokens implements TokenAuthenticator {
   }
 }
 
+const isLongDeleted = ({ deletionTimestamp }: KubeObject['metadata']): boolean =>
+  Boolean(deletionTimestamp && Date.parse(deletionTimestamp) < Date.now() - LEEWAY_MS);
+
+function requireAccount(view: View<KubeObject>, { name, uid }: ObjectIdentity, namespace: string): void {
+  const metadata = view.get(name, namespace)?.metadata;
+  if (!metadata) throw new CredentialError(`serviceaccounts ${quote(name)} not found`);
+  if (metadata.uid !== uid)
+    throw new CredentialError(`service account UID (${metadata.uid}) does not match claim (${uid})`);
+  if (isLongDeleted(metadata)) throw new CredentialError(`service account ${namespace}/${name} has been deleted`);
+}
+
 function requireObject(what: string, view: View<KubeObject>, { name, uid }: ObjectIdentity, namespace: string): void {
   const metadata = view.get(name, namespace)?.metadata;
-  if (!metadata && what === 'service account') throw new CredentialError(`serviceaccounts ${quote(name)} not found`);
   if (metadata && metadata.uid !== uid)
-    throw new CredentialError(`${what} UID (${metadata.uid}) does not match claim (${uid})`);
-  if (!metadata || (metadata.deletionTimestamp && Date.parse(metadata.deletionTimestamp) < Date.now() - LEEWAY_MS)) {
-    throw new CredentialError('service account token has been invalidated');
-  }
+    throw new CredentialError(
+      `${what} UID (${metadata.uid}) does not match service account ${what} ref claim (${uid})`,
+    );
+  if (!metadata || isLongDeleted(metadata)) throw new CredentialError('service account token has been invalidated');
 }
 
 function readClaims(claims: JsonObject, defaultAudiences: readonly string[]): Verified {
@@ -131,5 +152,6 @@ function readClaims(claims: JsonObject, defaultAudiences: readonly string[]): Ve
     audiences: audiences.length > 0 ? audiences : defaultAudiences,
     notBefore: Math.max(Number(nbf) || 0, Number(iat) || 0) * 1000,
     expiresAt: exp === undefined ? Infinity : (Number(exp) || 0) * 1000,
+    staleAt: (Number(own.warnafter) || Infinity) * 1000,
   };
 }

@@ -29,8 +29,10 @@ export interface AdmissionRequest<T extends KubeObject = KubeObject> {
   /** A mutating plugin sets this to have all of them run once more, since they may have something to add to its change. */
   reinvoke?: boolean;
   warn(message: string): void;
-  /** Adds to the request's audit event. Absent if it has none. */
-  readonly annotate?: (key: string, value: string) => void;
+  /** Adds to the request's audit event, if that has at least the `level`. Absent if it has none. */
+  readonly annotate?: (key: string, value: string, level?: 'Request') => void;
+  /** In milliseconds since 1970. */
+  readonly deadline?: number;
   /** Absent for the server's own writes. */
   readonly timeline?: Timeline;
 }

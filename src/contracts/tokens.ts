@@ -21,8 +21,21 @@ export interface TokenIssuer {
   readonly audiences: readonly string[];
   /** The longest life that a token may be given. */
   readonly maxSeconds: number;
-  /** `expiresAt` is in milliseconds since 1970. */
-  issue(subject: TokenSubject, audiences: readonly string[], seconds: number): { token: string; expiresAt: number };
+  issue(subject: TokenSubject, audiences: readonly string[], seconds: number): IssuedToken;
+}
+
+export interface IssuedToken {
+  readonly token: string;
+  /** Its `jti`, by which its uses can be found in the audit log. */
+  readonly id: string | undefined;
+  /** In milliseconds since 1970. */
+  readonly expiresAt: number;
+}
+
+/** What an authenticator has to say of a credential: to its holder, and to the audit log. */
+export interface Remarks {
+  warn(message: string): void;
+  annotate(key: string, value: string): void;
 }
 
 /** A credential of the right kind that must not be accepted. The message never holds the credential. */
@@ -36,5 +49,6 @@ export interface TokenAuthenticator {
   authenticate(
     token: string,
     audiences: readonly string[],
+    remarks?: Remarks,
   ): Eventually<{ user: User; audiences: readonly string[] } | undefined>;
 }

@@ -42,6 +42,8 @@ export class ApiRequest {
   /** To be called when another server has switched protocols, which ends its deadline and frees its seats. */
   onTunnel: (() => void) | undefined;
   extraHeaders: OutgoingHttpHeaders | undefined;
+  /** What is to go in its audit event, if it turns out to have one. */
+  earlyAnnotations: [key: string, value: string][] | undefined;
   private warnings: Set<string> | undefined;
 
   constructor(
@@ -70,6 +72,11 @@ export class ApiRequest {
   readonly warn = (message: string): void => {
     this.warnings = (this.warnings ?? new Set()).add(message);
   };
+
+  annotate(key: string, value: string): void {
+    if (this.audit) this.audit.annotate(key, value);
+    else this.earlyAnnotations = [...(this.earlyAnnotations ?? []), [key, value]];
+  }
 
   /** The headers of every answer. */
   responseHeaders(contentType?: string): OutgoingHttpHeaders {

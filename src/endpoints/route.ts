@@ -96,7 +96,11 @@ export function route(api: Api, request: ApiRequest, resource: Resource): Promis
     ? customTarget(request, resource, shape)
     : builtInTarget(request, resource, shape, connection);
 
-  if (resource.definition.deprecation) request.warn(resource.definition.deprecation);
+  const { deprecation } = resource.definition;
+  if (deprecation) {
+    request.warn(deprecation);
+    request.audit?.deprecated(target.schema.declared ? undefined : /unavailable in v([\d.]+)/.exec(deprecation)?.[1]);
+  }
   const name = shape.name ?? '';
   const namespace = info.namespaced ? access.namespace : '';
   if (shape.name === '') throw badRequest('name must be provided');

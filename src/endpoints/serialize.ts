@@ -42,7 +42,7 @@ export function sendValue(
   value: Typed,
   headers = request.responseHeaders(MEDIA_TYPES[output.media]),
 ): Promise<void> | undefined {
-  request.audit?.responding(() => encodeJson(schema, asJson(value)), value.kind === 'Status' ? value : undefined);
+  request.audit?.responding(() => encodeJson(schema, asJson(value)), value.kind === 'Status');
   if (output.media === 'protobuf') return sendBytes(request, status, headers, toProtobuf(schema, value));
   return sendJson(request, status, output, encodeJson(schema, asJson(value)), headers);
 }

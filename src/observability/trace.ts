@@ -40,6 +40,17 @@ export class Trace implements Timeline {
     this.waitedMs += this.lastAt - uncounted;
   }
 
+  /** The time of the steps that were kept and have such a name. Steps that overlap count once. */
+  spentIn(names: RegExp): number {
+    let [spent, counted] = [0, 0];
+    const steps = (this.steps ?? []).filter(({ name }) => names.test(name));
+    for (const { from, to } of steps.sort((left, right) => left.from - right.from)) {
+      spent += Math.max(to - Math.max(from, counted), 0);
+      counted = Math.max(counted, to);
+    }
+    return spent;
+  }
+
   /** Ends the last step, and gives the time that the whole took. */
   finish(): number {
     if (!this.isTimedOut) this.end('Writing http response done', this.lastAt);

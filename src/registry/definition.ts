@@ -24,6 +24,8 @@ export interface Call {
   readonly urlName: string;
   readonly dryRun: boolean;
   warn(message: string): void;
+  /** Adds to the request's audit event, if it has one. */
+  annotate?(key: string, value: string): void;
 }
 
 export interface Write extends Call {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   type AnonymousAccess,
   type Authenticator,
@@ -5,24 +6,25 @@ import {
   authenticateWith,
   bearerToken,
   forThisServer,
-  type TokenReader,
 } from '../authn/authenticator.ts';
 import { bootstrapTokens } from '../authn/bootstrap-token.ts';
 import { clientCertificate } from '../authn/client-certificate.ts';
 import { frontProxy } from '../authn/front-proxy.ts';
 import { LegacyTokens } from '../authn/legacy-token.ts';
+import type { IdTokens } from '../authn/oidc/id-tokens.ts';
 import { ServiceAccountIssuer } from '../authn/service-account-issuer.ts';
 import { ServiceAccountTokens } from '../authn/service-account-token.ts';
 import { staticTokens } from '../authn/token-file.ts';
 import { webSocketToken } from '../authn/websocket-token.ts';
 import type { Client } from '../contracts/client.ts';
-import type { TokenAuthenticator, TokenIssuer } from '../contracts/tokens.ts';
+import type { Remarks, TokenAuthenticator, TokenIssuer } from '../contracts/tokens.ts';
 import type { User } from '../contracts/user.ts';
 import type { Views } from '../contracts/views.ts';
 import type { Exchange } from '../http/exchange.ts';
 import type { Outbound } from '../http/outbound.ts';
 import type { Catalog } from '../machinery/catalog/catalog.ts';
 import type { Eventually } from '../machinery/object.ts';
+import type { AuthenticationConfig } from './config/authentication-config.ts';
 import { readSigningKey, readVerifyingKeys } from './credentials.ts';
 import type { IssuerFacts } from './issuer-discovery.ts';
 import type { Options, TokenWebhookOptions } from './options.ts';
@@ -34,7 +36,7 @@ const WEBHOOK_TIMEOUT_MS = 30_000;
 
 export interface Authentication {
   /** Throws a CredentialError. */
-  authenticate(exchange: Exchange): Eventually<User>;
+  authenticate(exchange: Exchange, remarks: Remarks): Eventually<User>;
   readonly tokenAuthenticator: TokenAuthenticator;
   readonly tokenIssuer: TokenIssuer;
   readonly issuerFacts: IssuerFacts;
@@ -49,10 +51,10 @@ export interface AuthenticationParts {
   readonly authorities: ClientAuthorities;
 }
 
-/** What --authentication-config can set, and so change while the server runs. */
+/** What --authentication-config can set. The providers can change while the server runs. */
 interface Configured {
   anonymous: AnonymousAccess;
-  idTokens?: TokenReader;
+  idTokens?: IdTokens;
 }
 
 export async function buildAuthentication(all: Options, parts: AuthenticationParts): Promise<Authentication> {
@@ -71,9 +73,9 @@ export async function buildAuthentication(all: Options, parts: AuthenticationPar
   const tokenAuthenticator = anyToken([
     ...(tokenFile ? [forThisServer(audiences, readSource(tokenFile, 'the token file', staticTokens))] : []),
     new ServiceAccountTokens({ issuers, keys, audiences, views }),
-    forThisServer(audiences, (token) => legacy.userOf(token)),
+    forThisServer(audiences, (token, remarks) => legacy.userOf(token, remarks)),
     ...(options.bootstrapTokens ? [bootstrapTokens(views.of('v1', 'secrets'), audiences)] : []),
-    forThisServer(audiences, (token) => configured.idTokens?.(token)),
+    forThisServer(audiences, (token) => configured.idTokens?.userOf(token)),
     ...(tokenWebhook ? [await buildTokenWebhook(tokenWebhook, audiences, parts.outbound)] : []),
   ]);
   const authenticators: Authenticator[] = [
@@ -83,7 +85,7 @@ export async function buildAuthentication(all: Options, parts: AuthenticationPar
     webSocketToken(tokenAuthenticator, audiences),
   ];
   return {
-    authenticate: authenticateWith(authenticators, () => configured.anonymous),
+    authenticate: authenticateWith(authenticators, configured.anonymous),
     tokenAuthenticator,
     tokenIssuer: new ServiceAccountIssuer({ issuer, key, audiences, maxSeconds, extendsProjected, omitsId }),
     issuerFacts: { issuer, keys, jwksUri },
@@ -100,23 +102,38 @@ async function configure(
   const configured: Configured = { anonymous };
   if (!oidc && !configuration) return configured;
 
-  const { idTokens } = await import('../authn/oidc/id-tokens.ts');
+  const { IdTokens } = await import('../authn/oidc/id-tokens.ts');
   if (oidc) {
     const { providerFrom } = await import('./config/oidc-options.ts');
-    configured.idTokens = idTokens([providerFrom(oidc, serviceAccounts.issuers)], outbound);
+    configured.idTokens = new IdTokens([providerFrom(oidc, serviceAccounts.issuers)], outbound);
   }
   if (configuration) {
     const { parseAuthenticationConfig } = await import('./config/authentication-config.ts');
-    const load = (text: string): void => {
+    const what = 'the authentication configuration';
+    const parse = (text: string): AuthenticationConfig => {
       const file = parseAuthenticationConfig(text, serviceAccounts.issuers);
       if (file.anonymous !== undefined && authentication.anonymous !== undefined)
         throw new Error('anonymous: cannot be given with --anonymous-auth');
       if (oidc && file.providers.length > 0) throw new Error('jwt: cannot be given with the --oidc flags');
-      configured.anonymous = file.anonymous ?? anonymous;
-      if (!oidc) configured.idTokens = idTokens(file.providers, outbound);
+      return file;
     };
-    const what = 'the authentication configuration';
-    reloader.keep(what, [configuration], () => readYamlSource(configuration, what, load));
+    let first: AuthenticationConfig | undefined;
+    const reload = async (file: AuthenticationConfig): Promise<void> => {
+      if (!isDeepStrictEqual(file.anonymous, first?.anonymous))
+        throw new Error('anonymous: changed from initial configuration file');
+      if (oidc) return;
+      const next = new IdTokens(file.providers, outbound, configured.idTokens);
+      await next.requireReachable();
+      configured.idTokens = next;
+    };
+    reloader.keep(what, [configuration], () => {
+      const file = readYamlSource(configuration, what, parse);
+      if (first) return reload(file);
+      first = file;
+      configured.anonymous = file.anonymous ?? anonymous;
+      configured.idTokens ??= new IdTokens(file.providers, outbound);
+      return undefined;
+    });
   }
   return configured;
 }

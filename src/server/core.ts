@@ -1,4 +1,5 @@
 import { Aggregator } from '../aggregation/aggregator.ts';
+import type { Dialer } from '../aggregation/backend.ts';
 import type { Environment } from '../contracts/environment.ts';
 import { Installer } from '../extensions/installer.ts';
 import { Toolkit } from '../extensions/toolkit.ts';
@@ -58,11 +59,16 @@ export async function buildCore(
   const outbound = new Outbound();
   const services = (options.routesToEndpoints ? endpointResolver : clusterIpResolver)(resources);
   const caller = new WebhookCaller(outbound, services);
-  const identity = options.proxyClient && readKeyPair(options.proxyClient, 'proxy client');
-  const aggregator = new Aggregator(resources, { outbound, services, identity });
+  const reloader = new Reloader(log, stopping, options.reloadIntervalMs);
+  const dialer: Dialer = { outbound, services, identity: undefined };
+  const { proxyClient } = options;
+  if (proxyClient)
+    reloader.keep('the proxy client certificate', [proxyClient.certificate, proxyClient.key], () => {
+      dialer.identity = readKeyPair(proxyClient, 'proxy client');
+    });
+  const aggregator = new Aggregator(resources, dialer);
   const installer = new Installer({ catalog, store, table: resources, toolkit, caller });
   const client = new LocalClient(resources, () => registry);
-  const reloader = new Reloader(log, stopping, options.reloadIntervalMs);
   const authorities = emptyAuthorities();
   const parts = { catalog, views: resources, client, outbound, reloader, authorities };
   const authentication = await buildAuthentication(options, parts);

@@ -60,7 +60,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
       if (request.url.isMalformed) throw badRequest('the path has an invalid percent-encoding');
       if (badTimeout) throw badTimeout;
 
-      const user = authentication.authenticate(request.exchange);
+      const user = authentication.authenticate(request.exchange, request);
       request.user = user instanceof Promise ? await user : user;
       isAuthenticated = true;
       if (request.user.name === anonymousUser.name) await dismiss(request.exchange);
@@ -87,8 +87,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
 
       const deciding = authorizer.authorize(request.user, request.access);
       const decision = deciding instanceof Promise ? await deciding : deciding;
-      request.audit?.annotate('authorization.k8s.io/decision', decision.verdict === 'allow' ? 'allow' : 'forbid');
-      request.audit?.annotate('authorization.k8s.io/reason', decision.reason ?? '');
+      request.audit?.decided(decision);
       enforce(decision, request.user, request.access);
       trace.reached('Authorized');
 

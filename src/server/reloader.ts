@@ -30,19 +30,21 @@ export class Reloader {
 
   /**
    * Calls `load` now, and whenever one of `sources` has changed. What the first call throws comes out of here. A later
-   * one that throws must have changed nothing, and is repeated until it succeeds.
+   * one may return a promise. If it fails it must have changed nothing, and it is repeated until it succeeds.
    */
-  keep(what: string, sources: readonly (Source | undefined)[], load: () => void): void {
+  keep(what: string, sources: readonly (Source | undefined)[], load: () => unknown): void {
     const paths = sources.flatMap((source) => (source && 'path' in source ? [source.path] : []));
     const stamp = (): string => paths.map(stampOf).join();
     let loaded = stamp();
     let reported = loaded;
+    let isLoading = false;
     load();
-    this.checks.push(() => {
+    this.checks.push(async () => {
       const current = stamp();
-      if (current === loaded) return;
+      if (current === loaded || isLoading) return;
+      isLoading = true;
       try {
-        load();
+        await load();
         loaded = current;
         this.log.info(`Reloaded ${what}`);
       } catch (error) {
@@ -50,6 +52,7 @@ export class Reloader {
           this.log.error(`Unable to reload ${what}: keeping the last good one`, { err: messageOf(error) });
         reported = current;
       }
+      isLoading = false;
     });
   }
 }

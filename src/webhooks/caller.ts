@@ -20,6 +20,9 @@ const HEADERS = {
 /** A webhook could not be reached, or did not answer with a JSON object. The message says which. */
 export class WebhookError extends Error {}
 
+/** Its configuration is such that it cannot be called at all. */
+export class UnusableWebhook extends WebhookError {}
+
 /** The one caller of webhooks. */
 export class WebhookCaller {
   /** The configurations whose CA bundle has been found usable, and that bundle in PEM. */
@@ -57,7 +60,7 @@ export class WebhookCaller {
   private readBundle(config: ClientConfig): void {
     const { caBundle } = config;
     const unusable = caBundleProblem(caBundle);
-    if (unusable) throw new WebhookError(unusable);
+    if (unusable) throw new UnusableWebhook(unusable);
     this.authorities.set(config, caBundle && Buffer.from(caBundle, 'base64').toString());
   }
 
@@ -65,7 +68,7 @@ export class WebhookCaller {
     const { service } = config;
     const { keyPair, credentials } = this.identities?.(url.hostname, Number(url.port || 443)) ?? {};
     const headers = credentials ? { ...HEADERS, authorization: credentials() } : HEADERS;
-    const tls = { ...keyPair, authorities: this.authorities.get(config), serverName: service && url.hostname };
+    const tls = { ...keyPair?.(), authorities: this.authorities.get(config), serverName: service && url.hostname };
     const route = (to: URL): Destination =>
       service && to.host === url.host
         ? { ...this.services.resolve(service.namespace, service.name, service.port ?? 443), tls }

@@ -2,7 +2,7 @@ import type { KeyPair } from '../contracts/destination.ts';
 
 /** How the server proves itself to an admission webhook. */
 export interface Identity {
-  readonly keyPair?: KeyPair;
+  keyPair?(): KeyPair;
   /** The value of the Authorization header. */
   credentials?(): string;
 }

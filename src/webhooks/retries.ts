@@ -42,7 +42,7 @@ export async function withBackoff<T>(
     } catch (failure) {
       if (attempts === BACKOFF.attempts || signal.aborted || !mayPass(failure)) throw failure;
       const pauseMs = firstPauseMs * BACKOFF.factor ** (attempts - 1) * (1 + Math.random() * BACKOFF.jitter);
-      await sleep(pauseMs, undefined, { signal }).catch(() => {});
+      await sleep(pauseMs, undefined, { signal, ref: false }).catch(() => {});
     }
   }
 }

@@ -3,14 +3,13 @@ import type { Answer, Outbound } from '../http/outbound.ts';
 import { destinationOf, type UrlCall } from '../http/redirects.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import { isObject, type JsonObject } from '../machinery/json/value.ts';
+import type { Identity } from './identity.ts';
 import { callWebhook, retryAfterSeconds, withBackoff } from './retries.ts';
 
 /** A webhook that the operator has named in a file. */
-export interface Endpoint {
+export interface Endpoint extends Identity {
   readonly url: URL;
   readonly tls?: Tls;
-  /** The value of the Authorization header. */
-  credentials?(): string;
 }
 
 const FIRST_PAUSE_MS = 500;
@@ -35,7 +34,7 @@ export function requireSuccess(answer: Answer): void {
 /** Sends JSON, with the endpoint's credentials. */
 export function postTo(
   outbound: Outbound,
-  { url, tls, credentials }: Endpoint,
+  { url, tls, keyPair, credentials }: Endpoint,
   call: Pick<UrlCall, 'headers' | 'body' | 'signal'>,
 ): Promise<Answer> {
   const headers = {
@@ -48,7 +47,7 @@ export function postTo(
     url,
     method: 'POST',
     headers,
-    destinationOf: (to) => destinationOf(to, tls),
+    destinationOf: (to) => destinationOf(to, { ...tls, ...keyPair?.() }),
   });
 }
 

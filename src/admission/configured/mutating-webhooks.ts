@@ -2,8 +2,9 @@ import type { AdmissionRequest } from '../../contracts/admission.ts';
 import { deepCopy, deepEqual } from '../../machinery/json/value.ts';
 import type { KubeObject } from '../../machinery/object.ts';
 import { applyPatch } from './apply-patch.ts';
-import { subjectsOf } from './subject.ts';
+import { type Subject, subjectsOf } from './subject.ts';
 import type { Dispatcher, Surroundings } from './surroundings.ts';
+import { annotateMutation, annotatePatch, turnOf } from './webhook-annotations.ts';
 import { type Webhook, Webhooks } from './webhooks.ts';
 
 /** What the first round over a request leaves for the second. */
@@ -15,10 +16,28 @@ interface History {
   output?: KubeObject;
 }
 
+const idOf = ({ configuration, name }: Webhook): string => `${configuration}/${name}`;
+
 /** Calls them one after another. After any change there is a second round, and never a third. */
 export function mutatingWebhooks(around: Surroundings): Dispatcher {
   const webhooks = new Webhooks(around, 'mutating');
   const histories = new WeakMap<AdmissionRequest, History>();
+
+  /** Resolves to the object, if the webhook has changed it. */
+  async function mutate(hook: Webhook, subject: Subject, turn: string): Promise<KubeObject | undefined> {
+    const { request } = subject;
+    let changed: KubeObject | undefined;
+    try {
+      const operations = await webhooks.call(hook, subject, turn);
+      if (operations.length === 0) return undefined;
+      changed = await applyPatch(around, hook.name, subject, operations);
+      annotatePatch(request, hook, turn, operations);
+      if (changed && deepEqual(changed, request.object)) changed = undefined;
+      return changed;
+    } finally {
+      annotateMutation(request, hook, turn, changed !== undefined);
+    }
+  }
 
   async function round(hooks: readonly Webhook[], request: AdmissionRequest): Promise<void> {
     const earlier = histories.get(request);
@@ -31,18 +50,17 @@ export function mutatingWebhooks(around: Surroundings): Dispatcher {
 
     let subjectIn = subjectsOf(around, request);
     for (const hook of hooks) {
-      if (earlier && !earlier.outdated.has(hook.id)) continue;
+      if (earlier && !earlier.outdated.has(idOf(hook))) continue;
       const subject = await webhooks.select(hook, request, subjectIn);
       if (!subject) continue;
-      const operations = await webhooks.call(hook, subject);
-      const changed = operations.length > 0 && (await applyPatch(around, hook.name, subject, operations));
-      if (changed && !deepEqual(changed, request.object)) {
+      const changed = await mutate(hook, subject, turnOf(earlier ? 1 : 0, hook.index));
+      if (changed) {
         request.object = changed;
         request.reinvoke = true;
         subjectIn = subjectsOf(around, request);
         noteChange();
       }
-      if (hook.reinvocationPolicy === 'IfNeeded') history.called.add(hook.id);
+      if (hook.reinvocationPolicy === 'IfNeeded') history.called.add(idOf(hook));
     }
     if (earlier || !request.reinvoke) return;
     // The built-in plugins change the object in place.

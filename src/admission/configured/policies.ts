@@ -6,6 +6,7 @@ import type {
 import type { Namespace } from '#catalog/types/core.v1.ts';
 import type { AdmissionRequest } from '../../contracts/admission.ts';
 import { qualifiedName, StatusError } from '../../machinery/errors/status-error.ts';
+import { stringifyStruct } from '../../machinery/json/stringify.ts';
 import type { Json } from '../../machinery/json/value.ts';
 import { asJson } from '../../machinery/object.ts';
 import { refusal } from '../plugin.ts';
@@ -38,6 +39,9 @@ interface Bound {
   readonly bindings: Binding[];
 }
 
+/** Only the first failure of a request is recorded. */
+const FAILURE_ANNOTATION = 'validation.policy.admission.k8s.io/validation_failure';
+
 export function validatingPolicies(around: Surroundings): Dispatcher {
   const { env } = around;
   const policies = env.views.of<Policy>(REGISTRATION, 'validatingadmissionpolicies');
@@ -62,7 +66,6 @@ export function validatingPolicies(around: Surroundings): Dispatcher {
   async function enforce(all: readonly Bound[], request: AdmissionRequest): Promise<void> {
     const subjectIn = subjectsOf(around, request);
     const ask = asker(env.authorizer);
-    const audited: object[] = [];
     let denial: StatusError | undefined;
     const deny = (policy: Policy, binding: Binding | undefined, failure: Failure): void => {
       denial ??= denialOf(request, `${describe(policy, binding)} denied request: ${failure.message}`, failure.reason);
@@ -93,8 +96,10 @@ export function validatingPolicies(around: Surroundings): Dispatcher {
       const { apiVersion, source } = matched;
       const judge = judges.get(policy) ?? compilePolicy(env, policy.spec);
       judges.set(policy, judge);
+      // Each binding and each parameter may give a key another value.
+      const values = new Map<string, Set<string>>();
       const annotate = (key: string, value: string): void =>
-        request.annotate?.(`${policy.metadata.name}/${key}`, value);
+        void values.set(key, (values.get(key) ?? new Set()).add(value));
 
       for (const binding of bindings) {
         const { matchResources = {}, paramRef, validationActions: actions = [] } = binding.spec;
@@ -109,16 +114,19 @@ export function validatingPolicies(around: Surroundings): Dispatcher {
           // A selector can find any number of them, and each has a budget of its own.
           if (given.parameters.length > 1) await setImmediate();
           for (const failure of await judge({ subject: given.subject, ask, params, namespace }, annotate)) {
-            if (actions.includes('Audit') && !failure.alwaysDenies) audited.push(auditRecord(policy, binding, failure));
+            if (actions.includes('Audit') && !failure.alwaysDenies)
+              request.annotate?.(
+                FAILURE_ANNOTATION,
+                `[${stringifyStruct(asJson(auditRecord(policy, binding, failure)))}]`,
+              );
             if (failure.alwaysDenies || actions.includes('Deny')) deny(policy, binding, failure);
             else if (actions.includes('Warn'))
               request.warn(`Validation failed for ${describe(policy, binding)}: ${failure.message}`);
           }
         }
       }
+      for (const [key, each] of values) request.annotate?.(`${policy.metadata.name}/${key}`, [...each].join(', '));
     }
-    if (audited.length > 0)
-      request.annotate?.('validation.policy.admission.k8s.io/validation_failure', JSON.stringify(audited));
     if (denial) throw denial;
   }
 

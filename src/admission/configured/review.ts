@@ -8,9 +8,10 @@ import { messageOf, quote, StatusError } from '../../machinery/errors/status-err
 import { parseJson } from '../../machinery/json/parse.ts';
 import { isObject, type Json } from '../../machinery/json/value.ts';
 import { groupOf, versionOf } from '../../machinery/object.ts';
-import { WebhookError } from '../../webhooks/caller.ts';
+import { UnusableWebhook, WebhookError } from '../../webhooks/caller.ts';
 import type { Subject } from './subject.ts';
 import type { Surroundings } from './surroundings.ts';
+import { annotateForWebhook } from './webhook-annotations.ts';
 
 const V1 = 'admission.k8s.io/v1';
 const KIND = 'AdmissionReview';
@@ -33,17 +34,20 @@ export async function review(
   let answer: AdmissionReview;
   try {
     const sent = { kind: KIND, apiVersion, request: { uid, ...attributes, object, oldObject } };
-    const received = await caller.post(hook.clientConfig, sent, (hook.timeoutSeconds ?? 10) * 1000);
+    const timeoutMs = Math.min((hook.timeoutSeconds ?? 10) * 1000, (request.deadline ?? Infinity) - Date.now());
+    const received = await caller.post(hook.clientConfig, sent, Math.max(Math.ceil(timeoutMs), 0));
     const { request: _echoed, ...rest } = received;
     answer = decodeValue(env.catalog.struct(`admission.v1.${KIND}`), rest) as AdmissionReview;
   } catch (error) {
-    throw new WebhookError(`failed to call webhook: ${messageOf(error)}`);
+    const what = error instanceof UnusableWebhook ? 'could not get REST client' : 'failed to call webhook';
+    throw new WebhookError(`${what}: ${messageOf(error)}`);
   }
 
   const { response } = answer;
   if (!response) throw new WebhookError('received invalid webhook response: webhook response was absent');
   const problem = apiVersion === V1 ? problemOf(answer, response, uid, mayPatch) : undefined;
   if (problem) throw new WebhookError(`received invalid webhook response: ${problem}`);
+  annotateForWebhook(request, hook.name, response.auditAnnotations);
   for (const warning of response.warnings ?? []) request.warn(warning);
   if (!response.allowed) throw denial(hook.name, response.status);
 

@@ -1,6 +1,7 @@
 import type { AdmissionRequest } from '../../contracts/admission.ts';
 import { type Subject, subjectsOf } from './subject.ts';
 import type { Dispatcher, Surroundings } from './surroundings.ts';
+import { turnOf } from './webhook-annotations.ts';
 import { type Webhook, Webhooks } from './webhooks.ts';
 
 /** Calls them all at once, and waits for all, so that the client gets every warning. */
@@ -14,7 +15,9 @@ export function validatingWebhooks(around: Surroundings): Dispatcher {
       const subject = await webhooks.select(hook, request, subjectIn);
       if (subject) selected.push([hook, subject]);
     }
-    const outcomes = await Promise.allSettled(selected.map(([hook, subject]) => webhooks.call(hook, subject)));
+    const outcomes = await Promise.allSettled(
+      selected.map(([hook, subject], index) => webhooks.call(hook, subject, turnOf(0, index))),
+    );
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
   }
 

@@ -3,16 +3,26 @@ import type { MutatingWebhook, MutatingWebhookConfiguration } from '#catalog/typ
 import type { AdmissionRequest } from '../../contracts/admission.ts';
 import { badRequest, forbidden, internalError, quote } from '../../machinery/errors/status-error.ts';
 import type { Json } from '../../machinery/json/value.ts';
+import { timedOut } from '../../observability/trace.ts';
 import { WebhookError } from '../../webhooks/caller.ts';
 import type { Conditions } from './evaluation.ts';
 import { Matcher, shortlist } from './matching.ts';
 import { review } from './review.ts';
 import type { Subject } from './subject.ts';
 import { REGISTRATION, type Surroundings } from './surroundings.ts';
+import { annotateOutdatedCertificate } from './webhook-annotations.ts';
 import { webhookMetrics } from './webhook-metrics.ts';
 
 /** A validating webhook has the same fields, but for `reinvocationPolicy`. */
-export type Webhook = MutatingWebhook & { readonly id: string };
+export interface Webhook extends MutatingWebhook {
+  /** The name of the object that lists it. */
+  readonly configuration: string;
+  /** Its place among all the webhooks of its type. */
+  readonly index: number;
+}
+
+/** A timer may fire a little early, and a call that was cut short must not pass for one that failed. */
+const DEADLINE_MARGIN_MS = 5;
 
 export class Webhooks {
   /** Those whose rules cover a request, in order of their configurations' names. */
@@ -32,8 +42,9 @@ export class Webhooks {
         view
           .list()
           .flatMap(({ metadata, webhooks = [] }) =>
-            webhooks.map((hook) => ({ ...hook, id: `${metadata.name}/${hook.name}` })),
-          ),
+            webhooks.map((hook) => ({ ...hook, configuration: metadata.name ?? '' })),
+          )
+          .map((hook, index) => ({ ...hook, index })),
       // No webhook sees the objects that configure admission, so that a broken one can always be removed.
       ({ rules = [], matchPolicy }, request) =>
         request.resource.apiVersion !== REGISTRATION &&
@@ -64,18 +75,24 @@ export class Webhooks {
   }
 
   /** Resolves to the operations of the webhook's patch, and rejects if the request is refused. */
-  async call(hook: Webhook, subject: Subject): Promise<Json[]> {
-    if (subject.request.dryRun && hook.sideEffects !== 'None' && hook.sideEffects !== 'NoneOnDryRun')
+  async call(hook: Webhook, subject: Subject, turn: string): Promise<Json[]> {
+    const { request } = subject;
+    if (request.dryRun && hook.sideEffects !== 'None' && hook.sideEffects !== 'NoneOnDryRun')
       throw badRequest(`admission webhook ${quote(hook.name)} does not support dry run`);
     try {
       return await this.measuredReview(hook, subject);
     } catch (error) {
       if (!(error instanceof WebhookError)) throw error;
+      // Otherwise a client could get past a webhook that fails open by asking for a short timeout.
+      if (Date.now() + DEADLINE_MARGIN_MS >= (request.deadline ?? Infinity)) throw timedOut();
+      annotateOutdatedCertificate(request, hook, error.message);
       const failure = `failed calling webhook ${quote(hook.name)}: ${error.message}`;
       const isOpen = hook.failurePolicy === 'Ignore';
       this.around.log.warn(`Failed calling webhook, failing ${isOpen ? 'open' : 'closed'} ${hook.name}: ${failure}`);
-      if (isOpen) return [];
-      throw internalError(failure);
+      if (!isOpen) throw internalError(failure);
+      const stage = this.type === 'mutating' ? 'mutation' : 'validating';
+      request.annotate?.(`failed-open.${stage}.webhook.admission.k8s.io/${turn}`, hook.name);
+      return [];
     }
   }
 

@@ -2,16 +2,19 @@ import { CredentialError } from '../../contracts/tokens.ts';
 import type { User } from '../../contracts/user.ts';
 import type { Outbound } from '../../http/outbound.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
-import type { JsonObject } from '../../machinery/json/value.ts';
+import { deepEqual, getOwn, isObject, type JsonObject } from '../../machinery/json/value.ts';
+import { asJson } from '../../machinery/object.ts';
 import { ExpiringCache } from '../../webhooks/expiring-cache.ts';
-import { type TokenReader, withAuthenticated } from '../authenticator.ts';
+import { withAuthenticated } from '../authenticator.ts';
 import { CREDENTIAL_ID } from '../client-certificate.ts';
-import { readToken, type UnverifiedToken } from '../signing-keys.ts';
+import { readToken } from '../signing-keys.ts';
 import type { FromClaims } from './claims.ts';
-import { type Issuer, IssuerKeys } from './issuer-keys.ts';
+import { getFrom, type Issuer, IssuerKeys } from './issuer-keys.ts';
+import { type ClaimSource, issuerOf, type StandardClaims, standardClaims } from './standard-claims.ts';
 
 const NOT_BEFORE_LEEWAY_MS = 60_000;
 const REMEMBER_MS = 10_000;
+const SOURCE_KEYS_MS = 3_600_000;
 
 /** An OpenID provider, and how its tokens become users. */
 export interface Provider {
@@ -22,19 +25,27 @@ export interface Provider {
   readonly claimRules: readonly FromClaims<void>[];
   readonly username: FromClaims<string>;
   readonly groups?: FromClaims<string[]>;
+  /** The claim that `groups` reads, which a token may say is kept elsewhere. */
+  readonly groupsClaim?: string;
   readonly uid?: FromClaims<string>;
   readonly extra?: readonly (readonly [key: string, values: FromClaims<string[]>])[];
   readonly userRules?: readonly ((user: User) => void)[];
 }
 
-/** Returns when the token expires, in milliseconds since 1970. */
-function requireValid({ aud, exp, nbf = 0 }: JsonObject, { audiences }: Provider): number {
-  if (![aud].flat().some((each) => typeof each === 'string' && audiences.includes(each)))
+interface Verified extends StandardClaims {
+  readonly claims: JsonObject;
+}
+
+async function verify(token: string, keys: IssuerKeys, provider: Provider): Promise<Verified> {
+  const claims: unknown = JSON.parse(Buffer.from(await keys.verify(token, provider.algorithms)).toString());
+  if (!isObject(claims)) throw new Error('malformed jwt');
+  const standard = standardClaims(claims);
+  if (standard.issuer !== keys.issuer.url) throw new Error('id token issued by a different provider');
+  if (!standard.audiences.some((each) => provider.audiences.includes(each)))
     throw new Error('the token is for another audience');
-  if (typeof exp !== 'number' || exp * 1000 < Date.now()) throw new Error('token is expired');
-  if (typeof nbf !== 'number' || nbf * 1000 > Date.now() + NOT_BEFORE_LEEWAY_MS)
-    throw new Error('token is not valid yet');
-  return exp * 1000;
+  if (standard.expiresAt < Date.now()) throw new Error('token is expired');
+  if (standard.notBefore > Date.now() + NOT_BEFORE_LEEWAY_MS) throw new Error('token is not valid yet');
+  return { ...standard, claims };
 }
 
 function userFrom(claims: JsonObject, provider: Provider): User {
@@ -55,34 +66,71 @@ function userFrom(claims: JsonObject, provider: Provider): User {
   return { ...user, groups: withAuthenticated(user.groups) };
 }
 
-/** Accepts the ID tokens of these providers. */
-export function idTokens(providers: readonly Provider[], outbound: Outbound): TokenReader {
-  const byIssuer = new Map(
-    providers.map((provider) => [provider.issuer.url, { provider, keys: new IssuerKeys(outbound, provider.issuer) }]),
-  );
-  const users = new ExpiringCache<User>();
+/** Accepts the ID tokens of some providers. */
+export class IdTokens {
+  private readonly byIssuer = new Map<string, { provider: Provider; keys: IssuerKeys }>();
+  private readonly unproved: IssuerKeys[] = [];
+  private readonly users = new ExpiringCache<User>();
+  /** Of those who sign distributed claims, by the provider that points to them and their own URL. */
+  private readonly sourceKeys = new ExpiringCache<IssuerKeys>();
 
-  async function verify(token: string, read: UnverifiedToken, provider: Provider, keys: IssuerKeys): Promise<User> {
+  /** The keys that `earlier` has stay in use, so that a reload locks nobody out while a provider is down. */
+  constructor(
+    providers: readonly Provider[],
+    private readonly outbound: Outbound,
+    earlier?: IdTokens,
+  ) {
+    for (const provider of providers) {
+      const { issuer } = provider;
+      const known = earlier?.byIssuer.get(issuer.url)?.keys;
+      const keys = known && deepEqual(asJson(known.issuer), asJson(issuer)) ? known : new IssuerKeys(outbound, issuer);
+      if (keys !== known) this.unproved.push(keys);
+      this.byIssuer.set(issuer.url, { provider, keys });
+    }
+  }
+
+  /** Rejects unless each provider that is new, or is reached in a new way, gives its keys. */
+  async requireReachable(): Promise<void> {
+    await Promise.all(this.unproved.map((keys) => keys.requireReachable()));
+  }
+
+  userOf(token: string): User | Promise<User> | undefined {
+    const known = this.users.get(token);
+    if (known) return known;
+    const read = readToken(token);
+    const found = read && this.byIssuer.get(issuerOf(read.claims));
+    return found && this.authenticate(token, found.provider, found.keys);
+  }
+
+  private async authenticate(token: string, provider: Provider, keys: IssuerKeys): Promise<User> {
     try {
-      const { alg, crit } = read.header;
-      if (typeof alg !== 'string' || !provider.algorithms.includes(alg))
-        throw new Error('id token signed with unsupported algorithm');
-      if (crit !== undefined) throw new Error('the token has critical headers, which are not supported');
-      await keys.requireSigned(read);
-      const expiresAt = requireValid(read.claims, provider);
-      const user = userFrom(read.claims, provider);
-      users.set(token, user, Math.min(REMEMBER_MS, expiresAt - Date.now()));
+      const { claims, distributed, expiresAt } = await verify(token, keys, provider);
+      const { groupsClaim: name } = provider;
+      const isElsewhere = name && getOwn(claims, name) === undefined && claims._claim_names !== undefined;
+      if (isElsewhere && claims._claim_sources === undefined) throw new Error('no claim sources');
+      const source = isElsewhere ? distributed.get(name) : undefined;
+      const fetched = name && source?.endpoint ? await this.distributedClaim(name, source, provider) : {};
+      const user = userFrom({ ...claims, ...fetched }, provider);
+      this.users.set(token, user, Math.min(REMEMBER_MS, expiresAt - Date.now()));
       return user;
     } catch (error) {
       throw new CredentialError(`oidc: ${messageOf(error)}`);
     }
   }
 
-  return (token) => {
-    const known = users.get(token);
-    if (known) return known;
-    const read = readToken(token);
-    const found = typeof read?.claims.iss === 'string' ? byIssuer.get(read.claims.iss) : undefined;
-    return read && found && verify(token, read, found.provider, found.keys);
-  };
+  /** The source answers with a token of its own. If it fails, the user is refused and not left without groups. */
+  private async distributedClaim(name: string, source: ClaimSource, provider: Provider): Promise<JsonObject> {
+    const { status, text } = await getFrom(this.outbound, provider.issuer, source.endpoint, source.accessToken);
+    const token = text.trim();
+    const read = status >= 200 && status < 300 && readToken(token);
+    if (!read) throw new Error(`the source of the distributed claim ${name} answered ${status} and gave no token`);
+    const url = issuerOf(read.claims);
+    const id = `${provider.issuer.url} ${url}`;
+    const issuer = url === provider.issuer.url ? provider.issuer : { url, authorities: provider.issuer.authorities };
+    const keys = this.sourceKeys.get(id) ?? new IssuerKeys(this.outbound, issuer);
+    this.sourceKeys.set(id, keys, SOURCE_KEYS_MS);
+    const value = getOwn((await verify(token, keys, provider)).claims, name);
+    if (value === undefined) throw new Error(`the source of the distributed claim ${name} did not give it`);
+    return { [name]: value };
+  }
 }

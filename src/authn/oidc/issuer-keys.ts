@@ -1,13 +1,11 @@
-import { constants, createPublicKey, type JsonWebKey, type KeyObject, verify } from 'node:crypto';
-import type { Outbound } from '../../http/outbound.ts';
-import { destinationOf } from '../../http/redirects.ts';
+import { createPublicKey, type JsonWebKey, type KeyObject } from 'node:crypto';
+import type { Answer, Outbound } from '../../http/outbound.ts';
+import { destinationOf, fetchFollowing } from '../../http/redirects.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import { isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
 import { objectIn } from '../../webhooks/review-client.ts';
-import type { UnverifiedToken } from '../signing-keys.ts';
 
 export const ALGORITHMS = ['RS256', 'RS384', 'RS512', 'ES256', 'ES384', 'ES512', 'PS256', 'PS384', 'PS512'];
-const CURVES = new Map(Object.entries({ ES256: 'prime256v1', ES384: 'secp384r1', ES512: 'secp521r1' }));
 
 const FETCH_TIMEOUT_MS = 10_000;
 /** Anyone can send a token that no known key has signed, so the issuer is not asked for each. */
@@ -33,18 +31,16 @@ function keyIn(jwk: Json): Key[] {
   return [{ id: jwk.kid, key: createPublicKey({ key: jwk as JsonWebKey, format: 'jwk' }) }];
 }
 
-function hasSigned({ id, key }: Key, { header, signed, signature }: UnverifiedToken): boolean {
-  const algorithm = String(header.alg);
-  const curve = CURVES.get(algorithm);
-  const fits = curve ? key.asymmetricKeyDetails?.namedCurve === curve : key.asymmetricKeyType === 'rsa';
-  if (!fits || (header.kid && header.kid !== id)) return false;
-  const padding = algorithm.startsWith('PS') ? constants.RSA_PKCS1_PSS_PADDING : undefined;
-  return verify(
-    `sha${algorithm.slice(2)}`,
-    Buffer.from(signed),
-    { key, padding, dsaEncoding: 'ieee-p1363' },
-    signature,
-  );
+/** Whatever comes from a provider is believed, so it must come over TLS. */
+export function getFrom(outbound: Outbound, { authorities }: Issuer, address: string, token = ''): Promise<Answer> {
+  const url = new URL(address);
+  if (url.protocol !== 'https:') throw new Error(`${url.origin} is not https`);
+  return fetchFollowing(outbound, {
+    url,
+    headers: token ? { authorization: `Bearer ${token}` } : { accept: 'application/json, */*' },
+    signal: AbortSignal.timeout(FETCH_TIMEOUT_MS),
+    destinationOf: (to) => destinationOf(to, { authorities }),
+  });
 }
 
 /** The keys that an OpenID provider publishes. They are fetched when a token first needs them. */
@@ -56,20 +52,45 @@ export class IssuerKeys {
 
   constructor(
     private readonly outbound: Outbound,
-    private readonly issuer: Issuer,
+    readonly issuer: Issuer,
   ) {}
 
-  /** The token's algorithm must be one of ALGORITHMS. Rejects unless the issuer has signed it. */
-  async requireSigned(token: UnverifiedToken): Promise<void> {
-    const isSigned = (): boolean => this.keys.some((key) => hasSigned(key, token));
-    if (performance.now() - this.askedAt < MAX_AGE_MS && isSigned()) return;
-    if (performance.now() - this.askedAt >= MIN_PAUSE_MS) this.refreshing ??= this.refresh();
-    await this.refreshing;
-    if (!isSigned()) throw new Error(this.problem ?? 'failed to verify signature');
+  /** Resolves to the token's payload, and rejects unless the issuer has signed it by one of `algorithms`. */
+  async verify(token: string, algorithms: readonly string[]): Promise<Uint8Array> {
+    const { compactVerify, decodeProtectedHeader } = await import('jose');
+    const { alg = '', kid } = decodeProtectedHeader(token);
+    if (!algorithms.includes(alg)) throw new Error('id token signed with unsupported algorithm');
+    // jose's own key sets cannot be fetched with our trust in certificates, and drop their keys when a provider is down.
+    const withKnownKeys = async (): Promise<Uint8Array | undefined> => {
+      for (const { key } of this.keys.filter(({ id }) => !kid || id === kid)) {
+        const verified = await compactVerify(token, key, { algorithms: [alg] }).catch(() => undefined);
+        if (verified) return verified.payload;
+      }
+      return undefined;
+    };
+    let payload = performance.now() - this.askedAt < MAX_AGE_MS ? await withKnownKeys() : undefined;
+    if (!payload) {
+      await this.refresh();
+      payload = await withKnownKeys();
+    }
+    if (!payload)
+      throw new Error(`failed to verify signature: ${this.problem ?? 'failed to verify id token signature'}`);
+    return payload;
+  }
+
+  /** Rejects unless the issuer gives its keys. */
+  async requireReachable(): Promise<void> {
+    await this.refresh();
+    if (this.problem) throw new Error(this.problem);
+  }
+
+  private refresh(): Promise<void> | undefined {
+    if (performance.now() - this.askedAt >= MIN_PAUSE_MS) this.refreshing ??= this.fetchKeys();
+    return this.refreshing;
   }
 
   /** If the issuer cannot be reached, the keys that it last gave stay. */
-  private async refresh(): Promise<void> {
+  private async fetchKeys(): Promise<void> {
     const { url, discoveryUrl = `${url.replace(/\/$/, '')}/.well-known/openid-configuration` } = this.issuer;
     try {
       const discovered = await this.get(discoveryUrl);
@@ -86,13 +107,6 @@ export class IssuerKeys {
   }
 
   private async get(address: string): Promise<JsonObject> {
-    const url = new URL(address);
-    if (url.protocol !== 'https:') throw new Error(`${url.origin} is not https`);
-    const call = {
-      path: url.pathname + url.search,
-      headers: { host: url.host, accept: 'application/json, */*' },
-      signal: AbortSignal.timeout(FETCH_TIMEOUT_MS),
-    };
-    return objectIn(await this.outbound.fetch(destinationOf(url, { authorities: this.issuer.authorities }), call));
+    return objectIn(await getFrom(this.outbound, this.issuer, address));
   }
 }

@@ -23,7 +23,9 @@ async function receiveOptions(routed: Routed): Promise<DeleteOptions> {
   const waiting = bodyRead(request, bytes);
   if (waiting) await waiting;
   const options = bytes.length === 0 ? deleteOptionsOf(request) : await decodeOptions(routed, bytes);
-  if (bytes.length > 0) request.audit?.received(() => stringify(asJson({ ...options, kind: KIND })));
+  // kube-apiserver records them under this version, whichever was sent.
+  if (bytes.length > 0)
+    request.audit?.received(() => stringify(asJson({ ...options, kind: KIND, apiVersion: 'meta.k8s.io/__internal' })));
   checkDeleteOptions(options);
   return {
     ...options,

@@ -65,3 +65,7 @@ export function indenter(): (json: string) => string {
       return token + newLine();
     });
 }
+
+/** As Go writes a struct: its own fields stay in the order given. */
+export const stringifyStruct = (fields: JsonObject): string =>
+  `{${Object.entries(fields).map(([key, value = null]) => `${stringifyText(key)}:${stringify(value)}`)}}`;

@@ -80,7 +80,10 @@ const READERS: Readonly<Record<string, Reader>> = {
     problem: 'invalid basic constraints',
     read(der) {
       const fields = der.enter();
-      return { isAuthority: fields.flag(), maxPathLength: count(fields, Tag.integer) };
+      const isAuthority = fields.flag();
+      const maxPathLength = fields.has(Tag.integer) ? Number(fields.integer()) : Infinity;
+      if (maxPathLength < 0) throw new X509Error('x509: invalid basic constraints');
+      return { isAuthority, maxPathLength };
     },
   },
   '2.5.29.30': {

@@ -18,10 +18,11 @@ interface Attribute {
 }
 
 function bmpText(content: Buffer): string {
-  if (content.length % 2 !== 0) throw new X509Error('pkcs12: odd-length BMP string');
+  const text = content.length % 2 === 0 ? Buffer.from(content).swap16().toString('utf16le') : undefined;
+  if (text === undefined || /[\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff]/.test(text))
+    throw new X509Error('invalid BMPString');
   // Go drops one terminator, so `system:masters\0` is `system:masters`.
-  const text = Buffer.from(content).swap16().toString('utf16le').replace(/\0$/, '');
-  return Buffer.from(text).toString();
+  return text.replace(/\0$/, '');
 }
 
 function textOf({ tag, content }: Element): string | undefined {
@@ -41,7 +42,7 @@ function textOf({ tag, content }: Element): string | undefined {
     case Tag.numericString:
       return checked(/^[0-9 ]*$/.test(text), 'NumericString');
     case Tag.teletexString:
-      return text;
+      return content.toString('latin1');
     case Tag.bmpString:
       return bmpText(content);
     default:

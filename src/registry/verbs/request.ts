@@ -76,9 +76,13 @@ export class Attempt implements Write {
     this.warn = request.warn;
   }
 
+  annotate(key: string, value: string): void {
+    this.request.annotate?.(key, value);
+  }
+
   forAdmission(operation: Operation, object: KubeObject | undefined, old: KubeObject | undefined): AdmissionRequest {
     const { namespace, name, user, dryRun, transaction, warn } = this;
-    const { target, options, annotate, timeline } = this.request;
+    const { target, options, annotate, deadline, timeline } = this.request;
     const { resource, subresource, apiVersion, kind } = target;
     return {
       operation,
@@ -96,6 +100,7 @@ export class Attempt implements Write {
       transaction,
       warn,
       annotate,
+      deadline,
       timeline,
     };
   }

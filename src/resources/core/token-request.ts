@@ -94,7 +94,8 @@ export const tokenRequest = defineAction<TokenRequest>({
       ...(spec.boundObjectRef && bindingOf(spec.boundObjectRef, call)),
       serviceaccount: { name, uid },
     };
-    const { token, expiresAt } = env.tokenIssuer.issue(subject, spec.audiences ?? [], seconds);
+    const { token, id, expiresAt } = env.tokenIssuer.issue(subject, spec.audiences ?? [], seconds);
+    if (id) call.annotate?.('authentication.kubernetes.io/issued-credential-id', `JTI=${id}`);
     return {
       apiVersion,
       kind,

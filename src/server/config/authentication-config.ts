@@ -56,6 +56,7 @@ function providerIn(entry: Fields, expressions: Expressions): Provider {
     algorithms: ALGORITHMS,
     claimRules: claimRules.map((rule) => claimRuleIn(rule, expressions)),
     username: prefixedIn(username, usernameClaim, text) ?? username.fail('claim', 'or expression is required'),
+    groupsClaim: mappings.child('groups').text('claim'),
     groups: prefixedIn(mappings.child('groups'), groupsClaim, texts),
     uid: mappingIn(mappings.child('uid').only('claim', 'expression'), textClaim, text),
     extra: extra.map((each) => [

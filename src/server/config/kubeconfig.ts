@@ -8,6 +8,7 @@ import { readSource, readYamlSource } from '../read-source.ts';
 import { Fields, requireDistinct } from './fields.ts';
 
 const UNSUPPORTED_IN_USER = ['exec', 'auth-provider', 'as', 'as-uid', 'as-groups', 'as-user-extra'];
+const REREAD_MS = 5000;
 
 export const readKubeconfig = (source: Source, what: string): Endpoint =>
   readYamlSource(source, what, (text) => endpointIn(rootOf(text), 'path' in source ? dirname(source.path) : '.'));
@@ -54,12 +55,11 @@ function endpointIn(root: Fields, folder: string): Endpoint {
   const trustsAnyone = cluster.boolean('insecure-skip-tls-verify');
   if (ca && trustsAnyone) cluster.fail('insecure-skip-tls-verify', 'cannot be given with a certificate authority');
   const tls = {
-    ...keyPairOf(user, folder),
     authorities: ca && readCertificates(ca, 'the certificate authority'),
     serverName: cluster.text('tls-server-name') || undefined,
     trustsAnyone,
   };
-  return { url, tls, credentials: credentialsOf(user, folder) };
+  return { url, tls, keyPair: keyPairOf(user, folder), credentials: credentialsOf(user, folder) };
 }
 
 /** The kubeconfig of the admission webhooks, in which each user is named after the hosts that it is for. */
@@ -97,7 +97,19 @@ function keyPairOf(user: Fields, folder: string): Identity['keyPair'] {
   const certificate = sourceOf(user, 'client-certificate', folder);
   if (!certificate) return undefined;
   const key = sourceOf(user, 'client-key', folder) ?? user.fail('client-key', 'is required');
-  return readKeyPair({ certificate, key }, 'client');
+  let pair = readKeyPair({ certificate, key }, 'client');
+  let readAt = Date.now();
+  // Such files are replaced before the certificate expires.
+  return () => {
+    if (Date.now() - readAt < REREAD_MS) return pair;
+    readAt = Date.now();
+    try {
+      pair = readKeyPair({ certificate, key }, 'client');
+    } catch {
+      // One file is replaced before the other, and until then the last pair will do.
+    }
+    return pair;
+  };
 }
 
 function credentialsOf(user: Fields, folder: string): Endpoint['credentials'] {

@@ -21,6 +21,7 @@ export function providerFrom(options: OidcOptions, ownIssuers: readonly string[]
     algorithms,
     claimRules: options.requiredClaims.map(([name, value]) => requiredClaim(name, value)),
     username: usernameClaim(claim, prefix === '-' ? '' : prefix),
+    groupsClaim: options.groupsClaim,
     groups: options.groupsClaim ? groupsClaim(options.groupsClaim, options.groupsPrefix ?? '') : undefined,
   };
 }
