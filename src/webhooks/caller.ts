@@ -17,6 +17,9 @@ const HEADERS = {
   'user-agent': 'kube-apiserver-admission',
 };
 
+/** A call outlasts its request by this much, so that the request times out and does not see a webhook fail. */
+const PAST_DEADLINE_MS = 50;
+
 /** A webhook could not be reached, or did not answer with a JSON object. The message says which. */
 export class WebhookError extends Error {}
 
@@ -38,16 +41,17 @@ export class WebhookCaller {
     return new WebhookCaller(this.outbound, this.services, identities);
   }
 
-  /** Rejects with a WebhookError. */
-  async post(config: ClientConfig, body: Json, timeoutMs: number): Promise<JsonObject> {
+  /** Rejects with a WebhookError. `deadline` is that of the request, in milliseconds since 1970. */
+  async post(config: ClientConfig, body: Json, timeoutMs: number, deadline = Infinity): Promise<JsonObject> {
     const { service } = config;
     if (!this.authorities.has(config)) this.readBundle(config);
     const base = service
       ? `https://${service.name}.${service.namespace}.svc:${service.port ?? 443}${service.path ?? ''}`
       : (config.url ?? '');
     const hasPath = base.includes('/', 'https://'.length);
-    const url = `${base}${hasPath ? '' : '/'}?timeout=${Math.ceil(timeoutMs / 1000)}s`;
-    const signal = AbortSignal.timeout(timeoutMs);
+    const leftMs = Math.max(Math.ceil(deadline - Date.now()), 1);
+    const url = `${base}${hasPath ? '' : '/'}?timeout=${Math.ceil(Math.min(timeoutMs, leftMs) / 1000)}s`;
+    const signal = AbortSignal.timeout(Math.min(timeoutMs, leftMs + PAST_DEADLINE_MS));
     let answer: Answer;
     try {
       answer = await this.exchange(config, new URL(url), stringify(body), signal);

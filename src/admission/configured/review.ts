@@ -34,8 +34,7 @@ export async function review(
   let answer: AdmissionReview;
   try {
     const sent = { kind: KIND, apiVersion, request: { uid, ...attributes, object, oldObject } };
-    const timeoutMs = Math.min((hook.timeoutSeconds ?? 10) * 1000, (request.deadline ?? Infinity) - Date.now());
-    const received = await caller.post(hook.clientConfig, sent, Math.max(Math.ceil(timeoutMs), 0));
+    const received = await caller.post(hook.clientConfig, sent, (hook.timeoutSeconds ?? 10) * 1000, request.deadline);
     const { request: _echoed, ...rest } = received;
     answer = decodeValue(env.catalog.struct(`admission.v1.${KIND}`), rest) as AdmissionReview;
   } catch (error) {

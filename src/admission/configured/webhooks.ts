@@ -21,9 +21,6 @@ export interface Webhook extends MutatingWebhook {
   readonly index: number;
 }
 
-/** A timer may fire a little early, and a call that was cut short must not pass for one that failed. */
-const DEADLINE_MARGIN_MS = 5;
-
 export class Webhooks {
   /** Those whose rules cover a request, in order of their configurations' names. */
   readonly concerning: (request: AdmissionRequest) => readonly Webhook[];
@@ -84,7 +81,7 @@ export class Webhooks {
     } catch (error) {
       if (!(error instanceof WebhookError)) throw error;
       // Otherwise a client could get past a webhook that fails open by asking for a short timeout.
-      if (Date.now() + DEADLINE_MARGIN_MS >= (request.deadline ?? Infinity)) throw timedOut();
+      if (Date.now() >= (request.deadline ?? Infinity)) throw timedOut();
       annotateOutdatedCertificate(request, hook, error.message);
       const failure = `failed calling webhook ${quote(hook.name)}: ${error.message}`;
       const isOpen = hook.failurePolicy === 'Ignore';
