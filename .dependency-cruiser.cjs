@@ -12,6 +12,7 @@ const rows = [
   ['cel', 'kinds', 'observability'],
   ['http2', 'tls'],
   ['contracts'],
+  ['turns'],
   ['machinery'],
 ];
 

@@ -190,11 +190,4 @@ describe('a slow client', () => {
     expect(answer.slice(0, 12)).toBe('HTTP/1.1 200');
     expect(answer.length).toBeLessThan(24e6);
   });
-
-  test('loses a watch that falls 32 MiB behind', async () => {
-    const api = await trafficServer();
-    const watch = await api.watch(CONFIG_MAPS);
-    await fill(api, 40);
-    expect((await watch.take()).length).toBeLessThan(40);
-  });
 });

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { testServer } from './support/server.ts';
 
@@ -90,7 +89,7 @@ describe('watch', () => {
     });
   });
 
-  test('history that is gone gives 410, and a watcher that never reads is dropped while others go on', async () => {
+  test('history that is gone gives 410, also to a watcher that was behind, while one that keeps up goes on', async () => {
     const { path, create, revision } = await filled('a', 'b');
     const { metadata } = await api.must.get(`${path}?limit=1`);
     const stalled = await (await api.asUser('slow', ['system:masters'])).watch(`${path}?resourceVersion=${revision}`);
@@ -99,8 +98,10 @@ describe('watch', () => {
     for (let i = 0; i < 40; i++)
       await api.must.put(`${path}/large`, { metadata: { name: 'large' }, data: { a: String(i).padEnd(1_000_000) } });
     expect(await reading).toHaveLength(41);
-    await sleep(10);
-    expect((await stalled.take()).length).toBeLessThan(10);
+    const { store } = api.server.core.registry;
+    store.compact(store.revision);
+    const late = await stalled.take();
+    expect([late.length < 10, late.at(-1).object.code]).toEqual([true, 410]);
 
     const [event] = await (await api.watch(`${path}?resourceVersion=${revision}`)).take();
     expect(event).toMatchObject({ type: 'ERROR', object: { code: 410, reason: 'Expired' } });

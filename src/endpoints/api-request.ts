@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import type { OutgoingHttpHeaders } from 'node:http';
-import { setImmediate } from 'node:timers/promises';
 import type { Trail } from '../audit/trail.ts';
 import type { Access } from '../contracts/authorizer.ts';
 import { anonymousUser, type User } from '../contracts/user.ts';
@@ -9,6 +8,7 @@ import type { Exchange } from '../http/exchange.ts';
 import { Trace } from '../observability/trace.ts';
 import type { Target } from '../registry/target.ts';
 import type { Watcher } from '../registry/watcher-index.ts';
+import { type Pace, paceOf } from '../turns/pace.ts';
 import { type ParsedUrl, parseUrl } from './parse-url.ts';
 import { warningHeaders } from './warnings.ts';
 
@@ -60,9 +60,8 @@ export class ApiRequest {
     this.isLongRunning = verb === 'watch' || this.isConnection;
   }
 
-  /** Long work awaits this between its slices. */
-  nextTurn(): Promise<void> {
-    return this.ticket?.nextTurn() ?? setImmediate();
+  get pace(): Pace {
+    return this.ticket?.pace ?? paceOf(`user ${this.user.name}`);
   }
 
   header(name: string): string {

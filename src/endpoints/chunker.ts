@@ -1,8 +1,9 @@
 import type { ByteWriter } from '../machinery/codec/byte-writer.ts';
+import type { Pace } from '../turns/pace.ts';
 
 const CHUNK_BYTES = 448 << 10;
-/** How long making pieces may hold the thread. */
-export const SLICE_MS = 5;
+/** The clock is read after this many pieces or bytes. */
+const [PIECES_UNTIMED, BYTES_UNTIMED] = [16, 32 << 10];
 
 /** Writes the next piece of a long answer, and returns whether there are more. */
 export type Pieces = (out: ByteWriter) => boolean;
@@ -37,18 +38,23 @@ export class Chunker {
   constructor(
     private readonly pieces: Pieces,
     private readonly out: ByteWriter,
+    private readonly pace: Pace,
+    /** A short piece, such as a Table's row, can be costly to make of a large object. */
+    private readonly mayBeCostly: boolean,
   ) {}
 
   get length(): number {
     return this.out.length;
   }
 
-  /** Adds pieces until the chunk is full or has taken long to make. Returns whether there are no more. */
+  /** Adds pieces until the chunk is full or the turn is over. Returns whether there are no more. */
   fill(): boolean {
     const { pieces, out } = this;
-    const due = Date.now() + SLICE_MS;
-    for (let count = 1; !this.isDone && out.length < CHUNK_BYTES && (count % 16 > 0 || Date.now() < due); count++)
-      this.isDone = !pieces(out);
+    const untimed = this.mayBeCostly ? 1 : PIECES_UNTIMED;
+    do {
+      const timedAt = out.length + BYTES_UNTIMED;
+      for (let count = 0; !this.isDone && count < untimed && out.length < timedAt; count++) this.isDone = !pieces(out);
+    } while (!this.isDone && out.length < CHUNK_BYTES && this.pace.hasTime());
     return this.isDone;
   }
 

@@ -10,10 +10,10 @@ import type { Json, JsonObject } from '../machinery/json/value.ts';
 import { asJson } from '../machinery/object.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
 import type { Page } from '../registry/verbs/list.ts';
-import type { Entry } from '../storage/entry.ts';
+import { type Entry, isLarge } from '../storage/entry.ts';
 import type { Api } from './api.ts';
 import type { ApiRequest } from './api-request.ts';
-import { itemPieces, type Pieces, SLICE_MS, textPieces } from './chunker.ts';
+import { itemPieces, type Pieces, textPieces } from './chunker.ts';
 import { MEDIA_TYPES } from './negotiate.ts';
 import type { Presenter } from './presenter.ts';
 import { sendPieces } from './send.ts';
@@ -36,7 +36,8 @@ export async function sendList(api: Api, request: ApiRequest, presenter: Present
   const headers = request.responseHeaders(MEDIA_TYPES[media]);
   const listMeta = api.catalog.struct('meta.v1.ListMeta');
   request.audit?.responding(() => wholeJson(jsonLayout(api, presenter, listMeta, page.metadata), page.entries));
-  const send = (pieces: Pieces): Promise<void> => sendPieces(request, headers, pieces, api.writers);
+  const hasLarge = page.entries.some(isLarge);
+  const send = (pieces: Pieces): Promise<void> => sendPieces(request, headers, pieces, api.writers, hasLarge);
   if (media === 'protobuf') return send(await protobufPieces(api, request, presenter, listMeta, page));
 
   const entries = presenter.table ? inRowOrder(presenter, page.entries) : page.entries;
@@ -152,19 +153,12 @@ async function protobufPieces(
       servedForms.addRead(target.resource.repository.collection, entry, form, encode(entry)).length;
     cached.push(servedForms.get(entry, form));
   };
-  while (cached.length < entries.length) {
-    if (cached.length > 0) await request.nextTurn();
-    measureSlice(entries, cached.length, measure);
+  const { pace } = request;
+  for (const entry of entries) {
+    measure(entry);
+    if ((cached.length % 16 === 0 || isLarge(entry)) && !pace.hasTime()) await pace.nextTurn();
   }
   const start = Buffer.concat([envelopeStart(presenter.apiVersion, listKindOf(presenter), length), head]);
   const write = (out: ByteWriter, index: number): void => out.raw(cached[index] ?? encode(entries[index] as Entry));
   return itemPieces(start, entries.length, write, ENVELOPE_END);
-}
-
-function measureSlice(entries: readonly Entry[], first: number, measure: (entry: Entry) => void): void {
-  const due = Date.now() + SLICE_MS;
-  for (let index = first; index < entries.length; index++) {
-    measure(entries[index] as Entry);
-    if (index % 16 === 15 && Date.now() >= due) return;
-  }
 }

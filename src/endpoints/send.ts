@@ -50,10 +50,12 @@ export async function sendPieces(
   headers: OutgoingHttpHeaders,
   pieces: Pieces,
   writers: WriterPool,
+  mayBeCostly = false,
 ): Promise<void> {
+  const { pace } = request;
   const out = writers.lend();
-  const chunker = new Chunker(pieces, out);
-  while (!chunker.fill() && chunker.length <= COMPRESS_ABOVE_BYTES) await request.nextTurn();
+  const chunker = new Chunker(pieces, out, pace, mayBeCostly);
+  while (!chunker.fill() && chunker.length <= COMPRESS_ABOVE_BYTES) await pace.nextTurn();
   if (chunker.isDone && !(chunker.length > COMPRESS_ABOVE_BYTES && acceptsGzip(request))) {
     request.exchange.onClose(() => writers.takeBack(out));
     return sendBytes(request, 200, headers, chunker.take());
@@ -61,8 +63,9 @@ export async function sendPieces(
   await stream(request, 200, headers, async (write) => {
     while (await write(chunker.take())) {
       if (chunker.isDone) return writers.takeBack(out);
-      await request.nextTurn();
+      await pace.nextTurn();
       chunker.fill();
+      pace.sends(chunker.length);
     }
   });
 }

@@ -36,6 +36,11 @@ export class TableWriter {
     this.columns = target.form?.columns ?? this.definition.columns ?? [nameColumn, createdAtColumn];
   }
 
+  /** Writers of one resource that have the same one write the same. */
+  get form(): string {
+    return `Table ${this.apiVersion} ${this.include}`;
+  }
+
   /** Everything before the first row. A watch gives the columns only once. */
   start(metadata: ListMeta, withColumns = true): string {
     const columns = this.columns.map(({ name, type, format = '', description, priority = 0 }) => ({

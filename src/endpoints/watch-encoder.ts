@@ -19,7 +19,7 @@ export class WatchEncoder {
   readonly contentType: string;
   private readonly isProtobuf: boolean;
   /** Watches that have the same one get the same bytes for an event. */
-  private readonly form: string | undefined;
+  private readonly form: string;
   private hasSentColumns = false;
 
   constructor(
@@ -28,21 +28,19 @@ export class WatchEncoder {
   ) {
     this.isProtobuf = presenter.output.media === 'protobuf';
     this.contentType = this.isProtobuf ? `${MEDIA_TYPES.protobuf};stream=watch` : MEDIA_TYPES.json;
-    this.form = presenter.table
-      ? undefined
-      : presenter.output.as
-        ? `${this.contentType} ${presenter.apiVersion}`
-        : this.contentType;
+    const { table, output, apiVersion } = presenter;
+    this.form = table ? table.form : output.as ? `${this.contentType} ${apiVersion}` : this.contentType;
   }
 
   event(event: WatchEvent): Buffer {
-    if (this.form === undefined) return this.encode(event);
+    const form = this.presenter.table && !this.hasSentColumns ? `${this.form} with columns` : this.form;
     event.encodings ??= new Map();
-    let bytes = event.encodings.get(this.form);
+    let bytes = event.encodings.get(form);
     if (!bytes) {
       bytes = this.encode(event);
-      event.encodings.set(this.form, bytes);
+      event.encodings.set(form, bytes);
     }
+    this.hasSentColumns = true;
     return bytes;
   }
 

@@ -4,35 +4,45 @@ import { internalError, messageOf, StatusError } from '../machinery/errors/statu
 import type { Selection } from '../registry/selection.ts';
 import { eventOf, type WatchEvent, type Watcher } from '../registry/watcher-index.ts';
 import type { Entry } from '../storage/entry.ts';
+import type { Pace } from '../turns/pace.ts';
 import type { WatchEncoder } from './watch-encoder.ts';
+import { isEvent, type Queued, type WatchQueue } from './watch-queue.ts';
 
 const NOTHING = Buffer.alloc(0);
 const WRITE_BYTES = 128 << 10;
-/** More than a resource's change window holds, so that resuming never overflows. Watchers share these bytes. */
-const MAX_BACKLOG_BYTES = 32 << 20;
-/** How long a client that is being dropped has to read what was already written. */
+/** How long a client whose watch has ended has to read what was already written. */
 const PARTING_MS = 5000;
+/** How long a client that has fallen behind may read nothing at all. */
+const STALLED_MS = 60_000;
 
-/** One watch's events on their way out. They are encoded only as fast as the client reads them. */
+export interface WatchParts {
+  readonly selection: Selection;
+  /** For a selection that is not to be decided as changes arrive: `selection` is then a wider one. */
+  readonly narrower: Selection | undefined;
+  readonly queue: WatchQueue;
+  readonly encoder: WatchEncoder;
+  readonly sink: Writable;
+  readonly pace: Pace;
+  abort(): void;
+}
+
+/** One watch's events on their way out. They are encoded only as fast as the client reads them, in its user's time. */
 export class WatchStream implements Watcher {
+  readonly selection: Selection;
   private initial: readonly Entry[] = [];
   private initialSent = 0;
-  private queue: (WatchEvent | Buffer)[] = [];
-  private queueSent = 0;
-  private backlogBytes = 0;
-  private isFlushDue = false;
-  private isWaiting = false;
+  /** While a flush is due, or waits for a turn, a conversion or the history. */
+  private isBusy = false;
   private state: 'open' | 'ending' | 'ended' = 'open';
+  private stalled: NodeJS.Timeout | undefined;
 
-  constructor(
-    readonly selection: Selection,
-    /** For a selection that cannot be decided as changes arrive: `selection` is then a wider one. */
-    private readonly narrower: Selection | undefined,
-    private readonly encoder: WatchEncoder,
-    private readonly sink: Writable,
-    private readonly abort: () => void,
-  ) {
-    sink.on('drain', () => setImmediate(this.flush));
+  constructor(private readonly parts: WatchParts) {
+    this.selection = parts.selection;
+    parts.sink.on('drain', () => {
+      this.stalled = void clearTimeout(this.stalled);
+      this.flushInTurn();
+    });
+    parts.sink.on('close', () => clearTimeout(this.stalled));
   }
 
   /** These go before every event. */
@@ -42,14 +52,14 @@ export class WatchStream implements Watcher {
   }
 
   deliver(event: WatchEvent): void {
-    this.backlogBytes += event.entry.size;
-    if (this.backlogBytes <= MAX_BACKLOG_BYTES) this.send(event);
-    else this.drop();
+    if (this.state === 'open' && this.parts.queue.offer(event)) this.flushSoon();
   }
 
-  send(item: WatchEvent | Buffer): void {
-    if (this.state !== 'open') return;
-    this.queue.push(item);
+  /** Tells the client how far it has come once it has read all that is queued. */
+  bookmark(annotations?: Record<string, string>): void {
+    const { queue, encoder } = this.parts;
+    if (this.state !== 'open' || queue.revision === undefined) return;
+    queue.push(encoder.bookmark(queue.revision, annotations));
     this.flushSoon();
   }
 
@@ -58,99 +68,111 @@ export class WatchStream implements Watcher {
     if (this.state !== 'open') return;
     this.state = 'ending';
     this.flushSoon();
-    const timer = setTimeout(this.abort, PARTING_MS).unref();
-    this.sink.once('close', () => clearTimeout(timer));
+    const timer = setTimeout(this.parts.abort, PARTING_MS).unref();
+    this.parts.sink.once('close', () => clearTimeout(timer));
   }
 
-  /** The client resumes from the last event that it got. */
-  private drop(): void {
-    [this.initial, this.queue, this.queueSent] = [[], [], 0];
+  /** The client resumes from the last event that it got, or lists again. */
+  fail(error: unknown): void {
+    const { queue, encoder } = this.parts;
+    this.initial = [];
+    queue.replaceAll(encoder.error(error instanceof StatusError ? error : internalError(messageOf(error))));
     this.end();
   }
 
   // The changes of one sync arrive in one turn, and leave in one write.
   private flushSoon(): void {
-    if (this.isFlushDue) return;
-    this.isFlushDue = true;
-    process.nextTick(this.flush);
+    if (this.isBusy) return;
+    this.isBusy = true;
+    process.nextTick(this.flushIfThereIsTime);
+  }
+
+  private readonly flushIfThereIsTime = (): void => {
+    if (this.parts.pace.hasTime()) this.flush();
+    else this.parts.pace.nextTurn().then(this.flush);
+  };
+
+  private flushInTurn(): void {
+    if (this.isBusy) return;
+    this.isBusy = true;
+    this.parts.pace.nextTurn().then(this.flush);
   }
 
   private readonly flush = (): void => {
-    this.isFlushDue = false;
-    const { sink } = this;
-    if (this.state === 'ended' || this.isWaiting || sink.destroyed || sink.writableNeedDrain) return;
+    const { sink, queue, pace } = this.parts;
+    this.isBusy = false;
+    if (this.state === 'ended' || sink.destroyed) return;
+    if (sink.writableNeedDrain) {
+      this.awaitReader();
+      return;
+    }
     const pieces: Buffer[] = [];
     let length = 0;
-    for (let piece = this.next(); piece; piece = length < WRITE_BYTES ? this.next() : undefined) {
+    while (this.hasMore() && !this.isBusy && length < WRITE_BYTES && (pieces.length === 0 || pace.hasTime())) {
+      const piece = this.next();
       pieces.push(piece);
       length += piece.length;
     }
-    const hasRoom = length === 0 || sink.write(pieces.length === 1 ? pieces[0] : Buffer.concat(pieces, length));
-    if (length >= WRITE_BYTES) {
-      if (hasRoom) setImmediate(this.flush);
-    } else if (this.state === 'ending' && !this.isWaiting) {
+    if (length > 0) sink.write(pieces.length === 1 ? pieces[0] : Buffer.concat(pieces, length));
+    pace.sends(length);
+
+    if (this.isBusy) return;
+    if (this.state === 'ending' && !this.hasMore()) {
       this.state = 'ended';
       sink.end();
-    }
+    } else if (sink.writableNeedDrain) this.awaitReader();
+    else if (this.hasMore()) this.flushInTurn();
+    else if (queue.isBehind) this.waitFor(queue.refill());
   };
 
+  private hasMore(): boolean {
+    return this.initial.length > 0 || this.parts.queue.first !== undefined;
+  }
+
+  /** One that is behind may hold an old state of the whole collection, so it is not waited for without end. */
+  private awaitReader(): void {
+    const { queue, abort } = this.parts;
+    if (!queue.isBehind || this.stalled) return;
+    this.stalled = setTimeout(abort, STALLED_MS).unref();
+  }
+
   /** An item is taken only once it has been encoded, since that may have to wait and be done again. */
-  private next(): Buffer | undefined {
+  private next(): Buffer {
+    const { queue, encoder, narrower } = this.parts;
     try {
       const entry = this.initial[this.initialSent];
-      if (entry) {
-        const isWanted = this.narrower?.matches(entry) ?? true;
-        const bytes = isWanted
-          ? this.encoder.event({
-              type: 'ADDED',
-              entry,
-              revision: entry.revision,
-              change: undefined,
-              encodings: undefined,
-            })
-          : NOTHING;
-        if (++this.initialSent === this.initial.length) this.initial = [];
-        return bytes;
-      }
-      const item = this.queue[this.queueSent];
-      if (!item) return undefined;
-      const bytes = item instanceof Uint8Array ? item : this.encode(item);
-      // The usual case, in which `splice` would make an array for each event and watcher.
-      if (this.queue.length === 1) this.queue.pop();
-      else if (++this.queueSent * 2 >= this.queue.length) {
-        // In place: an old array that was merely dropped would keep its events until a full collection.
-        this.queue.splice(0, this.queueSent);
-        this.queueSent = 0;
-      }
+      if (!entry) return queue.take(this.encode(queue.first as Queued));
+      const added = {
+        type: 'ADDED',
+        entry,
+        revision: entry.revision,
+        change: undefined,
+        encodings: undefined,
+      } as const;
+      const bytes = (narrower?.matches(entry) ?? true) ? encoder.event(added) : NOTHING;
+      if (++this.initialSent === this.initial.length) this.initial = [];
       return bytes;
     } catch (error) {
-      if (error instanceof NotYet) this.waitFor(error.ready);
-      else this.fail(error);
-      return error instanceof NotYet ? undefined : this.next();
+      if (!(error instanceof NotYet)) this.fail(error);
+      else {
+        // What comes next is fetched meanwhile, so that a webhook is not called once for each object.
+        const coming = [...this.initial.slice(this.initialSent), ...queue.entries()].slice(1);
+        this.waitFor(Promise.all([error.ready, encoder.prefetch(coming)]));
+      }
+      return NOTHING;
     }
   }
 
-  private encode(event: WatchEvent): Buffer {
-    const narrowed = this.narrower && event.change ? eventOf(event.change, this.narrower) : event;
-    const bytes = narrowed ? this.encoder.event(narrowed) : NOTHING;
-    this.backlogBytes -= event.entry.size;
-    return bytes;
+  private encode(item: Queued): Buffer {
+    if (item instanceof Uint8Array) return item;
+    const { narrower, selection, encoder } = this.parts;
+    const undecided = isEvent(item) ? narrower && item.change : item;
+    const event = undecided ? eventOf(undecided, narrower ?? selection) : (item as WatchEvent);
+    return event ? encoder.event(event) : NOTHING;
   }
 
-  /** What comes next is fetched meanwhile, so that a webhook is not called once for each object. */
   private waitFor(ready: Promise<unknown>): void {
-    this.isWaiting = true;
-    const queued = this.queue.slice(this.queueSent).flatMap((item) => (item instanceof Uint8Array ? [] : [item.entry]));
-    Promise.all([ready, this.encoder.prefetch([...this.initial.slice(this.initialSent), ...queued].slice(1))])
-      .catch((error: unknown) => this.fail(error))
-      .then(() => {
-        this.isWaiting = false;
-        this.flush();
-      });
-  }
-
-  fail(error: unknown): void {
-    this.drop();
-    this.queue.push(this.encoder.error(error instanceof StatusError ? error : internalError(messageOf(error))));
+    this.isBusy = true;
+    ready.catch((error: unknown) => this.fail(error)).then(this.flushIfThereIsTime);
   }
 }

@@ -1,11 +1,10 @@
+import { Pace } from '../turns/pace.ts';
+import type { EventLoop, Turns } from '../turns/turns.ts';
 import type { FlowSeries, Refusal } from './flow-metrics.ts';
 import { type Applicant, isMutating, type Named, type Ticket } from './limiter.ts';
 import type { PriorityLevel, Queue, Waiter } from './priority-level.ts';
-import type { EventLoop, Turns } from './turns.ts';
 
 const MAX_WAIT_MS = 60_000;
-/** A chunk is quickly made, but encrypting and sending it comes later, out of the budget's sight. */
-const SENDING_MS = 1;
 
 const isShort = ({ access: { verb } }: Applicant): boolean =>
   verb !== 'list' && verb !== 'watch' && verb !== 'deletecollection';
@@ -22,6 +21,7 @@ export interface Lane extends Named {
 export class FlowTicket implements Ticket, Waiter {
   readonly admitted: boolean | Promise<boolean>;
   readonly level: PriorityLevel;
+  readonly pace: Pace;
   queue: Queue | undefined;
   private state: 'queued' | 'seated' | 'left' = 'left';
   /** When it joined the queue, and then when it was seated. */
@@ -36,19 +36,14 @@ export class FlowTicket implements Ticket, Waiter {
   ) {
     const { level, turns, loop } = schema;
     this.level = level;
+    this.pace = new Pace(level.share, flow);
     this.since = loop.now();
     if (level.trySeat(seats)) {
       this.sitDown(this.since);
       // A write waits even if there is time, so that all those that have come in by then are one group.
-      const startsNow = level.isExempt || (!isMutating(request.access) && turns.hasTime(this.since));
-      this.admitted = startsNow || turns.wait(level.share, flow, isShort(request));
+      const startsNow = level.isExempt || (!isMutating(request.access) && turns.hasTime(this.since, this.pace));
+      this.admitted = startsNow || turns.wait(this.pace, isShort(request));
     } else this.admitted = this.waitForSeats(request).then((isSeated) => this.answerInTurn(request, isSeated));
-  }
-
-  async nextTurn(): Promise<void> {
-    const { turns } = this.schema;
-    await turns.wait(this.level.share, this.flow);
-    turns.spend(SENDING_MS);
   }
 
   onSeated(): void {
@@ -81,7 +76,8 @@ export class FlowTicket implements Ticket, Waiter {
 
   /** Refusals take turns too, as a flow of their own: a client that asks again at once could fill the thread with them. */
   private answerInTurn(request: Applicant, isSeated: boolean): Promise<boolean> {
-    return this.schema.turns.wait(this.level.share, isSeated ? this.flow : '', isShort(request)).then(() => isSeated);
+    const claimant = isSeated ? this.pace : { share: this.level.share, flow: '' };
+    return this.schema.turns.wait(claimant, isShort(request)).then(() => isSeated);
   }
 
   /** For a quarter of the request's time, which leaves the rest for doing it. */

@@ -1,5 +1,6 @@
 import type { Access } from '../contracts/authorizer.ts';
 import type { User } from '../contracts/user.ts';
+import type { Pace } from '../turns/pace.ts';
 
 /** What flow control needs to know of a request. */
 export interface Applicant {
@@ -23,8 +24,8 @@ export interface Ticket {
   readonly admitted: boolean | Promise<boolean>;
   readonly schema?: Named;
   readonly level?: Named;
-  /** Lets others have the thread before the next slice of long work. */
-  nextTurn(): Promise<void>;
+  /** Absent if the request is in no priority level. */
+  readonly pace?: Pace;
   /** Gives back whatever it holds. It may be called more than once. */
   release(): void;
 }

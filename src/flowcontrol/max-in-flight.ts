@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { MASTERS } from '../contracts/user.ts';
 import { type Applicant, isMutating, type Limiter, type Ticket } from './limiter.ts';
 
@@ -11,10 +10,6 @@ class PoolTicket implements Ticket {
     readonly admitted: boolean,
     private pool?: Pool,
   ) {}
-
-  nextTurn(): Promise<void> {
-    return setImmediate();
-  }
 
   release(): void {
     if (this.pool) this.pool.free++;

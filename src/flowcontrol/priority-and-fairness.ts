@@ -3,12 +3,13 @@ import type { Environment } from '../contracts/environment.ts';
 import { asObject, type KubeObject } from '../machinery/object.ts';
 import { compareText } from '../machinery/text-order.ts';
 import type { Family, MetricSource } from '../observability/metrics.ts';
+import { thread } from '../turns/pace.ts';
+import { type EventLoop, nodeEventLoop } from '../turns/turns.ts';
 import { FlowMetrics } from './flow-metrics.ts';
 import { FlowTicket, type Lane } from './flow-ticket.ts';
 import type { Applicant, Limiter, Ticket } from './limiter.ts';
 import { compileMatcher, distinguisherOf, type Matcher } from './matching.ts';
 import { PriorityLevel, sharesOf } from './priority-level.ts';
-import { type EventLoop, nodeEventLoop, Turns } from './turns.ts';
 
 /** Its objects are seen as v1, whichever version is served. */
 export const flowControlVersion = ({ catalog }: Pick<Environment, 'catalog'>): string =>
@@ -33,7 +34,6 @@ interface Compiled {
 /** Sorts requests into priority levels by the flow schemas that are stored. */
 export class PriorityAndFairness implements Limiter, MetricSource {
   private readonly loop: EventLoop = nodeEventLoop;
-  private readonly turns = new Turns(this.loop);
   private readonly metrics = new FlowMetrics();
   private levelsByName = new Map<string, PriorityLevel>();
   /** In order of precedence. Absent after a change, until a request needs them. */
@@ -61,7 +61,7 @@ export class PriorityAndFairness implements Limiter, MetricSource {
       uid,
       level,
       series: this.metrics.seriesOf(name, level.name),
-      turns: this.turns,
+      turns: thread,
       loop: this.loop,
     };
     const width = access.verb === 'list' ? Math.ceil(this.sizeOfList(request) / OBJECTS_PER_SEAT) : 1;

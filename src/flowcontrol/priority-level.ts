@@ -1,11 +1,10 @@
 import type { PriorityLevelConfiguration, QueuingConfiguration } from '#catalog/types/flowcontrol.v1.ts';
+import { DEFAULT_WEIGHT } from '../turns/pace.ts';
+import { Share } from '../turns/turns.ts';
 import { dealHand } from './shuffle-shard.ts';
-import { Share } from './turns.ts';
 
 /** What a queue is charged for a seat until it is known how long that was held. */
 const ESTIMATE_MS = 3;
-/** An exempt level has no shares as a rule, yet its long lists take turns with everyone's. */
-const EXEMPT_WEIGHT = 30;
 
 export interface Queue {
   readonly index: number;
@@ -52,7 +51,8 @@ export class PriorityLevel {
     this.isExempt = spec.type === 'Exempt';
     this.seatLimit = seatLimit;
     this.queuing = spec.limited?.limitResponse.queuing;
-    this.share.weight = sharesOf(configuration) || (this.isExempt ? EXEMPT_WEIGHT : 1);
+    // An exempt level has no shares as a rule, yet its long lists take turns with everyone's.
+    this.share.weight = sharesOf(configuration) || (this.isExempt ? DEFAULT_WEIGHT : 1);
     this.dispatch();
   }
 

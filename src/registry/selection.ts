@@ -2,8 +2,8 @@ import { badRequest, quote } from '../machinery/errors/status-error.ts';
 import { getOwn } from '../machinery/json/value.ts';
 import type { FieldRequirement } from '../machinery/selectors/fields.ts';
 import { type LabelRequirement, satisfiesAll } from '../machinery/selectors/labels.ts';
-import type { KeyRange } from '../storage/collection.ts';
 import type { Entry } from '../storage/entry.ts';
+import type { KeyRange } from '../storage/key-range.ts';
 import { keyOf, type Repository, rangeOf, splitKey } from './repository.ts';
 import type { Resource } from './resource.ts';
 
@@ -66,6 +66,16 @@ export class Selection {
   /** Whether it can be known only for entries that have been prefetched. */
   get mayWait(): boolean {
     return this.repository.readsMayWait && this.fields.some(({ field }) => field !== NAME && field !== NAMESPACE);
+  }
+
+  /** Whether it has so many requirements that trying it on an object is work to be paced. */
+  get isLong(): boolean {
+    return this.labels.length + this.fields.length > 16;
+  }
+
+  /** Whether an object's key is not enough to decide it. */
+  get readsObjects(): boolean {
+    return this.labels.length > 0 || this.fields.some(({ field }) => field !== NAME && field !== NAMESPACE);
   }
 
   /** Selections of one resource that have the same one select the same. */

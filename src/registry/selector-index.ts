@@ -1,6 +1,6 @@
-import type { KeyRange } from '../storage/collection.ts';
 import type { Entry } from '../storage/entry.ts';
 import { followInSlices } from '../storage/follow-in-slices.ts';
+import type { KeyRange } from '../storage/key-range.ts';
 import { SortedEntries } from '../storage/sorted-entries.ts';
 import type { Repository } from './repository.ts';
 import { attributeOf, type Selection } from './selection.ts';

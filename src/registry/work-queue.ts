@@ -1,10 +1,9 @@
-import { setImmediate } from 'node:timers/promises';
 import { hasReason, messageOf } from '../machinery/errors/status-error.ts';
 import type { Logger } from '../observability/log.ts';
+import { paceOf } from '../turns/pace.ts';
 
 /** Enough to share a sync, and few enough to leave the thread to requests. */
 const AT_ONCE = 16;
-const SLICE_MS = 5;
 const RETRY_MS = { first: 20, longest: 30_000 };
 
 /** Runs `work` for each key that is added: never twice at once, and again if the key was added meanwhile or it failed. */
@@ -40,7 +39,7 @@ export class WorkQueue {
   }
 
   private async drain(worker: Promise<void>): Promise<void> {
-    let yieldAt = Date.now() + SLICE_MS;
+    const pace = paceOf(this.what);
     for (const key of this.waiting) {
       if (this.context.signal.aborted) break;
       this.waiting.delete(key);
@@ -48,9 +47,7 @@ export class WorkQueue {
       await this.attempt(key);
       if (this.running.get(key)) this.waiting.add(key);
       this.running.delete(key);
-      if (Date.now() < yieldAt) continue;
-      await setImmediate();
-      yieldAt = Date.now() + SLICE_MS;
+      if (!pace.hasTime()) await pace.nextTurn();
     }
     this.workers.delete(worker);
   }

@@ -1,3 +1,4 @@
+import type { LoggedChange } from './change-log.ts';
 import type { Change } from './entry.ts';
 
 /** What one sync makes durable, all or nothing. */
@@ -6,14 +7,14 @@ export interface Batch {
   readonly changes: readonly Change[];
   /** What to store for each change: nothing for a deletion. */
   readonly contents: readonly (Buffer | undefined)[];
-  /** Changes that have left their windows, so that what they replaced is no longer needed. */
-  readonly compacted: readonly Change[];
+  /** Changes that have left the history, so that what they replaced is no longer needed. */
+  readonly compacted: readonly (LoggedChange & { readonly collection: string })[];
 }
 
 export interface Recovery {
   /** Called in order of revision. A deletion has no content. */
   change(collection: string, key: string, revision: number, content: Buffer | undefined, expiresAt: number): void;
-  /** Called after the changes: the history of `collection`, or without one of all, is whole only after `revision`. */
+  /** Called before the changes: the history of `collection`, or without one of all, is whole only after `revision`. */
   floor(collection: string | undefined, revision: number): void;
 }
 
@@ -23,8 +24,8 @@ export interface Backend {
   recover(into: Recovery): Promise<number>;
   /** Resolves once the batch would survive a power cut. Never called while another is under way. */
   commit(batch: Batch): Promise<void>;
-  /** The content of one change, if it is still kept. */
-  read(collection: string, key: string, revision: number): Promise<Buffer | undefined>;
+  /** The content of one change, if it is still kept. Absent if nothing is. */
+  read?(collection: string, key: string, revision: number): Promise<Buffer | undefined>;
   close(): Promise<void>;
 }
 
@@ -32,6 +33,5 @@ export interface Backend {
 export const noBackend: Backend = {
   recover: async () => 0,
   commit: async () => {},
-  read: async () => undefined,
   close: async () => {},
 };

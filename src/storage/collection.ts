@@ -1,18 +1,15 @@
 import { compareText } from '../machinery/text-order.ts';
 import { ChangeWindow } from './change-window.ts';
 import type { Change, Entry } from './entry.ts';
+import { type Archive, History } from './history.ts';
+import { isInRange, type KeyRange } from './key-range.ts';
 import { SortedEntries } from './sorted-entries.ts';
 import type { Store } from './store.ts';
-
-/** The keys in `from <= key < to`. */
-export interface KeyRange {
-  readonly from: string;
-  readonly to?: string;
-}
 
 /** The objects of one resource, as they are and as they lately were. Only its store changes it. */
 export class Collection {
   readonly window = new ChangeWindow();
+  readonly history: History;
   private readonly byKey = new Map<string, Entry>();
   private readonly sorted = new SortedEntries();
   private readonly listeners = new Map<(change: Change) => void, (() => void) | undefined>();
@@ -22,7 +19,10 @@ export class Collection {
     readonly name: string,
     /** Whose revisions its changes have. */
     readonly store: Store,
-  ) {}
+    archive?: Archive,
+  ) {
+    this.history = new History(this, archive);
+  }
 
   get size(): number {
     return this.byKey.size;
@@ -51,7 +51,7 @@ export class Collection {
     }
   }
 
-  /** Takes `entries` as its whole state at `revision`. Returns what differs, to be announced. */
+  /** Takes `entries` as its whole state at `revision`, with its history emptied. Returns what differs, to be announced. */
   replace(entries: ReadonlyMap<string, Entry>, revision: number): Change[] {
     const changes: Change[] = [];
     for (const key of new Set([...this.byKey.keys(), ...entries.keys()])) {
@@ -59,7 +59,7 @@ export class Collection {
       if (previous !== current) changes.push({ collection: this.name, key, revision, previous, current });
     }
     for (const change of changes) this.apply(change);
-    this.window.restartAfter(revision);
+    this.window.floor = this.history.log.floor = revision;
     for (const [listener, onGap] of this.listeners) {
       if (!onGap) continue;
       this.listeners.delete(listener);
@@ -80,7 +80,8 @@ export class Collection {
   }
 
   /**
-   * Visits in key order what `range` held at `revision`, until `visit` returns false.
+   * Visits in key order what `range` held at `revision`, until `visit` returns false. Before the window's floor it
+   * leaves out what only the history can give.
    *
    * The past is the present with later changes undone. If `b` was deleted at 8, `c` changed at 9 and `d` created at 10,
    * then a scan at 7 skips today's `c` and `d`, and merges in the entries that those changes replaced: `b` and the old `c`.
@@ -106,10 +107,8 @@ export class Collection {
     return count;
   }
 
-  private changesIn({ from, to }: KeyRange, after: number): Change[] {
+  private changesIn(range: KeyRange, after: number): Change[] {
     if (after >= this.store.revision) return [];
-    return this.window
-      .since(after)
-      .filter(({ key }) => compareText(key, from) >= 0 && (to === undefined || compareText(key, to) < 0));
+    return this.window.since(after).filter(({ key }) => isInRange(key, range));
   }
 }

@@ -1,6 +1,8 @@
 // What every store that keeps data must do.
+import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { lacksEtcd, soon, startEtcd } from '../../test/support/etcd.ts';
+import { seeded } from '../../test/support/property.ts';
 import { scratchFolder } from '../../test/support/server.ts';
 import { silentLogger as log } from '../observability/log.ts';
 import { EmbeddedBackend } from './embedded/embedded-backend.ts';
@@ -16,11 +18,11 @@ const codec = {
 const KINDS = {
   async embedded() {
     const folder = scratchFolder();
-    return async () => LocalStore.open({ backend: await EmbeddedBackend.open(folder), log });
+    return async (options) => LocalStore.open({ backend: await EmbeddedBackend.open(folder), log, ...options });
   },
   async etcd() {
     const etcd = await startEtcd();
-    return () => EtcdStore.open({ client: etcd.connect(), codec, log });
+    return (options) => EtcdStore.open({ client: etcd.connect(), codec, log, ...options });
   },
 };
 
@@ -93,6 +95,60 @@ describe.each(Object.keys(KINDS))('%s', (kind) => {
     expect([2, 3, 4].map((revision) => contents(revision))).toEqual([{ a: '1@2' }, { a: '2@3' }, {}]);
     store.compact(3);
     expect([things.window.floor, things.window.since(3).length]).toEqual([3, 1]);
+  });
+
+  check('any revision can be listed and watched from, when memory holds little of it and after a restart', async () => {
+    const open = await KINDS[kind]();
+    const options = { historyLimits: { windowBytes: 1000 } };
+    let { store, things, write, contents } = using(await open(options));
+    const states = [[], []];
+    const changes = [];
+    const show = (entry) => entry && `${entry.key}=${entry.bytes}`;
+    const key = fc.constantFrom(...'abcdefghijkl');
+    for (const [name, isDelete] of fc.sample(fc.tuple(key, fc.boolean()), { ...seeded(), numRuns: 60 })) {
+      const [{ previous, current }] = await write(name, isDelete && things.get(name) ? 'delete' : draft('x'));
+      changes.push({ key: name, revision: store.revision, shown: [show(previous), show(current)] });
+      states.push(Object.entries(contents()).map((pair) => pair.join('=')));
+    }
+
+    const reads = fc.asyncProperty(
+      fc.integer({ min: 1, max: 61 }),
+      key,
+      key,
+      fc.integer({ min: 1, max: 5 }),
+      async (revision, from, to, limit) => {
+        const range = { from, to: to < from ? undefined : to };
+        const isWithin = (text) => text[0] >= from && text[0] < (range.to ?? 'z');
+        await things.history.require(revision);
+        const { entries, total } = await things.history.entriesAt(range, revision, limit);
+        const held = states[revision].filter(isWithin);
+        expect([entries.map(show), total]).toEqual([held.slice(0, limit), held.length]);
+
+        const read = [];
+        for (let at = revision, last = 0; at > last; ) {
+          const next = await things.history.changesAfter(at, range);
+          read.push(...next.changes.filter(({ key }) => isWithin(key)));
+          [last, at] = [at, next.upTo];
+        }
+        const missed = changes.filter((each) => each.revision > revision && isWithin(each.key));
+        expect(read.map(({ previous, current }) => [show(previous), show(current)])).toEqual(
+          missed.map(({ shown }) => shown),
+        );
+      },
+    );
+    expect(things.window.floor).toBeGreaterThan(50);
+    await fc.assert(reads, seeded(40));
+    await store.close();
+    ({ store, things } = using(await open(options)));
+    await fc.assert(reads, seeded(40));
+  });
+
+  check('past its limit, the history loses its oldest changes and says so', async () => {
+    const open = await KINDS[kind]();
+    const { things, write } = using(await open({ historyLimits: { windowBytes: 0, loggedChanges: 3 } }));
+    for (let count = 0; count < 6; count++) await write('a', draft('x'));
+    expect(() => things.history.changesAfter(3, { from: '' })).toThrow('the history begins after revision 4');
+    expect((await things.history.changesAfter(4, { from: '' })).changes).toHaveLength(3);
   });
 
   check('expiry is an ordinary delete, also after a restart', async () => {

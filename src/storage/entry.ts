@@ -70,6 +70,11 @@ export class Entry {
   }
 }
 
+/** Decoding, checking or encoding more than this is a step of its own, after which others get the thread. */
+export const LARGE_BYTES = 64 << 10;
+
+export const isLarge = ({ size }: Entry): boolean => size > LARGE_BYTES;
+
 /** An entry that still lacks its revision. */
 export interface Draft {
   readonly object: KubeObject;

@@ -1,9 +1,9 @@
-import { setImmediate } from 'node:timers/promises';
 import { compareText } from '../machinery/text-order.ts';
+import { paceOf } from '../turns/pace.ts';
 import type { Collection } from './collection.ts';
 import type { Entry } from './entry.ts';
 
-const SLICE_MS = 5;
+const pace = paceOf('indexes');
 
 export interface Following {
   /** Resolves once every entry has been told of. */
@@ -33,14 +33,14 @@ export function followInSlices(
   async function catchUp(): Promise<void> {
     if (after) await after;
     while (next !== undefined) {
-      const [from, due] = [next, Date.now() + SLICE_MS];
+      const from: string = next;
       next = undefined;
       collection.scan({ from }, Infinity, (entry) => {
-        if (Date.now() > due) next = entry.key;
+        if (entry.key !== from && !pace.hasTime()) next = entry.key;
         else listener(entry, undefined);
         return next === undefined;
       });
-      if (next !== undefined) await setImmediate();
+      if (next !== undefined) await pace.nextTurn();
     }
   }
   const caughtUp = catchUp().catch((error: unknown) => {

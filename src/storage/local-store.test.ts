@@ -89,9 +89,18 @@ test('an entry past its deadline is deleted like any other', async () => {
 });
 
 test('a window keeps within its bytes by dropping its oldest changes', async () => {
-  const { store, things } = await open({ windowBytes: 3000 });
+  const { store, things } = await open({ historyLimits: { windowBytes: 3000 } });
   for (let i = 0; i < 10; i++) await store.commit([put(things, 'a', 'x'.repeat(1000))]);
   expect(things.window.since(things.window.floor).map(({ revision }) => revision)).toEqual([10, 11]);
+});
+
+test('when all windows together are too large, the largest gives way', async () => {
+  const { store, things } = await open({ historyLimits: { allWindowsBytes: 10_000 } });
+  const quiet = store.collection('quiet');
+  for (let i = 0; i < 3; i++) await store.commit([put(quiet, 'a', 'x'.repeat(1000))]);
+  for (let i = 0; i < 30; i++) await store.commit([put(things, 'a', 'x'.repeat(1000))]);
+  expect([quiet.history.log.floor, things.window.since(0).length]).toEqual([0, 6]);
+  expect(() => things.history.require(10)).toThrow('the history begins after revision 28');
 });
 
 test('a scan and a count at any revision give what was there then', async () => {

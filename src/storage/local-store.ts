@@ -1,6 +1,7 @@
 import { internalError, messageOf, type StatusError, unavailable } from '../machinery/errors/status-error.ts';
 import type { Eventually } from '../machinery/object.ts';
-import type { Backend } from './backend.ts';
+import type { Backend, Batch } from './backend.ts';
+import type { LoggedChange } from './change-log.ts';
 import type { Collection } from './collection.ts';
 import { type Change, Entry, type Opener } from './entry.ts';
 import { Memory, type MemoryOptions } from './memory.ts';
@@ -21,6 +22,8 @@ export interface LocalStoreOptions extends MemoryOptions {
 }
 
 const SWEEP_INTERVAL_MS = 1000;
+/** Of the changes that have left the history, so many are deleted with one sync. */
+const COMPACTED_AT_ONCE = 2000;
 
 const placeOf = (collection: string, key: string): Place => ({
   collection,
@@ -62,11 +65,14 @@ export class LocalStore implements Store {
   private lastAssigned = 1;
   private waiting: Group | undefined;
   private syncing: Group | undefined;
-  private compacted: Change[] = [];
+  private readonly compacted: Batch['compacted'][number][] = [];
   private closed = false;
 
   private constructor(private readonly options: LocalStoreOptions) {
-    this.memory = new Memory(this, options, (change) => this.compacted.push(change));
+    const archive = options.backend.read && { load: this.load.bind(this) };
+    const forget = (collection: string, change: LoggedChange): void =>
+      void this.compacted.push({ collection, ...change });
+    this.memory = new Memory(this, options, archive, archive && forget);
   }
 
   static async open(options: LocalStoreOptions): Promise<LocalStore> {
@@ -122,7 +128,7 @@ export class LocalStore implements Store {
 
   isStoredAs({ name }: Collection, { key, revision }: Entry): Eventually<boolean> {
     const { backend, transformer } = this.options;
-    if (!transformer) return true;
+    if (!transformer || !backend.read) return true;
     return backend
       .read(name, key, revision)
       .then((stored) => !stored || !transformer.open(placeOf(name, key), stored).isStale);
@@ -130,7 +136,7 @@ export class LocalStore implements Store {
 
   compact(revision: number): void {
     this.memory.compact(revision);
-    if (this.compacted.length > 0 && !this.failure && !this.closed) this.openGroup();
+    this.deleteCompacted();
   }
 
   async close(): Promise<void> {
@@ -142,35 +148,44 @@ export class LocalStore implements Store {
   }
 
   private async recover(): Promise<void> {
-    const { backend, transformer = noEncryption } = this.options;
     const fetchingKeys = new Set<Promise<void> | undefined>();
-    const openerOf =
-      (name: string): Opener =>
-      ({ key }, stored) => {
-        const place = placeOf(name, key);
-        try {
-          return ownCopy(transformer.open(place, stored).plain);
-        } catch (error) {
-          throw unreadable(place, error);
-        }
-      };
-    const revision = await backend.recover({
+    const revision = await this.options.backend.recover({
       change: (name, key, revision, content, expiresAt) => {
-        const collection = this.collection(name);
-        // What is not sealed goes the same way, since a configuration without `identity` must refuse it.
-        const needsOpening = content && (this.options.transformer || isSealed(content));
-        if (needsOpening) fetchingKeys.add(transformer.prepare(name, content));
-        const current =
-          content && new Entry(key, revision, content, expiresAt, needsOpening ? openerOf(name) : undefined);
-        const change = { collection: name, key, revision, previous: collection.get(key), current };
-        collection.apply(change);
-        collection.window.append(change);
+        if (content) fetchingKeys.add(this.options.transformer?.prepare(name, content));
+        const current = content && new Entry(key, revision, content, expiresAt, this.openerFor(name, content));
+        const change = { collection: name, key, revision, previous: this.collection(name).get(key), current };
+        this.memory.recover(change);
         this.noteExpiry(change);
       },
       floor: (name, revision) => this.memory.raiseFloor(name, revision),
     });
     await Promise.all(fetchingKeys);
     this.memory.revision = this.lastAssigned = Math.max(revision, 1);
+  }
+
+  private async load(name: string, key: string, revision: number): Promise<Entry | undefined> {
+    const content = await this.options.backend.read?.(name, key, revision);
+    if (!content) return undefined;
+    await this.options.transformer?.prepare(name, content);
+    return new Entry(key, revision, content, 0, this.openerFor(name, content));
+  }
+
+  /** What is not sealed goes the same way, since a configuration without `identity` must refuse it. */
+  private openerFor(name: string, content: Buffer): Opener | undefined {
+    if (!this.options.transformer && !isSealed(content)) return undefined;
+    const { transformer = noEncryption } = this.options;
+    return ({ key }, stored) => {
+      const place = placeOf(name, key);
+      try {
+        return ownCopy(transformer.open(place, stored).plain);
+      } catch (error) {
+        throw unreadable(place, error);
+      }
+    };
+  }
+
+  private deleteCompacted(): void {
+    if (this.compacted.length > 0 && !this.failure && !this.closed) this.openGroup();
   }
 
   /** Apart from adding them, since encrypting one may throw. */
@@ -202,8 +217,7 @@ export class LocalStore implements Store {
     for (let group = this.waiting; group; group = this.waiting) {
       [this.syncing, this.waiting] = [group, undefined];
       const { changes, contents } = group;
-      const batch = { changes, contents, compacted: this.compacted };
-      this.compacted = [];
+      const batch = { changes, contents, compacted: this.compacted.splice(0, COMPACTED_AT_ONCE) };
       try {
         // A reader that saw these changes before the sync could see them taken back after a power cut.
         if (!this.failure) await this.options.backend.commit(batch);
@@ -218,6 +232,7 @@ export class LocalStore implements Store {
         this.memory.publish(changes);
       }
       group.settle();
+      this.deleteCompacted();
     }
     this.syncing = undefined;
   }

@@ -1,7 +1,7 @@
 import { stringify } from '../../machinery/json/stringify.ts';
 import type { JsonObject } from '../../machinery/json/value.ts';
+import type { Pace } from '../../turns/pace.ts';
 import type { Dialect } from './definitions.ts';
-import type { Pacer } from './pacer.ts';
 import type { Table } from './sections.ts';
 
 /** The encoded entries of each table, in order. */
@@ -16,9 +16,9 @@ export interface Heading {
 /** One way to write a document. Entries are encoded apart, so that a new document can reuse those of the last. */
 export interface Encoding {
   readonly dialect: Dialect;
-  entry(table: Table, name: string, value: JsonObject, pacer: Pacer): Uint8Array | Promise<Uint8Array>;
+  entry(table: Table, name: string, value: JsonObject, pace: Pace): Uint8Array | Promise<Uint8Array>;
   /** The pieces of the whole document. */
-  document(heading: Heading, tables: Tables, pacer: Pacer): Uint8Array[] | Promise<Uint8Array[]>;
+  document(heading: Heading, tables: Tables, pace: Pace): Uint8Array[] | Promise<Uint8Array[]>;
 }
 
 export const securityRequirements = ({ securitySchemes = {} }: Heading): JsonObject[] =>

@@ -3,11 +3,11 @@ import { BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 import { sortedKeys } from '../../machinery/json/stringify.ts';
 import type { Int64, Json, JsonObject } from '../../machinery/json/value.ts';
 import { encodeYaml } from '../../machinery/yaml/encode.ts';
-import type { Pacer } from './pacer.ts';
+import type { Pace } from '../../turns/pace.ts';
 
 interface Output {
   writer: BinaryWriter;
-  pacer: Pacer;
+  pace: Pace;
 }
 
 export type Write = (output: Output, number: number, value: Json) => unknown;
@@ -35,7 +35,7 @@ export function inside(inner: number, write: Write): Write {
 export function repeated(write: Write): Write {
   return async (output, number, value) => {
     for (const item of value as Json[]) {
-      await output.pacer.pause();
+      await output.pace.pause();
       await write(output, number, item);
     }
   };
@@ -68,7 +68,7 @@ const extension = named(yaml);
 export function message(fields: Fields, extensions?: number): Write {
   const known = Object.entries(fields);
   return async (output, number, value) => {
-    await output.pacer.pause();
+    await output.pace.pause();
     const object = value as JsonObject;
     open(output, number);
     for (const [key, [inner, write]] of known) {
@@ -114,9 +114,9 @@ export function methods(first: number, operation: Write): Fields {
   return Object.fromEntries(names.map((name, index) => [name, [first + index, operation]]));
 }
 
-export async function encodeField(number: number, write: Write, value: Json, pacer: Pacer): Promise<Uint8Array> {
+export async function encodeField(number: number, write: Write, value: Json, pace: Pace): Promise<Uint8Array> {
   const writer = new BinaryWriter();
-  await write({ writer, pacer }, number, value);
+  await write({ writer, pace }, number, value);
   return writer.finish();
 }
 

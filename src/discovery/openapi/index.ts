@@ -7,8 +7,8 @@ import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
 import type { Json } from '../../machinery/json/value.ts';
 import { compareText } from '../../machinery/text-order.ts';
+import { paceOf } from '../../turns/pace.ts';
 import { type Encoding, type Heading, type Tables, V2_JSON, V3_JSON } from './encoding.ts';
-import { Pacer } from './pacer.ts';
 import { entriesOf, isCustom, isRemote, type Section, type Table } from './sections.ts';
 import { groupRoute, pathOf, rootRoutes } from './server-routes.ts';
 import { V2_PROTOBUF } from './v2-protobuf.ts';
@@ -50,7 +50,7 @@ export class OpenApi {
   private readonly heading: Heading;
   /** What every hash begins with: the versions that decide the content of the built-in parts. */
   private readonly edition: string;
-  private readonly pacer = new Pacer();
+  private readonly pace = paceOf('OpenAPI');
   /** The sections that are not group versions, by path. */
   private readonly fixedSections = rootRoutes();
   private readonly groupSections = new Map<string, Section>();
@@ -161,7 +161,7 @@ export class OpenApi {
     return this.hashes.get(section, undefined, async () => {
       const hash = createHash('sha512').update(`${this.edition} ${path}`);
       for (const resource of typeof section === 'function' ? [] : section.resources) {
-        await this.pacer.pause();
+        await this.pace.pause();
         hash.update(stringify(publishedFacts(resource)));
       }
       return hash.digest('hex').toUpperCase();
@@ -170,11 +170,11 @@ export class OpenApi {
 
   private async encode(section: Section, encoding: Encoding): Promise<Entry[]> {
     const entries: Entry[] = [];
-    await this.pacer.pause();
+    await this.pace.pause();
     for (const [table, name, value] of entriesOf(section, this.catalog, encoding.dialect)) {
-      await this.pacer.pause();
-      entries.push({ table, name, bytes: await encoding.entry(table, name, value, this.pacer) });
-      await this.pacer.pause();
+      await this.pace.pause();
+      entries.push({ table, name, bytes: await encoding.entry(table, name, value, this.pace) });
+      await this.pace.pause();
     }
     return entries;
   }
@@ -187,8 +187,8 @@ export class OpenApi {
       if (entry.table !== last?.table || entry.name !== last.name) tables[entry.table].push(entry.bytes);
       last = entry;
     }
-    await this.pacer.pause();
-    return Buffer.concat(await encoding.document(heading, tables, this.pacer));
+    await this.pace.pause();
+    return Buffer.concat(await encoding.document(heading, tables, this.pace));
   }
 }
 

@@ -69,17 +69,17 @@ const ENTRIES = { paths: [2, pathItem], definitions: [1, schema], parameters: [1
 
 export const V2_PROTOBUF: Encoding = {
   dialect: 'v2',
-  entry(table, name, value, pacer) {
+  entry(table, name, value, pace) {
     const [number, write] = ENTRIES[table];
-    return encodeField(number, named(write), { [name]: value }, pacer);
+    return encodeField(number, named(write), { [name]: value }, pace);
   },
-  document: async (heading, tables, pacer) => [
-    await encodeField(1, text, '2.0', pacer),
-    await encodeField(2, info, heading.info, pacer),
+  document: async (heading, tables, pace) => [
+    await encodeField(1, text, '2.0', pace),
+    await encodeField(2, info, heading.info, pace),
     ...framed(8, tables.paths),
     ...framed(9, tables.definitions),
     ...framed(10, tables.parameters),
-    await encodeField(12, security, securityRequirements(heading), pacer),
-    await encodeField(13, inside(1, named(inside(2, apiKey))), heading.securitySchemes ?? {}, pacer),
+    await encodeField(12, security, securityRequirements(heading), pace),
+    await encodeField(13, inside(1, named(inside(2, apiKey))), heading.securitySchemes ?? {}, pace),
   ],
 };

@@ -79,18 +79,16 @@ const securityScheme = message({ type: [1, text], description: [2, text], name: 
 
 export const V3_PROTOBUF: Encoding = {
   dialect: 'v3',
-  entry: (table, name, value, pacer) =>
-    encodeField(1, named(table === 'paths' ? pathItem : schemaOrReference), { [name]: value }, pacer),
-  async document(heading, { paths, definitions }, pacer) {
+  entry: (table, name, value, pace) =>
+    encodeField(1, named(table === 'paths' ? pathItem : schemaOrReference), { [name]: value }, pace),
+  async document(heading, { paths, definitions }, pace) {
     const components = definitions.length > 0 ? framed(1, definitions) : [];
     if (heading.securitySchemes) {
-      components.push(
-        await encodeField(7, inside(1, named(inside(1, securityScheme))), heading.securitySchemes, pacer),
-      );
+      components.push(await encodeField(7, inside(1, named(inside(1, securityScheme))), heading.securitySchemes, pace));
     }
     return [
-      await encodeField(1, text, '3.0.0', pacer),
-      await encodeField(2, info, heading.info, pacer),
+      await encodeField(1, text, '3.0.0', pace),
+      await encodeField(2, info, heading.info, pace),
       ...framed(4, paths),
       ...framed(5, components),
     ];

@@ -1,6 +1,7 @@
 import type { PatchOptions } from '#catalog/types/meta.v1.ts';
 import type { Target } from '../../registry/target.ts';
 import type { WriteRequest } from '../../registry/verbs/request.ts';
+import { LARGE_BYTES } from '../../storage/entry.ts';
 import type { Api } from '../api.ts';
 import type { ApiRequest } from '../api-request.ts';
 import type { Decoding } from '../body.ts';
@@ -18,15 +19,12 @@ export interface Routed {
 
 export type Handler = (routed: Routed) => Promise<void> | undefined;
 
-/** Decoding and checking more than this is a slice of work of its own. */
-const LARGE_BODY_BYTES = 64 << 10;
-
 /** To be called once the body is here. Many large ones may arrive together, long after they were let in. */
 export function bodyRead(request: ApiRequest, bytes: Buffer): Promise<void> | undefined {
   request.trace.reached('limitedReadBody succeeded');
-  if (bytes.length <= LARGE_BODY_BYTES) return undefined;
+  if (bytes.length <= LARGE_BYTES) return undefined;
   const since = performance.now();
-  return request.nextTurn().then(() => request.trace.waited('Waited in flow control', since));
+  return request.pace.nextTurn().then(() => request.trace.waited('Waited in flow control', since));
 }
 
 export function writeRequestOf({ request, target, namespace, name }: Routed, options: PatchOptions): WriteRequest {

@@ -15,6 +15,11 @@ export function handleGet({ api, request, target, namespace, name }: Routed): Pr
 
 export async function handleList({ api, request, target, namespace }: Routed): Promise<void> {
   const presenter = new Presenter(api, target, request, 'list');
-  const page = await list(api.registry, target.resource, listOptions(request, target.resource, namespace));
+  const page = await list(
+    api.registry,
+    target.resource,
+    listOptions(request, target.resource, namespace),
+    request.pace,
+  );
   await sendList(api, request, presenter, page);
 }

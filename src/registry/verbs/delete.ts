@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { DeleteOptions } from '#catalog/types/meta.v1.ts';
 import { conflict, forbidden, hasReason, notFound } from '../../machinery/errors/status-error.ts';
 import type { KubeObject } from '../../machinery/object.ts';
+import { paceOf } from '../../turns/pace.ts';
 import type { Deletion } from '../definition.ts';
 import { keyOf, splitKey } from '../repository.ts';
 import type { Resource } from '../resource.ts';
@@ -106,7 +107,7 @@ export function deleteOne(registry: Registry, request: WriteRequest, onAdmitted?
 
 /** Goes in order, and stops at the first refusal. Resolves to the objects as they were before. */
 export async function deleteCollection(registry: Registry, request: WriteRequest, query: ListQuery): Promise<Page> {
-  const page = await list(registry, request.target.resource, query);
+  const page = await list(registry, request.target.resource, query, paceOf('deletes'));
   await request.target.resource.repository.prefetch(page.entries);
   for (let first = 0; first < page.entries.length; first += DELETES_AT_ONCE) {
     const deletes: Promise<void>[] = [];

@@ -2,11 +2,14 @@ import type { ListMeta, Status } from '#catalog/types/meta.v1.ts';
 import { badRequest, expired, StatusError } from '../../machinery/errors/status-error.ts';
 import { compareText } from '../../machinery/text-order.ts';
 import { Entry } from '../../storage/entry.ts';
+import { Compacted } from '../../storage/history.ts';
+import type { Pace } from '../../turns/pace.ts';
 import { decodeContinue, encodeContinue } from '../continue-token.ts';
 import { keyOf, rangeOf } from '../repository.ts';
 import type { Resource } from '../resource.ts';
 import { parseRevision, reachRevision } from '../revisions.ts';
 import type { Selection } from '../selection.ts';
+import { Picker } from './picker.ts';
 import type { Registry } from './request.ts';
 
 export interface ListQuery {
@@ -46,7 +49,7 @@ export function computedEntries({ env }: Registry, { definition, repository }: R
   );
 }
 
-export async function list(registry: Registry, resource: Resource, query: ListQuery): Promise<Page> {
+export async function list(registry: Registry, resource: Resource, query: ListQuery, pace: Pace): Promise<Page> {
   const { selection, resourceVersion = '', resourceVersionMatch = '' } = query;
   if (resource.definition.compute)
     return { entries: computedEntries(registry, resource).filter((entry) => selection.matches(entry)), metadata: {} };
@@ -64,33 +67,28 @@ export async function list(registry: Registry, resource: Resource, query: ListQu
   const preparing = resource.index.prepare(selection);
   if (preparing) await preparing;
   const revision = wanted > 0 && (position || isExact) ? wanted : store.revision;
-  if (revision < collection.window.floor) {
+  const prefix = rangeOf(selection.namespace).from;
+  const resumed = position && prefix + position.start;
+  const isResumed = resumed && compareText(resumed, selection.range.from) > 0;
+  const range = isResumed ? { ...selection.range, from: resumed } : selection.range;
+
+  const picker = new Picker(resource, selection, limit, pace);
+  try {
+    const picking =
+      revision >= collection.window.floor ? picker.fromMemory(range, revision) : picker.fromHistory(range, revision);
+    if (picking) await picking;
+  } catch (error) {
+    if (!(error instanceof Compacted)) throw error;
     throw position
       ? new ExpiredContinue(position.start)
       : expired('The resourceVersion for the provided list is too old.');
   }
 
-  const prefix = rangeOf(selection.namespace).from;
-  const resumed = position && prefix + position.start;
-  const range =
-    resumed && compareText(resumed, selection.range.from) > 0 ? { ...selection.range, from: resumed } : selection.range;
-  if (selection.mayWait) {
-    const candidates: Entry[] = [];
-    collection.scan(range, revision, (entry) => candidates.push(entry) > 0);
-    await resource.repository.prefetch(candidates);
-  }
-  const entries: Entry[] = [];
-  let hasMore = false;
-  resource.index.scan(selection, range, revision, (entry, isSelected) => {
-    hasMore = limit > 0 && entries.length === limit;
-    if (!hasMore && (isSelected || selection.matchesSelectors(entry))) entries.push(entry);
-    return !hasMore;
-  });
-
+  const { entries, hasMore, total } = picker;
   const metadata: ListMeta = { resourceVersion: String(revision) };
   if (hasMore) {
     metadata.continue = encodeContinue({ revision, start: `${entries.at(-1)?.key.slice(prefix.length)}\0` });
-    if (!selection.hasSelectors) metadata.remainingItemCount = collection.count(range, revision) - limit;
+    if (!selection.hasSelectors) metadata.remainingItemCount = total - limit;
   }
   return { entries, metadata };
 }

@@ -10,7 +10,7 @@ import { replay } from './replay.ts';
 import { Witness, witnessedRevision } from './witness.ts';
 
 /**
- * A log of changes in LevelDB, one record each. A record stays until the change that replaced it leaves its window,
+ * A log of changes in LevelDB, one record each. A record stays until the change that replaced it leaves the history,
  * so the records are both the objects and their recent history.
  */
 export class EmbeddedBackend implements Backend {
@@ -79,9 +79,9 @@ export class EmbeddedBackend implements Backend {
       this.revision = revision;
     }
     const floors = new Map<string, number>();
-    for (const { collection, key, revision, previous, current } of compacted) {
-      if (previous) remove(changeKey(previous.revision, collection, key));
-      if (!current) remove(changeKey(revision, collection, key));
+    for (const { collection, key, revision, previousRevision, currentSize } of compacted) {
+      if (previousRevision) remove(changeKey(previousRevision, collection, key));
+      if (!currentSize) remove(changeKey(revision, collection, key));
       floors.set(collection, revision);
     }
     for (const [collection, revision] of floors) put(floorKey(collection), revision);

@@ -5,7 +5,7 @@ const KEY_START = 1 + 6;
 const CHECKSUM_BYTES = 4;
 const NUMBER_BYTES = 6;
 
-/** The first byte of a key says what it holds. They sort in the order in which recovery needs them. */
+/** The first byte of a key says what it holds. */
 export const RecordType = { change: 0x63, floor: 0x66, head: 0x68 } as const;
 
 export const HEAD_KEY: Buffer = Buffer.from([RecordType.head]);

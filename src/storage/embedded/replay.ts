@@ -20,6 +20,9 @@ export async function replay(
   snapshot?: Snapshot,
 ): Promise<{ revision: number; recordCount: number }> {
   let [revision, promised, recordCount] = [0, 0, 0];
+  const floors = { gte: Buffer.of(RecordType.floor), lt: Buffer.of(RecordType.floor + 1), snapshot };
+  for (const [key, value] of await database.iterator(floors).all())
+    into.floor(key.toString('utf8', 1) || undefined, openValue(key, value).number);
   for await (const page of pagesOf(database, snapshot)) {
     for (const [key, value] of page) {
       const { number, content } = openValue(key, value);
@@ -27,8 +30,7 @@ export async function replay(
         const change = readChangeKey(key);
         recordCount++;
         into.change(change.collection, change.key, change.revision, content.length > 0 ? content : undefined, number);
-      } else if (key[0] === RecordType.floor) into.floor(key.toString('utf8', 1) || undefined, number);
-      else [revision, promised] = [number, Number(content.toString())];
+      } else if (key[0] !== RecordType.floor) [revision, promised] = [number, Number(content.toString())];
     }
   }
   if (promised !== recordCount) throw new Error(`it should hold ${promised} records, and holds ${recordCount}`);

@@ -7,6 +7,7 @@ import type { Fields } from '../grpc/message.ts';
 import { DEFAULT_COMPACTION_MS, Memory, type MemoryOptions } from '../memory.ts';
 import { changeOf, type Mutation, type Store } from '../store.ts';
 import { DEFAULT_PREFIX, noEncryption, type Transformer } from '../transformer.ts';
+import { EtcdArchive } from './archive.ts';
 import type { EtcdClient } from './client.ts';
 import { keepCompactingEtcd } from './compaction.ts';
 import { failAsStatus } from './failures.ts';
@@ -44,8 +45,11 @@ export class EtcdStore implements Store {
     this.client = options.client;
     this.keys = new Keys(options.prefix ?? DEFAULT_PREFIX);
     this.values = new Values(this.keys, options.codec, options.transformer ?? noEncryption);
-    this.memory = new Memory(this, options);
-    this.replica = new MemoryReplica(this.memory, this.keys, this.values);
+    const archive = new EtcdArchive(this.client, this.keys, this.values, () => this.memory);
+    // etcd keeps the old versions whether or not they are logged here.
+    const historyLimits = { loggedBytes: Infinity, ...options.historyLimits };
+    this.memory = new Memory(this, { ...options, historyLimits }, archive);
+    this.replica = new MemoryReplica(this.memory, this.keys, this.values, archive);
     this.follower = new Follower(this.client, this.keys, this.replica, options.log);
     this.leases = new Leases(this.client, options.leaseReuseMs);
   }

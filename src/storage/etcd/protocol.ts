@@ -93,13 +93,15 @@ export const status = (): Call<{ version: string; errors: string[] }> =>
 
 export const WATCH_PATH = '/etcdserverpb.Watch/Watch';
 
-export const createWatch = (key: string, end: string, from: number): Uint8Array =>
-  encodeMessage({ 1: { 1: key, 2: end, 3: from } });
+export const createWatch = (key: string, end: string, from: number, withPrevious = false): Uint8Array =>
+  encodeMessage({ 1: { 1: key, 2: end, 3: from, 6: withPrevious ? 1 : undefined } });
 
 export const requestProgress = (): Uint8Array => encodeMessage({ 3: {} });
 
 export interface WatchEvent extends KeyValue {
   readonly isDelete: boolean;
+  /** What it replaced, if the watch asked for that and etcd still has it. */
+  readonly previous?: KeyValue;
 }
 
 export type WatchAnswer = Header &
@@ -117,7 +119,8 @@ export function readWatchAnswer(bytes: Buffer): WatchAnswer {
   if (answer.boolean(3)) return { ...header, type: 'created' };
   const events = answer.repeated(11).map((each) => {
     const event = new Message(each);
-    return { ...keyValueOf(event.message(2)), isDelete: event.boolean(1) };
+    const previous = event.bytes(3).length > 0 ? keyValueOf(event.message(3)) : undefined;
+    return { ...keyValueOf(event.message(2)), isDelete: event.boolean(1), previous };
   });
   return events.length > 0 ? { type: 'events', events, ...header } : { ...header, type: 'progress' };
 }

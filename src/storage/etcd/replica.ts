@@ -1,6 +1,7 @@
 import type { Change, Entry } from '../entry.ts';
 import type { Memory } from '../memory.ts';
 import { changeOf, type Mutation } from '../store.ts';
+import type { EtcdArchive } from './archive.ts';
 import type { Replica } from './follower.ts';
 import type { Keys } from './keys.ts';
 import type { WatchEvent } from './protocol.ts';
@@ -23,6 +24,7 @@ export class MemoryReplica implements Replica {
     private readonly memory: Memory,
     private readonly keys: Keys,
     private readonly values: Values,
+    private readonly archive: EtcdArchive,
   ) {}
 
   get revision(): number {
@@ -43,6 +45,7 @@ export class MemoryReplica implements Replica {
         if (fetchingKey) await fetchingKey;
       }
     }
+    if (isRewritten) this.archive.forgetBefore(loadedAt);
     this.memory.replace(state, loadedAt);
   }
 

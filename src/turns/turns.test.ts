@@ -27,7 +27,7 @@ function fakeThread() {
   /** Queues `count` slices of `cost` milliseconds. */
   function work(share, flow, count, cost, isShort = false) {
     for (let index = 0; index < count; index++)
-      turns.wait(share, flow, isShort).then(() => {
+      turns.wait({ share, flow }, isShort).then(() => {
         clock.now += cost;
         done.push(flow);
       });
@@ -35,7 +35,7 @@ function fakeThread() {
   return { clock, turns, turn, work, done, groups, count: (flow) => done.filter((each) => each === flow).length };
 }
 
-const share = (weight) => Object.assign(new Share(), { weight });
+const share = (weight) => new Share(weight);
 
 test('work starts at once until the budget is used, and again after the thread has rested', () => {
   const { clock, turns } = fakeThread();
@@ -62,7 +62,7 @@ test('work that is left for after the turn counts against its budget', async () 
   const level = share(1);
   let slices = 0;
   for (let index = 0; index < 10; index++)
-    turns.wait(level, 'a').then(() => {
+    turns.wait({ share: level, flow: 'a' }).then(() => {
       slices++;
       turns.spend(TURN_BUDGET_MS / 2);
     });
@@ -122,4 +122,33 @@ test('a group takes from the flows in turn, and long work is in none', async () 
   work(level, 'lists', 2, 0);
   await turn();
   expect(groups).toEqual([['a', 'b'], ['lists'], ['a', 'b'], ['lists'], ['a']]);
+});
+
+test('the flows of a level get time, not slices', async () => {
+  const { turn, work, count } = fakeThread();
+  const level = share(1);
+  work(level, 'costly', 10, 20 * GROUP_BUDGET_MS);
+  work(level, 'cheap', 1000, GROUP_BUDGET_MS);
+  while (count('costly') < 5) await turn();
+  expect(count('cheap')).toBe(4 * 20);
+});
+
+test('a level pays in full for a long slice', async () => {
+  const { turn, work, count } = fakeThread();
+  work(share(1), 'costly', 10, 200);
+  work(share(1), 'cheap', 1000, 2);
+  while (count('costly') < 3) await turn();
+  expect(count('cheap')).toBeGreaterThanOrEqual(200);
+});
+
+test('work that started at once and overran the turn is owed by its flow', async () => {
+  const { clock, turns, turn, work, done } = fakeThread();
+  const level = share(1);
+  turns.hasTime(0, { share: level, flow: 'costly' });
+  clock.now = 4 * GROUP_BUDGET_MS;
+  expect(turns.hasTime(clock.now, { share: level, flow: 'cheap' })).toBe(false);
+  work(level, 'costly', 1, 0);
+  work(level, 'cheap', 5, 0);
+  await turn();
+  expect(done.indexOf('costly')).toBe(3);
 });

@@ -3,7 +3,7 @@
 import { performance } from 'node:perf_hooks';
 
 export const TURN_BUDGET_MS = 3;
-/** A pause of the garbage collector or the machine is not the fault of whoever had the thread. */
+/** Short work that takes longer has met a pause of the garbage collector or the machine, which is not its fault. */
 const MAX_CHARGE_MS = 2 * TURN_BUDGET_MS;
 /** Short work starts in groups, which take each step together: see `Attempt.keepsInStep`. Larger ones gain no more. */
 export const MAX_GROUP = 16;
@@ -26,20 +26,43 @@ export const nodeEventLoop: EventLoop = {
   whenSettled: (work) => void Promise.resolve(work).then(process.nextTick),
 };
 
+/** Whose time a piece of work takes. */
+export interface Claimant {
+  readonly share: Share;
+  readonly flow: string;
+}
+
 interface Waiter {
+  readonly claimant: Claimant;
   readonly isShort: boolean;
   resume(isTurn: true): void;
 }
 
 /** A priority level's claim on the thread. */
 export class Share {
-  weight = 1;
   /** Milliseconds of the thread, divided by `weight`. The share with the least goes next. */
   used = 0;
   /** How many of its short pieces of work fit in a group's budget, going by the last. */
   groupSize = 1;
   /** The flows take turns, in the order of this map. */
   readonly waiting = new Map<string, Waiter[]>();
+  /** By flow, the milliseconds that it has had beyond its turns. It sits out turns until they are paid. */
+  readonly debts = new Map<string, number>();
+
+  constructor(public weight = 1) {}
+}
+
+/** Whether a flow misses this turn to pay off some of its debt. It then goes to the back. */
+function sitsOut({ debts, waiting }: Share, flow: string, line: Waiter[]): boolean {
+  const debt = debts.get(flow) ?? 0;
+  if (debt < MAX_CHARGE_MS || waiting.size === 1) {
+    debts.delete(flow);
+    return false;
+  }
+  debts.set(flow, debt - MAX_CHARGE_MS);
+  waiting.delete(flow);
+  waiting.set(flow, line);
+  return true;
 }
 
 export class Turns {
@@ -49,31 +72,39 @@ export class Turns {
   private dueAt = 0;
   private idleSeen = -1;
   private isDispatching = false;
-  private running: Share | undefined;
+  private running: Claimant | undefined;
   private runningSince = 0;
   /** Of short pieces of work. It is 0 while a long one runs, alone. */
   private runningCount = 0;
+  /** Who was last let go on without waiting, and when. */
+  private starter: Claimant | undefined;
+  private startedAt = 0;
+  private readonly indebted = new Set<Share>();
 
   constructor(private readonly loop: EventLoop) {}
 
   /** Whether work may start at once. This schedules nothing: that the loop has turned shows in its having been idle. */
-  hasTime(now: number): boolean {
-    if (now < this.dueAt) return true;
-    if (this.loop.idleMs() === this.idleSeen) return false;
-    this.renewBudget(now);
+  hasTime(now: number, claimant: Claimant): boolean {
+    if (now >= this.dueAt) {
+      if (this.loop.idleMs() === this.idleSeen) return this.noteOverrun(now);
+      this.renewBudget(now);
+    }
+    this.starter = claimant;
+    this.startedAt = now;
     return true;
   }
 
   /** Resolves to true, which spares an admitted request a second promise. */
-  wait(share: Share, flow: string, isShort = false): Promise<true> {
+  wait(claimant: Claimant, isShort = false): Promise<true> {
+    const { share, flow } = claimant;
     if (!this.contenders.has(share)) share.used = Math.max(share.used, this.progress);
     this.contenders.add(share);
     if (!this.isDispatching) this.loop.nextTurn(this.beginTurn);
     this.isDispatching = true;
     return new Promise((resume) => {
       const line = share.waiting.get(flow);
-      if (line) line.push({ isShort, resume });
-      else share.waiting.set(flow, [{ isShort, resume }]);
+      if (line) line.push({ claimant, isShort, resume });
+      else share.waiting.set(flow, [{ claimant, isShort, resume }]);
     });
   }
 
@@ -83,7 +114,21 @@ export class Turns {
     this.runningSince -= milliseconds;
   }
 
+  /** Work that starts at once is not timed, but whoever was let go on last has used up the turn. */
+  private noteOverrun(now: number): false {
+    if (this.starter && !this.running) this.owe(this.starter, now - this.startedAt);
+    this.starter = undefined;
+    return false;
+  }
+
+  private owe({ share, flow }: Claimant, milliseconds: number): void {
+    if (milliseconds <= MAX_CHARGE_MS) return;
+    share.debts.set(flow, (share.debts.get(flow) ?? 0) + milliseconds - MAX_CHARGE_MS);
+    this.indebted.add(share);
+  }
+
   private renewBudget(now: number): void {
+    this.starter = undefined;
     this.dueAt = now + TURN_BUDGET_MS;
     this.idleSeen = this.loop.idleMs();
   }
@@ -102,10 +147,12 @@ export class Turns {
     for (const share of this.contenders) if (!next || share.used < next.used) next = share;
     if (!next) {
       this.isDispatching = false;
+      // Nobody is left to be paid.
+      for (const share of this.indebted) share.debts.clear();
+      this.indebted.clear();
       this.renewBudget(now);
     } else if (now >= this.dueAt) this.loop.nextTurn(this.beginTurn);
     else {
-      this.running = next;
       this.runningSince = now;
       this.progress = next.used;
       this.resumeGroup(next);
@@ -113,9 +160,11 @@ export class Turns {
     }
   };
 
-  private charge(share: Share, milliseconds: number): void {
+  private charge(claimant: Claimant, milliseconds: number): void {
+    const { share } = claimant;
     const count = this.runningCount;
-    share.used += Math.min(milliseconds, MAX_CHARGE_MS * Math.max(count, 1)) / share.weight;
+    share.used += (count === 0 ? milliseconds : Math.min(milliseconds, MAX_CHARGE_MS * count)) / share.weight;
+    if (count <= 1) this.owe(claimant, milliseconds);
     if (count === 0) return;
     const fitting = milliseconds > 0 ? Math.floor((count * GROUP_BUDGET_MS) / milliseconds) : MAX_GROUP;
     share.groupSize = Math.max(Math.min(fitting, 2 * share.groupSize, MAX_GROUP), 1);
@@ -126,11 +175,13 @@ export class Turns {
     this.runningCount = 0;
     while (waiting.size > 0 && this.runningCount < share.groupSize) {
       const [flow, line] = waiting.entries().next().value as [string, Waiter[]];
-      const { isShort, resume } = line[0] as Waiter;
+      if (share.debts.size > 0 && sitsOut(share, flow, line)) continue;
+      const { claimant, isShort, resume } = line[0] as Waiter;
       if (!isShort && this.runningCount > 0) break;
       line.shift();
       if (line.length === 0 || waiting.size > 1) waiting.delete(flow);
       if (line.length > 0) waiting.set(flow, line);
+      this.running = claimant;
       resume(true);
       if (!isShort) break;
       this.runningCount++;
