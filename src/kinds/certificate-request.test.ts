@@ -43,6 +43,7 @@ test('what a signer could not read is refused', () => {
     'asn1: syntax error: PrintableString contains invalid character',
   );
   expect(problemOf({}, [['CN', der(12, [0xff])]])).toBe('asn1: invalid UTF-8 string');
+  expect(problemOf({ extensions: [names(...Array(10_001).fill('dns:a'))] })).toMatch('more than 10000 items');
   expect(problemOf({ extensions: [names('ip:1.2.3')] })).toBe('x509: cannot parse IP address of length 3');
   expect(problemOf({ extensions: [names('dns:a'), names('dns:b')] })).toMatch('duplicate requested extensions');
 });

@@ -15,6 +15,9 @@ export const Tag = {
 export const plainTag = (number: number): number => 0x80 + number;
 export const nestedTag = (number: number): number => 0xa0 + number;
 
+/** Far more names, attributes or extensions than anything real has. */
+const MAX_ITEMS = 10_000;
+
 export interface Element {
   readonly tag: number;
   readonly content: Buffer;
@@ -72,7 +75,10 @@ export class Der {
   /** Reads items until none is left. */
   all<T>(read: (der: Der) => T): T[] {
     const items: T[] = [];
-    while (!this.isAtEnd) items.push(read(this));
+    while (!this.isAtEnd) {
+      if (items.length === MAX_ITEMS) throw new X509Error(`x509: a list has more than ${MAX_ITEMS} items`);
+      items.push(read(this));
+    }
     return items;
   }
 

@@ -5,11 +5,15 @@ import { X509Error } from './der.ts';
 /** Certificates that may have signed others, found by their subjects. */
 export class Pool {
   private readonly bySubject = new Map<string, Certificate[]>();
+  private readonly encodings = new Set<string>();
 
   constructor(readonly certificates: readonly Certificate[]) {
     for (const certificate of certificates) {
-      const { id } = certificate.subject;
-      if (!this.has(certificate)) this.bySubject.set(id, [...(this.bySubject.get(id) ?? []), certificate]);
+      if (this.has(certificate)) continue;
+      this.encodings.add(certificate.der.toString('latin1'));
+      const namesakes = this.bySubject.get(certificate.subject.id) ?? [];
+      namesakes.push(certificate);
+      this.bySubject.set(certificate.subject.id, namesakes);
     }
   }
 
@@ -26,8 +30,8 @@ export class Pool {
     return new Pool(certificateBlocks(pem).flatMap(readable));
   }
 
-  has({ subject, der }: Certificate): boolean {
-    return this.bySubject.get(subject.id)?.some((each) => each.der.equals(der)) ?? false;
+  has({ der }: Certificate): boolean {
+    return this.encodings.has(der.toString('latin1'));
   }
 
   /** All with the issuer's name. Key identifiers only say which to try first. */

@@ -18,8 +18,7 @@ function extensionRequestIn({ whole }: Element): Element[] {
   try {
     const fields = new Der(whole).enter();
     if (fields.oid() !== EXTENSION_REQUEST) return [];
-    const values = fields.enter(Tag.set).all((der) => der.next());
-    return values.slice(0, 1);
+    return [fields.enter(Tag.set).next()];
   } catch {
     return [];
   }
