@@ -73,6 +73,17 @@ test('built-in and custom versions are registered as local', async () => {
   await eventually(async () => expect((await api.get(`${API_SERVICES}/v2.shop.example`)).status).toBe(404));
 });
 
+test("a user's local APIService sets the order of unaggregated discovery", async () => {
+  const group = 'ordered.example';
+  const spec = { group, version: 'v1', groupPriorityMinimum: 17_950, versionPriority: 500 };
+  await api.must.post(API_SERVICES, { metadata: { name: `v1.${group}` }, spec });
+  await api.must.post(DEFINITIONS, definitionOf('Cup', { group, versions: [{}, { name: 'v2' }] }));
+  await eventually(() => api.must.get(`/apis/${group}/v1/cups`));
+  expect((await api.must.get('/apis')).groups[1]).toMatchObject({ name: group, preferredVersion: { version: 'v1' } });
+  await api.must.delete(`${API_SERVICES}/v1.${group}`);
+  expect((await api.must.get(`/apis/${group}`)).preferredVersion.version).toBe('v2');
+});
+
 test('backends are told whom to believe', async () => {
   const { data } = await api.must.get('/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication');
   expect(data).toMatchObject({

@@ -7,14 +7,18 @@ import type { Logger } from '../observability/log.ts';
 import { inDiscoveryOrder, type ResourceTable } from '../registry/resource-table.ts';
 import { SERVICE_NAME_LABEL } from './availability.ts';
 import type { Dialer } from './backend.ts';
-import { Registration } from './registration.ts';
+import { MANAGED, Registration } from './registration.ts';
 import { RemoteApi } from './remote-api.ts';
 import { API_SERVICES, API_SERVICES_VERSION, availabilityOf, LOCAL } from './resource.ts';
+
+type Priorities = Pick<ServedGroupVersion, 'groupPriority' | 'versionPriority'>;
 
 /** Everything that is served: this server's own versions, and those that APIServices hand to other servers. */
 export class Aggregator implements Resources {
   /** By `apiVersion`. A local APIService is here only until its status says so. */
   private readonly remotes = new Map<string, RemoteApi>();
+  /** By `apiVersion`, what its APIService says of its place in discovery. */
+  private readonly priorities = new Map<string, Priorities>();
   private readonly described = new WeakMap<RemoteApi, ServedGroupVersion>();
   private merged: readonly ServedGroupVersion[] | undefined;
 
@@ -46,10 +50,32 @@ export class Aggregator implements Resources {
 
   groupVersions(): readonly ServedGroupVersion[] {
     this.merged ??= [
-      ...this.local.groupVersions().filter(({ apiVersion }) => !this.remote(apiVersion)),
+      ...this.local
+        .groupVersions()
+        .filter(({ apiVersion }) => !this.remote(apiVersion))
+        .map((each) => this.prioritized(each)),
       ...[...this.remotes.keys()].flatMap((apiVersion) => this.describe(apiVersion) ?? []),
     ].sort(inDiscoveryOrder);
     return this.merged;
+  }
+
+  /** The same object where nothing differs, since documents are cached by it. */
+  private prioritized(local: ServedGroupVersion): ServedGroupVersion {
+    const { groupPriority, versionPriority } = local;
+    const given = this.priorities.get(local.apiVersion);
+    return !given || deepEqual(given, { groupPriority, versionPriority })
+      ? local
+      : { ...local, registeredPriorities: given };
+  }
+
+  private notePriorities(apiVersion: string, apiService: APIService | undefined): void {
+    // One that the server keeps up is put back if it is changed.
+    const spec = apiService?.metadata.labels?.[MANAGED] === 'true' ? undefined : apiService?.spec;
+    const given = spec && { groupPriority: spec.groupPriorityMinimum, versionPriority: spec.versionPriority };
+    if (deepEqual(given, this.priorities.get(apiVersion))) return;
+    if (given) this.priorities.set(apiVersion, given);
+    else this.priorities.delete(apiVersion);
+    this.merged = undefined;
   }
 
   private describe(apiVersion: string): ServedGroupVersion | undefined {
@@ -80,6 +106,7 @@ export class Aggregator implements Resources {
     const apiVersion = joinApiVersion(group, version);
     // Were this handed to another server, nobody could take it back.
     if (apiVersion === API_SERVICES_VERSION) return;
+    this.notePriorities(apiVersion, current);
     const known = this.remotes.get(apiVersion);
     if (!current || (!current.spec.service && availabilityOf(current)?.reason === LOCAL.reason)) {
       known?.stop();

@@ -7,7 +7,7 @@ import type { Logger } from '../observability/log.ts';
 import { WorkQueue } from '../registry/work-queue.ts';
 import { API_SERVICES, API_SERVICES_VERSION } from './resource.ts';
 
-const MANAGED = 'kube-aggregator.kubernetes.io/automanaged';
+export const MANAGED = 'kube-aggregator.kubernetes.io/automanaged';
 
 /** The label's value: a built-in version is registered once at each start, and a custom one is kept up. */
 type Management = 'onstart' | 'true';

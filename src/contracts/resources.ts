@@ -46,6 +46,8 @@ export interface ServedGroupVersion {
   readonly apiVersion: string;
   readonly groupPriority: number;
   readonly versionPriority: number;
+  /** Those of a local version's APIService, if a user gave it others. Aggregated discovery does not heed them. */
+  readonly registeredPriorities?: { readonly groupPriority: number; readonly versionPriority: number };
   readonly resources: readonly ResourceInfo[];
   /** For an aggregated version, which has no `resources` here. */
   readonly remote?: RemoteDocuments;

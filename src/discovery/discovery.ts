@@ -5,6 +5,7 @@ import type { APIGroupDiscoveryList, APIResourceDiscovery } from '#catalog/types
 import type { APIGroup, APIGroupList, APIResource, APIResourceList, APIVersions } from '#catalog/types/meta.v1.ts';
 import type { ResourceInfo, ServedGroupVersion } from '../contracts/resources.ts';
 import { compareText } from '../machinery/text-order.ts';
+import { inDiscoveryOrder } from '../registry/resource-table.ts';
 import { groupVersionKind, versionsByGroup } from './group-version.ts';
 
 const unlessEmpty = <T>(list: readonly T[] | undefined): T[] | undefined => (list?.length ? [...list] : undefined);
@@ -18,16 +19,19 @@ export function apiVersions(serverAddress: string): APIVersions {
   };
 }
 
+const asRegistered = (groupVersions: readonly ServedGroupVersion[]): ServedGroupVersion[] =>
+  groupVersions.map((each) => ({ ...each, ...each.registeredPriorities })).sort(inDiscoveryOrder);
+
 /** `/apis`. Groups of equal priority are in the order of their APIServices' names. */
 export function groupList(groupVersions: readonly ServedGroupVersion[]): APIGroupList {
-  const byGroup = versionsByGroup(groupVersions, (each) => `${each.version}.${each.group}`);
+  const byGroup = versionsByGroup(asRegistered(groupVersions), (each) => `${each.version}.${each.group}`);
   const groups = [...byGroup].flatMap(([name, versions]) => namedGroup(name, versions) ?? []);
   return { kind: 'APIGroupList', apiVersion: 'v1', groups };
 }
 
 /** `/apis/<name>` */
 export function group(groupVersions: readonly ServedGroupVersion[], name: string): APIGroup | undefined {
-  const versions = groupVersions.filter((groupVersion) => groupVersion.group === name);
+  const versions = asRegistered(groupVersions.filter((groupVersion) => groupVersion.group === name));
   const found = namedGroup(name, versions);
   return found && { kind: 'APIGroup', apiVersion: 'v1', ...found };
 }
