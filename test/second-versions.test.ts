@@ -115,6 +115,17 @@ test('a dry run answers as the write does, through the version that is stored', 
       expect((await v2.apply(manager, { a, extra: 'e' })).body.spec).toEqual({ a, mode: 'auto' });
 });
 
+test('the Table that answers a write shows what was stored', async () => {
+  const additionalPrinterColumns = [{ name: 'Extra', type: 'string', jsonPath: '.spec.extra' }];
+  const { v2 } = await defineHat(api, [
+    versionOf('v1', {}),
+    versionOf('v2', { extra: TEXT }, { additionalPrinterColumns }),
+  ]);
+  const accept = 'application/json;as=Table;g=meta.k8s.io;v=v1';
+  const { rows } = await api.must.post(v2.path.slice(0, -2), v2.hat({ extra: 'e' }), { accept });
+  expect(rows[0].cells).toEqual(['h', null]);
+});
+
 test("a write that leaves the spec alone does not add its own version's defaults", async () => {
   const subresources = { status: {} };
   const { v1, v2 } = await defineHat(api, [

@@ -41,6 +41,10 @@ export async function save(
   const changes = await attempt.transaction.commit();
   const entry = changes?.find((change) => change.key === key && change.collection === collection.name)?.current;
   if (!entry) return undefined;
+  if (isConverted || isUnpruned) {
+    await repository.prefetch([entry]);
+    return { object: repository.decode(entry), entry, created: !old };
+  }
   metadata.resourceVersion = String(entry.revision);
   metadata.selfLink = undefined;
   return { object, entry, created: !old };
