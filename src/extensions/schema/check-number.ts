@@ -15,12 +15,15 @@ function isMultiple(value: Int64, factor: number, isFloat: boolean): boolean {
   return isNearlyWhole(factor < 1 ? (1 / factor) * Number(value) : Number(value) / factor);
 }
 
+/** A large bound is read back from storage as a bigint. */
+const boundFor = (given: Int64 | undefined, isFloat: boolean): number | undefined =>
+  given === undefined ? undefined : isFloat ? Number(given) : Math.trunc(Number(given));
+
 /** `nameOf` gives what messages call the value. */
 export function checkNumber(node: Declared, value: Int64, isFloat: boolean, check: Check, nameOf: () => string): void {
-  // A large bound is read back from storage as a bigint.
-  const bound = (given: Int64 | undefined): number | undefined =>
-    given === undefined ? undefined : isFloat ? Number(given) : Math.trunc(Number(given));
-  const [multipleOf, minimum, maximum] = [bound(node.multipleOf), bound(node.minimum), bound(node.maximum)];
+  const multipleOf = boundFor(node.multipleOf, isFloat);
+  const minimum = boundFor(node.minimum, isFloat);
+  const maximum = boundFor(node.maximum, isFloat);
   const { exclusiveMinimum, exclusiveMaximum } = node;
   const show = (number: number): string => (isFloat ? goFloat(number) : String(BigInt(number)));
   const should = (what: string): void => void check.invalid(value, `${nameOf()} in body should ${what}`);

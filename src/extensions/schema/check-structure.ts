@@ -6,33 +6,48 @@ import type { ListSchema, Schema } from '../../machinery/schema/schema.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dns1035Label } from '../../machinery/validation/formats.ts';
 import { anyName, checkMetadata } from '../../machinery/validation/metadata.ts';
-import { keyOfItem } from './correlate.ts';
+import { keyOfItem, textOfKey } from './correlate.ts';
 import { schemaUnder } from './from-declared.ts';
 
-function walk(
-  schema: Schema | undefined,
-  value: Json | undefined,
-  check: Check,
-  visit: (schema: Schema, value: Json[] | JsonObject, check: Check) => void,
-): void {
-  if (!schema || typeof value !== 'object' || value === null) return;
-  visit(schema, value, check);
-  if (Array.isArray(value)) {
-    if (schema.kind === 'list') check.each(value, (item, at) => walk(schema.items, item, at, visit));
-    return;
-  }
-  for (const key in value) {
-    if (typeof value[key] === 'object')
-      walk(schemaUnder(schema, key), value[key], schema.kind === 'map' ? check.item(key) : check.at(key), visit);
-  }
+type Visit = (schema: Schema, value: Json[] | JsonObject, check: Check) => void;
+type Walk = (schema: Schema | undefined, value: Json | undefined, check: Check) => void;
+
+function innerSchemas(schema: Schema): Schema[] {
+  if (schema.kind === 'struct') return schema.fields.map((field) => field.schema);
+  return schema.kind === 'list' ? [schema.items] : schema.kind === 'map' ? [schema.values] : [];
 }
 
-export function checkListTypes(schema: Schema, value: Json, check: Check): void {
-  walk(schema, value, check, (node, list, at) => {
-    if (node.kind === 'list' && Array.isArray(list) && (node.listType === 'set' || node.listType === 'map'))
-      checkUnique(node, list, at);
-  });
+/** Visits the parts of a value whose schema is wanted. It does not enter a part that can hold none. */
+function walker(isWanted: (schema: Schema) => boolean, visit: Visit): Walk {
+  const known = new WeakMap<Schema, boolean>();
+  const leadsToOne = (schema: Schema): boolean => {
+    let leads = known.get(schema);
+    if (leads === undefined) {
+      leads = isWanted(schema) || innerSchemas(schema).some(leadsToOne);
+      known.set(schema, leads);
+    }
+    return leads;
+  };
+  const walk: Walk = (schema, value, check) => {
+    if (!schema || typeof value !== 'object' || value === null || !leadsToOne(schema)) return;
+    if (isWanted(schema)) visit(schema, value, check);
+    if (Array.isArray(value)) {
+      if (schema.kind === 'list' && leadsToOne(schema.items))
+        check.each(value, (item, at) => walk(schema.items, item, at));
+      return;
+    }
+    for (const key in value) {
+      if (typeof value[key] === 'object')
+        walk(schemaUnder(schema, key), value[key], schema.kind === 'map' ? check.item(key) : check.at(key));
+    }
+  };
+  return walk;
 }
+
+export const checkListTypes: Walk = walker(
+  (schema) => schema.kind === 'list' && (schema.listType === 'set' || schema.listType === 'map'),
+  (schema, list, check) => Array.isArray(list) && checkUnique(schema as ListSchema, list, check),
+);
 
 function checkUnique({ listType, listMapKeys = [] }: ListSchema, list: Json[], check: Check): void {
   const misfit = listType === 'map' ? list.findIndex((item) => item !== null && !isObject(item)) : -1;
@@ -42,11 +57,10 @@ function checkUnique({ listType, listMapKeys = [] }: ListSchema, list: Json[], c
   }
   const counts = new Map<string, number>();
   for (const [index, item] of list.entries()) {
-    const identity = listType === 'map' ? keyOfItem(item, listMapKeys) : item;
-    const text = stringify(identity);
+    const text = listType === 'map' ? textOfKey(item, listMapKeys) : stringify(item);
     const count = (counts.get(text) ?? 0) + 1;
     counts.set(text, count);
-    if (count === 2) check.item(index).duplicate(identity);
+    if (count === 2) check.item(index).duplicate(listType === 'map' ? keyOfItem(item, listMapKeys) : item);
   }
 }
 
@@ -56,9 +70,10 @@ export const kindProblem = (kind: string): string | undefined => {
 };
 
 /** For a value that has been pruned, and so has its metadata decoded. */
-export function checkEmbeddedResources(schema: Schema, value: Json, check: Check): void {
-  walk(schema, value, check, (node, object, at) => {
-    if (!node.declared?.['x-kubernetes-embedded-resource'] || Array.isArray(object)) return;
+export const checkEmbeddedResources: Walk = walker(
+  (schema) => schema.declared?.['x-kubernetes-embedded-resource'] === true,
+  (_, object, at) => {
+    if (Array.isArray(object)) return;
     for (const field of ['apiVersion', 'kind']) {
       const text = object[field];
       if (typeof text !== 'string') at.at(field).required();
@@ -80,5 +95,5 @@ export function checkEmbeddedResources(schema: Schema, value: Json, check: Check
         Boolean(metadata.namespace),
         anyName,
       );
-  });
-}
+  },
+);

@@ -68,6 +68,8 @@ class ValueChecker {
   private visits = 0;
   /** kube-apiserver's count of the checks that were made. Of alternatives that fail, it reports the one with most. */
   private matches = 0;
+  /** How many alternatives are being tried around the value. */
+  private attempts = 0;
 
   constructor(
     private readonly patterns: Patterns,
@@ -78,8 +80,9 @@ class ValueChecker {
     if ((++this.visits % 256 === 0 || node.pattern) && Date.now() > this.giveUpAt) throw new TookTooLong();
     const before = check.causes.length;
     const found = typeOf(value, sent);
-    this.matches += MATCHES_BY_TYPE[found] ?? 0;
-    this.type(node, value, found, check);
+    if (this.attempts > 0) this.matches += MATCHES_BY_TYPE[found] ?? 0;
+    if (found === node.type && !node['x-kubernetes-int-or-string']) this.matches += 2;
+    else this.type(node, value, found, check);
     if (value !== null && (node.anyOf || node.oneOf || node.allOf || node.not))
       this.alternatives(node, value, sent, check);
     if (typeof value === 'string') this.text(node, value, check);
@@ -168,7 +171,8 @@ class ValueChecker {
     if (maxProperties !== undefined && count > maxProperties) check.tooMany(count, maxProperties);
     for (const key in object) {
       const [value, node] = [object[key], getOwn(properties, key) ?? asNode(additionalProperties)];
-      if (value !== undefined && node) this.value(node, value, oldUnder(old, key), oldUnder(sent, key), check.at(key));
+      if (value !== undefined && node)
+        this.value(node, value, oldUnder(old, key), sent && oldUnder(sent, key), check.at(key));
       else if (value !== undefined && additionalProperties === false)
         check.invalid(key, `${this.nameOf(check)}.${key} in body is a forbidden property`);
     }
@@ -184,7 +188,9 @@ class ValueChecker {
     const attempt = (node: Declared): Tried => {
       const [found, outer] = [check.apart(), this.matches];
       this.matches = 0;
+      this.attempts++;
       this.value(node, value, undefined, sent, found);
+      this.attempts--;
       const { matches } = this;
       this.matches = outer;
       return { found, matches };

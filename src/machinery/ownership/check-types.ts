@@ -1,5 +1,5 @@
 import { quote } from '../errors/status-error.ts';
-import { isObject, type Json, type JsonObject } from '../json/value.ts';
+import { getOwn, isObject, type Json, type JsonObject } from '../json/value.ts';
 import { goType, goValue, sortedEntries } from '../patch/go-format.ts';
 import { itemElement, showElement, UntrackableError } from './path-element.ts';
 import { DEDUCED, type ListShape, type MapShape, OPAQUE, type Shape } from './shape.ts';
@@ -13,6 +13,33 @@ export function typeProblems(value: Json, shape: Shape, duplicates: 'allowed' | 
   checker.check(value, shape);
   const { problems } = checker;
   return problems.length > 1 ? ['errors:', ...problems].join('\n  ') : problems[0];
+}
+
+/** `!typeProblems(value, shape, 'allowed')`, for what every write of a custom object asks: it builds nothing. */
+export function fits(value: Json, shape: Shape): boolean {
+  if (value === null || shape === DEDUCED || shape === OPAQUE) return true;
+  const { scalar, list, map } = shape;
+  if (typeof value !== 'object') return scalar !== undefined && scalarProblem(value, scalar) === undefined;
+  if (Array.isArray(value)) {
+    if (!list) return false;
+    for (const item of value) if (!fits(item, list.items) || !(list.atomic || canBeNamed(list, item))) return false;
+    return true;
+  }
+  if (!map) return false;
+  for (const name in value) {
+    const item = value[name];
+    if (item === undefined) continue;
+    const inner = map.fields?.named(name)?.shape ?? map.others;
+    if (!inner || !fits(item, inner)) return false;
+  }
+  return true;
+}
+
+function canBeNamed({ keys }: ListShape, item: Json): boolean {
+  if (keys.length === 0) return typeof item !== 'object';
+  if (!isObject(item)) return false;
+  for (const key of keys) if (key.default !== undefined || getOwn(item, key.name) !== undefined) return true;
+  return false;
 }
 
 class Checker {

@@ -5,7 +5,7 @@ import { copyWith, deepEqual, isObject, isSameList, type Json, type JsonObject }
 import type { StructSchema } from '../schema/schema.ts';
 import { zeroValue } from '../schema/zero-value.ts';
 import { capUpdaters } from './cap-updaters.ts';
-import { typeProblems } from './check-types.ts';
+import { fits, typeProblems } from './check-types.ts';
 import { type Changes, compare, hasEntries } from './compare.ts';
 import { conflictError } from './conflicts.ts';
 import { conform } from './conform.ts';
@@ -100,10 +100,10 @@ export class FieldManager {
       const after = withManagedFields(next, undefined);
       // A custom object is not of the right types just because it was decoded.
       const mayMisfit = this.options.schema.declared !== undefined;
-      if (mayMisfit && typeProblems(after, this.shape, 'allowed')) return undefined;
+      if (mayMisfit && !fits(after, this.shape)) return undefined;
       if (!live && entries.length === 0) return writeEntries([this.entry(manager, 'Update', now, this.created(after))]);
       const before = live ? withManagedFields(live, undefined) : this.empty;
-      if (mayMisfit && typeProblems(before, this.shape, 'allowed')) return undefined;
+      if (mayMisfit && !fits(before, this.shape)) return undefined;
       return writeEntries(this.recordUpdate(entries, before, after, manager, now));
     } catch (error) {
       if (error instanceof NotYet) throw error;
@@ -118,7 +118,7 @@ export class FieldManager {
     let entries = this.liveEntries(live);
     if (applied.apiVersion !== apiVersion || applied.kind !== kind)
       throw badRequest(`invalid object type: ${showKind(applied)}`);
-    const liveProblems = live && typeProblems(before, this.shape, 'allowed');
+    const liveProblems = live && !fits(before, this.shape) ? typeProblems(before, this.shape, 'allowed') : undefined;
     if (live && entries.length === 0) {
       const failure = `failed to create manager for existing fields: failed to convert new object (${showObject(before)})`;
       if (liveProblems) throw unclassified(`${failure} to smd typed: ${liveProblems}`);
