@@ -1,11 +1,11 @@
 import type { Destination } from '../contracts/destination.ts';
 import type { Api } from '../endpoints/api.ts';
 import type { ApiRequest } from '../endpoints/api-request.ts';
-import { onBehalfOf } from '../endpoints/on-behalf.ts';
 import { encodeQuery, escapePath } from '../endpoints/query.ts';
 import { sendText } from '../endpoints/send.ts';
+import { untilShutdown } from '../endpoints/until-shutdown.ts';
 import { onward, relay } from '../http/relay.ts';
-import { messageOf, timeout } from '../machinery/errors/status-error.ts';
+import { messageOf } from '../machinery/errors/status-error.ts';
 import { identityHeaders } from './backend.ts';
 import type { RemoteApi } from './remote-api.ts';
 import { availabilityOf } from './resource.ts';
@@ -20,7 +20,7 @@ function destinationOf({ apiService, backend }: RemoteApi): Destination | undefi
 
 /** Passes an authorized request to a backend, and names its user in headers. */
 export async function proxy(api: Api, request: ApiRequest, remote: RemoteApi): Promise<void> {
-  const { exchange, user, auditId } = request;
+  const { exchange, user, auditId, signal } = request;
   const destination = destinationOf(remote);
   if (!destination) return sendText(request, 503, 'service unavailable\n');
 
@@ -28,10 +28,10 @@ export async function proxy(api: Api, request: ApiRequest, remote: RemoteApi): P
   // Written anew from what was authorized, so that the backend cannot read it another way.
   const path = escapePath(request.access.path) + encodeQuery(request.query);
   const headers = { ...call.headers, ...identityHeaders(user), 'audit-id': auditId };
-  await onBehalfOf(api, request, async (signal) => {
+  await untilShutdown(api, request, async () => {
     const opened = await api.outbound.open(destination, { ...call, headers, path, signal }).catch(messageOf);
     if (typeof opened === 'string') {
-      if (signal.aborted) throw timeout('request did not complete within the allotted timeout');
+      request.throwIfCancelled();
       return sendText(request, 503, `error trying to reach service: ${opened}\n`);
     }
     const { statusCode = 0, headers: answered } = opened.response;

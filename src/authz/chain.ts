@@ -1,4 +1,5 @@
 import type { Access, Authorizer, Decision } from '../contracts/authorizer.ts';
+import type { Context } from '../contracts/context.ts';
 import { MASTERS, type User } from '../contracts/user.ts';
 import type { Eventually } from '../machinery/object.ts';
 
@@ -21,20 +22,21 @@ export const alwaysDeny: Authorizer = { authorize: () => ({ verdict: 'none', rea
 
 /** The first that allows or denies decides. `system:masters` is allowed before any is asked. */
 export function authorizerChain(authorizers: readonly Authorizer[]): Authorizer {
-  function from(index: number, user: User, access: Access, sofar: Decision): Eventually<Decision> {
+  function from(index: number, user: User, access: Access, sofar: Decision, context?: Context): Eventually<Decision> {
     const authorizer = authorizers[index];
     if (!authorizer) return sofar;
     const next = (decision: Decision): Eventually<Decision> => {
       if (decision.verdict !== 'none') return decision;
       const reason =
         sofar.reason && decision.reason ? `${sofar.reason}\n${decision.reason}` : sofar.reason || decision.reason;
-      return from(index + 1, user, access, { verdict: 'none', reason, error: sofar.error ?? decision.error });
+      return from(index + 1, user, access, { verdict: 'none', reason, error: sofar.error ?? decision.error }, context);
     };
-    const decision = authorizer.authorize(user, access);
+    const decision = authorizer.authorize(user, access, context);
     return decision instanceof Promise ? decision.then(next) : next(decision);
   }
   return {
-    authorize: (user, access) => (user.groups.includes(MASTERS) ? ALLOWED : from(0, user, access, UNDECIDED)),
+    authorize: (user, access, context) =>
+      user.groups.includes(MASTERS) ? ALLOWED : from(0, user, access, UNDECIDED, context),
     rulesOf(user, namespace) {
       const granted = authorizers.flatMap((authorizer) => authorizer.rulesOf?.(user, namespace) ?? []);
       return {

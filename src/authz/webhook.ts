@@ -71,7 +71,7 @@ export function webhookAuthorizer(reviews: ReviewClient, settings: WebhookSettin
   }
 
   return {
-    authorize(user, access) {
+    authorize(user, access, context) {
       const spec = specOf(user, access);
       try {
         if (matches && !matches(spec)) return { verdict: 'none', reason: '' };
@@ -82,13 +82,18 @@ export function webhookAuthorizer(reviews: ReviewClient, settings: WebhookSettin
       const key = createHash('sha256').update(JSON.stringify(spec)).digest('base64');
       const decision = decisions.obtain(
         key,
-        () =>
+        (signal) =>
           reviews
-            .statusOf({ kind: 'SubjectAccessReview', apiVersion, spec: onTheWire(spec, version) })
+            .statusOf({ kind: 'SubjectAccessReview', apiVersion, spec: onTheWire(spec, version) }, signal)
             .then(decisionIn),
         ({ verdict }) => (verdict === 'allow' ? allowedMs : refusedMs),
+        context,
       );
-      return decision instanceof Promise ? decision.catch(failed) : decision;
+      if (!(decision instanceof Promise)) return decision;
+      return decision.catch((error: unknown) => {
+        context?.throwIfCancelled();
+        return failed(error);
+      });
     },
     rulesOf: () => ({
       rules: [],

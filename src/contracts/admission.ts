@@ -1,5 +1,6 @@
 import type { CreateOptions, DeleteOptions } from '#catalog/types/meta.v1.ts';
 import type { Eventually, KubeObject } from '../machinery/object.ts';
+import type { Context } from './context.ts';
 import type { ResourceInfo } from './resources.ts';
 import type { Timeline } from './timeline.ts';
 import type { User } from './user.ts';
@@ -31,8 +32,7 @@ export interface AdmissionRequest<T extends KubeObject = KubeObject> {
   warn(message: string): void;
   /** Adds to the request's audit event, if that has at least the `level`. Absent if it has none. */
   readonly annotate?: (key: string, value: string, level?: 'Request') => void;
-  /** In milliseconds since 1970. */
-  readonly deadline?: number;
+  readonly context: Context;
   /** Absent for the server's own writes. */
   readonly timeline?: Timeline;
 }

@@ -1,5 +1,6 @@
 import type { PolicyRule } from '#catalog/types/rbac.v1.ts';
 import type { Eventually } from '../machinery/object.ts';
+import type { Context } from './context.ts';
 import type { User } from './user.ts';
 
 /** One term of a selector. `a=b` is `In` with one value, and `a!=b` is `NotIn`. */
@@ -42,7 +43,8 @@ export interface GrantedRules {
 }
 
 export interface Authorizer {
-  authorize(user: User, access: Access): Eventually<Decision>;
+  /** If it has to wait and `context` is cancelled meanwhile, it rejects. */
+  authorize(user: User, access: Access, context?: Context): Eventually<Decision>;
   /** For a SelfSubjectRulesReview. Absent if it grants nothing. */
   rulesOf?(user: User, namespace: string): GrantedRules;
 }

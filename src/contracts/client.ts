@@ -1,6 +1,7 @@
 import type { DeleteOptions, ObjectMeta } from '#catalog/types/meta.v1.ts';
 import type { JsonObject } from '../machinery/json/value.ts';
 import type { KubeObject } from '../machinery/object.ts';
+import type { Context } from './context.ts';
 import type { Transaction } from './views.ts';
 
 export interface Address {
@@ -31,7 +32,7 @@ export interface Client {
     options?: ClientDeleteOptions,
   ): Promise<void>;
   /** Runs `work` until its transaction commits, and resolves to what it returned. A dry run commits nothing. */
-  transact<R>(work: (transaction: Transaction) => R, dryRun?: boolean): Promise<R>;
+  transact<R>(work: (transaction: Transaction) => R, request?: { dryRun: boolean; context: Context }): Promise<R>;
 }
 
 export type ClientDeleteOptions = DeleteOptions & {

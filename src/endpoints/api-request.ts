@@ -2,9 +2,11 @@ import { randomUUID } from 'node:crypto';
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { Trail } from '../audit/trail.ts';
 import type { Access } from '../contracts/authorizer.ts';
+import type { Context } from '../contracts/context.ts';
 import { anonymousUser, type User } from '../contracts/user.ts';
 import type { Ticket } from '../flowcontrol/limiter.ts';
 import type { Exchange } from '../http/exchange.ts';
+import { timedOut } from '../machinery/errors/status-error.ts';
 import { Trace } from '../observability/trace.ts';
 import type { Target } from '../registry/target.ts';
 import type { Watcher } from '../registry/watcher-index.ts';
@@ -14,8 +16,11 @@ import { warningHeaders } from './warnings.ts';
 
 const CONNECTIONS = new Set(['attach', 'exec', 'proxy', 'log', 'portforward']);
 
+/** One for all, since every request that made a signal ends by firing it, and an error's stack is costly. */
+const CANCELLED = timedOut();
+
 /** A request on its way through the handler chain. */
-export class ApiRequest {
+export class ApiRequest implements Context {
   readonly trace: Trace = new Trace();
   readonly url: ParsedUrl;
   readonly access: Access;
@@ -44,6 +49,8 @@ export class ApiRequest {
   extraHeaders: OutgoingHttpHeaders | undefined;
   /** What is to go in its audit event, if it turns out to have one. */
   earlyAnnotations: [key: string, value: string][] | undefined;
+  private isCancelled = false;
+  private cancelling: AbortController | undefined;
   private warnings: Set<string> | undefined;
 
   constructor(
@@ -58,6 +65,24 @@ export class ApiRequest {
     const { verb, subresource } = this.access;
     this.isConnection = subresource !== '' && CONNECTIONS.has(subresource);
     this.isLongRunning = verb === 'watch' || this.isConnection;
+  }
+
+  get signal(): AbortSignal {
+    if (!this.cancelling) {
+      this.cancelling = new AbortController();
+      if (this.isCancelled) this.cancel();
+      else this.exchange.onClose(() => this.cancel());
+    }
+    return this.cancelling.signal;
+  }
+
+  cancel(): void {
+    this.isCancelled = true;
+    this.cancelling?.abort(CANCELLED);
+  }
+
+  throwIfCancelled(): void {
+    if (this.isCancelled || this.exchange.isClosed) throw timedOut();
   }
 
   get pace(): Pace {

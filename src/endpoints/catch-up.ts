@@ -1,5 +1,5 @@
+import { DEFAULT_TIMEOUT_MS } from '../registry/own-context.ts';
 import type { Resource } from '../registry/resource.ts';
-import { DEFAULT_TIMEOUT_MS } from '../registry/transaction.ts';
 import type { Store } from '../storage/store.ts';
 import type { ApiRequest } from './api-request.ts';
 

@@ -30,7 +30,7 @@ interface JsonLayout {
 }
 
 export async function sendList(api: Api, request: ApiRequest, presenter: Presenter, page: Page): Promise<void> {
-  await presenter.target.resource.repository.prefetch(page.entries);
+  await presenter.target.resource.repository.prefetch(page.entries, request);
   request.trace.reached('Listing from storage done');
   const { media, pretty } = presenter.output;
   const headers = request.responseHeaders(MEDIA_TYPES[media]);
@@ -156,7 +156,10 @@ async function protobufPieces(
   const { pace } = request;
   for (const entry of entries) {
     measure(entry);
-    if ((cached.length % 16 === 0 || isLarge(entry)) && !pace.hasTime()) await pace.nextTurn();
+    if ((cached.length % 16 === 0 || isLarge(entry)) && !pace.hasTime()) {
+      await pace.nextTurn();
+      request.throwIfCancelled();
+    }
   }
   const start = Buffer.concat([envelopeStart(presenter.apiVersion, listKindOf(presenter), length), head]);
   const write = (out: ByteWriter, index: number): void => out.raw(cached[index] ?? encode(entries[index] as Entry));

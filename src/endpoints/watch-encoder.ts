@@ -1,4 +1,5 @@
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
+import type { Context } from '../contracts/context.ts';
 import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { encodeJson } from '../machinery/codec/encode-json.ts';
 import { fieldStart } from '../machinery/codec/envelope.ts';
@@ -45,8 +46,8 @@ export class WatchEncoder {
   }
 
   /** After a NotYet. */
-  prefetch(entries: readonly Entry[]): Promise<void> | undefined {
-    return this.presenter.target.resource.repository.prefetch(entries);
+  prefetch(entries: readonly Entry[], context: Context): Promise<void> | undefined {
+    return this.presenter.target.resource.repository.prefetch(entries, context);
   }
 
   bookmark(revision: number, annotations?: ObjectMeta['annotations']): Buffer {

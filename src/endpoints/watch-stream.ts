@@ -1,4 +1,5 @@
 import type { Writable } from 'node:stream';
+import type { Context } from '../contracts/context.ts';
 import { NotYet } from '../machinery/errors/not-yet.ts';
 import { internalError, messageOf, StatusError } from '../machinery/errors/status-error.ts';
 import type { Selection } from '../registry/selection.ts';
@@ -22,6 +23,7 @@ export interface WatchParts {
   readonly queue: WatchQueue;
   readonly encoder: WatchEncoder;
   readonly sink: Writable;
+  readonly context: Context;
   readonly pace: Pace;
   abort(): void;
 }
@@ -138,7 +140,7 @@ export class WatchStream implements Watcher {
 
   /** An item is taken only once it has been encoded, since that may have to wait and be done again. */
   private next(): Buffer {
-    const { queue, encoder, narrower } = this.parts;
+    const { queue, encoder, narrower, context } = this.parts;
     try {
       const entry = this.initial[this.initialSent];
       if (!entry) return queue.take(this.encode(queue.first as Queued));
@@ -157,7 +159,7 @@ export class WatchStream implements Watcher {
       else {
         // What comes next is fetched meanwhile, so that a webhook is not called once for each object.
         const coming = [...this.initial.slice(this.initialSent), ...queue.entries()].slice(1);
-        this.waitFor(Promise.all([error.ready, encoder.prefetch(coming)]));
+        this.waitFor(Promise.all([error.fetch(context.signal), encoder.prefetch(coming, context)]));
       }
       return NOTHING;
     }

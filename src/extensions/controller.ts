@@ -3,9 +3,9 @@ import type { CustomResourceDefinition, CustomResourceDefinitionStatus } from '#
 import { serverUser } from '../contracts/user.ts';
 import { deepEqual } from '../machinery/json/value.ts';
 import type { Logger } from '../observability/log.ts';
+import { OwnContext } from '../registry/own-context.ts';
 import type { Resource } from '../registry/resource.ts';
 import { Selection } from '../registry/selection.ts';
-import { DEFAULT_TIMEOUT_MS } from '../registry/transaction.ts';
 import { deleteCollection } from '../registry/verbs/delete.ts';
 import type { Registry } from '../registry/verbs/request.ts';
 import { WorkQueue } from '../registry/work-queue.ts';
@@ -148,7 +148,6 @@ export class DefinitionController {
   }
 
   private async deleteAll(resource: Resource): Promise<void> {
-    const deadline = Date.now() + DEFAULT_TIMEOUT_MS;
     const request = {
       target: resource.main,
       namespace: '',
@@ -157,7 +156,7 @@ export class DefinitionController {
       dryRun: false,
       fieldManager: '',
       options: {},
-      deadline,
+      context: new OwnContext(),
       warn() {},
     };
     await deleteCollection(this.registry, request, { selection: new Selection(resource, '') });

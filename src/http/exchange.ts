@@ -21,6 +21,8 @@ export interface Exchange {
   readonly socket: TLSSocket;
   readonly hasBody: boolean;
   readonly isAnswered: boolean;
+  /** The answer has been sent whole, or the client has left. */
+  readonly isClosed: boolean;
   /** 0 until the answer begins. */
   readonly status: number;
   /** Present if the client asks for another protocol. Takes over the connection, on which nothing is sent yet. */

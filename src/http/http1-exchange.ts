@@ -44,6 +44,10 @@ export class Http1Exchange implements Exchange {
     return this.response.headersSent;
   }
 
+  get isClosed(): boolean {
+    return this.socket.destroyed || this.response.destroyed;
+  }
+
   get hasBody(): boolean {
     return announcesBody(this.headers);
   }
@@ -57,7 +61,7 @@ export class Http1Exchange implements Exchange {
   }
 
   onClose(listener: () => void): void {
-    if (this.socket.destroyed || this.response.destroyed) listener();
+    if (this.isClosed) listener();
     else this.response.once('close', listener);
   }
 

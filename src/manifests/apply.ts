@@ -7,8 +7,8 @@ import { messageOf, quote } from '../machinery/errors/status-error.ts';
 import { deepEqual } from '../machinery/json/value.ts';
 import { asJson } from '../machinery/object.ts';
 import { now } from '../machinery/time.ts';
+import { OwnContext } from '../registry/own-context.ts';
 import type { Resource } from '../registry/resource.ts';
-import { DEFAULT_TIMEOUT_MS } from '../registry/transaction.ts';
 import { create } from '../registry/verbs/create.ts';
 import { update } from '../registry/verbs/update.ts';
 import type { Core } from '../server/core.ts';
@@ -58,7 +58,7 @@ async function applyOne(core: Core, manifest: Manifest, applied: Map<string, Man
 
   const request = {
     ...{ target, name, namespace, user: serverUser, dryRun: false, fieldManager: FIELD_MANAGER, options: {} },
-    deadline: Date.now() + DEFAULT_TIMEOUT_MS,
+    context: new OwnContext(),
     warn() {},
   };
   if (!name) return void (await create(registry, request, () => target.decode(object, env.features)));

@@ -1,14 +1,12 @@
 import { performance } from 'node:perf_hooks';
 import type { Timeline } from '../contracts/timeline.ts';
-import { quote, type StatusError, timeout } from '../machinery/errors/status-error.ts';
+import { quote } from '../machinery/errors/status-error.ts';
 import { formatDuration } from '../machinery/time.ts';
 import type { Verbatim } from './log.ts';
 
 /** Shorter steps are not kept, so a quick request allocates nothing for them. */
 const NOTABLE_MS = 10;
 const MAX_STEPS = 50;
-
-export const timedOut = (): StatusError => timeout('request did not complete within the allotted timeout');
 
 /** As Go prints a duration. */
 export const formatMs = (milliseconds: number): string => formatDuration(BigInt(Math.round(milliseconds * 1e6)));
@@ -24,7 +22,6 @@ export class Trace implements Timeline {
   private steps: { name: string; from: number; to: number }[] | undefined;
 
   reached(step: string): void {
-    if (this.isTimedOut) throw timedOut();
     this.end(step, this.lastAt);
   }
 

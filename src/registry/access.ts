@@ -1,4 +1,5 @@
 import type { Access, Authorizer, Decision } from '../contracts/authorizer.ts';
+import type { Context } from '../contracts/context.ts';
 import type { User } from '../contracts/user.ts';
 import { forbidden, internalError, quote } from '../machinery/errors/status-error.ts';
 import type { Eventually } from '../machinery/object.ts';
@@ -22,8 +23,8 @@ export function enforce({ verdict, reason, error }: Decision, user: User, access
 }
 
 /** Throws a 403 unless `user` is allowed. */
-export function requireAccess(authorizer: Authorizer, user: User, access: Access): Eventually<void> {
-  const decision = authorizer.authorize(user, access);
+export function requireAccess(authorizer: Authorizer, user: User, access: Access, context?: Context): Eventually<void> {
+  const decision = authorizer.authorize(user, access, context);
   return decision instanceof Promise
     ? decision.then((made) => enforce(made, user, access))
     : enforce(decision, user, access);

@@ -1,5 +1,7 @@
 // What is particular to a kind. The verbs do the rest, the same way for all.
+
 import type { DeleteOptions, TableRowCondition } from '#catalog/types/meta.v1.ts';
+import type { Context } from '../contracts/context.ts';
 import type { Environment } from '../contracts/environment.ts';
 import type { User } from '../contracts/user.ts';
 import type { Transaction } from '../contracts/views.ts';
@@ -23,6 +25,7 @@ export interface Call {
   /** What the request was authorized for: empty when it creates by POST. */
   readonly urlName: string;
   readonly dryRun: boolean;
+  readonly context: Context;
   warn(message: string): void;
   /** Adds to the request's audit event, if it has one. */
   annotate?(key: string, value: string): void;

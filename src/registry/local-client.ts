@@ -1,14 +1,16 @@
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import type { Admission } from '../contracts/admission.ts';
 import type { Address, Client, ClientDeleteOptions } from '../contracts/client.ts';
+import type { Context } from '../contracts/context.ts';
 import { serverUser } from '../contracts/user.ts';
 import type { Transaction } from '../contracts/views.ts';
 import { noSuchResource } from '../machinery/errors/status-error.ts';
 import { deepCopy, type JsonObject } from '../machinery/json/value.ts';
 import { asJson, type KubeObject } from '../machinery/object.ts';
 import { now } from '../machinery/time.ts';
+import { OwnContext } from './own-context.ts';
 import type { ResourceTable } from './resource-table.ts';
-import { DEFAULT_TIMEOUT_MS, StoreTransaction, untilCommitted } from './transaction.ts';
+import { StoreTransaction, untilCommitted } from './transaction.ts';
 import { create } from './verbs/create.ts';
 import { deleteOne } from './verbs/delete.ts';
 import { trackFields } from './verbs/incoming.ts';
@@ -92,10 +94,13 @@ export class LocalClient implements Client {
     });
   }
 
-  async transact<R>(work: (transaction: Transaction) => R, dryRun = false): Promise<R> {
-    const deadline = Date.now() + DEFAULT_TIMEOUT_MS;
-    const { result } = await untilCommitted(deadline, async () => {
-      const transaction = new StoreTransaction(this.registry().store, deadline);
+  async transact<R>(
+    work: (transaction: Transaction) => R,
+    request?: { dryRun: boolean; context: Context },
+  ): Promise<R> {
+    const { dryRun = false, context = new OwnContext() } = request ?? {};
+    const { result } = await untilCommitted(context, async () => {
+      const transaction = new StoreTransaction(this.registry().store, context);
       const result = work(transaction);
       return dryRun || (await transaction.commit()) ? { result } : undefined;
     });
@@ -132,7 +137,7 @@ export class LocalClient implements Client {
       dryRun: false,
       fieldManager,
       options: {},
-      deadline: Date.now() + DEFAULT_TIMEOUT_MS,
+      context: new OwnContext(),
       warn() {},
     };
   }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
+import type { Context } from '../contracts/context.ts';
 import type { View } from '../contracts/views.ts';
 import { type ByteWriter, emptyWriter } from '../machinery/codec/byte-writer.ts';
 import { writeJson } from '../machinery/codec/encode-json.ts';
@@ -91,7 +92,7 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
   }
 
   /** Makes entries readable without waiting, with as few calls to a webhook as it can. */
-  prefetch(_entries: readonly Entry[]): Promise<void> | undefined {
+  prefetch(_entries: readonly Entry[], _context: Context): Promise<void> | undefined {
     return undefined;
   }
 
@@ -110,7 +111,7 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
   }
 
   /** An object in the version that is stored. */
-  toStored(object: T): Eventually<T> {
+  toStored(object: T, _context: Context): Eventually<T> {
     return object;
   }
 
@@ -120,7 +121,7 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
   }
 
   /** What a read would give if `object` were stored. */
-  readBack(object: T): Eventually<T> {
+  readBack(object: T, _context: Context): Eventually<T> {
     return object;
   }
 

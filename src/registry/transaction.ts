@@ -1,13 +1,11 @@
+import type { Context } from '../contracts/context.ts';
 import type { Placing, Transaction, View } from '../contracts/views.ts';
 import { NotYet } from '../machinery/errors/not-yet.ts';
-import { timeout } from '../machinery/errors/status-error.ts';
 import type { Eventually, KubeObject } from '../machinery/object.ts';
 import type { Collection } from '../storage/collection.ts';
 import type { Change, Entry } from '../storage/entry.ts';
 import type { Mutation, Store } from '../storage/store.ts';
 import { giveIdentity, keyOf, type Repository } from './repository.ts';
-
-export const DEFAULT_TIMEOUT_MS = 60_000;
 
 /** The mutations that one attempt at a write gathers. */
 export class StoreTransaction implements Transaction {
@@ -15,7 +13,7 @@ export class StoreTransaction implements Transaction {
 
   constructor(
     private readonly store: Store,
-    private readonly deadline: number,
+    private readonly context: Context,
   ) {}
 
   read<T extends KubeObject>(view: View<T>, name: string, namespace?: string): T | undefined {
@@ -28,7 +26,7 @@ export class StoreTransaction implements Transaction {
 
   awaitWrite(view: View<KubeObject>, name: string, namespace?: string): void {
     const pending = this.store.pending((view as Repository).collection, keyOf(name, namespace));
-    if (pending) throw new NotYet(pending);
+    if (pending) throw new NotYet(() => pending);
   }
 
   put<T extends KubeObject>(view: View<T>, object: T, placing: Placing = {}): void {
@@ -54,9 +52,10 @@ export class StoreTransaction implements Transaction {
     else this.mutations.push({ collection, key, expected, action });
   }
 
-  /** `undefined` if something has changed since it was read. */
+  /** `undefined` if something has changed since it was read. Throws a 504 if the request has been given up. */
   commit(): Promise<Change[] | undefined> {
-    return this.store.commit(this.mutations, this.deadline);
+    this.context.throwIfCancelled();
+    return this.store.commit(this.mutations, this.context.deadline);
   }
 
   private indexOf(collection: Collection, key: string): number {
@@ -64,9 +63,9 @@ export class StoreTransaction implements Transaction {
   }
 }
 
-/** Repeats `attempt` until it gives a result, or the time in milliseconds since 1970 passes `deadline`. */
+/** Repeats `attempt` until it gives a result, or the request is cancelled. */
 export async function untilCommitted<R>(
-  deadline: number,
+  context: Context,
   attempt: (isFirst: boolean) => Eventually<R | undefined>,
 ): Promise<R> {
   for (let isFirst = true; ; isFirst = false) {
@@ -75,8 +74,8 @@ export async function untilCommitted<R>(
       if (result !== undefined) return result;
     } catch (error) {
       if (!(error instanceof NotYet)) throw error;
-      await error.ready;
+      await error.fetch(context.signal);
     }
-    if (Date.now() > deadline) throw timeout('request did not complete within the allotted timeout');
+    context.throwIfCancelled();
   }
 }

@@ -73,6 +73,8 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
       const impersonation = impersonationOf(request.exchange);
       if (impersonation) await impersonate(request, impersonation);
       if (request.audit || impersonation) trace.reached('Audited and impersonated');
+      // One that timed out has been ended, and would never give its seats back.
+      if (trace.isTimedOut) return;
       tap?.saw(request);
 
       request.ticket = request.isConnection ? undefined : limiter.enter(request);
@@ -81,11 +83,11 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
         const since = performance.now();
         const isAdmitted = await admitted;
         trace.waited('Waited in flow control', since);
-        if (trace.isTimedOut) return;
-        if (!isAdmitted) return shed(request);
+        if (!isAdmitted && !trace.isTimedOut) return shed(request);
       }
+      request.throwIfCancelled();
 
-      const deciding = authorizer.authorize(request.user, request.access);
+      const deciding = authorizer.authorize(request.user, request.access, request);
       const decision = deciding instanceof Promise ? await deciding : deciding;
       request.audit?.decided(decision);
       enforce(decision, request.user, request.access);
@@ -117,7 +119,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
   }
 
   async function impersonate(request: ApiRequest, { user, needs }: Impersonation): Promise<void> {
-    for (const access of needs) await requireAccess(authorizer, request.user, access);
+    for (const access of needs) await requireAccess(authorizer, request.user, access, request);
     request.user = user;
     request.audit?.impersonates(user);
   }

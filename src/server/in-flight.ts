@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ApiRequest } from '../endpoints/api-request.ts';
 import { sendError } from '../endpoints/serialize.ts';
 import type { Catalog } from '../machinery/catalog/catalog.ts';
+import { timedOut } from '../machinery/errors/status-error.ts';
 import { describeFault, type Logger } from '../observability/log.ts';
-import { timedOut } from '../observability/trace.ts';
 import { Deadlines } from './deadlines.ts';
 import { logRequest } from './request-log.ts';
 import type { RequestMetrics } from './request-metrics.ts';
@@ -45,10 +45,11 @@ export class InFlight {
     request.ticket?.release();
   }
 
-  /** The handler may still be waiting. It stops at its next step, and whatever it sends is dropped. */
+  /** Whatever the handler waits for is cancelled, and whatever it still sends is dropped. */
   private async expire(request: ApiRequest): Promise<void> {
     const { exchange, trace } = request;
     trace.isTimedOut = true;
+    request.cancel();
     this.metrics.terminated(request, 504);
     try {
       if (exchange.isAnswered) exchange.abort();

@@ -2,7 +2,8 @@ import { hostname } from 'node:os';
 import { identityOf } from '../controllers/identity-lease.ts';
 import { deepEqual } from '../machinery/json/value.ts';
 import type { KubeObject } from '../machinery/object.ts';
-import { DEFAULT_TIMEOUT_MS, untilCommitted } from '../registry/transaction.ts';
+import { OwnContext } from '../registry/own-context.ts';
+import { untilCommitted } from '../registry/transaction.ts';
 import type { Collection } from '../storage/collection.ts';
 import type { Entry } from '../storage/entry.ts';
 import type { Mutation, Store } from '../storage/store.ts';
@@ -49,8 +50,8 @@ export class Snapshots {
   async restore(snapshot: Snapshot): Promise<void> {
     const image = this.images.get(snapshot);
     if (!image) throw new TypeError('restore takes a snapshot of the same server, once it has been awaited');
-    const deadline = Date.now() + DEFAULT_TIMEOUT_MS;
-    const changes = await untilCommitted(deadline, () => this.store.commit(this.mutationsTo(image), deadline));
+    const context = new OwnContext();
+    const changes = await untilCommitted(context, () => this.store.commit(this.mutationsTo(image), context.deadline));
     for (const { collection, key, current } of changes) {
       const saved = current && image.collections.get(this.store.collection(collection))?.get(key);
       if (saved) this.originals.set(current, this.originalOf(saved));

@@ -17,9 +17,6 @@ const HEADERS = {
   'user-agent': 'kube-apiserver-admission',
 };
 
-/** A call outlasts its request by this much, so that the request times out and does not see a webhook fail. */
-const PAST_DEADLINE_MS = 50;
-
 /** A webhook could not be reached, or did not answer with a JSON object. The message says which. */
 export class WebhookError extends Error {}
 
@@ -41,8 +38,14 @@ export class WebhookCaller {
     return new WebhookCaller(this.outbound, this.services, identities);
   }
 
-  /** Rejects with a WebhookError. `deadline` is that of the request, in milliseconds since 1970. */
-  async post(config: ClientConfig, body: Json, timeoutMs: number, deadline = Infinity): Promise<JsonObject> {
+  /** Rejects with a WebhookError. `cancelled` and `deadline` are those of the request. */
+  async post(
+    config: ClientConfig,
+    body: Json,
+    timeoutMs: number,
+    cancelled: AbortSignal,
+    deadline = Infinity,
+  ): Promise<JsonObject> {
     const { service } = config;
     if (!this.authorities.has(config)) this.readBundle(config);
     const base = service
@@ -51,12 +54,18 @@ export class WebhookCaller {
     const hasPath = base.includes('/', 'https://'.length);
     const leftMs = Math.max(Math.ceil(deadline - Date.now()), 1);
     const url = `${base}${hasPath ? '' : '/'}?timeout=${Math.ceil(Math.min(timeoutMs, leftMs) / 1000)}s`;
-    const signal = AbortSignal.timeout(Math.min(timeoutMs, leftMs + PAST_DEADLINE_MS));
+    const timeout = AbortSignal.timeout(timeoutMs);
+    const signal = AbortSignal.any([timeout, cancelled]);
     let answer: Answer;
     try {
       answer = await this.exchange(config, new URL(url), stringify(body), signal);
     } catch (error) {
-      throw new WebhookError(`Post ${quote(url)}: ${signal.aborted ? 'context deadline exceeded' : messageOf(error)}`);
+      const why = timeout.aborted
+        ? 'context deadline exceeded'
+        : cancelled.aborted
+          ? 'context canceled'
+          : messageOf(error);
+      throw new WebhookError(`Post ${quote(url)}: ${why}`);
     }
     return readAnswer(answer);
   }

@@ -70,8 +70,12 @@ export class ReviewClient {
     private readonly timeoutMs: number,
   ) {}
 
-  async statusOf(review: { kind: string; apiVersion: string; spec: object }): Promise<JsonObject> {
-    const signal = AbortSignal.timeout(this.timeoutMs);
+  async statusOf(
+    review: { kind: string; apiVersion: string; spec: object },
+    cancelled?: AbortSignal,
+  ): Promise<JsonObject> {
+    const timeout = AbortSignal.timeout(this.timeoutMs);
+    const signal = cancelled ? AbortSignal.any([timeout, cancelled]) : timeout;
     const body = JSON.stringify({ ...review, metadata: {}, status: {} });
     try {
       const backoff = { firstPauseMs: FIRST_PAUSE_MS, signal, mayPass };
@@ -79,7 +83,7 @@ export class ReviewClient {
       if (kind !== review.kind) throw new Error(`the answer is not a ${review.kind}`);
       return isObject(status) ? status : {};
     } catch (error) {
-      const why = signal.aborted ? 'context deadline exceeded' : messageOf(error);
+      const why = timeout.aborted ? 'context deadline exceeded' : messageOf(error);
       throw new Error(`calling ${this.endpoint.url.origin}: ${why}`);
     }
   }

@@ -20,7 +20,7 @@ async function requireSigner(
 ): Promise<void> {
   for (const name of [signer, `${signer.split('/')[0]}/*`]) {
     const access = accessTo({ verb, group: GROUP, version: '*', resource: 'signers', name });
-    if ((await authorizer.authorize(request.user, access)).verdict === 'allow') return;
+    if ((await authorizer.authorize(request.user, access, request.context)).verdict === 'allow') return;
   }
   const what = verb === 'attest' ? 'attest for' : `${verb} requests with`;
   throw refusal(request, `user not permitted to ${what} signerName ${quote(signer)}`);

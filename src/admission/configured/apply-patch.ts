@@ -31,7 +31,7 @@ export async function applyPatch(
     if (!conversion) return target.decode(patched, env.features);
     const defaulted = resources.find(apiVersion, request.resource.name)?.main.decode(patched, env.features);
     const changed = defaulted ? asJson(defaulted) : patched;
-    return target.decode(await convert(() => conversion.convertBack(changed)), env.features);
+    return target.decode(await convert(request.context, () => conversion.convertBack(changed)), env.features);
   } catch (error) {
     throw error instanceof DecodeError ? internalError(error.message) : error;
   }

@@ -1,9 +1,17 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { AdmissionLanguage } from '../../cel/admission-language.ts';
+import { OwnContext } from '../../registry/own-context.ts';
 import { asker, Evaluation } from './evaluation.ts';
 
-const request = { user: { name: 'ann', groups: [] }, resource: { group: '', name: 'pods' }, namespace: 'a', name: 'p' };
+const context = new OwnContext();
+const request = {
+  context,
+  user: { name: 'ann', groups: [] },
+  resource: { group: '', name: 'pods' },
+  namespace: 'a',
+  name: 'p',
+};
 const subject = { request, object: null, oldObject: null, attributes: {} };
 const language = new AdmissionLanguage();
 
@@ -12,7 +20,7 @@ function run(authorize, ...sources) {
     source,
     program: language.compile(source, { hasAuthorizer: true }, [], true),
   }));
-  return new Evaluation({ subject, ask: asker({ authorize }) }, 10_000_000).runAll(compiled);
+  return new Evaluation({ subject, ask: asker({ authorize }, context) }, 10_000_000).runAll(compiled);
 }
 
 test('an expression waits for the authorizer, which hears each question once', async () => {

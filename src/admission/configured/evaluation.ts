@@ -1,5 +1,5 @@
 // Runs the expressions of webhooks and policies. Import this on demand, since it brings the whole engine.
-import { setImmediate } from 'node:timers/promises';
+
 import type { MatchCondition } from '#catalog/types/admissionregistration.v1.ts';
 import { fieldRequirements, labelRequirements } from '../../authz/requirements.ts';
 import { admissionLanguage, type Scope, type Uncompiled } from '../../cel/admission-language.ts';
@@ -16,6 +16,7 @@ import {
 } from '../../cel/index.ts';
 import { type Answer, type Ask, authorizerValue } from '../../cel/library/authorizer.ts';
 import type { Authorizer } from '../../contracts/authorizer.ts';
+import type { Context } from '../../contracts/context.ts';
 import type { Environment } from '../../contracts/environment.ts';
 import { NotYet } from '../../machinery/errors/not-yet.ts';
 import { messageOf, quote } from '../../machinery/errors/status-error.ts';
@@ -26,7 +27,6 @@ import { settle } from './settle.ts';
 import type { Subject } from './subject.ts';
 
 const MATCH_CONDITIONS_BUDGET = 2_500_000;
-const COST_PER_TURN = 100_000;
 /** Variables that read variables nest on the stack. */
 const MAX_VARIABLE_DEPTH = 100;
 export const OUT_OF_BUDGET =
@@ -51,7 +51,7 @@ export interface Inputs {
 }
 
 /** Puts each question to the authorizer once. Until the answer is there, it throws a NotYet. */
-export function asker(authorizer: Authorizer): Ask {
+export function asker(authorizer: Authorizer, context: Context): Ask {
   const answers = new Map<string, Answer>();
   return (question) => {
     const key = JSON.stringify(question);
@@ -59,14 +59,18 @@ export function asker(authorizer: Authorizer): Ask {
     if (known) return known;
     const decide = async (): Promise<Answer> => {
       const { user, access, fieldSelector = '', labelSelector = '' } = question;
-      const { verdict, reason, error } = await authorizer.authorize(user, {
-        ...access,
-        fieldSelector: fieldRequirements(fieldSelector),
-        labelSelector: labelRequirements(labelSelector),
-      });
+      const { verdict, reason, error } = await authorizer.authorize(
+        user,
+        {
+          ...access,
+          fieldSelector: fieldRequirements(fieldSelector),
+          labelSelector: labelRequirements(labelSelector),
+        },
+        context,
+      );
       return { allowed: verdict === 'allow', reason, error };
     };
-    throw new NotYet(
+    throw new NotYet(() =>
       decide()
         .catch((error): Answer => ({ allowed: false, reason: '', error: messageOf(error) }))
         .then((answer) => answers.set(key, answer)),
@@ -103,11 +107,11 @@ export class Evaluation extends MapValue {
   /** Resolves to `undefined` if the budget does not last. */
   async runAll(expressions: readonly Expression[]): Promise<Result[] | undefined> {
     const results: Result[] = [];
-    let atLastTurn = this.budget;
+    const { context } = this.inputs.subject.request;
     for (const { source, program } of expressions) {
-      if (atLastTurn - this.budget > COST_PER_TURN) atLastTurn = await setImmediate(this.budget);
+      if (results.length > 0) await context.pace.pause();
       if (program.ok) {
-        const outcome = await settle(() => program.run(this.bindings));
+        const outcome = await settle(context, () => program.run(this.bindings));
         this.budget -= outcome.cost;
         if (this.budget < 0) return undefined;
         results.push(

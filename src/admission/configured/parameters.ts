@@ -1,4 +1,5 @@
 import type { ParamKind, ParamRef } from '#catalog/types/admissionregistration.v1.ts';
+import type { Context } from '../../contracts/context.ts';
 import { unclassified } from '../../machinery/errors/status-error.ts';
 import type { Json } from '../../machinery/json/value.ts';
 import { asJson, groupOf, versionOf } from '../../machinery/object.ts';
@@ -23,6 +24,7 @@ export async function parametersOf(
   { info, repository, main }: Resource,
   { name, namespace, selector, parameterNotFoundAction }: ParamRef,
   requestNamespace: string,
+  context: Context,
 ): Promise<Json[]> {
   const within = info.namespaced ? namespace || requestNamespace : '';
   if (info.namespaced && !within)
@@ -30,7 +32,7 @@ export async function parametersOf(
   if (!info.namespaced && namespace)
     throw unclassified('paramRef.namespace must not be provided for a cluster-scoped `paramKind`');
 
-  const found = await settle(() => {
+  const found = await settle(context, () => {
     if (name) return [repository.get(name, within)].filter((each) => each !== undefined);
     const entries: Entry[] = [];
     repository.collection.scan(rangeOf(within), Infinity, (entry) => {

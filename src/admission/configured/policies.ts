@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import type {
   ValidatingAdmissionPolicyBinding as Binding,
   ValidatingAdmissionPolicy as Policy,
@@ -65,7 +64,7 @@ export function validatingPolicies(around: Surroundings): Dispatcher {
 
   async function enforce(all: readonly Bound[], request: AdmissionRequest): Promise<void> {
     const subjectIn = subjectsOf(around, request);
-    const ask = asker(env.authorizer);
+    const ask = asker(env.authorizer, request.context);
     let denial: StatusError | undefined;
     const deny = (policy: Policy, binding: Binding | undefined, failure: Failure): void => {
       denial ??= denialOf(request, `${describe(policy, binding)} denied request: ${failure.message}`, failure.reason);
@@ -105,14 +104,15 @@ export function validatingPolicies(around: Surroundings): Dispatcher {
         const { matchResources = {}, paramRef, validationActions: actions = [] } = binding.spec;
         const given = await configured(policy, binding, async () => {
           if (!matcher.match(matchResources, request)) return undefined;
-          const parameters = source && paramRef ? await parametersOf(source, paramRef, namespaceOf(request)) : [null];
+          const parameters =
+            source && paramRef ? await parametersOf(source, paramRef, namespaceOf(request), request.context) : [null];
           return parameters.length > 0 ? { parameters, subject: await subjectIn(apiVersion) } : undefined;
         });
         if (!given) continue;
         const namespace = request.namespace ? visiblePart(matcher.namespace(request.namespace)) : null;
         for (const params of given.parameters) {
           // A selector can find any number of them, and each has a budget of its own.
-          if (given.parameters.length > 1) await setImmediate();
+          if (given.parameters.length > 1) await request.context.pace.pause();
           for (const failure of await judge({ subject: given.subject, ask, params, namespace }, annotate)) {
             if (actions.includes('Audit') && !failure.alwaysDenies)
               request.annotate?.(

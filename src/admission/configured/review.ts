@@ -34,7 +34,13 @@ export async function review(
   let answer: AdmissionReview;
   try {
     const sent = { kind: KIND, apiVersion, request: { uid, ...attributes, object, oldObject } };
-    const received = await caller.post(hook.clientConfig, sent, (hook.timeoutSeconds ?? 10) * 1000, request.deadline);
+    const received = await caller.post(
+      hook.clientConfig,
+      sent,
+      (hook.timeoutSeconds ?? 10) * 1000,
+      request.context.signal,
+      request.context.deadline,
+    );
     const { request: _echoed, ...rest } = received;
     answer = decodeValue(env.catalog.struct(`admission.v1.${KIND}`), rest) as AdmissionReview;
   } catch (error) {

@@ -1,6 +1,8 @@
 // A request as a webhook or a policy sees it, in the version that it asked for.
+
 import type { CreateOptions } from '#catalog/types/meta.v1.ts';
 import type { AdmissionRequest } from '../../contracts/admission.ts';
+import type { Context } from '../../contracts/context.ts';
 import { encodeJson } from '../../machinery/codec/encode-json.ts';
 import { internalError, noSuchResource, StatusError } from '../../machinery/errors/status-error.ts';
 import { parseOwnJson } from '../../machinery/json/parse.ts';
@@ -38,7 +40,7 @@ export async function subjectOf(around: Surroundings, request: AdmissionRequest,
   const present = async (object: KubeObject | undefined): Promise<JsonObject | null> => {
     if (!object) return null;
     const sent = asJson({ ...object, apiVersion: request.apiVersion, kind });
-    const shown = conversion ? await convert(() => conversion.convert(sent)) : sent;
+    const shown = conversion ? await convert(request.context, () => conversion.convert(sent)) : sent;
     // Plugins may have left empty values that Go would drop, and a patch must find just what the webhook saw.
     return parseOwnJson(encodeJson(conversion?.schema ?? target.schema, shown)) as JsonObject;
   };
@@ -63,8 +65,8 @@ export function subjectsOf(around: Surroundings, request: AdmissionRequest): (ap
   };
 }
 
-export const convert = (conversion: () => JsonObject): Promise<JsonObject> =>
-  settle(conversion).catch((error) => {
+export const convert = (context: Context, conversion: () => JsonObject): Promise<JsonObject> =>
+  settle(context, conversion).catch((error) => {
     throw error instanceof StatusError ? internalError(error.message) : error;
   });
 

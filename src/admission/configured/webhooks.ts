@@ -3,7 +3,6 @@ import type { MutatingWebhook, MutatingWebhookConfiguration } from '#catalog/typ
 import type { AdmissionRequest } from '../../contracts/admission.ts';
 import { badRequest, forbidden, internalError, quote } from '../../machinery/errors/status-error.ts';
 import type { Json } from '../../machinery/json/value.ts';
-import { timedOut } from '../../observability/trace.ts';
 import { WebhookError } from '../../webhooks/caller.ts';
 import type { Conditions } from './evaluation.ts';
 import { Matcher, shortlist } from './matching.ts';
@@ -65,7 +64,7 @@ export class Webhooks {
     const conditions =
       this.conditions.get(hook) ?? compileConditions(env, hook.matchConditions, { hasAuthorizer: true });
     this.conditions.set(hook, conditions);
-    const verdict = await conditions({ subject, ask: asker(env.authorizer) });
+    const verdict = await conditions({ subject, ask: asker(env.authorizer, request.context) });
     if (typeof verdict === 'object' && hook.failurePolicy !== 'Ignore')
       throw forbidden(request.resource, request.name, verdict.error);
     return verdict === true ? subject : undefined;
@@ -76,12 +75,13 @@ export class Webhooks {
     const { request } = subject;
     if (request.dryRun && hook.sideEffects !== 'None' && hook.sideEffects !== 'NoneOnDryRun')
       throw badRequest(`admission webhook ${quote(hook.name)} does not support dry run`);
+    request.context.throwIfCancelled();
     try {
       return await this.measuredReview(hook, subject);
     } catch (error) {
       if (!(error instanceof WebhookError)) throw error;
       // Otherwise a client could get past a webhook that fails open by asking for a short timeout.
-      if (Date.now() >= (request.deadline ?? Infinity)) throw timedOut();
+      request.context.throwIfCancelled();
       annotateOutdatedCertificate(request, hook, error.message);
       const failure = `failed calling webhook ${quote(hook.name)}: ${error.message}`;
       const isOpen = hook.failurePolicy === 'Ignore';

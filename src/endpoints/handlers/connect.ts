@@ -6,9 +6,9 @@ import type { JsonObject } from '../../machinery/json/value.ts';
 import { asJson, asObject } from '../../machinery/object.ts';
 import type { Connection } from '../../registry/connection.ts';
 import { Attempt } from '../../registry/verbs/request.ts';
-import { onBehalfOf } from '../on-behalf.ts';
 import { decodeQuery } from '../query-object.ts';
 import { type Carrier, isTunnelling, TERMINAL_PROTOCOL } from '../streaming/carrier.ts';
+import { untilShutdown } from '../until-shutdown.ts';
 import { type Routed, writeRequestOf } from './handler.ts';
 
 export async function handleConnect(routed: Routed, connection: Connection): Promise<void> {
@@ -21,9 +21,9 @@ export async function handleConnect(routed: Routed, connection: Connection): Pro
 
   const location = connection.locate(routed, options, api.registry.env);
   if (!location) return request.exchange.send(204, request.responseHeaders());
-  await onBehalfOf(api, request, async (signal) => {
+  await untilShutdown(api, request, async () => {
     const carry = await carrierOf(routed, connection);
-    await carry({ ...routed, location, options, signal });
+    await carry({ ...routed, location, options, signal: request.signal });
   });
 }
 

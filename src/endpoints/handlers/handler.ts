@@ -28,7 +28,7 @@ export function bodyRead(request: ApiRequest, bytes: Buffer): Promise<void> | un
 }
 
 export function writeRequestOf({ request, target, namespace, name }: Routed, options: PatchOptions): WriteRequest {
-  const { user, deadline, warn, audit, trace } = request;
+  const { user, warn, audit, trace } = request;
   const fieldManager = options.fieldManager ?? managerOf(request);
   return {
     target,
@@ -38,7 +38,7 @@ export function writeRequestOf({ request, target, namespace, name }: Routed, opt
     dryRun: options.dryRun !== undefined,
     fieldManager,
     options,
-    deadline,
+    context: request,
     timeline: trace,
     warn,
     annotate: audit?.annotate.bind(audit),

@@ -15,11 +15,6 @@ export function handleGet({ api, request, target, namespace, name }: Routed): Pr
 
 export async function handleList({ api, request, target, namespace }: Routed): Promise<void> {
   const presenter = new Presenter(api, target, request, 'list');
-  const page = await list(
-    api.registry,
-    target.resource,
-    listOptions(request, target.resource, namespace),
-    request.pace,
-  );
+  const page = await list(api.registry, target.resource, listOptions(request, target.resource, namespace), request);
   await sendList(api, request, presenter, page);
 }

@@ -44,7 +44,16 @@ export async function handleWatch({ api, request, target, namespace, name }: Rou
     const initial = withInitial ? selectedNow(resource, selection) : [];
     const queue = new WatchQueue(collection, options.selection.range, resumes ? asked : collection.store.revision);
     api.watchQuota.admitResumed(request, options.selection, queue);
-    stream = new WatchStream({ selection, narrower, queue, encoder, sink, pace, abort: () => exchange.abort() });
+    stream = new WatchStream({
+      selection,
+      narrower,
+      queue,
+      encoder,
+      sink,
+      pace,
+      context: request,
+      abort: () => exchange.abort(),
+    });
     stream.startWith(initial);
   } catch (error) {
     const refusal = tooOldToWatch(error, asked);

@@ -1,5 +1,5 @@
 // The validation of a CustomResourceDefinition. It is loaded on demand, and gives way to other requests as it goes.
-import { setImmediate } from 'node:timers/promises';
+
 import type {
   CustomResourceConversion,
   CustomResourceDefinition,
@@ -13,6 +13,7 @@ import { deepEqual } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dns1035Label, dnsSubdomain } from '../../machinery/validation/formats.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
+import type { Pace } from '../../turns/pace.ts';
 import { caBundleProblem, checkClientConfig } from '../../webhooks/client-config.ts';
 import { findFormat } from '../schema/string-formats.ts';
 import { APPROVAL_ANNOTATION, approvalOf } from './approval.ts';
@@ -25,7 +26,6 @@ import type { Steps } from './structural.ts';
 type Definition = CustomResourceDefinition;
 type Version = CustomResourceDefinitionVersion;
 
-const SLICE_MS = 10;
 const REVIEW_VERSIONS = ['v1', 'v1beta1'];
 
 /** Resolves to the warnings. */
@@ -35,14 +35,11 @@ export async function checkDefinition(
   check: Check,
   catalog: Catalog,
   cel: KubernetesEnvironments,
+  pace: Pace,
 ): Promise<string[]> {
   const formats = new Set<string>();
-  let pauseAt = 0;
-  for (const _ of checkSpec(definition.spec, old, check.at('spec'), { catalog, cel, formats })) {
-    if (performance.now() < pauseAt) continue;
-    await setImmediate();
-    pauseAt = performance.now() + SLICE_MS;
-  }
+  for (const _ of checkSpec(definition.spec, old, check.at('spec'), { catalog, cel, formats }))
+    if (!pace.hasTime()) await pace.nextTurn();
   checkNames(definition.status.acceptedNames, check.at('status.acceptedNames'));
   checkStoredVersions(definition, check.at('status.storedVersions'));
   checkApproval(definition, old, check.at('metadata.annotations').item(APPROVAL_ANNOTATION));

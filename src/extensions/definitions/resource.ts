@@ -31,7 +31,7 @@ export function customResourceDefinitions(toolkit: Toolkit): ResourceDefinition 
       if (stored !== undefined && !storedVersions.includes(stored))
         definition.status = { ...definition.status, storedVersions: [...storedVersions, stored] };
     },
-    async validate(definition, check, old, { env, warn }) {
+    async validate(definition, check, old, { env, warn, context }) {
       const { metadata, spec } = definition;
       for (const field of old ? [] : (['generateName', 'name'] as const)) {
         const name = metadata[field];
@@ -42,7 +42,7 @@ export function customResourceDefinitions(toolkit: Toolkit): ResourceDefinition 
             .holds(name === `${spec.names.plural}.${spec.group}`, name, 'must be spec.names.plural+"."+spec.group');
       }
       const [{ checkDefinition }, { cel }] = await Promise.all([import('./check-spec.ts'), toolkit.load()]);
-      const warnings = await checkDefinition(definition, old, check, env.catalog, cel);
+      const warnings = await checkDefinition(definition, old, check, env.catalog, cel, context.pace);
       if (!check.failed) for (const warning of warnings) warn(warning);
     },
     subresources: {

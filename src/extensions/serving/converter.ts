@@ -16,6 +16,7 @@ export async function convertByWebhook(
   webhook: WebhookConversion,
   objects: readonly JsonObject[],
   desiredAPIVersion: string,
+  signal: AbortSignal,
 ): Promise<JsonObject[]> {
   const [first] = objects;
   const fail = (why: string): Error =>
@@ -26,7 +27,7 @@ export async function convertByWebhook(
   let converted: Json[];
   try {
     const review = { kind: 'ConversionReview', apiVersion, request: { uid, desiredAPIVersion, objects: [...objects] } };
-    converted = objectsOf(await caller.post(webhook.clientConfig ?? {}, review, TIMEOUT_MS), apiVersion, uid);
+    converted = objectsOf(await caller.post(webhook.clientConfig ?? {}, review, TIMEOUT_MS, signal), apiVersion, uid);
   } catch (error) {
     throw fail(`failed: ${messageOf(error)}`);
   }

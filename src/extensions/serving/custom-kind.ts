@@ -4,6 +4,7 @@ import type {
   CustomResourceDefinitionVersion,
   WebhookConversion,
 } from '#catalog/types/apiextensions.v1.ts';
+import type { Context } from '../../contracts/context.ts';
 import { NotYet } from '../../machinery/errors/not-yet.ts';
 import { unclassified } from '../../machinery/errors/status-error.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
@@ -89,18 +90,22 @@ export class CustomKind {
   }
 
   /** Converts objects on their way to or from storage, where they keep only what the schema of `apiVersion` has. */
-  async convertAll(objects: readonly JsonObject[], apiVersion: string): Promise<JsonObject[]> {
+  async convertAll(objects: readonly JsonObject[], apiVersion: string, signal: AbortSignal): Promise<JsonObject[]> {
     const converted = this.webhook
-      ? await convertByWebhook(this.sources.caller, this.webhook, objects, apiVersion)
+      ? await convertByWebhook(this.sources.caller, this.webhook, objects, apiVersion, signal)
       : objects;
     return converted.map((object) => this.prune(apiVersion, { ...object, apiVersion }));
   }
 
   /** `convertAll` for one object, which waits only for a webhook. */
-  convert(object: JsonObject, apiVersion: string): Eventually<JsonObject> {
-    if (object.apiVersion === apiVersion) return object;
-    if (!this.webhook) return this.prune(apiVersion, { ...object, apiVersion });
-    return this.convertAll([object], apiVersion).then(([converted]) => converted ?? {});
+  convert(object: JsonObject, apiVersion: string, context: Context): Eventually<JsonObject> {
+    if (!this.needsWebhook(object, apiVersion)) return this.relabel(object, apiVersion);
+    return this.convertAll([object], apiVersion, context.signal).then(([converted]) => converted ?? {});
+  }
+
+  /** A conversion that needs no webhook. */
+  relabel(object: JsonObject, apiVersion: string): JsonObject {
+    return object.apiVersion === apiVersion ? object : this.prune(apiVersion, { ...object, apiVersion });
   }
 
   /**
@@ -109,7 +114,8 @@ export class CustomKind {
    */
   convertUnpruned(object: JsonObject, apiVersion: string): JsonObject {
     const isEmpty = Object.keys(object).every((key) => key === 'apiVersion' || key === 'kind');
-    if (!this.webhook || isEmpty) return { ...object, apiVersion };
+    const { webhook } = this;
+    if (!webhook || isEmpty) return { ...object, apiVersion };
     const key = createHash('sha256').update(apiVersion).update(stringify(object)).digest('base64');
     const known = this.remembered.get(key);
     if (known instanceof Error) throw known;
@@ -118,10 +124,10 @@ export class CustomKind {
       this.remembered.set(key, outcome);
       setTimeout(() => this.remembered.delete(key), milliseconds).unref();
     };
-    throw new NotYet(
-      convertByWebhook(this.sources.caller, this.webhook, [object], apiVersion).then(
+    throw new NotYet((signal) =>
+      convertByWebhook(this.sources.caller, webhook, [object], apiVersion, signal).then(
         ([converted]) => remember(converted ?? {}, REMEMBER_MS),
-        (error: Error) => remember(error, 100),
+        (error: Error) => signal.aborted || remember(error, 100),
       ),
     );
   }

@@ -1,4 +1,5 @@
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
+import type { Context } from '../../contracts/context.ts';
 import { type ByteWriter, emptyWriter } from '../../machinery/codec/byte-writer.ts';
 import { writeJson } from '../../machinery/codec/encode-json.ts';
 import { NotYet } from '../../machinery/errors/not-yet.ts';
@@ -8,6 +9,7 @@ import { asJson, asObject, type Eventually, type KubeObject } from '../../machin
 import { metadataOf } from '../../registry/entry-metadata.ts';
 import { Repository, type RepositoryOptions } from '../../registry/repository.ts';
 import type { Entry, Summary } from '../../storage/entry.ts';
+import type { Pace } from '../../turns/pace.ts';
 import { asSent } from '../schema/as-sent.ts';
 import type { CustomKind } from './custom-kind.ts';
 
@@ -38,13 +40,13 @@ export class CustomRepository extends Repository {
     const known = this.known(entry);
     if (known) return known;
     const stored = this.kind.refresh(parse(entry));
-    if (this.kind.needsWebhook(stored, this.apiVersion)) throw new NotYet(this.fetch([entry]));
-    return this.keep(entry, this.kind.convert(stored, this.apiVersion) as JsonObject);
+    if (this.kind.needsWebhook(stored, this.apiVersion)) throw new NotYet((signal) => this.fetch([entry], signal));
+    return this.keep(entry, this.kind.relabel(stored, this.apiVersion));
   }
 
-  override prefetch(entries: readonly Entry[]): Promise<void> | undefined {
+  override prefetch(entries: readonly Entry[], context: Context): Promise<void> | undefined {
     const missing = this.readsMayWait ? entries.filter((entry) => !this.known(entry)) : [];
-    return missing.length > 0 ? this.fetch(missing) : undefined;
+    return missing.length > 0 ? this.fetch(missing, context.signal, context.pace) : undefined;
   }
 
   override labelsOf(entry: Entry): Summary['labels'] {
@@ -58,20 +60,20 @@ export class CustomRepository extends Repository {
     return this.fields.get(entry);
   }
 
-  override toStored(object: KubeObject): Eventually<KubeObject> {
+  override toStored(object: KubeObject, context: Context): Eventually<KubeObject> {
     const { kind } = this;
     if (this.apiVersion === kind.storedAs && this.isUnpruned(object))
       return asObject(kind.prune(this.apiVersion, asJson(object)));
-    return kind.convert(asJson(object), kind.storedAs) as Eventually<KubeObject>;
+    return kind.convert(asJson(object), kind.storedAs, context) as Eventually<KubeObject>;
   }
 
   override isUnpruned(object: KubeObject): boolean {
     return !!asSent(object)?.unpruned.size;
   }
 
-  override async readBack(object: KubeObject): Promise<KubeObject> {
-    const stored = asJson(await this.toStored(object));
-    return asObject(await this.kind.convert(this.kind.refresh(stored), this.apiVersion));
+  override async readBack(object: KubeObject, context: Context): Promise<KubeObject> {
+    const stored = asJson(await this.toStored(object, context));
+    return asObject(await this.kind.convert(this.kind.refresh(stored), this.apiVersion, context));
   }
 
   /** It keeps the `apiVersion` that it has, which is the stored one. */
@@ -103,10 +105,11 @@ export class CustomRepository extends Repository {
     return bytes;
   }
 
-  private async fetch(entries: readonly Entry[]): Promise<void> {
+  private async fetch(entries: readonly Entry[], signal: AbortSignal, pace?: Pace): Promise<void> {
     let batch: { entry: Entry; object: JsonObject }[] = [];
     let bytes = 0;
     for (const [index, entry] of entries.entries()) {
+      if (pace?.hasTime() === false) await pace.nextTurn();
       const object = this.kind.refresh(parse(entry));
       if (this.kind.needsWebhook(object, this.apiVersion)) batch.push({ entry, object });
       else this.keep(entry, object);
@@ -117,6 +120,7 @@ export class CustomRepository extends Repository {
           ? await this.kind.convertAll(
               batch.map((each) => each.object),
               this.apiVersion,
+              signal,
             )
           : [];
       for (const [at, each] of batch.entries()) this.keep(each.entry, converted[at] ?? {});

@@ -1,7 +1,7 @@
 /**
  * Thrown by synchronous work that needs an answer from elsewhere, such as a conversion webhook. The work has changed
- * nothing: its caller waits for `ready` and does it again.
+ * nothing: its caller awaits `fetch`, with the signal of its request, and does it again.
  */
 export class NotYet {
-  constructor(readonly ready: Promise<unknown>) {}
+  constructor(readonly fetch: (signal: AbortSignal) => Promise<unknown>) {}
 }

@@ -114,3 +114,5 @@ export const unavailable = (message: string): StatusError => new StatusError(503
 
 export const timeout = (why: string, details: StatusDetails = {}): StatusError =>
   new StatusError(504, 'Timeout', `Timeout: ${why}`, details);
+
+export const timedOut = (): StatusError => timeout('request did not complete within the allotted timeout');

@@ -15,7 +15,7 @@ const NAMES_TO_TRY = 8;
 /** `decode` gives a new, defaulted copy of the body for each attempt. */
 export function create(registry: Registry, request: WriteRequest, decode: () => KubeObject): Promise<WriteResult> {
   let namesLeft = NAMES_TO_TRY;
-  return untilCommitted(request.deadline, async (isFirst) => {
+  return untilCommitted(request.context, async (isFirst) => {
     const attempt = new Attempt(registry, request, isFirst);
     if (attempt.keepsInStep) await OTHERS;
     const decoded = decode();

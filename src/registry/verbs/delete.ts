@@ -1,8 +1,6 @@
-import { setImmediate } from 'node:timers/promises';
 import type { DeleteOptions } from '#catalog/types/meta.v1.ts';
 import { conflict, forbidden, hasReason, notFound } from '../../machinery/errors/status-error.ts';
 import type { KubeObject } from '../../machinery/object.ts';
-import { paceOf } from '../../turns/pace.ts';
 import type { Deletion } from '../definition.ts';
 import { keyOf, splitKey } from '../repository.ts';
 import type { Resource } from '../resource.ts';
@@ -76,7 +74,7 @@ export function deleteOne(registry: Registry, request: WriteRequest, onAdmitted?
   let marked: WriteResult | undefined;
   const warning = definition.deletion?.warning?.(options);
   if (warning) request.warn(warning);
-  return untilCommitted(request.deadline, async () => {
+  return untilCommitted(request.context, async () => {
     const entry = repository.collection.get(keyOf(request.name, request.namespace));
     if (!entry && marked) return { object: marked.object, removed: true };
     if (!entry) throw notFound(info, request.name);
@@ -107,8 +105,9 @@ export function deleteOne(registry: Registry, request: WriteRequest, onAdmitted?
 
 /** Goes in order, and stops at the first refusal. Resolves to the objects as they were before. */
 export async function deleteCollection(registry: Registry, request: WriteRequest, query: ListQuery): Promise<Page> {
-  const page = await list(registry, request.target.resource, query, paceOf('deletes'));
-  await request.target.resource.repository.prefetch(page.entries);
+  const { context } = request;
+  const page = await list(registry, request.target.resource, query, context);
+  await request.target.resource.repository.prefetch(page.entries, context);
   for (let first = 0; first < page.entries.length; first += DELETES_AT_ONCE) {
     const deletes: Promise<void>[] = [];
     const failures: unknown[] = [];
@@ -116,6 +115,7 @@ export async function deleteCollection(registry: Registry, request: WriteRequest
       if (!hasReason(error, 'NotFound')) failures.push(error);
     };
     for (const { key } of page.entries.slice(first, first + DELETES_AT_ONCE)) {
+      await context.pace.pause();
       await new Promise<void>((goOn) => {
         deletes.push(
           deleteOne(registry, { ...request, ...splitKey(key) }, goOn)
@@ -127,7 +127,6 @@ export async function deleteCollection(registry: Registry, request: WriteRequest
     }
     await Promise.all(deletes);
     if (failures.length > 0) throw failures[0];
-    await setImmediate();
   }
   return page;
 }

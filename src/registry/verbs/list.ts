@@ -1,9 +1,9 @@
 import type { ListMeta, Status } from '#catalog/types/meta.v1.ts';
+import type { Context } from '../../contracts/context.ts';
 import { badRequest, expired, StatusError } from '../../machinery/errors/status-error.ts';
 import { compareText } from '../../machinery/text-order.ts';
 import { Entry } from '../../storage/entry.ts';
 import { Compacted } from '../../storage/history.ts';
-import type { Pace } from '../../turns/pace.ts';
 import { decodeContinue, encodeContinue } from '../continue-token.ts';
 import { keyOf, rangeOf } from '../repository.ts';
 import type { Resource } from '../resource.ts';
@@ -49,7 +49,7 @@ export function computedEntries({ env }: Registry, { definition, repository }: R
   );
 }
 
-export async function list(registry: Registry, resource: Resource, query: ListQuery, pace: Pace): Promise<Page> {
+export async function list(registry: Registry, resource: Resource, query: ListQuery, context: Context): Promise<Page> {
   const { selection, resourceVersion = '', resourceVersionMatch = '' } = query;
   if (resource.definition.compute)
     return { entries: computedEntries(registry, resource).filter((entry) => selection.matches(entry)), metadata: {} };
@@ -72,7 +72,7 @@ export async function list(registry: Registry, resource: Resource, query: ListQu
   const isResumed = resumed && compareText(resumed, selection.range.from) > 0;
   const range = isResumed ? { ...selection.range, from: resumed } : selection.range;
 
-  const picker = new Picker(resource, selection, limit, pace);
+  const picker = new Picker(resource, selection, limit, context);
   try {
     const picking =
       revision >= collection.window.floor ? picker.fromMemory(range, revision) : picker.fromHistory(range, revision);

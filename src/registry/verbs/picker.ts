@@ -1,6 +1,6 @@
+import type { Context } from '../../contracts/context.ts';
 import type { Entry } from '../../storage/entry.ts';
 import type { KeyRange } from '../../storage/key-range.ts';
-import type { Pace } from '../../turns/pace.ts';
 import type { Resource } from '../resource.ts';
 import type { Selection } from '../selection.ts';
 
@@ -21,7 +21,7 @@ export class Picker {
     private readonly selection: Selection,
     /** 0 for none. */
     private readonly limit: number,
-    private readonly pace: Pace,
+    private readonly context: Context,
   ) {}
 
   /** For a revision within the collection's window. */
@@ -54,12 +54,16 @@ export class Picker {
   }
 
   private async takeAll(entries: readonly Entry[]): Promise<void> {
-    const { selection, pace } = this;
-    if (selection.mayWait) await this.resource.repository.prefetch(entries);
+    const { selection, context } = this;
+    const { pace } = context;
+    if (selection.mayWait) await this.resource.repository.prefetch(entries, context);
     await pace.pause();
+    context.throwIfCancelled();
     for (const entry of entries) {
       if (!this.take(entry, !selection.hasSelectors)) return;
-      if (!this.hasTimeFor(entry)) await pace.nextTurn();
+      if (this.hasTimeFor(entry)) continue;
+      await pace.nextTurn();
+      context.throwIfCancelled();
     }
   }
 
@@ -74,6 +78,6 @@ export class Picker {
     this.untimed += entry.summary && !this.selection.isLong ? 1 : UNTIMED;
     if (this.untimed < UNTIMED) return true;
     this.untimed = 0;
-    return this.pace.hasTime();
+    return this.context.pace.hasTime();
   }
 }

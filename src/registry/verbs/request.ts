@@ -1,5 +1,6 @@
 import type { CreateOptions, DeleteOptions } from '#catalog/types/meta.v1.ts';
 import type { Admission, AdmissionRequest, Operation } from '../../contracts/admission.ts';
+import type { Context } from '../../contracts/context.ts';
 import type { Environment } from '../../contracts/environment.ts';
 import type { Timeline } from '../../contracts/timeline.ts';
 import type { User } from '../../contracts/user.ts';
@@ -26,8 +27,7 @@ export interface WriteRequest {
   readonly dryRun: boolean;
   readonly fieldManager: string;
   readonly options: CreateOptions | DeleteOptions;
-  /** In milliseconds since 1970. */
-  readonly deadline: number;
+  readonly context: Context;
   readonly timeline?: Timeline;
   warn(message: string): void;
   readonly annotate?: AdmissionRequest['annotate'];
@@ -53,6 +53,7 @@ export class Attempt implements Write {
   name: string;
   readonly urlName: string;
   readonly dryRun: boolean;
+  readonly context: Context;
   readonly transaction: StoreTransaction;
   readonly warn: (message: string) => void;
 
@@ -72,7 +73,8 @@ export class Attempt implements Write {
     this.namespace = request.namespace;
     this.name = this.urlName = request.name;
     this.dryRun = request.dryRun;
-    this.transaction = new StoreTransaction(registry.store, request.deadline);
+    this.context = request.context;
+    this.transaction = new StoreTransaction(registry.store, request.context);
     this.warn = request.warn;
   }
 
@@ -82,7 +84,7 @@ export class Attempt implements Write {
 
   forAdmission(operation: Operation, object: KubeObject | undefined, old: KubeObject | undefined): AdmissionRequest {
     const { namespace, name, user, dryRun, transaction, warn } = this;
-    const { target, options, annotate, deadline, timeline } = this.request;
+    const { target, options, annotate, context, timeline } = this.request;
     const { resource, subresource, apiVersion, kind } = target;
     return {
       operation,
@@ -100,7 +102,7 @@ export class Attempt implements Write {
       transaction,
       warn,
       annotate,
-      deadline,
+      context,
       timeline,
     };
   }

@@ -28,14 +28,14 @@ export async function save(
   const isUnpruned = repository.isUnpruned(object);
   if (old && !isUnpruned)
     metadata.managedFields = asObject(withoutIdleTimestamps(asJson(old.object), asJson(object))).metadata.managedFields;
-  if (attempt.dryRun) return { object: await repository.readBack(object), created: !old };
+  if (attempt.dryRun) return { object: await repository.readBack(object, attempt.context), created: !old };
 
-  const stored = repository.toStored(object);
+  const stored = repository.toStored(object, attempt.context);
   const encoded = encode(attempt, stored instanceof Promise ? await stored : stored);
   const key = keyOf(metadata.name ?? '', metadata.namespace);
   if (old && (isConverted || !isUnpruned) && encoded.isSameAs(old.entry)) {
     // Writing an object as it is moves it to the current storage version and encryption key.
-    if (await collection.store.isStoredAs(collection, old.entry, encoded, attempt.request.deadline)) return old;
+    if (await collection.store.isStoredAs(collection, old.entry, encoded, attempt.context.deadline)) return old;
   }
   attempt.transaction.add(collection, key, old?.entry, encoded);
   const changes = await attempt.transaction.commit();

@@ -59,7 +59,7 @@ export function update(registry: Registry, request: WriteRequest, transform: Tra
   const { target, name, namespace } = request;
   const { info, repository } = target.resource;
   const key = keyOf(name, namespace);
-  return untilCommitted(request.deadline, async (isFirst) => {
+  return untilCommitted(request.context, async (isFirst) => {
     // Whatever is worked out from an entry that is about to be replaced would be thrown away.
     const pending = registry.store.pending(repository.collection, key);
     if (pending) return pending.then(() => undefined);
@@ -88,7 +88,7 @@ export function update(registry: Registry, request: WriteRequest, transform: Tra
       namespace,
       name,
     });
-    return insert(attempt, shown, () => requireAccess(registry.env.authorizer, request.user, access));
+    return insert(attempt, shown, () => requireAccess(registry.env.authorizer, request.user, access, request.context));
   });
 }
 

@@ -57,6 +57,7 @@ const defineReview = (resource: string, reach: Reach): ResourceDefinition =>
         const { verdict, reason, error } = await authorizer.authorize(
           reach === 'self' ? call.user : subjectOf(review),
           access,
+          call.context,
         );
         const status = {
           allowed: verdict === 'allow',

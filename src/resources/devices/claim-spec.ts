@@ -7,10 +7,9 @@ import type {
   DeviceToleration,
   ExactDeviceRequest,
 } from '#catalog/types/resource.v1.ts';
-import type { Environment } from '../../contracts/environment.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from '../../machinery/validation/formats.ts';
-import type { Features } from '../../registry/definition.ts';
+import type { Call, Features } from '../../registry/definition.ts';
 import { Selectors } from './selectors.ts';
 import { checkAttributeName, checkConfiguration, checkList, checkNamedList } from './vocabulary.ts';
 
@@ -66,7 +65,7 @@ export function checkRequestReferences(
 }
 
 /** `check` stands at `devices`. */
-export function checkClaim(claim: DeviceClaim, check: Check, env: Environment, isStored: boolean): Promise<void> {
+export function checkClaim(claim: DeviceClaim, check: Check, call: Call, isStored: boolean): Promise<void> {
   const names = requestNames(claim);
   const selectors = new Selectors();
   checkNamedList(claim.requests, check.at('requests'), MAX_ITEMS, (request, at) =>
@@ -77,7 +76,7 @@ export function checkClaim(claim: DeviceClaim, check: Check, env: Environment, i
     checkRequestReferences(config.requests, at.at('requests'), names);
     checkConfiguration(config, at);
   });
-  return selectors.compile(env, isStored);
+  return selectors.compile(call, isStored);
 }
 
 function checkConstraint(constraint: DeviceConstraint, check: Check, names: ReadonlySet<string>): void {

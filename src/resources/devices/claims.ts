@@ -48,7 +48,7 @@ export const resourceClaims: ResourceDefinition = defineResource<ResourceClaim>(
         write,
       );
     await repeatingOnUpdate(check, old, () =>
-      checkClaim(spec.devices, check.at('spec.devices'), env, old !== undefined),
+      checkClaim(spec.devices, check.at('spec.devices'), write, old !== undefined),
     );
   },
   subresources: { status: claimStatus },
@@ -86,7 +86,7 @@ export const resourceClaimTemplates: ResourceDefinition = defineResource<Resourc
         );
       await repeatingOnUpdate(check, old, () => {
         checkTemplateMetadata(spec.metadata, check.at('spec.metadata'));
-        return checkClaim(devices, check.at('spec.spec.devices'), env, old !== undefined);
+        return checkClaim(devices, check.at('spec.spec.devices'), write, old !== undefined);
       });
     },
     deletion: { returnsObject: true },

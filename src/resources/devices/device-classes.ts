@@ -12,11 +12,11 @@ export const deviceClasses: ResourceDefinition = defineResource<DeviceClass>(DEV
   },
   generation: ({ spec }) => spec,
   repeatsCreateChecks: true,
-  validate({ spec }, check, old, { env }) {
+  validate({ spec }, check, old, write) {
     const selectors = new Selectors();
     selectors.check(spec.selectors, check.at('spec.selectors'));
     checkList(spec.config, check.at('spec.config'), 32, checkConfiguration);
-    return selectors.compile(env, deepEqual(spec.selectors, old?.spec.selectors));
+    return selectors.compile(write, deepEqual(spec.selectors, old?.spec.selectors));
   },
   deletion: { returnsObject: true },
   columns: [nameColumn, ageColumn],

@@ -1,7 +1,6 @@
-import { setImmediate } from 'node:timers/promises';
 import type { DeviceSelector } from '#catalog/types/resource.v1.ts';
-import type { Environment } from '../../contracts/environment.ts';
 import type { Check } from '../../machinery/validation/check.ts';
+import type { Call } from '../../registry/definition.ts';
 import { checkList } from './vocabulary.ts';
 
 const MAX_SELECTORS = 32;
@@ -19,13 +18,13 @@ export class Selectors {
   }
 
   /** Expressions that are stored already may use all that the language has. */
-  async compile(env: Environment, areStored: boolean): Promise<void> {
+  async compile({ env, context: { pace } }: Call, areStored: boolean): Promise<void> {
     if (this.expressions.length === 0) return;
     const checkExpression = env.once((await import('./selector-language.ts')).expressionChecker);
     for (const [expression, check] of this.expressions) {
       checkExpression(expression, check, areStored);
       // A claim may have thousands, and other requests must not wait for them all.
-      await setImmediate();
+      await pace.pause();
     }
   }
 }

@@ -48,25 +48,28 @@ function prepare({ metadata, target }: Binding, { name }: Call): void {
   if (check.failed) throw unclassified(check.summary());
 }
 
-async function bind(body: Binding, { env, name, namespace, dryRun }: Call): Promise<Status> {
+async function bind(body: Binding, { env, name, namespace, dryRun, context }: Call): Promise<Status> {
   const { metadata, target } = body;
   const pods = env.views.of<Pod>('v1', 'pods');
-  await env.client.transact((transaction) => {
-    const pod = transaction.read(pods, name, namespace);
-    if (!pod) throw notFound(PODS, name);
-    checkIsMeant(pod, body, dryRun);
-    const why = whyNotBind(pod);
-    if (why) throw conflict({ group: '', name: 'pods/binding' }, name, `pod ${name} ${why}`);
-    const annotations = metadata.annotations
-      ? { ...pod.metadata.annotations, ...metadata.annotations }
-      : pod.metadata.annotations;
-    transaction.put(pods, {
-      ...pod,
-      metadata: { ...pod.metadata, annotations },
-      spec: { ...pod.spec, nodeName: target.name },
-      status: withCondition(pod.status, { type: 'PodScheduled', status: 'True' }),
-    });
-  }, dryRun);
+  await env.client.transact(
+    (transaction) => {
+      const pod = transaction.read(pods, name, namespace);
+      if (!pod) throw notFound(PODS, name);
+      checkIsMeant(pod, body, dryRun);
+      const why = whyNotBind(pod);
+      if (why) throw conflict({ group: '', name: 'pods/binding' }, name, `pod ${name} ${why}`);
+      const annotations = metadata.annotations
+        ? { ...pod.metadata.annotations, ...metadata.annotations }
+        : pod.metadata.annotations;
+      transaction.put(pods, {
+        ...pod,
+        metadata: { ...pod.metadata, annotations },
+        spec: { ...pod.spec, nodeName: target.name },
+        status: withCondition(pod.status, { type: 'PodScheduled', status: 'True' }),
+      });
+    },
+    { dryRun, context },
+  );
   return success();
 }
 

@@ -60,7 +60,11 @@ export const eviction = defineAction<Eviction>({
     const { env, name, namespace } = call;
     checkDeleteOptions(deleteOptions);
     const dryRun = call.dryRun || deleteOptions.dryRun !== undefined;
-    const pod = await env.client.transact((transaction) => markForEviction(transaction, call, deleteOptions), dryRun);
+    const pod = await env.client.transact((transaction) => markForEviction(transaction, call, deleteOptions), {
+      dryRun,
+      context: call.context,
+    });
+    // Once the budget is spent, the pod goes even if the client has left.
     await env.client.delete('v1', 'pods', name, namespace, {
       ...deleteOptions,
       dryRun: dryRun ? ['All'] : undefined,

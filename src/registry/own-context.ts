@@ -1,0 +1,21 @@
+import type { Context } from '../contracts/context.ts';
+import { timedOut } from '../machinery/errors/status-error.ts';
+import { type Pace, paceOf } from '../turns/pace.ts';
+
+export const DEFAULT_TIMEOUT_MS = 60_000;
+
+const OWN_WRITES = paceOf('own writes');
+
+/** For a write of the server's own, which no client can give up on. */
+export class OwnContext implements Context {
+  readonly deadline: number = Date.now() + DEFAULT_TIMEOUT_MS;
+  readonly pace: Pace = OWN_WRITES;
+
+  get signal(): AbortSignal {
+    return AbortSignal.timeout(Math.max(this.deadline - Date.now(), 0));
+  }
+
+  throwIfCancelled(): void {
+    if (Date.now() > this.deadline) throw timedOut();
+  }
+}
