@@ -30,7 +30,9 @@ export class ApiRequest implements Context {
   /** Absent unless the request is audited. */
   audit: Trail | undefined;
   readonly receivedAt: number = Date.now();
-  /** In milliseconds since 1970. A watch has none. */
+  /** The same moment, on a clock that is never set back. */
+  readonly startedAt: number = performance.now();
+  /** On the clock of `performance.now()`. A watch has none. */
   deadline: number;
   /** Its place among the requests that have a deadline. */
   slot = -1;
@@ -61,7 +63,7 @@ export class ApiRequest implements Context {
     this.access = this.url.access;
     this.query = this.url.query;
     this.auditId = this.header('audit-id') || randomUUID();
-    this.deadline = this.receivedAt + timeoutMs;
+    this.deadline = this.startedAt + timeoutMs;
     const { verb, subresource } = this.access;
     this.isConnection = subresource !== '' && CONNECTIONS.has(subresource);
     this.isLongRunning = verb === 'watch' || this.isConnection;

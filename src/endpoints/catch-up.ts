@@ -14,10 +14,10 @@ export function catchUp(
   resource: Resource | undefined,
 ): Promise<unknown> | undefined {
   if (!store.isShared || resource?.definition.action || resource?.definition.compute) return undefined;
-  const { query, exchange, receivedAt } = request;
+  const { query, exchange, startedAt } = request;
   const isRead = exchange.method === 'GET';
   if (isRead && (query.get('resourceVersion') || query.get('continue'))) return undefined;
-  const deadline = request.isLongRunning ? receivedAt + DEFAULT_TIMEOUT_MS : request.deadline;
+  const deadline = request.isLongRunning ? startedAt + DEFAULT_TIMEOUT_MS : request.deadline;
   const own = resource?.repository.collection.store ?? store;
   return isRead || own === store
     ? own.catchUp(deadline)

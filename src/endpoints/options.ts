@@ -22,7 +22,7 @@ export function applyTimeout(request: ApiRequest): StatusError | undefined {
   if (!text) return undefined;
   try {
     const milliseconds = parseDurationMs(text);
-    if (milliseconds > 0) request.deadline = Math.min(request.deadline, request.receivedAt + milliseconds);
+    if (milliseconds > 0) request.deadline = Math.min(request.deadline, request.startedAt + milliseconds);
     return undefined;
   } catch (error) {
     return badRequest(`invalid timeout specified in the request URL - ${messageOf(error)}`);

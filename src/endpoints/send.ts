@@ -32,7 +32,7 @@ export function sendBytes(
 
 /** A client that stops reading must not keep an answer, or the snapshot behind it, for ever. */
 function abortAtDeadline({ exchange, deadline }: ApiRequest): void {
-  const timer = setTimeout(() => exchange.abort(), deadline - Date.now());
+  const timer = setTimeout(() => exchange.abort(), deadline - performance.now());
   exchange.onClose(() => clearTimeout(timer));
 }
 

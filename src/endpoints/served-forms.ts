@@ -21,7 +21,7 @@ function drop(entry: Entry): void {
  */
 export class ServedForms {
   private readonly collections = new Set<Collection>();
-  private fullSince = 0;
+  private fullSince: number | undefined;
 
   constructor(
     private readonly forReads: Budget = { bytesLeft: 128 << 20 },
@@ -69,9 +69,9 @@ export class ServedForms {
 
   /** What reads once made may no longer be asked for. */
   private restartIfLongFull(): void {
-    this.fullSince ||= Date.now();
-    if (Date.now() - this.fullSince < this.keepWhenFullMs) return;
-    this.fullSince = 0;
+    this.fullSince ??= performance.now();
+    if (performance.now() - this.fullSince < this.keepWhenFullMs) return;
+    this.fullSince = undefined;
     for (const collection of this.collections)
       collection.scan({ from: '' }, Infinity, (entry) => {
         if (entry.served?.budget === this.forReads || entry.served?.next) drop(entry);

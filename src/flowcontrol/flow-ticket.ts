@@ -81,7 +81,7 @@ export class FlowTicket implements Ticket, Waiter {
   }
 
   /** For a quarter of the request's time, which leaves the rest for doing it. */
-  private waitForSeats({ receivedAt, deadline, exchange }: Applicant): Promise<boolean> {
+  private waitForSeats({ startedAt, deadline, exchange }: Applicant): Promise<boolean> {
     return new Promise((resolve) => {
       let timer: NodeJS.Timeout | undefined;
       this.endWait = (isSeated) => {
@@ -92,7 +92,7 @@ export class FlowTicket implements Ticket, Waiter {
       this.schema.series.queued.value++;
       if (!this.level.enqueue(this)) this.giveUp(this.level.queuing ? 'queue-full' : 'concurrency-limit');
       if (this.state !== 'queued') return;
-      timer = setTimeout(() => this.giveUp('time-out'), Math.min((deadline - receivedAt) / 4, MAX_WAIT_MS));
+      timer = setTimeout(() => this.giveUp('time-out'), Math.min((deadline - startedAt) / 4, MAX_WAIT_MS));
       exchange.onClose(() => this.giveUp('cancelled'));
     });
   }

@@ -7,8 +7,8 @@ export interface Applicant {
   readonly user: User;
   readonly access: Access;
   readonly query: URLSearchParams;
-  /** Both in milliseconds since 1970. */
-  readonly receivedAt: number;
+  /** Both on the clock of `performance.now()`. */
+  readonly startedAt: number;
   readonly deadline: number;
   readonly exchange: { onClose(listener: () => void): void };
 }

@@ -77,11 +77,11 @@ const refusalOf = ({ status }: CustomResourceDefinition): string | undefined =>
   )?.message;
 
 async function established({ installer }: Core, manifest: Manifest): Promise<void> {
-  const until = Date.now() + ESTABLISHING_MS;
+  const until = performance.now() + ESTABLISHING_MS;
   for (let turn = 0; ; turn++) {
     const definition = installer.installed.get(manifest.name)?.outline;
     if (definition && isEstablished(definition)) return;
-    const why = (definition && refusalOf(definition)) ?? (Date.now() > until ? 'it took too long' : undefined);
+    const why = (definition && refusalOf(definition)) ?? (performance.now() > until ? 'it took too long' : undefined);
     if (why) throw failure(manifest, `it was not established: ${why}`);
     await (turn < 100 ? setImmediate() : sleep(5));
   }

@@ -8,14 +8,14 @@ const OWN_WRITES = paceOf('own writes');
 
 /** For a write of the server's own, which no client can give up on. */
 export class OwnContext implements Context {
-  readonly deadline: number = Date.now() + DEFAULT_TIMEOUT_MS;
+  readonly deadline: number = performance.now() + DEFAULT_TIMEOUT_MS;
   readonly pace: Pace = OWN_WRITES;
 
   get signal(): AbortSignal {
-    return AbortSignal.timeout(Math.max(this.deadline - Date.now(), 0));
+    return AbortSignal.timeout(Math.max(Math.ceil(this.deadline - performance.now()), 0));
   }
 
   throwIfCancelled(): void {
-    if (Date.now() > this.deadline) throw timedOut();
+    if (performance.now() > this.deadline) throw timedOut();
   }
 }

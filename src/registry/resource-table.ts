@@ -128,7 +128,7 @@ export class ResourceTable implements Resources, Views {
   }
 
   catchUp(): Promise<void> | undefined {
-    return this.store.catchUp(Date.now() + CATCH_UP_MS)?.catch(() => {});
+    return this.store.catchUp(performance.now() + CATCH_UP_MS)?.catch(() => {});
   }
 
   hidden<T extends KubeObject>(collection: string, apiVersion: string, kind: string): View<T> {

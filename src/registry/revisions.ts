@@ -19,11 +19,11 @@ export function parseRevision(text: string, refuse: (why: string) => Error = unc
 
 /** Waits a little for a revision that the client may know from another server. Throws a 504 if it does not come. */
 export async function reachRevision(store: Store, revision: number): Promise<void> {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = performance.now() + PATIENCE_MS;
   // If etcd cannot be reached, the answer is the same.
   if (store.revision < revision) await store.catchUp(deadline)?.catch(() => {});
   for (; store.revision < revision; await sleep(20)) {
-    if (Date.now() < deadline) continue;
+    if (performance.now() < deadline) continue;
     throw timeout(`Too large resource version: ${revision}, current: ${store.revision}`, {
       causes: [{ reason: 'ResourceVersionTooLarge', message: 'Too large resource version' }],
       retryAfterSeconds: 1,

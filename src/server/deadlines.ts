@@ -4,7 +4,7 @@ import { MAX_TIMER_MS } from '../machinery/time.ts';
 const MIN_SWEEP_INTERVAL_MS = 10;
 
 export interface Timed {
-  /** In milliseconds since 1970. */
+  /** On the clock of `performance.now()`. */
   readonly deadline: number;
   /** Where Deadlines keeps it, or -1. */
   slot: number;
@@ -42,12 +42,12 @@ export class Deadlines<T extends Timed> {
   private sweepBy(time: number): void {
     clearTimeout(this.timer);
     this.sweepAt = time;
-    const delay = Math.min(Math.max(time - Date.now(), MIN_SWEEP_INTERVAL_MS), MAX_TIMER_MS);
+    const delay = Math.min(Math.max(time - performance.now(), MIN_SWEEP_INTERVAL_MS), MAX_TIMER_MS);
     this.timer = setTimeout(() => this.sweep(), delay).unref();
   }
 
   private sweep(): void {
-    const now = Date.now();
+    const now = performance.now();
     for (const item of this.pending.filter(({ deadline }) => deadline <= now)) {
       this.remove(item);
       this.expire(item);

@@ -56,7 +56,7 @@ export async function buildEncryption(
       const problem = problemIn(rules);
       if (!problem && load === loads) chain.rules = rules;
       if (!problem) return;
-      if (Date.now() > until) throw new StartError(problem);
+      if (performance.now() > until) throw new StartError(problem);
       if (tries === 0) log.warn('Waiting for a KMS plugin', { err: problem });
       await sleep(KMS_RETRY_MS);
     }

@@ -98,11 +98,11 @@ export async function buildFront(options: Options, core: Core, parts: FrontParts
   keepServingTls(options, core.authorities, core.reloader, (tls) => listener.secure(tls));
 
   async function close(drainMs: number): Promise<void> {
-    const until = Date.now() + drainMs;
+    const until = performance.now() + drainMs;
     entrance.isDraining = traffic.retryAfterOnShutdown;
     if (entrance.isDraining) await inFlight.drained(drainMs);
     const { watchGraceMs = 0 } = options.serving;
-    const drained = listener.close(Math.max(until - Date.now(), 0) + watchGraceMs);
+    const drained = listener.close(Math.max(until - performance.now(), 0) + watchGraceMs);
     await endWatches(api.watches, watchGraceMs);
     await drained;
     inFlight.stop();

@@ -33,7 +33,8 @@ export class InFlight {
 
   /** Resolves when all that are left are long-running, or after `patienceMs`. */
   async drained(patienceMs: number): Promise<void> {
-    for (const until = Date.now() + patienceMs; this.deadlines.size > 0 && Date.now() < until; ) await sleep(20);
+    for (const until = performance.now() + patienceMs; this.deadlines.size > 0 && performance.now() < until; )
+      await sleep(20);
   }
 
   stop(): void {

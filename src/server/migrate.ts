@@ -71,7 +71,7 @@ export function migrateFromEtcd(migration: Migration): Promise<Outcome> {
     const deadlines = new Map<bigint, number>([[0n, 0]]);
     async function endOf(lease: bigint): Promise<number> {
       const end =
-        deadlines.get(lease) ?? Date.now() + 1000 * (await client.read(secondsLeft(lease), Date.now() + 60_000));
+        deadlines.get(lease) ?? Date.now() + 1000 * (await client.read(secondsLeft(lease), performance.now() + 60_000));
       deadlines.set(lease, end);
       return end;
     }

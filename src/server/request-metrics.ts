@@ -101,7 +101,7 @@ export class RequestMetrics implements MetricSource {
 
   received(request: ApiRequest): void {
     const { socket } = request.exchange;
-    if (!request.isLongRunning) this.watermarkOf(request).raise(request.receivedAt);
+    if (!request.isLongRunning) this.watermarkOf(request).raise(request.startedAt);
     let expiry = this.expiries.get(socket);
     if (expiry === undefined) {
       expiry = Date.parse(socket.getPeerCertificate()?.valid_to);
@@ -139,7 +139,7 @@ export class RequestMetrics implements MetricSource {
 
   families(): Family[] {
     for (const [kind, watermark] of Object.entries(this.inFlight))
-      this.all.inFlight.with({ request_kind: kind }).value = watermark.read(Date.now());
+      this.all.inFlight.with({ request_kind: kind }).value = watermark.read(performance.now());
     return Object.values(this.all);
   }
 

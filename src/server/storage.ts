@@ -33,7 +33,7 @@ export async function storageContext(
   catalog: Catalog,
   log: Logger,
 ): Promise<EtcdContext & { encryption: Encryption | undefined }> {
-  const basics = { catalog, log, deadline: Date.now() + patienceMs };
+  const basics = { catalog, log, deadline: performance.now() + patienceMs };
   const encryption = wanted && (await (await import('./encryption.ts')).buildEncryption(wanted, basics));
   return { ...basics, compactionIntervalMs, encryption, transformer: encryption?.transformer };
 }

@@ -14,7 +14,7 @@ export interface Mutation {
 
 /**
  * Every current object, in memory, and nothing that is not yet durable. `contract.test.ts` holds what each kind of
- * store must do. A deadline is in milliseconds since 1970.
+ * store must do. A deadline is on the clock of `performance.now()`.
  */
 export interface Store {
   /** The last revision that is visible. It starts at 1, since 0 means "any" to clients. */

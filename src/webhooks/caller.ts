@@ -52,7 +52,7 @@ export class WebhookCaller {
       ? `https://${service.name}.${service.namespace}.svc:${service.port ?? 443}${service.path ?? ''}`
       : (config.url ?? '');
     const hasPath = base.includes('/', 'https://'.length);
-    const leftMs = Math.max(Math.ceil(deadline - Date.now()), 1);
+    const leftMs = Math.max(Math.ceil(deadline - performance.now()) + 1, 1);
     const url = `${base}${hasPath ? '' : '/'}?timeout=${Math.ceil(Math.min(timeoutMs, leftMs) / 1000)}s`;
     const timeout = AbortSignal.timeout(timeoutMs);
     const signal = AbortSignal.any([timeout, cancelled]);

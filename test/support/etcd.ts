@@ -11,7 +11,7 @@ import { scratchFolder, startTestServer } from './server.ts';
 
 export const lacksEtcd = !process.env.KEELSON_NO_SKIP && spawnSync('etcd', ['--version']).status !== 0;
 
-export const soon = () => Date.now() + 20_000;
+export const soon = () => performance.now() + 20_000;
 
 export async function freePorts(count) {
   const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));

@@ -64,7 +64,7 @@ interface Tried {
 }
 
 class ValueChecker {
-  private readonly giveUpAt = Date.now() + MAX_MILLISECONDS;
+  private readonly giveUpAt = performance.now() + MAX_MILLISECONDS;
   private visits = 0;
   /** kube-apiserver's count of the checks that were made. Of alternatives that fail, it reports the one with most. */
   private matches = 0;
@@ -77,7 +77,7 @@ class ValueChecker {
   ) {}
 
   value(node: Declared, value: Json, old: Json | undefined, sent: Json | undefined, check: Check): void {
-    if ((++this.visits % 256 === 0 || node.pattern) && Date.now() > this.giveUpAt) throw new TookTooLong();
+    if ((++this.visits % 256 === 0 || node.pattern) && performance.now() > this.giveUpAt) throw new TookTooLong();
     const before = check.causes.length;
     const found = typeOf(value, sent);
     if (this.attempts > 0) this.matches += MATCHES_BY_TYPE[found] ?? 0;

@@ -98,11 +98,11 @@ function keyPairOf(user: Fields, folder: string): Identity['keyPair'] {
   if (!certificate) return undefined;
   const key = sourceOf(user, 'client-key', folder) ?? user.fail('client-key', 'is required');
   let pair = readKeyPair({ certificate, key }, 'client');
-  let readAt = Date.now();
+  let readAt = performance.now();
   // Such files are replaced before the certificate expires.
   return () => {
-    if (Date.now() - readAt < REREAD_MS) return pair;
-    readAt = Date.now();
+    if (performance.now() - readAt < REREAD_MS) return pair;
+    readAt = performance.now();
     try {
       pair = readKeyPair({ certificate, key }, 'client');
     } catch {

@@ -86,7 +86,11 @@ export function listenIn(
 /** Resolves to `undefined` if no server answers. */
 export async function connectTo(folder: string): Promise<Socket | undefined> {
   const bell = resolve(folder, SOCKET_FOLDER, BELL_NAME);
-  for (const deadline = Date.now() + PATIENCE_MS; existsSync(bell) && Date.now() < deadline; await sleep(POLL_MS / 5)) {
+  for (
+    const deadline = performance.now() + PATIENCE_MS;
+    existsSync(bell) && performance.now() < deadline;
+    await sleep(POLL_MS / 5)
+  ) {
     utimesSync(bell, new Date(), new Date());
     const { path, release } = addressIn(folder);
     try {

@@ -56,7 +56,7 @@ export class KmsProvider implements Provider {
         if (wrapped.keyId !== keyId) throw new Error('the plugin encrypts with another key than its status names');
         this.secrets.set(nameOf(wrapped), { state: 'known', bytes: seed });
       }
-      this.writing = { seed, wrapped, until: Date.now() + WRITES_ALLOWED_MS };
+      this.writing = { seed, wrapped, until: performance.now() + WRITES_ALLOWED_MS };
       this.problem = undefined;
     } catch (error) {
       this.problem = `KMS provider ${this.name}: ${messageOf(error)}`;
@@ -64,7 +64,7 @@ export class KmsProvider implements Provider {
   }
 
   seal(plain: Buffer, path: string): Buffer {
-    if (!this.writing || Date.now() > this.writing.until)
+    if (!this.writing || performance.now() > this.writing.until)
       throw new Error(this.problem ?? `KMS provider ${this.name} has not confirmed its key`);
     const { seed, wrapped } = this.writing;
     const info = randomBytes(INFO_BYTES);
@@ -99,10 +99,11 @@ export class KmsProvider implements Provider {
     const name = nameOf(wrapped);
     const secret = this.secrets.get(name);
     if (secret?.state === 'fetching') return secret.done;
-    if (secret?.state === 'known' || (secret && Date.now() < secret.at + RETRY_UNWRAP_MS)) return undefined;
+    if (secret?.state === 'known' || (secret && performance.now() < secret.at + RETRY_UNWRAP_MS)) return undefined;
     const done = this.plugin.unwrap(wrapped).then(
       (bytes) => void this.secrets.set(name, { state: 'known', bytes }),
-      (error: unknown) => void this.secrets.set(name, { state: 'failed', why: messageOf(error), at: Date.now() }),
+      (error: unknown) =>
+        void this.secrets.set(name, { state: 'failed', why: messageOf(error), at: performance.now() }),
     );
     this.secrets.set(name, { state: 'fetching', done });
     return done;

@@ -80,7 +80,7 @@ export class EtcdArchive implements Archive {
 
   /** Every event in `after < revision <= last`, or an error. */
   private async *events(after: number, last: number): AsyncGenerator<WatchEvent> {
-    const watch = (await this.client.connect(Date.now() + RECALL_MS)).stream(WATCH_PATH);
+    const watch = (await this.client.connect(performance.now() + RECALL_MS)).stream(WATCH_PATH);
     const giveUp = setTimeout(() => watch.cancel(), RECALL_MS);
     const asking = setInterval(() => watch.send(requestProgress()), PROGRESS_MS);
     // Not from the next revision: if that is the compacted one, some versions of etcd leave out its deletes in silence.
@@ -104,7 +104,7 @@ export class EtcdArchive implements Archive {
 
   private async read(key: string, revision: number): Promise<KeyValue[]> {
     try {
-      return (await this.client.read(range({ key, revision }), Date.now() + LOAD_MS)).pairs;
+      return (await this.client.read(range({ key, revision }), performance.now() + LOAD_MS)).pairs;
     } catch (error) {
       return error instanceof GrpcError && error.code === Code.outOfRange ? [] : failAsStatus(error);
     }

@@ -44,7 +44,7 @@ export class EtcdClient {
       try {
         return await this.send(call, deadline, patienceMs);
       } catch (error) {
-        if (!isPassing(error) || this.isClosed || Date.now() >= deadline) throw error;
+        if (!isPassing(error) || this.isClosed || performance.now() >= deadline) throw error;
         await sleep(RETRY_MS);
       }
     }
@@ -58,7 +58,8 @@ export class EtcdClient {
   async connect(deadline: number): Promise<GrpcConnection> {
     while (!this.connection?.isOpen) {
       if (this.isClosed) throw new GrpcError(Code.unavailable, 'the server is shutting down');
-      if (Date.now() >= deadline) throw new GrpcError(Code.deadlineExceeded, this.problem ?? 'etcd has not answered');
+      if (performance.now() >= deadline)
+        throw new GrpcError(Code.deadlineExceeded, this.problem ?? 'etcd has not answered');
       this.dialing ??= this.dial().finally(() => {
         this.dialing = undefined;
       });
@@ -84,7 +85,7 @@ export class EtcdClient {
 
   private async send<T>({ path, request, read }: Call<T>, deadline: number, patienceMs: number): Promise<T> {
     const connection = this.connection?.isOpen ? this.connection : await this.connect(deadline);
-    const timeLeft = deadline - Date.now();
+    const timeLeft = deadline - performance.now();
     try {
       const answer = await connection.call(path, request, Math.min(timeLeft, patienceMs));
       if (this.problem) this.log.info('etcd answers again', { endpoint: this.target.servers[this.member] });

@@ -14,7 +14,7 @@ const TIMEOUT_MS = 60_000;
 export function keepCompactingEtcd(client: EtcdClient, intervalMs: number, log: Logger): () => void {
   let seen: { version: number; revision: number } | undefined;
   async function round(): Promise<void> {
-    const deadline = Date.now() + TIMEOUT_MS;
+    const deadline = performance.now() + TIMEOUT_MS;
     const before = seen;
     const claim = before && transaction([hasVersion(TURN_KEY, before.version)], [put(TURN_KEY, `${before.revision}`)]);
     const isOurTurn = claim && (await client.write(claim, deadline)).succeeded;

@@ -133,7 +133,7 @@ export class EtcdStore implements Store {
 
   /** Why a consistent read fails within `timeoutMs`, or with `forWrites`, why a write would. */
   async check(timeoutMs: number, forWrites: boolean): Promise<string | undefined> {
-    const deadline = Date.now() + timeoutMs;
+    const deadline = performance.now() + timeoutMs;
     try {
       await this.follower.catchUp(deadline);
       const errors = forWrites ? (await this.client.read(status(), deadline)).errors : [];

@@ -25,7 +25,7 @@ export async function fillEtcd(
   values: Iterable<EtcdValue>,
   onWritten: (count: number) => void,
 ): Promise<void> {
-  const deadline = (): number => Date.now() + TIMEOUT_MS;
+  const deadline = (): number => performance.now() + TIMEOUT_MS;
   const marker = keys.place(UNFINISHED_MIGRATION, 'marker').path;
   const mark = put(marker, '');
   const leases = new Leases(client);

@@ -62,7 +62,10 @@ export class Follower {
 
   async start(): Promise<void> {
     await this.replica.load(scan(this.client, this.keys), false);
-    this.heartbeat = setInterval(() => this.catchUp(Date.now() + HEARTBEAT_MS).catch(() => {}), HEARTBEAT_MS).unref();
+    this.heartbeat = setInterval(
+      () => this.catchUp(performance.now() + HEARTBEAT_MS).catch(() => {}),
+      HEARTBEAT_MS,
+    ).unref();
     void this.follow();
   }
 
@@ -117,7 +120,7 @@ export class Follower {
       if (asking.length === 0) break;
       const known = this.state === 'rewritten' ? 0 : this.replica.revision;
       try {
-        const header = await this.client.read(range({ key: this.keys.first }), Date.now() + HEARTBEAT_MS);
+        const header = await this.client.read(range({ key: this.keys.first }), performance.now() + HEARTBEAT_MS);
         this.verify(header, known);
         for (const waiter of asking) waiter.revision = header.revision;
         this.release();
@@ -131,8 +134,8 @@ export class Follower {
   }
 
   private askProgress(): void {
-    if (Date.now() - this.progressAskedAt < PROGRESS_MS) return;
-    this.progressAskedAt = Date.now();
+    if (performance.now() - this.progressAskedAt < PROGRESS_MS) return;
+    this.progressAskedAt = performance.now();
     this.watch?.send(requestProgress());
   }
 
@@ -141,7 +144,7 @@ export class Follower {
   }
 
   private tick(): void {
-    const now = Date.now();
+    const now = performance.now();
     const timedOut = (): GrpcError => new GrpcError(Code.deadlineExceeded, this.client.problem ?? 'etcd is slow');
     this.waiters = this.waiters.filter(({ deadline, reject }) => deadline > now || reject(timedOut()));
     if (this.waiters.length > 0) this.askProgress();
@@ -169,10 +172,10 @@ export class Follower {
 
   private async watchOnce(): Promise<void> {
     const { client, keys, replica } = this;
-    const connection = await client.connect(Date.now() + HEARTBEAT_MS);
+    const connection = await client.connect(performance.now() + HEARTBEAT_MS);
     // Events must not be taken from an etcd that was restored while we were away.
     const known = replica.revision;
-    this.verify(await client.read(range({ key: keys.first }), Date.now() + HEARTBEAT_MS), known);
+    this.verify(await client.read(range({ key: keys.first }), performance.now() + HEARTBEAT_MS), known);
     if (this.state !== 'following') return;
     const watch = connection.stream(WATCH_PATH);
     this.watch = watch;

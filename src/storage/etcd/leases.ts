@@ -20,9 +20,11 @@ export class Leases {
   ) {}
 
   endingAt(expiresAt: number, deadline: number): Promise<bigint> {
-    const now = Date.now();
-    const latest = expiresAt + Math.min((expiresAt - now) / 20, this.reuseMs);
-    let lease = this.current.find(({ endsAt, keys }) => endsAt >= expiresAt && endsAt <= latest && keys < MOST_KEYS);
+    // etcd counts a lease down, whatever the date does.
+    const [now, lifeMs] = [performance.now(), expiresAt - Date.now()];
+    const earliest = now + lifeMs;
+    const latest = earliest + Math.min(lifeMs / 20, this.reuseMs);
+    let lease = this.current.find(({ endsAt, keys }) => endsAt >= earliest && endsAt <= latest && keys < MOST_KEYS);
     if (!lease) {
       const id = this.client.read(grantLease(Math.max(Math.ceil((latest - now) / 1000), 1)), deadline);
       const made = { id, endsAt: latest, keys: 0 };

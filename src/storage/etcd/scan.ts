@@ -16,7 +16,11 @@ export async function* scan(client: EtcdClient, keys: Keys): AsyncGenerator<Page
   let [key, limit] = [keys.first, 500];
   let revision: number | undefined;
   for (;;) {
-    const page = await client.read(range({ key, end: keys.end, limit, revision }), Date.now() + PAGE_MS, PAGE_MS);
+    const page = await client.read(
+      range({ key, end: keys.end, limit, revision }),
+      performance.now() + PAGE_MS,
+      PAGE_MS,
+    );
     revision ??= page.revision;
     yield { ...page, revision };
     const last = page.pairs.at(-1);
