@@ -33,6 +33,9 @@ export interface Placing {
   readonly ttlMs?: number;
 }
 
+/** Gives the new object, or `'keep'` to leave it, or `'retry'` to have the work run again after all. */
+export type Amendment<T> = (current: T | undefined) => T | 'keep' | 'retry';
+
 /**
  * Reads and writes that commit together or not at all. If anything that it read or wrote has
  * changed by then, the work that made it is run again. Its writes skip admission, validation and field tracking.
@@ -43,5 +46,10 @@ export interface Transaction {
   awaitWrite(view: View<KubeObject>, name: string, namespace?: string): void;
   /** Creates or replaces. A new object is given its uid and creation time. */
   put<T extends KubeObject>(view: View<T>, object: T, placing?: Placing): void;
+  /**
+   * For an object that many writes change at once, such as a quota. `change` is called at the commit, with the object as
+   * it is then, so the work is not run again because that has changed. It may refuse the write by throwing.
+   */
+  amend<T extends KubeObject>(view: View<T>, name: string, namespace: string, change: Amendment<T>): void;
   delete(view: View<KubeObject>, name: string, namespace?: string): void;
 }

@@ -4,6 +4,7 @@ import type { ApiRequest } from '../endpoints/api-request.ts';
 import { covers, parseAccept } from '../endpoints/negotiate.ts';
 import { sendBytes } from '../endpoints/send.ts';
 import type { Catalog } from '../machinery/catalog/catalog.ts';
+import type { ServedForms } from '../registry/served-forms.ts';
 import type { Document, OpenApi } from './openapi/index.ts';
 
 const JSON_TYPE = 'application/json';
@@ -29,6 +30,7 @@ export class OpenApiRoutes {
     private readonly catalog: Catalog,
     private readonly resources: Resources,
     private readonly gitVersion: string,
+    private readonly servedForms: ServedForms,
   ) {}
 
   /** Returns false if there is no such document. */
@@ -36,7 +38,7 @@ export class OpenApiRoutes {
     const [, version, ...rest] = request.url.segments;
     if (version !== 'v3' && (version !== 'v2' || rest.length > 0)) return false;
     this.documents ??= import('./openapi/index.ts').then(
-      ({ OpenApi }) => new OpenApi(this.catalog, this.resources, this.gitVersion),
+      ({ OpenApi }) => new OpenApi(this.catalog, this.resources, this.gitVersion, this.servedForms),
     );
     const openApi = await this.documents;
 

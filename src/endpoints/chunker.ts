@@ -1,7 +1,7 @@
 import type { ByteWriter } from '../machinery/codec/byte-writer.ts';
 import type { Pace } from '../turns/pace.ts';
 
-const CHUNK_BYTES = 448 << 10;
+export const CHUNK_BYTES: number = 448 << 10;
 /** The clock is read after this many pieces or bytes. */
 const [PIECES_UNTIMED, BYTES_UNTIMED] = [16, 32 << 10];
 

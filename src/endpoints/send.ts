@@ -1,12 +1,15 @@
 // Bytes to the client: compressed when large, and no faster than the client reads.
+
 import type { OutgoingHttpHeaders } from 'node:http';
 import { createGzip } from 'node:zlib';
 import type { Payload } from '../http/exchange.ts';
 import type { WriterPool } from '../machinery/codec/writer-pool.ts';
+import type { Pace } from '../turns/pace.ts';
 import type { ApiRequest } from './api-request.ts';
-import { Chunker, type Pieces } from './chunker.ts';
+import { CHUNK_BYTES, Chunker, type Pieces } from './chunker.ts';
 
 const COMPRESS_ABOVE_BYTES = 128 << 10;
+const STREAM_ABOVE_BYTES = 1 << 20;
 /** A shorter answer fits in the window that a client grants before it has read anything. */
 const TIMED_ABOVE_BYTES = 60 << 10;
 /** Level 1 gets most of the saving for a fraction of the time. */
@@ -23,11 +26,30 @@ export function sendBytes(
 ): Promise<void> | undefined {
   const pieces = typeof body === 'string' ? [Buffer.from(body)] : body instanceof Uint8Array ? [body] : body;
   const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
-  if (length > COMPRESS_ABOVE_BYTES && acceptsGzip(request))
-    return stream(request, status, headers, (write) => write(Buffer.concat(pieces)));
+  const isCompressed = length > COMPRESS_ABOVE_BYTES && acceptsGzip(request);
+  if (isCompressed || length > STREAM_ABOVE_BYTES) {
+    if (!isCompressed) headers['content-length'] = length;
+    return stream(request, status, headers, (write) => writeInChunks(pieces, write, request.pace));
+  }
   request.exchange.send(status, headers, pieces);
   if (length > TIMED_ABOVE_BYTES) abortAtDeadline(request);
   return undefined;
+}
+
+/** Without a copy, since many may ask for one large document at once. */
+async function writeInChunks(
+  pieces: readonly Uint8Array[],
+  write: (chunk: Uint8Array) => Promise<boolean>,
+  pace: Pace,
+): Promise<void> {
+  for (const piece of pieces) {
+    for (let at = 0; at < piece.length; at += CHUNK_BYTES) {
+      if (at > 0) await pace.nextTurn();
+      const chunk = piece.subarray(at, at + CHUNK_BYTES);
+      pace.sends(chunk.length);
+      if (!(await write(chunk))) return;
+    }
+  }
 }
 
 /** A client that stops reading must not keep an answer, or the snapshot behind it, for ever. */

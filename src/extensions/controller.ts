@@ -1,4 +1,4 @@
-import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { CustomResourceDefinition, CustomResourceDefinitionStatus } from '#catalog/types/apiextensions.v1.ts';
 import { serverUser } from '../contracts/user.ts';
 import { deepEqual } from '../machinery/json/value.ts';
@@ -9,6 +9,7 @@ import { Selection } from '../registry/selection.ts';
 import { deleteCollection } from '../registry/verbs/delete.ts';
 import type { Registry } from '../registry/verbs/request.ts';
 import { WorkQueue } from '../registry/work-queue.ts';
+import { paceOf } from '../turns/pace.ts';
 import { caBundleProblem } from '../webhooks/client-config.ts';
 import { approvalOf } from './definitions/approval.ts';
 import {
@@ -19,8 +20,11 @@ import {
   isEstablished,
   withCondition,
 } from './definitions/conditions.ts';
+import { GroupNames } from './definitions/group-names.ts';
 import { acceptNames } from './definitions/naming.ts';
 import type { Installed, Installer } from './installer.ts';
+
+const pace = paceOf('definitions');
 
 const terminating = (status: string, reason: string, message: string): Finding => ({
   type: 'Terminating',
@@ -29,12 +33,20 @@ const terminating = (status: string, reason: string, message: string): Finding =
   message,
 });
 
+interface Group {
+  readonly names: GroupNames;
+  /** By name, the definitions to look at, and those that wait for a name that another holds. */
+  readonly due: Set<string>;
+  readonly refused: Set<string>;
+}
+
 /** Accepts names, establishes definitions, and empties those that are deleted. */
 export class DefinitionController {
   /** By group, since names are taken one definition at a time. */
   private readonly groups: WorkQueue;
   /** By name, those that are being deleted. */
   private readonly emptying: WorkQueue;
+  private readonly byGroup = new Map<string, Group>();
 
   constructor(
     private readonly installer: Installer,
@@ -48,39 +60,56 @@ export class DefinitionController {
 
   start(): void {
     const { installer } = this;
-    installer.onChange(({ spec }) => this.groups.add(spec.group));
-    for (const { outline } of installer.installed.values()) this.groups.add(outline.spec.group);
+    installer.onChange((current, previous) => this.note(current, previous));
+    for (const { outline } of installer.installed.values()) this.note(outline, undefined);
+  }
+
+  private note(current: CustomResourceDefinition | undefined, previous: CustomResourceDefinition | undefined): void {
+    for (const [outline, by] of [
+      [previous, -1],
+      [current, 1],
+    ] as const) {
+      if (!outline) continue;
+      const { metadata, spec, status } = outline;
+      const group = this.byGroup.get(spec.group) ?? { names: new GroupNames(), due: new Set(), refused: new Set() };
+      this.byGroup.set(spec.group, group);
+      group.names.change(status.acceptedNames, by);
+      group.due.add(metadata.name ?? '');
+      const givesUpNames = by < 0 && !deepEqual(status.acceptedNames, current?.status.acceptedNames);
+      if (givesUpNames) for (const name of group.refused) group.due.add(name);
+      this.groups.add(spec.group);
+    }
   }
 
   /** One that fails does not hold up the others. */
-  private async settle(group: string): Promise<void> {
-    await setImmediate();
-    const failures: unknown[] = [];
-    for (const { outline } of this.membersOf(group)) {
-      const current = this.installer.installed.get(outline.metadata.name ?? '');
-      if (current) await this.reconcile(current).catch((error: unknown) => failures.push(error));
+  private async settle(name: string): Promise<void> {
+    const group = this.byGroup.get(name);
+    if (!group) return;
+    const failures = new Map<string, unknown>();
+    for (const member of group.due) {
+      await pace.nextTurn();
+      group.due.delete(member);
+      group.refused.delete(member);
+      const current = this.installer.installed.get(member);
+      if (current) await this.reconcile(current, group).catch((error: unknown) => failures.set(member, error));
     }
-    if (failures.length > 0) throw failures[0];
+    for (const member of failures.keys()) group.due.add(member);
+    if (failures.size > 0) throw failures.values().next().value;
+    if (group.names.isEmpty) this.byGroup.delete(name);
   }
 
-  private membersOf(group: string): Installed[] {
-    return [...this.installer.installed.values()].filter(({ outline }) => outline.spec.group === group);
-  }
-
-  private async reconcile(installed: Installed): Promise<void> {
+  private async reconcile(installed: Installed, group: Group): Promise<void> {
     const { outline } = installed;
-    const status = this.statusOf(outline);
+    const status = this.statusOf(outline, group);
     if (!deepEqual(status, outline.status)) return this.write(installed, { status });
     const { name = '', deletionTimestamp, finalizers } = outline.metadata;
     if (deletionTimestamp && finalizers?.includes(CLEANUP_FINALIZER)) this.emptying.add(name);
   }
 
-  private statusOf(outline: CustomResourceDefinition): CustomResourceDefinitionStatus {
+  private statusOf(outline: CustomResourceDefinition, group: Group): CustomResourceDefinitionStatus {
     const { metadata, spec, status } = outline;
-    const others = this.membersOf(spec.group).flatMap((each) =>
-      each.outline.metadata.name === metadata.name ? [] : [each.outline.status.acceptedNames],
-    );
-    const { accepted, finding } = acceptNames(spec.names, status.acceptedNames, others);
+    const { accepted, finding } = acceptNames(spec.names, status.acceptedNames, group.names);
+    if (finding.status !== 'True') group.refused.add(metadata.name ?? '');
     const findings = [approvalOf(outline), finding];
     if (!isEstablished(outline)) {
       const established = (isSo: string, reason: string, message: string): Finding => ({
@@ -106,7 +135,7 @@ export class DefinitionController {
     { status, finalizers }: { status: CustomResourceDefinitionStatus; finalizers?: string[] },
   ): Promise<void> {
     const definition = this.installer.definitions.decode(entry);
-    await setImmediate();
+    await pace.nextTurn();
     const metadata = { ...definition.metadata, ...(finalizers && { finalizers }) };
     await this.registry.env.client.update(
       DEFINITIONS_VERSION,

@@ -42,11 +42,13 @@ function outlineOf({ metadata, spec, status }: CustomResourceDefinition): Custom
   };
 }
 
+type Listener = (current: CustomResourceDefinition | undefined, previous: CustomResourceDefinition | undefined) => void;
+
 /** Serves what the stored definitions define, from the moment that each change is visible. */
 export class Installer {
   readonly installed = new Map<string, Installed>();
   readonly definitions: Repository<CustomResourceDefinition>;
-  private readonly listeners: ((outline: CustomResourceDefinition) => void)[] = [];
+  private readonly listeners: Listener[] = [];
 
   constructor(private readonly parts: InstallerParts) {
     this.definitions = parts.table.of<CustomResourceDefinition>(
@@ -61,8 +63,8 @@ export class Installer {
     collection.subscribe(({ key, current }) => this.update(key, current));
   }
 
-  /** `listener` gets a definition that has changed, or as it last was if it has gone. */
-  onChange(listener: (outline: CustomResourceDefinition) => void): void {
+  /** `listener` gets the outlines of a definition that has changed. */
+  onChange(listener: Listener): void {
     this.listeners.push(listener);
   }
 
@@ -84,8 +86,7 @@ export class Installer {
 
     if (resources !== before?.resources)
       this.parts.table.replace(before?.resources?.served ?? [], resources?.served ?? []);
-    const last = outline ?? before?.outline;
-    if (last) for (const listener of this.listeners) listener(last);
+    for (const listener of this.listeners) listener(outline, before?.outline);
   }
 
   private build(name: string, outline: CustomResourceDefinition, built: Entry): CustomResources {
@@ -95,6 +96,11 @@ export class Installer {
       (transaction as StoreTransaction).add(collection, name, current?.entry, 'keep');
       return !current || current.outline.metadata.deletionTimestamp !== undefined;
     };
-    return customResourcesOf(outline, { ...this.parts, isTerminating, load: () => this.definitions.decode(built) });
+    return customResourcesOf(outline, {
+      ...this.parts,
+      servedForms: this.parts.table.servedForms,
+      isTerminating,
+      load: () => this.definitions.decode(built),
+    });
   }
 }

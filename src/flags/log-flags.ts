@@ -1,3 +1,4 @@
+import { boundedOutput } from '../observability/bounded-output.ts';
 import { jsonLogger, type Logger, textLogger } from '../observability/log.ts';
 import { boolean, choice, duration, type FlagValues, integer, noEffect, text } from './pflag.ts';
 
@@ -17,8 +18,10 @@ export const LOG_FLAGS = {
 export function loggerFromFlags(flags: FlagValues<typeof LOG_FLAGS>): Logger {
   const isJson = flags['logging-format'] === 'json';
   const isSplit = isJson ? flags['log-json-split-stream'] : flags['log-text-split-stream'];
-  return (isJson ? jsonLogger : textLogger)((line) => process.stderr.write(line), {
+  const warn = (dropped: number): void => log.warn('Lines of the log were dropped while nobody read them', { dropped });
+  const log: Logger = (isJson ? jsonLogger : textLogger)(boundedOutput(process.stderr, warn), {
     verbosity: flags.v,
-    writeInfo: isSplit ? (line) => process.stdout.write(line) : undefined,
+    writeInfo: isSplit ? boundedOutput(process.stdout, warn) : undefined,
   });
+  return log;
 }

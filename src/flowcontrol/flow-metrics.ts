@@ -46,9 +46,10 @@ export class FlowMetrics {
   }
 
   families(levels: readonly PriorityLevel[]): Family[] {
-    const limits = ['nominal', 'current'].map((kind) => {
+    const limits = (['nominal', 'lower', 'upper', 'current'] as const).map((kind) => {
       const family = gauge(`${PREFIX}_${kind}_limit_seats`, 'The seats of a priority level.');
-      for (const { name, seatLimit } of levels) family.with({ priority_level: name }).value = seatLimit;
+      for (const { name, bounds, seatLimit } of levels)
+        family.with({ priority_level: name }).value = kind === 'current' ? seatLimit : bounds[kind];
       return family;
     });
     return [...Object.values(this.all), ...limits];

@@ -38,6 +38,7 @@ export class FlowTicket implements Ticket, Waiter {
     this.level = level;
     this.pace = new Pace(level.share, flow);
     this.since = loop.now();
+    level.demand.add(seats, this.since);
     if (level.trySeat(seats)) {
       this.sitDown(this.since);
       // A write waits even if there is time, so that all those that have come in by then are one group.
@@ -57,7 +58,9 @@ export class FlowTicket implements Ticket, Waiter {
     if (this.state !== 'seated') return;
     this.state = 'left';
     const { series, loop } = this.schema;
-    const heldMs = loop.now() - this.since;
+    const now = loop.now();
+    const heldMs = now - this.since;
+    this.level.demand.add(-this.seats, now);
     series.executing.value--;
     series.seats.value -= this.seats;
     series.execution.observe(heldMs / 1000);
@@ -103,6 +106,7 @@ export class FlowTicket implements Ticket, Waiter {
     const { series, loop } = this.schema;
     series.queued.value--;
     series.refused(reason, this.queue ? loop.now() - this.since : 0);
+    this.level.demand.add(-this.seats, loop.now());
     this.level.withdraw(this);
     this.endWait?.(false);
   }

@@ -7,6 +7,7 @@ import { thread } from '../turns/pace.ts';
 import { type EventLoop, nodeEventLoop } from '../turns/turns.ts';
 import { FlowMetrics } from './flow-metrics.ts';
 import { FlowTicket, type Lane } from './flow-ticket.ts';
+import { seatLimits } from './lending.ts';
 import type { Applicant, Limiter, Ticket } from './limiter.ts';
 import { compileMatcher, distinguisherOf, type Matcher } from './matching.ts';
 import { PriorityLevel, sharesOf } from './priority-level.ts';
@@ -77,6 +78,13 @@ export class PriorityAndFairness implements Limiter, MetricSource {
     return [...this.levelsByName.values()];
   }
 
+  /** To be called at every `LENDING_INTERVAL_MS`. */
+  lendSeats(): void {
+    const levels = this.levels();
+    for (const { demand } of levels) demand.endInterval(this.loop.now());
+    for (const [index, limit] of seatLimits(levels).entries()) levels[index]?.limitSeats(limit);
+  }
+
   families(): Family[] {
     return this.metrics.families(this.levels());
   }
@@ -95,7 +103,11 @@ export class PriorityAndFairness implements Limiter, MetricSource {
       configurations.map((configuration) => {
         const { name = '' } = configuration.metadata;
         const level = this.levelsByName.get(name) ?? new PriorityLevel(name);
-        level.configure(configuration, Math.ceil((this.totalSeats * sharesOf(configuration)) / allShares));
+        level.configure(
+          configuration,
+          Math.ceil((this.totalSeats * sharesOf(configuration)) / allShares),
+          this.totalSeats,
+        );
         return [name, level];
       }),
     );

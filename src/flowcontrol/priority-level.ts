@@ -1,6 +1,8 @@
 import type { PriorityLevelConfiguration, QueuingConfiguration } from '#catalog/types/flowcontrol.v1.ts';
+import { deepEqual } from '../machinery/json/value.ts';
 import { DEFAULT_WEIGHT } from '../turns/pace.ts';
 import { Share } from '../turns/turns.ts';
+import { Demand, type SeatBounds } from './lending.ts';
 import { dealHand } from './shuffle-shard.ts';
 
 /** What a queue is charged for a seat until it is known how long that was held. */
@@ -30,7 +32,10 @@ export const sharesOf = ({ spec }: PriorityLevelConfiguration): number =>
 export class PriorityLevel {
   uid = '';
   isExempt = false;
+  bounds: SeatBounds = { nominal: 0, lower: 0, upper: 0 };
+  /** Its own seats, less those that it has lent, or with those that it has borrowed. */
   seatLimit = 0;
+  readonly demand: Demand = new Demand(performance.now());
   /** Absent if the level rejects what does not fit. */
   queuing: QueuingConfiguration | undefined;
   seatsInUse = 0;
@@ -45,21 +50,34 @@ export class PriorityLevel {
   constructor(readonly name: string) {}
 
   /** Whoever waits or executes stays. */
-  configure(configuration: PriorityLevelConfiguration, seatLimit: number): void {
+  configure(configuration: PriorityLevelConfiguration, nominal: number, allSeats = nominal): void {
     const { metadata, spec } = configuration;
+    const percent = (of: number): number => Math.round((nominal * of) / 100);
+    const borrowing = spec.limited?.borrowingLimitPercent;
+    const lower = nominal - percent((spec.limited ?? spec.exempt)?.lendablePercent ?? 0);
+    const bounds = { nominal, lower, upper: nominal + (borrowing === undefined ? allSeats : percent(borrowing)) };
+    if (!deepEqual(bounds, this.bounds)) this.seatLimit = nominal;
+    this.bounds = bounds;
     this.uid = metadata.uid ?? '';
     this.isExempt = spec.type === 'Exempt';
-    this.seatLimit = seatLimit;
     this.queuing = spec.limited?.limitResponse.queuing;
     // An exempt level has no shares as a rule, yet its long lists take turns with everyone's.
     this.share.weight = sharesOf(configuration) || (this.isExempt ? DEFAULT_WEIGHT : 1);
     this.dispatch();
   }
 
+  limitSeats(seatLimit: number): void {
+    this.seatLimit = seatLimit;
+    this.dispatch();
+  }
+
   /** No request may take so much that a flow's few queues could hold the whole level. */
   get widestRequest(): number {
-    const { seatLimit, queuing } = this;
-    return Math.max(Math.min(Math.ceil(seatLimit * 0.15), Math.floor(seatLimit / (queuing?.handSize ?? 1)), 10), 1);
+    const {
+      bounds: { nominal },
+      queuing,
+    } = this;
+    return Math.max(Math.min(Math.ceil(nominal * 0.15), Math.floor(nominal / (queuing?.handSize ?? 1)), 10), 1);
   }
 
   /** Takes the seats if they are free and nobody is waiting. */

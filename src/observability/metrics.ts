@@ -60,7 +60,7 @@ const escapeLabel = (value: string): string => value.replace(/["\\]/g, '\\$&').r
 
 /** The series of one name. */
 export class Family<S extends Series = Series> {
-  private readonly series = new Map<string, S>();
+  private readonly series = new Map<string, { labels: Labels; series: S }>();
 
   constructor(
     readonly name: string,
@@ -75,15 +75,19 @@ export class Family<S extends Series = Series> {
       .sort()
       .map((name) => `${name}="${escapeLabel(labels[name] ?? '')}"`)
       .join(',');
-    const series = this.series.get(key) ?? this.make();
-    this.series.set(key, series);
-    return series;
+    const known = this.series.get(key) ?? { labels, series: this.make() };
+    this.series.set(key, known);
+    return known.series;
+  }
+
+  forget(isGone: (labels: Labels) => boolean): void {
+    for (const [key, { labels }] of this.series) if (isGone(labels)) this.series.delete(key);
   }
 
   /** In Prometheus's text format. */
   *expose(): Generator<string> {
     if (this.series.size > 0) yield `# HELP ${this.name} ${this.help}\n# TYPE ${this.name} ${this.type}\n`;
-    for (const [labels, series] of this.series) yield series.expose(this.name, labels);
+    for (const [labels, { series }] of this.series) yield series.expose(this.name, labels);
   }
 }
 
@@ -100,6 +104,8 @@ export const histogram = (name: string, help: string, bounds: readonly number[])
 export interface MetricSource {
   /** Called at each scrape. */
   families(): readonly Family[];
+  /** Drops the series of resources that are gone. */
+  forget?(isGone: (labels: Labels) => boolean): void;
 }
 
 /** A server's own is `env.once(metricSources)`. */

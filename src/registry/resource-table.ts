@@ -14,6 +14,7 @@ import { definitionFor, type ResourceDefinition } from './definition.ts';
 import { InheritedRepository } from './inherited-repository.ts';
 import { Repository } from './repository.ts';
 import { Resource } from './resource.ts';
+import { ServedForms } from './served-forms.ts';
 
 const CATCH_UP_MS = 3000;
 const CUSTOM_PRIORITIES = { groupPriority: 1000, versionPriority: 100 };
@@ -26,6 +27,7 @@ export const inDiscoveryOrder = (a: ServedGroupVersion, b: ServedGroupVersion): 
 
 /** Every resource that is served. */
 export class ResourceTable implements Resources, Views {
+  readonly servedForms: ServedForms = new ServedForms();
   private readonly byApiVersion = new Map<string, Map<string, Resource>>();
   private readonly repositories = new Map<string, Repository>();
   private readonly builtInVersions: readonly ServedGroupVersion[];
@@ -79,10 +81,11 @@ export class ResourceTable implements Resources, Views {
         ({ group, apiVersion, resources }) =>
           apiVersion === info.apiVersion || (group === info.group && resources.length > 0),
       );
-    for (const { info, watchers, index } of removed.filter(isCustom)) {
+    for (const { info, watchers, index, repository } of removed.filter(isCustom)) {
       this.byApiVersion.get(info.apiVersion)?.delete(info.name);
       watchers.endAll();
       index.dropAll();
+      this.servedForms.dropAll(repository.collection);
     }
     for (const resource of added.filter(isCustom)) {
       const { apiVersion, name } = resource.info;

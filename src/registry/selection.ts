@@ -7,9 +7,9 @@ import type { KeyRange } from '../storage/key-range.ts';
 import { keyOf, type Repository, rangeOf, splitKey } from './repository.ts';
 import type { Resource } from './resource.ts';
 
-const NAME = 'metadata.name';
+export const NAME = 'metadata.name';
 const NAMESPACE = 'metadata.namespace';
-const LABEL_PREFIX = 'label:';
+export const LABEL_PREFIX = 'label:';
 
 /** What `entry` has for a field such as `spec.nodeName`, or for a label written `label:app`. */
 export function attributeOf(repository: Repository, entry: Entry, attribute: string): string | undefined {
@@ -43,6 +43,8 @@ export class Selection {
   /** Whether anything but the URL's namespace narrows it. */
   readonly hasSelectors: boolean;
   readonly hasOneSelector: boolean;
+  /** The one namespace of all that it selects, by the URL or by a field. Empty if there is none. */
+  readonly within: string;
   private readonly repository: Repository;
   private readonly fields: readonly FieldRequirement[];
   private madeSignature: string | undefined = undefined;
@@ -59,6 +61,7 @@ export class Selection {
     this.hasOneSelector = labels.length + fields.length === 1;
     const name = this.required(NAME);
     const within = resource.info.namespaced ? namespace || this.required(NAMESPACE) : '';
+    this.within = within ?? '';
     const key = name !== undefined && (within || !resource.info.namespaced) ? keyOf(name, within) : undefined;
     this.range = key === undefined ? rangeOf(within) : { from: key, to: `${key}\0` };
   }
@@ -102,11 +105,11 @@ export class Selection {
     return entry.key >= from && (to === undefined || entry.key < to) && this.matchesSelectors(entry);
   }
 
-  /** The narrowest attribute that every selected object shares, with its value. */
+  /** The narrowest attribute that every selected object shares, besides its namespace, with its value. */
   get pin(): Pin | undefined {
     const name = this.required(NAME);
     if (name !== undefined) return { attribute: NAME, value: name };
-    return this.valuePin ?? (this.namespace ? { attribute: NAMESPACE, value: this.namespace } : undefined);
+    return this.valuePin;
   }
 
   /** The same among fields and labels that are no part of the key. */

@@ -3,19 +3,21 @@ import { followInSlices } from '../storage/follow-in-slices.ts';
 import type { KeyRange } from '../storage/key-range.ts';
 import { SortedEntries } from '../storage/sorted-entries.ts';
 import type { Repository } from './repository.ts';
-import { attributeOf, type Selection } from './selection.ts';
+import { attributeOf, LABEL_PREFIX, type Selection } from './selection.ts';
 
 /** Up to this many objects, going through them all is quick enough. */
 const FEW = 1000;
-/** Each costs every write a little, and clients choose the labels. */
-const MOST_INDEXES = 8;
-/** An index of this has one value and holds nothing. Keeping it up is what has the objects decoded ahead, in slices. */
-const NO_ATTRIBUTE = 'label:';
+/** Each costs every write a little, and clients choose the labels. Fields are few, and always get one. */
+const MOST_LABEL_INDEXES = 8;
+/** Building one costs as much as a few scans. So it gives way to another only after this many lists have not used it. */
+const UNUSED_FOR = 200;
 
 interface Index {
   readonly byValue: Map<string, SortedEntries>;
   /** Absent once it is whole. */
   building: Promise<void> | undefined;
+  /** The number of the last list that used it. */
+  usedAt: number;
   stop(): void;
 }
 
@@ -24,23 +26,22 @@ type Visitor = (entry: Entry, isSelected?: boolean) => boolean;
 
 /** Finds the objects with a label or a field, such as the pods of a node. An index is made when it is first wanted. */
 export class SelectorIndex {
-  /** The one that was used last comes last. */
   private readonly byAttribute = new Map<string, Index>();
+  private lists = 0;
 
   constructor(private readonly repository: Repository) {}
 
   /** To be awaited before `scan`, if it gives a promise. */
   prepare(selection: Selection): Promise<void> | undefined {
     const { collection } = this.repository;
-    if (!selection.hasSelectors || selection.mayWait || collection.size <= FEW) return undefined;
-    if (collection.count(selection.range, Infinity) <= FEW) return undefined;
-    const attribute = selection.valuePin?.attribute ?? NO_ATTRIBUTE;
-    const index = this.byAttribute.get(attribute) ?? this.build(attribute);
-    this.byAttribute.delete(attribute);
-    this.byAttribute.set(attribute, index);
-    const [oldest = attribute] = this.byAttribute.keys();
-    if (this.byAttribute.size > MOST_INDEXES) this.drop(oldest);
-    return index.building;
+    const attribute = collection.size > FEW && !selection.mayWait ? selection.valuePin?.attribute : undefined;
+    if (!attribute || collection.count(selection.range, Infinity) <= FEW) return undefined;
+    this.lists++;
+    if (!this.byAttribute.has(attribute) && this.makeRoomFor(attribute))
+      this.byAttribute.set(attribute, this.build(attribute));
+    const index = this.byAttribute.get(attribute);
+    if (index) index.usedAt = this.lists;
+    return index?.building;
   }
 
   /** Visits in key order at least what `selection` has in `range` at `revision`, until `visit` returns false. */
@@ -54,6 +55,14 @@ export class SelectorIndex {
 
   dropAll(): void {
     for (const attribute of this.byAttribute.keys()) this.drop(attribute);
+  }
+
+  private makeRoomFor(attribute: string): boolean {
+    const ofLabels = [...this.byAttribute].filter(([each]) => each.startsWith(LABEL_PREFIX));
+    if (!attribute.startsWith(LABEL_PREFIX) || ofLabels.length < MOST_LABEL_INDEXES) return true;
+    const unused = ofLabels.find(([, { usedAt }]) => this.lists - usedAt > UNUSED_FOR);
+    if (unused) this.drop(unused[0]);
+    return unused !== undefined;
   }
 
   private drop(attribute: string): void {
@@ -87,6 +96,7 @@ export class SelectorIndex {
     const { caughtUp, stop } = followInSlices(this.repository.collection, update, this.repository.summarizing);
     const index: Index = {
       byValue,
+      usedAt: this.lists,
       stop,
       building: caughtUp.then(() => {
         index.building = undefined;

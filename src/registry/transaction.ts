@@ -1,5 +1,5 @@
 import type { Context } from '../contracts/context.ts';
-import type { Placing, Transaction, View } from '../contracts/views.ts';
+import type { Amendment, Placing, Transaction, View } from '../contracts/views.ts';
 import { NotYet } from '../machinery/errors/not-yet.ts';
 import type { Eventually, KubeObject } from '../machinery/object.ts';
 import type { Collection } from '../storage/collection.ts';
@@ -7,9 +7,30 @@ import type { Change, Entry } from '../storage/entry.ts';
 import type { Mutation, Store } from '../storage/store.ts';
 import { giveIdentity, keyOf, type Repository } from './repository.ts';
 
+interface Amended {
+  readonly repository: Repository;
+  readonly name: string;
+  readonly namespace: string;
+  readonly change: Amendment<KubeObject>;
+}
+
+/** By collection and namespace, the end of the line of those who amend there. */
+const LINES = new WeakMap<Collection, Map<string, Promise<unknown>>>();
+
+/** One after the other, since all but one of those who committed together would only have to try again. */
+function inLine<R>({ repository: { collection }, namespace }: Amended, work: () => Promise<R>): Promise<R> {
+  const lines = LINES.get(collection) ?? new Map<string, Promise<unknown>>();
+  const result = lines.get(namespace)?.then(work) ?? work();
+  const leave = (): boolean => lines.get(namespace) === end && lines.delete(namespace);
+  const end: Promise<unknown> = result.then(leave, leave);
+  LINES.set(collection, lines.set(namespace, end));
+  return result;
+}
+
 /** The mutations that one attempt at a write gathers. */
 export class StoreTransaction implements Transaction {
   private readonly mutations: Mutation[] = [];
+  private amended: Amended[] | undefined;
 
   constructor(
     private readonly store: Store,
@@ -37,6 +58,11 @@ export class StoreTransaction implements Transaction {
     this.add(repository.collection, key, repository.collection.get(key), repository.encode(stored, placing.ttlMs));
   }
 
+  amend<T extends KubeObject>(view: View<T>, name: string, namespace: string, change: Amendment<T>): void {
+    this.amended ??= [];
+    this.amended.push({ repository: view, name, namespace, change } as unknown as Amended);
+  }
+
   delete(view: View<KubeObject>, name: string, namespace?: string): void {
     const { collection } = view as Repository;
     const key = keyOf(name, namespace);
@@ -55,7 +81,30 @@ export class StoreTransaction implements Transaction {
   /** `undefined` if something has changed since it was read. Throws a 504 if the request has been given up. */
   commit(): Promise<Change[] | undefined> {
     this.context.throwIfCancelled();
-    return this.store.commit(this.mutations, this.context.deadline);
+    const { amended } = this;
+    if (!amended) return this.store.commit(this.mutations, this.context.deadline);
+    return inLine(amended.at(-1) as Amended, () => this.commitWith(amended));
+  }
+
+  private async commitWith(amended: readonly Amended[]): Promise<Change[] | undefined> {
+    const { store, context, mutations } = this;
+    while (mutations.every(({ collection, key, expected }) => collection.get(key) === expected)) {
+      context.throwIfCancelled();
+      const amendments: Mutation[] = [];
+      for (const { repository, name, namespace, change } of amended) {
+        const { collection } = repository;
+        const changed = change(repository.get(name, namespace));
+        if (changed === 'retry') return undefined;
+        const key = keyOf(name, namespace);
+        const action =
+          changed === 'keep' ? changed : repository.encode({ ...changed, metadata: { ...changed.metadata } });
+        amendments.push({ collection, key, expected: collection.get(key), action });
+      }
+      // The object's own write stays last.
+      const changes = await store.commit([...amendments, ...mutations], context.deadline);
+      if (changes) return changes;
+    }
+    return undefined;
   }
 
   private indexOf(collection: Collection, key: string): number {

@@ -1,7 +1,7 @@
 import { expired } from '../machinery/errors/status-error.ts';
 import type { Change, Entry } from '../storage/entry.ts';
-import type { Repository } from './repository.ts';
-import { attributeOf, type Selection } from './selection.ts';
+import { type Repository, splitKey } from './repository.ts';
+import { attributeOf, LABEL_PREFIX, NAME, type Selection } from './selection.ts';
 
 /** `entry` is the object as it was last selected: for `DELETED`, one from before `revision`. */
 export interface WatchEvent {
@@ -53,25 +53,32 @@ function deliverTo(watchers: ReadonlySet<Watcher>, change: Change, made: EventsB
 
 const EVERYTHING = { attribute: '', value: '' };
 
-/** A resource's watchers, by an attribute that they select, so that a change costs by those who may want it. */
+/** Past this many attributes, it is quicker to go through an object's own. */
+const FEW_ATTRIBUTES = 16;
+
+type ByAttribute = Map<string, Map<string, Set<Watcher>>>;
+
+/** A resource's watchers, by their namespace and an attribute that they select, so that a change costs by those who may want it. */
 export class WatcherIndex {
-  private readonly byAttribute = new Map<string, Map<string, Set<Watcher>>>();
+  private readonly byNamespace = new Map<string, ByAttribute>();
   private unsubscribe: (() => void) | undefined;
 
   constructor(private readonly repository: Repository) {}
 
   /** Returns the function that removes it. */
   add(watcher: Watcher): () => void {
-    const { attribute, value } = watcher.selection.pin ?? EVERYTHING;
-    const byValue = this.byAttribute.get(attribute) ?? new Map<string, Set<Watcher>>();
+    const { within, pin: { attribute, value } = EVERYTHING } = watcher.selection;
+    const byAttribute: ByAttribute = this.byNamespace.get(within) ?? new Map();
+    const byValue = byAttribute.get(attribute) ?? new Map<string, Set<Watcher>>();
     const watchers = byValue.get(value) ?? new Set();
-    this.byAttribute.set(attribute, byValue.set(value, watchers.add(watcher)));
+    this.byNamespace.set(within, byAttribute.set(attribute, byValue.set(value, watchers.add(watcher))));
     this.unsubscribe ??= this.repository.collection.subscribe(this.onChange, this.onGap);
     return () => {
       if (!watchers.delete(watcher) || watchers.size > 0) return;
       byValue.delete(value);
-      if (byValue.size === 0) this.byAttribute.delete(attribute);
-      if (this.byAttribute.size > 0) return;
+      if (byValue.size === 0) byAttribute.delete(attribute);
+      if (byAttribute.size === 0) this.byNamespace.delete(within);
+      if (this.byNamespace.size > 0) return;
       this.unsubscribe?.();
       this.unsubscribe = undefined;
     };
@@ -82,9 +89,10 @@ export class WatcherIndex {
   }
 
   private all(): Watcher[] {
-    return [...this.byAttribute.values()].flatMap((byValue) =>
-      [...byValue.values()].flatMap((watchers) => [...watchers]),
-    );
+    return [...this.byNamespace.values()]
+      .flatMap((byAttribute) => [...byAttribute.values()])
+      .flatMap((byValue) => [...byValue.values()])
+      .flatMap((watchers) => [...watchers]);
   }
 
   private readonly onGap = (): void => {
@@ -96,17 +104,28 @@ export class WatcherIndex {
   };
 
   private readonly onChange = (change: Change): void => {
+    const made: EventsByType = {};
+    const { namespace } = splitKey(change.key);
+    const [everywhere, within] = [this.byNamespace.get(''), namespace && this.byNamespace.get(namespace)];
     try {
-      this.dispatch(change);
+      if (everywhere) this.dispatch(everywhere, change, made);
+      if (within) this.dispatch(within, change, made);
     } catch (error) {
       // Nobody can tell who selects an object that cannot be read.
       for (const watcher of this.all()) watcher.fail(error);
     }
   };
 
-  private dispatch(change: Change): void {
-    const made: EventsByType = {};
-    for (const [attribute, byValue] of this.byAttribute) {
+  private attributesOf({ previous, current }: Change): Set<string> {
+    const { repository } = this;
+    const labels = [previous, current].flatMap((entry) => Object.keys((entry && repository.labelsOf(entry)) ?? {}));
+    return new Set([EVERYTHING.attribute, NAME, ...repository.fieldNames, ...labels.map((key) => LABEL_PREFIX + key)]);
+  }
+
+  private dispatch(byAttribute: ByAttribute, change: Change, made: EventsByType): void {
+    for (const attribute of byAttribute.size > FEW_ATTRIBUTES ? this.attributesOf(change) : byAttribute.keys()) {
+      const byValue = byAttribute.get(attribute);
+      if (!byValue) continue;
       const read = (entry: Entry | undefined): string | undefined =>
         entry && attribute && attributeOf(this.repository, entry, attribute);
       const [before, after] = [read(change.previous), read(change.current)];

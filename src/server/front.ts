@@ -3,7 +3,6 @@ import { namesUser } from '../authn/front-proxy.ts';
 import { OpenApiRoutes } from '../discovery/openapi-routes.ts';
 import { DiscoveryRoutes } from '../discovery/routes.ts';
 import type { Api } from '../endpoints/api.ts';
-import { ServedForms } from '../endpoints/served-forms.ts';
 import { WatchQuota } from '../endpoints/watch-quota.ts';
 import { PriorityAndFairness } from '../flowcontrol/priority-and-fairness.ts';
 import { Connections } from '../http/connections.ts';
@@ -18,6 +17,7 @@ import type { HealthCheck } from './health.ts';
 import { InFlight } from './in-flight.ts';
 import { IssuerDiscovery } from './issuer-discovery.ts';
 import { buildLimiter } from './limiter.ts';
+import { keepSweepingMetrics } from './metric-sweep.ts';
 import type { Options } from './options.ts';
 import { RequestMetrics } from './request-metrics.ts';
 import { Router } from './router.ts';
@@ -53,7 +53,7 @@ export async function buildFront(options: Options, core: Core, parts: FrontParts
     registry,
     outbound,
     connections: CONNECTIONS,
-    servedForms: new ServedForms(),
+    servedForms: resources.servedForms,
     writers: new WriterPool(),
     minWatchMs: traffic.minWatchMs,
     watches: new Set(),
@@ -61,9 +61,10 @@ export async function buildFront(options: Options, core: Core, parts: FrontParts
     namesUser: (header) => namesUser(options.authentication.frontProxy, header),
   };
   const entrance = await Entrance.of(traffic);
-  const limiter = buildLimiter(traffic, core);
+  const limiter = buildLimiter(traffic, core, stopping);
   const metrics = new RequestMetrics(resources, aggregator);
   env.once(metricSources).add(metrics);
+  keepSweepingMetrics(env, resources, stopping);
   const inFlight = new InFlight(log, catalog, metrics);
   let scraper: Promise<Scraper> | undefined;
   const router = new Router({
@@ -79,7 +80,7 @@ export async function buildFront(options: Options, core: Core, parts: FrontParts
     },
     discovery: new DiscoveryRoutes(catalog, aggregator, ownAddress),
     issuer: new IssuerDiscovery(authentication.issuerFacts, ownAddress),
-    openApi: new OpenApiRoutes(catalog, aggregator, gitVersionOf(catalog)),
+    openApi: new OpenApiRoutes(catalog, aggregator, gitVersionOf(catalog), resources.servedForms),
   });
   const audit =
     options.audit && (await (await import('./audit.ts')).buildAudit(options.audit, { outbound, log, stopping }));

@@ -1,3 +1,4 @@
+import { LENDING_INTERVAL_MS } from '../flowcontrol/lending.ts';
 import type { Applicant } from '../flowcontrol/limiter.ts';
 import { MaxInFlight } from '../flowcontrol/max-in-flight.ts';
 import { PriorityAndFairness } from '../flowcontrol/priority-and-fairness.ts';
@@ -7,11 +8,17 @@ import { rangeOf } from '../registry/repository.ts';
 import type { Core } from './core.ts';
 import type { TrafficOptions } from './traffic.ts';
 
-export function buildLimiter(traffic: TrafficOptions, core: Core): PriorityAndFairness | MaxInFlight {
+export function buildLimiter(
+  traffic: TrafficOptions,
+  core: Core,
+  stopping: AbortSignal,
+): PriorityAndFairness | MaxInFlight {
   const { priorityAndFairness, maxReading, maxMutating } = traffic;
   if (!priorityAndFairness) return new MaxInFlight(maxReading, maxMutating);
   const limiter = new PriorityAndFairness(core.env, maxReading + maxMutating, (request) => sizeOfList(core, request));
   core.env.once(metricSources).add(limiter);
+  const lending = setInterval(() => limiter.lendSeats(), LENDING_INTERVAL_MS).unref();
+  stopping.addEventListener('abort', () => clearInterval(lending));
   return limiter;
 }
 

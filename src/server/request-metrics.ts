@@ -143,6 +143,10 @@ export class RequestMetrics implements MetricSource {
     return Object.values(this.all);
   }
 
+  forget(isGone: (labels: Labels) => boolean): void {
+    for (const family of Object.values(this.all)) family.forget(isGone);
+  }
+
   private watermarkOf({ access }: ApiRequest): Watermark {
     return isMutating(access) ? this.inFlight.mutating : this.inFlight.readOnly;
   }

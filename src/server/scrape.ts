@@ -1,4 +1,5 @@
 // /metrics and /metrics/slis. This is loaded at the first scrape, and Node's own metrics are gathered from then on.
+
 import { collectDefaultMetrics, Registry } from 'prom-client';
 import type { APIService } from '#catalog/types/apiregistration.v1.ts';
 import { API_SERVICES, API_SERVICES_VERSION, availabilityOf } from '../aggregation/resource.ts';
@@ -12,6 +13,7 @@ import { qualifiedName } from '../machinery/errors/status-error.ts';
 import { counter, type Family, gauge, metricSources } from '../observability/metrics.ts';
 import type { ResourceTable } from '../registry/resource-table.ts';
 import { type HealthCheck, PROBES } from './health.ts';
+import { sweepMetrics } from './metric-sweep.ts';
 import { versionInfo } from './version.ts';
 
 const TEXT_FORMAT = 'text/plain; version=0.0.4; charset=utf-8';
@@ -67,6 +69,7 @@ export class Scraper {
   }
 
   private families(): Family[] {
+    sweepMetrics(this.parts.env, this.parts.resources);
     const sources = [...this.parts.env.once(metricSources)];
     return [
       ...sources.flatMap((source) => source.families()),

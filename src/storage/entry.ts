@@ -9,14 +9,9 @@ export interface Summary {
   readonly servedAsIsBy?: object;
 }
 
-export interface Budget {
-  bytesLeft: number;
-}
-
 /** Another encoding of an entry, kept while the budget allows. */
 export interface ServedForm {
   readonly form: object;
-  readonly budget: Budget;
   readonly size: number;
   bytes: Uint8Array | undefined;
   readonly next: ServedForm | undefined;

@@ -112,8 +112,8 @@ function debited(request: AdmissionRequest, { quota, names }: Account, added: Am
 }
 
 /**
- * The usage commits with the write, and only if the quota is still as it was read here. So two writes never share the
- * last of an allowance, and a write that fails uses none.
+ * The usage commits with the write, and is checked again against the quota as it is then. So two writes never share
+ * the last of an allowance, and a write that fails uses none.
  */
 export function charge(
   request: AdmissionRequest,
@@ -135,7 +135,10 @@ export function charge(
   requireQuotaFor(request, usage, accounts, limited);
   requireScopedQuota((scope) => meter.isIn?.(object, scope) ?? false, quotas, limited);
   for (const account of accounts) {
-    const quota = debited(request, account, addedTo(account));
-    if (quota) request.transaction.put(view, quota);
+    if (!debited(request, account, addedTo(account))) continue;
+    request.transaction.amend(view, account.quota.metadata.name ?? '', request.namespace, (quota) => {
+      const [current] = quota ? accountsFor(request, object, meter, [quota]) : [];
+      return (current && debited(request, current, addedTo(current))) ?? 'keep';
+    });
   }
 }

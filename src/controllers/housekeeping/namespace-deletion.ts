@@ -1,16 +1,22 @@
 // Empties a namespace that is being deleted, says what is left, and lets it go.
+
 import type { Namespace, NamespaceCondition } from '#catalog/types/core.v1.ts';
+import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import { hasReason, messageOf } from '../../machinery/errors/status-error.ts';
 import { now } from '../../machinery/time.ts';
 import { metadataOf } from '../../registry/entry-metadata.ts';
 import { splitKey } from '../../registry/repository.ts';
-import type { Resource } from '../../registry/resource.ts';
 import { WorkQueue } from '../../registry/work-queue.ts';
+import { paceOf } from '../../turns/pace.ts';
 import type { Household } from './index.ts';
-import { entriesIn } from './inventory.ts';
+import type { Inventory } from './inventory.ts';
+import { idOf } from './owner-graph.ts';
+import { type Place, Tally } from './tally.ts';
 
 const FINALIZER = 'kubernetes';
 const DELETES_AT_ONCE = 128;
+
+const pace = paceOf('housekeeping');
 
 /** A type, and its reason and message for when all is well, and then for when it is not. */
 const CONDITIONS = {
@@ -51,59 +57,90 @@ function conditionsFor(obstacles: Obstacles, earlier: readonly NamespaceConditio
   });
 }
 
-function remainsIn(namespace: string, resources: readonly Resource[]): Omit<Obstacles, 'failures'> {
-  const holders = new Map<string, number>();
-  const counts = resources.flatMap((resource) => {
-    const entries = entriesIn(resource, namespace);
-    for (const finalizer of entries.flatMap((entry) => metadataOf(entry).finalizers ?? []))
-      holders.set(finalizer, (holders.get(finalizer) ?? 0) + 1);
-    return entries.length > 0
-      ? `${resource.info.name}.${resource.info.group} has ${entries.length} resource instances`
-      : [];
-  });
-  return {
-    resources: counts,
-    finalizers: [...holders].map(([name, count]) => `${name} in ${count} resource instances`),
-  };
+function bump(counts: Map<string, number>, name: string, by: number): void {
+  const count = (counts.get(name) ?? 0) + by;
+  if (count > 0) counts.set(name, count);
+  else counts.delete(name);
+}
+
+/** What is left in a namespace, of some of its resources. */
+class Remains {
+  readonly tally: Tally<Pick<ObjectMeta, 'uid' | 'finalizers'>>;
+  /** Those that have yet to be deleted. */
+  readonly undeleted = new Map<string, Place>();
+  private readonly byCollection = new Map<string, number>();
+  private readonly byFinalizer = new Map<string, number>();
+
+  constructor(private readonly inventory: Inventory) {
+    this.tally = new Tally(inventory, {
+      note(_, entry) {
+        const { uid, finalizers } = metadataOf(entry);
+        return { uid, finalizers };
+      },
+      count: (place, before, after) => {
+        bump(this.byCollection, place.collection, Number(Boolean(after)) - Number(Boolean(before)));
+        for (const finalizer of before?.finalizers ?? []) bump(this.byFinalizer, finalizer, -1);
+        for (const finalizer of after?.finalizers ?? []) bump(this.byFinalizer, finalizer, 1);
+        if (!after) this.undeleted.delete(idOf(place));
+        else if (after.uid !== before?.uid) this.undeleted.set(idOf(place), place);
+      },
+    });
+  }
+
+  get isEmpty(): boolean {
+    return this.byCollection.size === 0;
+  }
+
+  obstacles(): Omit<Obstacles, 'failures'> {
+    return {
+      resources: [...this.byCollection].map(([collection, count]) => {
+        const info = this.inventory.resources.get(collection)?.info;
+        return `${info ? `${info.name}.${info.group}` : collection} has ${count} resource instances`;
+      }),
+      finalizers: [...this.byFinalizer].map(([name, count]) => `${name} in ${count} resource instances`),
+    };
+  }
 }
 
 export function finishNamespaceDeletions({ env, inventory, context }: Household): void {
   const { client, views, features } = env;
   const namespaces = views.of<Namespace>('v1', 'namespaces');
-  const deleted = new Set<string>();
+  // Pods go before the policies that restrict them.
+  const goesFirst = (collection: string): boolean => collection === 'pods' && features.has('OrderedNamespaceDeletion');
+  const deleted = new Map<string, { first: Remains; rest: Remains }>();
 
   /** Resolves to the first failure of each resource. */
-  async function deleteAll(namespace: string, resources: readonly Resource[]): Promise<string[]> {
-    const failures = new Map<Resource, string>();
-    const objects = resources.flatMap((resource) =>
-      entriesIn(resource, namespace).map((entry) => ({ resource, entry })),
-    );
+  async function deleteAll({ tally, undeleted }: Remains): Promise<string[]> {
+    await tally.catchUp();
+    const failures = new Map<string, string>();
+    const objects = [...undeleted];
     for (let first = 0; first < objects.length; first += DELETES_AT_ONCE) {
-      const deletes = objects.slice(first, first + DELETES_AT_ONCE).map(async ({ resource, entry }) => {
-        const { apiVersion, name } = resource.info;
-        await client
-          .delete(apiVersion, name, splitKey(entry.key).name, namespace, { propagationPolicy: 'Background' })
-          .catch((error: unknown) => {
-            if (!hasReason(error, 'NotFound')) failures.set(resource, messageOf(error));
-          });
+      const deletes = objects.slice(first, first + DELETES_AT_ONCE).map(async ([id, { collection, key }]) => {
+        const info = inventory.resources.get(collection)?.info;
+        const { name, namespace } = splitKey(key);
+        try {
+          if (info)
+            await client.delete(info.apiVersion, info.name, name, namespace, { propagationPolicy: 'Background' });
+          undeleted.delete(id);
+        } catch (error) {
+          if (!hasReason(error, 'NotFound')) failures.set(collection, messageOf(error));
+        }
       });
       await Promise.all(deletes);
+      await pace.pause();
     }
+    await tally.catchUp();
     return [...failures.values()];
   }
 
   const queue = new WorkQueue('delete a namespace', context, async (name) => {
-    if (!deleted.has(name)) return;
-    const all = [...inventory.resources.values()].filter(({ info }) => info.namespaced);
-    // Pods go before the policies that restrict them.
-    const pods = all.filter(
-      ({ info }) => features.has('OrderedNamespaceDeletion') && info.name === 'pods' && !info.group,
-    );
-    const failures = await deleteAll(name, pods);
-    const hasPods = pods.some((resource) => entriesIn(resource, name).length > 0);
-    if (!hasPods) failures.push(...(await deleteAll(name, all)));
+    const { first, rest } = deleted.get(name) ?? {};
+    if (!first || !rest) return;
+    const failures = await deleteAll(first);
+    if (first.isEmpty) failures.push(...(await deleteAll(rest)));
 
-    const remains = remainsIn(name, hasPods ? pods : all);
+    for (const { tally } of first.isEmpty ? [first, rest] : []) tally.catchUpNow();
+    const remains = (first.isEmpty ? rest : first).obstacles();
     if (remains.resources.length === 0)
       return client.edit<Namespace>('v1', 'namespaces', { name, subresource: 'finalize' }, ({ metadata, spec }) => {
         if (metadata.deletionTimestamp) spec.finalizers = spec.finalizers?.filter((each) => each !== FINALIZER);
@@ -117,10 +154,19 @@ export function finishNamespaceDeletions({ env, inventory, context }: Household)
   namespaces.follow((current, previous) => {
     const name = (current ?? previous)?.metadata.name ?? '';
     if (!current?.metadata.deletionTimestamp || !current.spec.finalizers?.includes(FINALIZER)) deleted.delete(name);
-    else if (deleted.size < deleted.add(name).size) queue.add(name);
+    else if (!deleted.has(name)) {
+      const [first, rest] = [new Remains(inventory), new Remains(inventory)];
+      for (const [collection, resource] of inventory.resources)
+        if (resource.info.namespaced) (goesFirst(collection) ? first : rest).tally.markAll([resource], name);
+      deleted.set(name, { first, rest });
+      queue.add(name);
+    }
   });
-  inventory.onChange(({ key }) => {
-    const { namespace } = splitKey(key);
-    if (deleted.has(namespace)) queue.add(namespace);
+  inventory.onChange((change) => {
+    const { namespace } = splitKey(change.key);
+    const remains = deleted.get(namespace);
+    if (!remains) return;
+    (goesFirst(change.collection) ? remains.first : remains.rest).tally.mark(change);
+    queue.add(namespace);
   });
 }

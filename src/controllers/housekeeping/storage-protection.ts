@@ -1,86 +1,112 @@
 // Takes away the finalizers that admission puts on storage objects, once a deleted one is no longer in use.
+
 import type { PersistentVolume, PersistentVolumeClaim, Pod } from '#catalog/types/core.v1.ts';
-import type { Views } from '../../contracts/views.ts';
 import { volumeClaimsOf } from '../../kinds/pod-references.ts';
 import type { KubeObject } from '../../machinery/object.ts';
 import { metadataOf } from '../../registry/entry-metadata.ts';
-import { splitKey } from '../../registry/repository.ts';
+import { keyOf, splitKey } from '../../registry/repository.ts';
 import { WorkQueue } from '../../registry/work-queue.ts';
 import type { Household } from './index.ts';
+import { entriesIn, type Inventory } from './inventory.ts';
+import { idOf } from './owner-graph.ts';
+import type { Place } from './tally.ts';
 
 interface Protection {
   readonly collection: string;
   readonly finalizer: string;
-  /** The collections whose changes can end its use. */
-  readonly users: readonly string[];
-  isUsed(object: KubeObject, views: Views): boolean;
+  /** One object that uses it, if any does. Only a change to that one can end its use. */
+  userOf(object: KubeObject, inventory: Inventory): Place | undefined;
+}
+
+/** `words` are what the JSON of a user has one of. Looking for them is far quicker than decoding. */
+function findUser<T extends KubeObject>(
+  inventory: Inventory,
+  collection: string,
+  namespace: string | undefined,
+  words: readonly string[],
+  isUser: (object: T) => unknown,
+): Place | undefined {
+  const resource = inventory.resources.get(collection);
+  if (!resource) return undefined;
+  // The last, since objects are deleted in order, and each that goes has the search repeated.
+  const found = entriesIn(resource, namespace).findLast(
+    (entry) =>
+      words.some((word) => entry.bytes.includes(`"${word}"`)) && isUser(resource.repository.decode(entry) as T),
+  );
+  return found && { collection, key: found.key };
 }
 
 const PROTECTIONS: readonly Protection[] = [
   {
     collection: 'persistentvolumeclaims',
     finalizer: 'kubernetes.io/pvc-protection',
-    users: ['pods'],
-    isUsed: ({ metadata: { name = '', namespace } }, views) =>
-      views
-        .of<Pod>('v1', 'pods')
-        .list(namespace)
-        .some((pod) => pod.spec.nodeName && volumeClaimsOf(pod).has(name)),
+    userOf: ({ metadata: { name = '', namespace } }, inventory) =>
+      findUser<Pod>(
+        inventory,
+        'pods',
+        namespace,
+        [name, 'ephemeral'],
+        (pod) => pod.spec.nodeName && volumeClaimsOf(pod).has(name),
+      ),
   },
   {
     collection: 'persistentvolumes',
     finalizer: 'kubernetes.io/pv-protection',
-    users: ['persistentvolumeclaims'],
     // Nothing here moves a volume from Bound to Released, so its claim is asked.
-    isUsed(volume, views) {
+    userOf(volume, inventory) {
       const { spec, status } = volume as PersistentVolume;
-      return (
-        status.phase === 'Bound' &&
-        views.of('v1', 'persistentvolumeclaims').has(spec.claimRef?.name ?? '', spec.claimRef?.namespace)
-      );
+      const claim = {
+        collection: 'persistentvolumeclaims',
+        key: keyOf(spec.claimRef?.name ?? '', spec.claimRef?.namespace),
+      };
+      const exists = inventory.resources.get(claim.collection)?.repository.collection.get(claim.key);
+      return status.phase === 'Bound' && exists ? claim : undefined;
     },
   },
   {
     collection: 'volumeattributesclasses',
     finalizer: 'kubernetes.io/vac-protection',
-    users: ['persistentvolumes', 'persistentvolumeclaims'],
-    isUsed({ metadata: { name } }, views) {
-      const ofVolumes = views
-        .of<PersistentVolume>('v1', 'persistentvolumes')
-        .list()
-        .map(({ spec }) => spec.volumeAttributesClassName);
-      const ofClaims = views
-        .of<PersistentVolumeClaim>('v1', 'persistentvolumeclaims')
-        .list()
-        .flatMap(({ spec, status }) => [
+    userOf: ({ metadata: { name = '' } }, inventory) =>
+      findUser<PersistentVolume>(
+        inventory,
+        'persistentvolumes',
+        '',
+        [name],
+        ({ spec }) => spec.volumeAttributesClassName === name,
+      ) ??
+      findUser<PersistentVolumeClaim>(inventory, 'persistentvolumeclaims', '', [name], ({ spec, status }) =>
+        [
           spec.volumeAttributesClassName,
           status.currentVolumeAttributesClassName,
           status.modifyVolumeStatus?.targetVolumeAttributesClassName,
-        ]);
-      return [...ofVolumes, ...ofClaims].includes(name);
-    },
+        ].includes(name),
+      ),
   },
 ];
 
 export function releaseUnusedStorage({ env, inventory, context }: Household): void {
-  for (const { collection: own, finalizer, users, isUsed } of PROTECTIONS) {
-    const held = new Set<string>();
+  for (const { collection: own, finalizer, userOf } of PROTECTIONS) {
+    /** By a user's id, the keys of the deleted objects that wait for it to change. */
+    const waiting = new Map<string, Set<string>>();
     const queue = new WorkQueue(`remove ${finalizer}`, context, async (key) => {
       const { info, repository } = inventory.resources.get(own) ?? {};
       const { name, namespace } = splitKey(key);
       const object = repository?.get(name, namespace);
-      if (!info || !object || isUsed(object, env.views)) return;
+      if (!info || !object?.metadata.deletionTimestamp) return;
+      const user = userOf(object, inventory);
+      if (user) return void waiting.set(idOf(user), (waiting.get(idOf(user)) ?? new Set()).add(key));
       await env.client.edit(info.apiVersion, info.name, { name, namespace }, ({ metadata }) => {
         if (metadata.deletionTimestamp) metadata.finalizers = metadata.finalizers?.filter((each) => each !== finalizer);
       });
     });
-    inventory.onChange(({ collection, key, current }) => {
-      if (users.includes(collection)) for (const each of held) queue.add(each);
-      if (collection !== own) return;
-      const metadata = current && metadataOf(current);
-      if (!metadata?.deletionTimestamp || !metadata.finalizers?.includes(finalizer)) return void held.delete(key);
-      held.add(key);
-      queue.add(key);
+    inventory.onChange((change) => {
+      const { collection, key, current } = change;
+      if (waiting.size > 0) {
+        for (const each of waiting.get(idOf(change)) ?? []) queue.add(each);
+        waiting.delete(idOf(change));
+      }
+      const metadata = collection === own && current ? metadataOf(current) : undefined;
+      if (metadata?.deletionTimestamp && metadata.finalizers?.includes(finalizer)) queue.add(key);
     });
   }
 }

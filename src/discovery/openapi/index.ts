@@ -7,6 +7,7 @@ import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
 import type { Json } from '../../machinery/json/value.ts';
 import { compareText } from '../../machinery/text-order.ts';
+import type { ServedForms } from '../../registry/served-forms.ts';
 import { paceOf } from '../../turns/pace.ts';
 import { type Encoding, type Heading, type Tables, V2_JSON, V3_JSON } from './encoding.ts';
 import { entriesOf, isCustom, isRemote, type Section, type Table } from './sections.ts';
@@ -63,6 +64,7 @@ export class OpenApi {
     private readonly catalog: Catalog,
     private readonly resources: Resources,
     gitVersion: string,
+    private readonly servedForms?: ServedForms,
   ) {
     const release = catalog.release.version;
     const { version } = createRequire(import.meta.url)('#package') as { version: string };
@@ -176,6 +178,10 @@ export class OpenApi {
       entries.push({ table, name, bytes: await encoding.entry(table, name, value, this.pace) });
       await this.pace.pause();
     }
+    this.servedForms?.addDocument(
+      entries,
+      entries.reduce((sum, { bytes }) => sum + bytes.length, 0),
+    );
     return entries;
   }
 
@@ -188,7 +194,9 @@ export class OpenApi {
       last = entry;
     }
     await this.pace.pause();
-    return Buffer.concat(await encoding.document(heading, tables, this.pace));
+    const bytes = Buffer.concat(await encoding.document(heading, tables, this.pace));
+    this.servedForms?.addDocument(bytes, bytes.length);
+    return bytes;
   }
 }
 

@@ -2,9 +2,10 @@ import type { Writable } from 'node:stream';
 import { isWebSocket } from '../../http/websocket-request.ts';
 import { StatusError } from '../../machinery/errors/status-error.ts';
 import { MAX_TIMER_MS } from '../../machinery/time.ts';
-import { parseRevision, reachRevision } from '../../registry/revisions.ts';
+import { parseRevision } from '../../registry/revisions.ts';
 import { Selection } from '../../registry/selection.ts';
-import { selectedNow, tooOldToWatch } from '../../registry/verbs/watch.ts';
+import { list } from '../../registry/verbs/list.ts';
+import { tooOldToWatch } from '../../registry/verbs/watch.ts';
 import type { Api } from '../api.ts';
 import { type ListOptions, listOptions } from '../options.ts';
 import { Presenter } from '../presenter.ts';
@@ -35,14 +36,17 @@ export async function handleWatch({ api, request, target, namespace, name }: Rou
   const selection = isCostly ? new Selection(resource, namespace) : options.selection;
   const narrower = isCostly ? options.selection : undefined;
 
+  let start = resumes ? asked : collection.store.revision;
   let stream: WatchStream;
   try {
-    if (withInitial) await Promise.all([reachRevision(collection.store, asked), resource.index.prepare(selection)]);
+    const initial = withInitial
+      ? await list(api.registry, resource, { selection, resourceVersion: String(asked) }, request)
+      : undefined;
+    if (initial) start = Number(initial.metadata.resourceVersion);
     const recalling = resumes && collection.history.require(asked);
     if (recalling) await recalling;
     if (sink.destroyed) return;
-    const initial = withInitial ? selectedNow(resource, selection) : [];
-    const queue = new WatchQueue(collection, options.selection.range, resumes ? asked : collection.store.revision);
+    const queue = new WatchQueue(collection, options.selection.range, start);
     api.watchQuota.admitResumed(request, options.selection, queue);
     stream = new WatchStream({
       selection,
@@ -54,7 +58,7 @@ export async function handleWatch({ api, request, target, namespace, name }: Rou
       context: request,
       abort: () => exchange.abort(),
     });
-    stream.startWith(initial);
+    stream.startWith(initial?.entries ?? []);
   } catch (error) {
     const refusal = tooOldToWatch(error, asked);
     if (!(refusal instanceof StatusError)) throw refusal;

@@ -4,23 +4,16 @@ import { type Check, joinMessages } from '../../machinery/validation/check.ts';
 import { dns1035Label, type Format } from '../../machinery/validation/formats.ts';
 import { kindProblem } from '../schema/check-structure.ts';
 import type { Finding } from './conditions.ts';
+import type { GroupNames } from './group-names.ts';
 
 type Names = CustomResourceDefinitionNames;
-
-const resourceNames = ({ plural, singular, shortNames = [] }: Names): (string | undefined)[] => [
-  plural,
-  singular,
-  ...shortNames,
-];
 
 /** Gives a definition each name that it asks for and that is free in its group. A name that it holds, it keeps in that role. */
 export function acceptNames(
   asked: Names,
   held: Names,
-  others: readonly Names[],
+  { resources, kinds }: GroupNames,
 ): { accepted: Names; finding: Finding } {
-  const resources = new Set([held, ...others].flatMap(resourceNames));
-  const kinds = new Set([held, ...others].flatMap(({ kind, listKind }) => [kind, listKind]));
   const accepted = { ...held, categories: asked.categories };
   let finding: Finding = {
     type: 'NamesAccepted',
@@ -31,7 +24,7 @@ export function acceptNames(
 
   function claim<Field extends keyof Names>(
     field: Field,
-    taken: ReadonlySet<string | undefined>,
+    taken: ReadonlyMap<string | undefined, number>,
     reason: string,
   ): void {
     const own = new Set([held[field]].flat());

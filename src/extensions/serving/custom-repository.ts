@@ -8,6 +8,7 @@ import type { JsonObject } from '../../machinery/json/value.ts';
 import { asJson, asObject, type Eventually, type KubeObject } from '../../machinery/object.ts';
 import { metadataOf } from '../../registry/entry-metadata.ts';
 import { Repository, type RepositoryOptions } from '../../registry/repository.ts';
+import type { ServedForms } from '../../registry/served-forms.ts';
 import type { Entry, Summary } from '../../storage/entry.ts';
 import type { Pace } from '../../turns/pace.ts';
 import { asSent } from '../schema/as-sent.ts';
@@ -19,18 +20,22 @@ const parse = ({ bytes }: Entry): JsonObject => parseOwnJson(bytes.toString()) a
 
 /**
  * A custom kind's objects in one of its versions. An entry may have been stored in another version, or under an older
- * schema, so what clients get is made from it once and kept for as long as both the entry and this generation live.
+ * schema, so what clients get is made from it, and kept within the budget for served bytes.
  */
 export class CustomRepository extends Repository {
   override readonly readsMayWait: boolean;
   protected override readonly servesStoredBytes = false;
-  private readonly served = new WeakMap<Entry, Buffer>();
+  private readonly servedAsIs = new WeakSet<Entry>();
+  /** What the budget has no room for lasts while a reader holds the entries that it was prefetched with. */
+  private readonly unkept = new WeakMap<Entry, WeakRef<Buffer>>();
+  private readonly held = new WeakMap<readonly Entry[], Buffer[]>();
   private readonly fields = new WeakMap<Entry, Summary['fields']>();
 
   constructor(
     options: RepositoryOptions,
     private readonly kind: CustomKind,
     private readonly apiVersion: string,
+    private readonly forms: ServedForms,
   ) {
     super(options);
     this.readsMayWait = kind.webhook !== undefined;
@@ -40,13 +45,17 @@ export class CustomRepository extends Repository {
     const known = this.known(entry);
     if (known) return known;
     const stored = this.kind.refresh(parse(entry));
-    if (this.kind.needsWebhook(stored, this.apiVersion)) throw new NotYet((signal) => this.fetch([entry], signal));
+    if (this.kind.needsWebhook(stored, this.apiVersion)) throw new NotYet((signal) => this.fetch([entry], [], signal));
     return this.keep(entry, this.kind.relabel(stored, this.apiVersion));
   }
 
   override prefetch(entries: readonly Entry[], context: Context): Promise<void> | undefined {
-    const missing = this.readsMayWait ? entries.filter((entry) => !this.known(entry)) : [];
-    return missing.length > 0 ? this.fetch(missing, context.signal, context.pace) : undefined;
+    if (!this.readsMayWait) return undefined;
+    const made = entries.map((entry) => this.known(entry));
+    const missing = entries.filter((_, index) => !made[index]);
+    const held = made.filter((bytes) => bytes !== undefined);
+    this.held.set(entries, held);
+    return missing.length > 0 ? this.fetch(missing, held, context.signal, context.pace) : undefined;
   }
 
   override labelsOf(entry: Entry): Summary['labels'] {
@@ -95,24 +104,27 @@ export class CustomRepository extends Repository {
   private readonly token = {};
 
   private known(entry: Entry): Buffer | undefined {
-    return entry.summary?.servedAsIsBy === this.token ? entry.bytes : this.served.get(entry);
+    if (entry.summary?.servedAsIsBy === this.token || this.servedAsIs.has(entry)) return entry.bytes;
+    return (this.forms.get(entry, this.token) as Buffer | undefined) ?? this.unkept.get(entry)?.deref();
   }
 
   private keep(entry: Entry, object: JsonObject): Buffer {
     const made = this.toJson(asObject(object));
-    const bytes = made.equals(entry.bytes) ? entry.bytes : made;
-    this.served.set(entry, bytes);
-    return bytes;
+    if (made.equals(entry.bytes)) this.servedAsIs.add(entry);
+    else this.forms.addRead(this.collection, entry, this.token, made);
+    // Even what is kept may be dropped before its reader comes to it.
+    if (this.readsMayWait) this.unkept.set(entry, new WeakRef(made));
+    return this.known(entry) ?? made;
   }
 
-  private async fetch(entries: readonly Entry[], signal: AbortSignal, pace?: Pace): Promise<void> {
+  private async fetch(entries: readonly Entry[], held: Buffer[], signal: AbortSignal, pace?: Pace): Promise<void> {
     let batch: { entry: Entry; object: JsonObject }[] = [];
     let bytes = 0;
     for (const [index, entry] of entries.entries()) {
       if (pace?.hasTime() === false) await pace.nextTurn();
       const object = this.kind.refresh(parse(entry));
       if (this.kind.needsWebhook(object, this.apiVersion)) batch.push({ entry, object });
-      else this.keep(entry, object);
+      else held.push(this.keep(entry, object));
       bytes += entry.bytes.length;
       if (bytes < BYTES_PER_CONVERSION && index < entries.length - 1) continue;
       const converted =
@@ -123,7 +135,7 @@ export class CustomRepository extends Repository {
               signal,
             )
           : [];
-      for (const [at, each] of batch.entries()) this.keep(each.entry, converted[at] ?? {});
+      for (const [at, each] of batch.entries()) held.push(this.keep(each.entry, converted[at] ?? {}));
       [batch, bytes] = [[], 0];
     }
   }

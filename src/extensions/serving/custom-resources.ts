@@ -1,4 +1,5 @@
 // A definition becomes a Resource for each of its versions.
+
 import type { CustomResourceDefinition, CustomResourceDefinitionVersion } from '#catalog/types/apiextensions.v1.ts';
 import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import type { SubresourceFacts } from '../../machinery/catalog/format.ts';
@@ -8,6 +9,7 @@ import type { OtherVersion } from '../../machinery/ownership/field-manager.ts';
 import { compareVersions } from '../../machinery/version-order.ts';
 import type { Write } from '../../registry/definition.ts';
 import { Resource } from '../../registry/resource.ts';
+import type { ServedForms } from '../../registry/served-forms.ts';
 import type { Store } from '../../storage/store.ts';
 import type { WebhookCaller } from '../../webhooks/caller.ts';
 import type { Toolkit } from '../toolkit.ts';
@@ -21,6 +23,7 @@ const SUBRESOURCE_VERBS = ['get', 'patch', 'update'];
 export interface Surroundings {
   readonly catalog: Catalog;
   readonly store: Store;
+  readonly servedForms: ServedForms;
   readonly toolkit: Toolkit;
   readonly caller: WebhookCaller;
   load(): CustomResourceDefinition;
@@ -135,6 +138,7 @@ function resourceOf(
       { collection, apiVersion, kind: names.kind, schema: () => kind.schema(apiVersion), fields: definition.fields },
       kind,
       apiVersion,
+      around.servedForms,
     ),
     catalog,
     otherVersion,

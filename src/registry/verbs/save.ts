@@ -42,7 +42,7 @@ export async function save(
   const entry = changes?.find((change) => change.key === key && change.collection === collection.name)?.current;
   if (!entry) return undefined;
   if (isConverted || isUnpruned) {
-    await repository.prefetch([entry]);
+    await repository.prefetch([entry], attempt.context);
     return { object: repository.decode(entry), entry, created: !old };
   }
   metadata.resourceVersion = String(entry.revision);

@@ -20,6 +20,8 @@ export class StoredBitmap {
   private readonly bytes: Buffer;
   private readonly view: View<RangeAllocation>;
   private readonly stored: RangeAllocation | undefined;
+  /** By offset, whether it was taken or given back. Absent once the whole must be unchanged at the commit. */
+  private changes: Map<number, boolean> | undefined = new Map();
 
   constructor(
     views: Views,
@@ -28,12 +30,10 @@ export class StoredBitmap {
   ) {
     this.bytes = Buffer.alloc(Math.ceil(shape.size / 8));
     this.view = views.hidden('ranges', 'v1', 'RangeAllocation');
-    this.stored = transaction.read(this.view, shape.name);
+    this.stored = this.view.get(shape.name);
     this.isNew = this.stored?.range !== shape.range;
-    if (this.isNew) return;
-    Buffer.from(this.stored?.data ?? '', 'base64')
-      .reverse()
-      .copy(this.bytes);
+    if (this.isNew) this.dependOnAll();
+    else this.load(this.stored);
   }
 
   covers(offset: number): boolean {
@@ -47,9 +47,11 @@ export class StoredBitmap {
   set(offset: number, isHeld: boolean): void {
     if (!this.covers(offset) || this.has(offset) === isHeld) return;
     this.bytes.writeUInt8(this.bytes.readUInt8(offset >> 3) ^ (1 << (offset & 7)), offset >> 3);
+    if (!this.changes?.delete(offset)) this.changes?.set(offset, isHeld);
   }
 
   *held(): Generator<number> {
+    this.dependOnAll();
     for (let index = 0; index < this.bytes.length; index++) {
       if (this.bytes[index] === 0) continue;
       for (let offset = index * 8; offset < index * 8 + 8; offset++) if (this.has(offset)) yield offset;
@@ -62,12 +64,42 @@ export class StoredBitmap {
   }
 
   save(): void {
-    const used = this.bytes.subarray(0, this.bytes.findLastIndex((byte) => byte !== 0) + 1);
-    const data = Buffer.from(used).reverse().toString('base64');
-    const { stored } = this;
+    const { stored, changes, transaction, view } = this;
     const { name, range } = this.shape;
-    if (stored?.range === range && (stored.data ?? '') === data) return;
-    this.transaction.put(this.view, { metadata: stored?.metadata ?? {}, range, data }, { key: name });
+    if (changes?.size) transaction.amend(view, name, '', (current) => this.repeat(changes, current));
+    else if (!changes && (stored?.range !== range || (stored.data ?? '') !== this.data))
+      transaction.put(view, { metadata: stored?.metadata ?? {}, range, data: this.data }, { key: name });
+  }
+
+  private get data(): string {
+    const used = this.bytes.subarray(0, this.bytes.findLastIndex((byte) => byte !== 0) + 1);
+    return Buffer.from(used).reverse().toString('base64');
+  }
+
+  private load(stored: RangeAllocation | undefined): void {
+    Buffer.from(stored?.data ?? '', 'base64')
+      .reverse()
+      .copy(this.bytes.fill(0));
+  }
+
+  private dependOnAll(): void {
+    this.transaction.read(this.view, this.shape.name);
+    this.changes = undefined;
+  }
+
+  /** Others may have taken other offsets meanwhile, which is no reason to call webhooks again. */
+  private repeat(
+    changes: ReadonlyMap<number, boolean>,
+    current: RangeAllocation | undefined,
+  ): RangeAllocation | 'retry' {
+    if (current?.range !== this.shape.range) return 'retry';
+    this.changes = undefined;
+    this.load(current);
+    for (const [offset, isHeld] of changes) {
+      if (isHeld && this.has(offset)) return 'retry';
+      this.set(offset, isHeld);
+    }
+    return { ...current, data: this.data };
   }
 
   private findAmong(first: number, count: number): number | undefined {

@@ -8,7 +8,7 @@ const [FIRST, SECOND] = [{}, {}];
 function setUp() {
   const memory = new Memory({ revision: Infinity }, {});
   const collection = memory.collection('things');
-  const forms = new ServedForms({ bytesLeft: 100 }, { bytesLeft: 50 }, 1000);
+  const forms = new ServedForms(100, 1000);
   function write(key) {
     const revision = memory.revision + 1;
     const current = new Entry(key, revision, Buffer.alloc(1), 0);
@@ -46,21 +46,30 @@ test('nothing is kept for an entry that has already been replaced', () => {
 
 test('a write makes nothing that there is no room for', () => {
   const { write, addWritten } = setUp();
-  const make = vi.fn(() => new Uint8Array(50));
+  const make = vi.fn(() => new Uint8Array(100));
   for (const key of ['a', 'b', 'a']) addWritten(write(key), make);
   expect(make).toHaveBeenCalledTimes(2);
 });
 
-test('what reads made is dropped once their budget has long been full', () => {
+test('all is dropped once the budget has long been full', () => {
   vi.useFakeTimers();
-  const { forms, write, add, addWritten } = setUp();
-  const entries = ['early', 'late', 'written'].map(write);
+  const { forms, write, add } = setUp();
+  const entries = ['early', 'late'].map(write);
   const kept = () => entries.map((entry) => forms.get(entry, FIRST)?.length);
   add(entries[0], FIRST, 100);
   add(entries[1], FIRST, 2);
-  addWritten(entries[2], () => new Uint8Array(3));
-  expect(kept()).toEqual([100, undefined, 3]);
+  expect(kept()).toEqual([100, undefined]);
   vi.advanceTimersByTime(1000);
   add(entries[1], FIRST, 2);
-  expect(kept()).toEqual([undefined, 2, 3]);
+  expect(kept()).toEqual([undefined, 2]);
+});
+
+test('a document draws on the same budget, and pushes objects out', () => {
+  const { forms, write, add } = setUp();
+  const [a, b, c] = [...'abc'].map(write);
+  add(a, FIRST, 60);
+  forms.addDocument(SECOND, 70);
+  add(b, FIRST, 30);
+  add(c, FIRST, 1);
+  expect([a, b, c].map((entry) => forms.get(entry, FIRST)?.length)).toEqual([undefined, 30, undefined]);
 });
