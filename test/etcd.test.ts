@@ -1,7 +1,7 @@
-import { cpSync, rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { compact, range } from '../src/storage/etcd/protocol.ts';
+import { range } from '../src/storage/etcd/protocol.ts';
 import { DEFINITIONS, definitionOf } from './support/definition.ts';
 import { freePorts, lacksEtcd, onEtcd, serverOn, soon, startEtcd } from './support/etcd.ts';
 import { pki, scratchFolder } from './support/server.ts';
@@ -133,100 +133,5 @@ describe.skipIf(lacksEtcd)('on etcd (skipped without an etcd on the PATH)', () =
     await expect(serverOn({ ...onEtcd(etcd, { client: { certificate, key } }), patienceMs: 500 })).rejects.toThrow(
       /^cannot use etcd: https:.*certificate/,
     );
-  });
-});
-
-describe.skipIf(lacksEtcd)('when etcd fails', () => {
-  const QUICK = { readyTimeoutMs: 300, healthTimeoutMs: 300 };
-  const isReady = async (api) => expect((await api.get('/readyz')).text).toBe('ok');
-
-  test.each([
-    ['is down', 1, [0], /ECONNREFUSED|connection/],
-    ['has no leader', 3, [1, 2], /no leader|ECONNREFUSED|deadline/],
-  ])('while it %s, requests time out and readyz says why, and afterwards all goes on', async (_, size, lost, why) => {
-    const etcd = await startEtcd({ size });
-    const api = await serverOn(onEtcd(etcd, QUICK));
-    const { metadata } = await api.must.post(MAPS, named('before'));
-    const watch = await api.watch(`${MAPS}?resourceVersion=${metadata.resourceVersion}`);
-    for (const index of lost) await etcd.members[index].kill();
-
-    const refused = await Promise.all([api.post(`${MAPS}?timeout=1s`, named('during')), api.get(`${MAPS}?timeout=1s`)]);
-    expect(refused.map(({ body }) => [body.code, body.reason])).toEqual(Array(2).fill([504, 'Timeout']));
-    expect((await api.get('/readyz')).text).toContain('[-]etcd-readiness failed');
-    await eventually(async () => expect((await api.get('/readyz/etcd')).text).toMatch(why));
-    expect((await api.must.get(`${MAPS}?resourceVersion=0`)).items).toHaveLength(1);
-
-    for (const index of lost) etcd.members[index].start();
-    await eventually(() => isReady(api));
-    await api.must.post(MAPS, named('after'));
-    expect(await watch.take(1)).toMatchObject([{ type: 'ADDED', object: named('after') }]);
-  });
-
-  test('out of space, writes fail with its words, and reads and deletes go on', async () => {
-    const etcd = await startEtcd({ flags: ['--quota-backend-bytes=4000000'] });
-    const api = await serverOn(onEtcd(etcd));
-    const fill = (index) => api.post(MAPS, named(`m${index}`, { data: { a: 'x'.repeat(500_000) } }));
-    let answer = await fill(0);
-    for (let index = 1; answer.status === 201; index++) answer = await fill(index);
-    expect([answer.status, answer.body.message]).toEqual([500, 'etcdserver: mvcc: database space exceeded']);
-    await eventually(async () => expect((await api.get('/readyz/etcd-readiness')).text).toContain('NOSPACE'));
-    expect([(await api.get(`${MAPS}/m0`)).status, (await api.delete(`${MAPS}/m0`)).status]).toEqual([200, 200]);
-  });
-
-  test('a write whose answer is lost is not sent again', async () => {
-    const etcd = await startEtcd();
-    const link = await severedLink(etcd.urls[0]);
-    const api = await serverOn(onEtcd({ urls: [link.url] }));
-    await api.must.post(MAPS, { metadata: { name: 'a', finalizers: ['example.com/first'] } });
-    link.severAfter('example.com/once');
-    const append = [{ op: 'add', path: '/metadata/finalizers/-', value: 'example.com/once' }];
-    expect((await api.patch(`${MAPS}/a`, append, 'json')).status).toBe(500);
-    await eventually(async () =>
-      expect((await api.must.get(`${MAPS}/a`)).metadata.finalizers).toEqual(['example.com/first', 'example.com/once']),
-    );
-  });
-
-  test('after missing compacted changes, views are rebuilt and watches get 410', async () => {
-    const etcd = await startEtcd();
-    const link = await severedLink(etcd.urls[0]);
-    const [direct, cutOff] = [await serverOn(onEtcd(etcd)), await serverOn(onEtcd({ urls: [link.url] }))];
-    const BINDINGS = '/apis/rbac.authorization.k8s.io/v1/clusterrolebindings';
-    await direct.must.post(
-      BINDINGS,
-      named('b', {
-        roleRef: { kind: 'ClusterRole', name: 'cluster-admin' },
-        subjects: [{ kind: 'User', name: 'ann' }],
-      }),
-    );
-    const watch = await cutOff.watch(MAPS);
-    const ann = await cutOff.asUser('ann');
-    expect((await ann.get(MAPS)).status).toBe(200);
-
-    link.sever();
-    await direct.must.delete(`${BINDINGS}/b`);
-    const { metadata } = await direct.must.post(MAPS, named('a'));
-    await etcd.client.write(compact(Number(metadata.resourceVersion)), soon());
-    link.mend();
-    expect(await watch.take()).toMatchObject([{ type: 'ERROR', object: { code: 410 } }]);
-    expect([(await ann.get(MAPS)).status, (await cutOff.must.get(MAPS)).items.length]).toEqual([403, 1]);
-  });
-
-  test('after a restore from an older copy, what was lost is gone here too', async () => {
-    const etcd = await startEtcd();
-    const [member] = etcd.members;
-    const api = await serverOn(onEtcd(etcd));
-    await api.must.post(MAPS, named('kept'));
-    await member.kill();
-    cpSync(member.dataDir, `${member.dataDir}.copy`, { recursive: true });
-    member.start();
-    for (let index = 0; index < 10; index++) await eventually(() => api.must.post(MAPS, named(`lost${index}`)));
-    const watch = await api.watch(`${MAPS}?fieldSelector=metadata.name=none`);
-    await member.kill();
-    rmSync(member.dataDir, { recursive: true });
-    cpSync(`${member.dataDir}.copy`, member.dataDir, { recursive: true });
-    member.start();
-    expect((await api.must.get(MAPS)).items).toMatchObject([named('kept')]);
-    expect(await watch.take()).toMatchObject([{ type: 'ERROR', object: { code: 410 } }]);
-    await api.must.post(MAPS, named('lost0'));
   });
 });

@@ -82,6 +82,50 @@ describe.skipIf(lacksEtcd)('keelson migrate (skipped without an etcd on the PATH
     expect((await again.get('/registry/events/default/e')).lease).not.toBe(0n);
   });
 
+  test.each([
+    ['is behind the folder', 0, false],
+    ['is ahead of the folder', 400, false],
+    ['can never reach the folder', 0, true],
+  ])('no watch resumes across a move, where etcd %s', async (_, earlierWrites, hasMovedBefore) => {
+    const root = scratchFolder();
+    const etcd = await startEtcd();
+    const move = (to, name, prefix) =>
+      expect(
+        run(
+          'migrate',
+          `--to=${to}`,
+          `--data-dir=${root}/${name}`,
+          `--etcd-servers=${etcd.urls}`,
+          `--etcd-prefix=${prefix}`,
+        ).status,
+      ).toBe(0);
+    /** Resolves to a version in the server's history. */
+    async function use(storage, refused) {
+      const api = await serverOn(storage);
+      for (const version of refused) {
+        const watch = await api.watch(`${LISTS[1]}?resourceVersion=${version}`);
+        expect(await watch.take(1)).toMatchObject([{ type: 'ERROR', object: { code: 410 } }]);
+      }
+      const { metadata } = await api.must.get(LISTS[1]);
+      await api.must.post(LISTS[1], { metadata: { generateName: 'a' } });
+      const watch = await api.watch(`${LISTS[1]}?resourceVersion=${metadata.resourceVersion}`);
+      expect(await watch.take(1)).toMatchObject([{ type: 'ADDED' }]);
+      await api.stop();
+      return metadata.resourceVersion;
+    }
+
+    await Promise.all(Array.from({ length: earlierWrites }, () => etcd.put('/elsewhere', '')));
+    let version = await use(hasMovedBefore ? onEtcd(etcd, { prefix: 'first' }) : { dataDir: `${root}/a` }, []);
+    if (hasMovedBefore) {
+      move('data-dir', 'a', 'first');
+      version = await use({ dataDir: `${root}/a` }, [version]);
+    }
+    move('etcd', 'a', 'registry');
+    version = await use(onEtcd(etcd), [version]);
+    move('data-dir', 'b', 'registry');
+    await use({ dataDir: `${root}/b` }, [version, Number(version) + 100_000]);
+  });
+
   test('a target that holds data is refused', async () => {
     const { dataDir, etcd, migrate } = await filledFolder();
     await etcd.put('/registry/pods/a/b', 'theirs');

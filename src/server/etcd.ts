@@ -8,7 +8,8 @@ import { EtcdCodec } from '../registry/etcd-codec.ts';
 import { EtcdClient } from '../storage/etcd/client.ts';
 import { EtcdStore, type EtcdStoreOptions } from '../storage/etcd/etcd-store.ts';
 import { UNFINISHED_MIGRATION } from '../storage/etcd/keys.ts';
-import { status } from '../storage/etcd/protocol.ts';
+import { type Status, status } from '../storage/etcd/protocol.ts';
+import { GrpcError } from '../storage/grpc/connection.ts';
 import { SplitStore } from '../storage/split-store.ts';
 import type { Store } from '../storage/store.ts';
 import type { Transformer } from '../storage/transformer.ts';
@@ -21,6 +22,8 @@ import { resourceFinder } from './stored-resources.ts';
 
 /** Before this, a watch could report progress ahead of its events, and a consistent read would miss them. */
 const OLDEST_ETCD = '3.5.13';
+/** After so many entries in etcd's log, every client from before a restore has long been back. */
+const RESTORE_FORGOTTEN_AFTER = 1_000_000;
 /** A Service and its addresses must commit together. */
 const INSEPARABLE = ['services/specs', 'ipaddresses'];
 
@@ -50,11 +53,22 @@ export interface EtcdContext {
 export const etcdCodec = (catalog: Catalog, { media }: EtcdOptions): EtcdCodec =>
   new EtcdCodec(catalog, allDefinitions(), media);
 
+/** `undefined` if it is refused, as etcd 3.6.0 to 3.6.11 do to every user but root. */
+const statusOf = (client: EtcdClient, deadline: number): Promise<Status | undefined> =>
+  client.read(status(), deadline).catch((error: unknown) => {
+    if (!(error instanceof GrpcError) || error.isPassing) throw error;
+    return undefined;
+  });
+
+/** Each revision takes an entry in etcd's log, and a restore starts that log anew. */
+const wasLatelyRestored = ({ raftIndex, revision }: Status): boolean =>
+  raftIndex < Math.min(revision, RESTORE_FORGOTTEN_AFTER);
+
 /** Throws a StartError unless a recent enough etcd answers. */
 export async function connectEtcd(
   { servers, ca, client: identity }: EtcdOptions,
   { log, deadline }: Pick<EtcdContext, 'log' | 'deadline'>,
-): Promise<EtcdClient> {
+): Promise<{ client: EtcdClient; mayBeRestored: boolean }> {
   const tls = (): Tls => ({
     ...(identity && readKeyPair(identity, 'etcd client')),
     authorities: ca && readCertificates(ca, "etcd's CA"),
@@ -62,10 +76,10 @@ export async function connectEtcd(
   tls();
   const client = new EtcdClient({ servers, tls }, log);
   try {
-    const { version } = await client.read(status(), deadline);
-    if (version.localeCompare(OLDEST_ETCD, 'en', { numeric: true }) < 0)
-      throw new Error(`it is version ${version}, and keelson needs ${OLDEST_ETCD} or later`);
-    return client;
+    const found = await statusOf(client, deadline);
+    if (found && found.version.localeCompare(OLDEST_ETCD, 'en', { numeric: true }) < 0)
+      throw new Error(`it is version ${found.version}, and keelson needs ${OLDEST_ETCD} or later`);
+    return { client, mayBeRestored: !found || wasLatelyRestored(found) };
   } catch (error) {
     client.close();
     throw new StartError(`cannot use etcd: ${client.problem ?? messageOf(error)}`);
@@ -106,8 +120,8 @@ export async function openEtcd(options: EtcdOptions, context: EtcdContext): Prom
   async function storeAt(servers: readonly string[]): Promise<EtcdStore> {
     const known = stores.get(servers.join());
     if (known) return known;
-    const client = await connectEtcd({ ...options, servers }, context);
-    const store = await EtcdStore.open({ ...context, client, codec, prefix, leaseReuseMs, timer }).catch(
+    const { client, mayBeRestored } = await connectEtcd({ ...options, servers }, context);
+    const store = await EtcdStore.open({ ...context, client, codec, prefix, leaseReuseMs, timer, mayBeRestored }).catch(
       (error: unknown) => {
         client.close();
         throw new StartError(`cannot read etcd: ${messageOf(error)}`);
@@ -128,8 +142,8 @@ export async function openEtcd(options: EtcdOptions, context: EtcdContext): Prom
       const suffix = index > 0 ? `-${index - 1}` : '';
       const name = index > 0 ? 'etcd-override' : 'etcd';
       return [
-        { name: `${name}${suffix}`, problem: () => store.check(healthTimeoutMs, false) },
-        { name: `${name}-readiness${suffix}`, probes: ['readyz'], problem: () => store.check(readyTimeoutMs, true) },
+        { name: `${name}${suffix}`, problem: () => store.check(healthTimeoutMs) },
+        { name: `${name}-readiness${suffix}`, probes: ['readyz'], problem: () => store.check(readyTimeoutMs) },
       ];
     });
     return { store: others.size > 0 ? new SplitStore(main, others) : main, health, metrics };

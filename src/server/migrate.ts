@@ -4,6 +4,7 @@ import { StartError } from '../machinery/errors/start-error.ts';
 import { parseOwnJson } from '../machinery/json/parse.ts';
 import type { JsonObject } from '../machinery/json/value.ts';
 import { asObject } from '../machinery/object.ts';
+import { revisionAfterRestore } from '../storage/backup/restore-backup.ts';
 import { fillFolder, type StoredObject } from '../storage/embedded/fill-folder.ts';
 import { requireData } from '../storage/embedded/folder.ts';
 import type { Entry } from '../storage/entry.ts';
@@ -11,6 +12,7 @@ import type { EtcdClient } from '../storage/etcd/client.ts';
 import { type EtcdValue, fillEtcd } from '../storage/etcd/fill-etcd.ts';
 import { Keys, UNFINISHED_MIGRATION } from '../storage/etcd/keys.ts';
 import { secondsLeft } from '../storage/etcd/protocol.ts';
+import { REWRITE_MARK } from '../storage/etcd/rewrite-mark.ts';
 import { scan } from '../storage/etcd/scan.ts';
 import { Values } from '../storage/etcd/values.ts';
 import { DEFAULT_PREFIX, noEncryption } from '../storage/transformer.ts';
@@ -35,7 +37,7 @@ async function withEtcd<T>(
 ): Promise<T> {
   const { etcd, catalog, transformer = noEncryption } = migration;
   const keys = new Keys(etcd.prefix ?? DEFAULT_PREFIX);
-  const client = await connectEtcd(etcd, migration);
+  const { client } = await connectEtcd(etcd, migration);
   return work(client, keys, new Values(keys, etcdCodec(catalog, etcd), transformer)).finally(() => client.close());
 }
 
@@ -57,9 +59,9 @@ export async function migrateToEtcd(migration: Migration): Promise<Outcome> {
     moved += written;
     migration.progress(moved, objects.length);
   };
-  await withEtcd(migration, (client, keys, values) => fillEtcd(client, keys, encoded(keys, values), count)).finally(
-    () => store.close(),
-  );
+  await withEtcd(migration, (client, keys, values) =>
+    fillEtcd(client, keys, encoded(keys, values), store.revision, count),
+  ).finally(() => store.close());
   return { moved, skipped: [] };
 }
 
@@ -86,6 +88,7 @@ export function migrateFromEtcd(migration: Migration): Promise<Outcome> {
         for (const { key: path, revision, value, lease } of pairs) {
           const { collection, key } = keys.split(path);
           if (collection === UNFINISHED_MIGRATION) throw new StartError('etcd holds part of an interrupted migration');
+          if (collection === REWRITE_MARK.collection) continue;
           if (!codec.knows(collection)) {
             skipped.add(collection);
             continue;
@@ -101,7 +104,8 @@ export function migrateFromEtcd(migration: Migration): Promise<Outcome> {
         migration.progress(seen + pairs.length, seen + total);
         [moved, seen, last] = [moved + objects.length, seen + pairs.length, readAt];
       }
-      return last;
+      // Clients may also hold revisions of another etcd, as those of Events often are.
+      return revisionAfterRestore(last, Date.now());
     });
     return { moved, skipped: [...skipped] };
   });

@@ -9,6 +9,8 @@ import { isInRange, type KeyRange } from './key-range.ts';
 export interface Archive {
   /** The entry that was written at `revision`, if it is still kept. */
   load(collection: string, key: string, revision: number): Promise<Entry | undefined>;
+  /** Throws a Compacted if a client may have `revision` from a history that has since been rewritten. */
+  vouchFor?(revision: number): Promise<void> | undefined;
   /** Tries to add to the logs the changes after `revision` that were made before this server began to follow. */
   recall?(revision: number): Promise<void> | undefined;
 }
@@ -42,6 +44,8 @@ export class History {
 
   /** Throws unless every change after `revision` is known, or can be found out. */
   require(revision: number): Promise<void> | undefined {
+    const vouching = this.archive?.vouchFor?.(revision);
+    if (vouching) return vouching.then(() => this.check(revision));
     const recalling = revision < this.log.floor ? this.archive?.recall?.(revision) : undefined;
     if (recalling) return recalling.then(() => this.check(revision));
     this.check(revision);

@@ -6,6 +6,8 @@ import { onTestFinished } from 'vitest';
 export async function severedLink(target) {
   const sockets = new Set();
   let [isSevered, delayMs, trigger] = [false, 0, undefined];
+  let held: (() => void)[] | undefined;
+  const pass = (write) => (held ? held.push(write) : write());
   const cut = () => {
     for (const socket of sockets) socket.destroy();
   };
@@ -17,9 +19,12 @@ export async function severedLink(target) {
       socket.on('close', () => [near, far].map((each) => each.destroy()));
     }
     let isDeaf = false;
-    far.on('data', (chunk) => isDeaf || setTimeout(() => near.write(chunk), delayMs));
+    far.on(
+      'data',
+      (chunk) => isDeaf || pass(() => (delayMs > 0 ? setTimeout(() => near.write(chunk), delayMs) : near.write(chunk))),
+    );
     near.on('data', (chunk) => {
-      far.write(chunk);
+      pass(() => far.write(chunk));
       if (!trigger || !chunk.includes(trigger)) return;
       [isDeaf, trigger] = [true, undefined];
       setTimeout(cut, 500);
@@ -41,8 +46,14 @@ export async function severedLink(target) {
       isSevered = true;
       cut();
     },
+    /** Nothing passes, and neither end is told. */
+    stall() {
+      held ??= [];
+    },
     mend() {
       isSevered = false;
+      for (const write of held ?? []) write();
+      held = undefined;
     },
   };
 }

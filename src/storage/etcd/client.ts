@@ -3,6 +3,7 @@ import { messageOf } from '../../machinery/errors/status-error.ts';
 import type { Logger } from '../../observability/log.ts';
 import { Code, GrpcConnection, GrpcError, type GrpcTarget } from '../grpc/connection.ts';
 import { Message } from '../grpc/message.ts';
+import { classified, wasNotBegun } from './failures.ts';
 import type { Call } from './protocol.ts';
 
 const DIAL_MS = 2000;
@@ -19,15 +20,13 @@ export interface EtcdTarget {
   tls?(): GrpcTarget['tls'];
 }
 
-const isPassing = (error: unknown): error is GrpcError =>
-  error instanceof GrpcError && (error.code === Code.unavailable || error.code === Code.deadlineExceeded);
+const isPassing = (error: unknown): error is GrpcError => error instanceof GrpcError && error.isPassing;
 
 /** Talks to one member of an etcd cluster at a time, and moves to the next when that one fails. */
 export class EtcdClient {
   /** Why the last call or connection failed, until a call succeeds. */
   problem: string | undefined;
-  /** Called when a connection is left. */
-  onLeave: (connection: GrpcConnection) => void = () => {};
+  private readonly leaveListeners = new Set<() => void>();
   private connection: GrpcConnection | undefined;
   private dialing: Promise<void> | undefined;
   private member = 0;
@@ -38,21 +37,24 @@ export class EtcdClient {
     private readonly log: Logger,
   ) {}
 
-  /** Tried until the deadline, wherever it can be. */
-  async read<T>(call: Call<T>, deadline: number, patienceMs = READ_MS): Promise<T> {
-    for (;;) {
-      try {
-        return await this.send(call, deadline, patienceMs);
-      } catch (error) {
-        if (!isPassing(error) || this.isClosed || performance.now() >= deadline) throw error;
-        await sleep(RETRY_MS);
-      }
-    }
+  get isConnected(): boolean {
+    return this.connection?.isOpen ?? false;
   }
 
-  /** Sent once: after a failure nobody knows whether it happened, and a second one could repeat it. */
+  /** Tried until the deadline, wherever it can be. */
+  read<T>(call: Call<T>, deadline: number, patienceMs = READ_MS): Promise<T> {
+    return this.sendWhile(isPassing, call, deadline, patienceMs);
+  }
+
+  /** Never sent again once it may have happened, since that could repeat it. */
   write<T>(call: Call<T>, deadline: number): Promise<T> {
-    return this.send(call, deadline, WRITE_MS);
+    return this.sendWhile(wasNotBegun, call, deadline, WRITE_MS);
+  }
+
+  /** Calls `listener` whenever a member is given up on, until the returned function is called. */
+  onLeave(listener: () => void): () => void {
+    this.leaveListeners.add(listener);
+    return () => this.leaveListeners.delete(listener);
   }
 
   async connect(deadline: number): Promise<GrpcConnection> {
@@ -74,13 +76,29 @@ export class EtcdClient {
     this.connection = undefined;
     connection.close(WRITE_MS);
     this.moveOn(why);
-    this.onLeave(connection);
+    for (const listener of this.leaveListeners) listener();
   }
 
   close(): void {
     this.isClosed = true;
     this.connection?.close();
     this.connection = undefined;
+  }
+
+  private async sendWhile<T>(
+    mayRetry: (error: unknown) => boolean,
+    call: Call<T>,
+    deadline: number,
+    patienceMs: number,
+  ): Promise<T> {
+    for (;;) {
+      try {
+        return await this.send(call, deadline, patienceMs);
+      } catch (error) {
+        if (!mayRetry(error) || this.isClosed || performance.now() >= deadline) throw error;
+        await sleep(RETRY_MS);
+      }
+    }
   }
 
   private async send<T>({ path, request, read }: Call<T>, deadline: number, patienceMs: number): Promise<T> {
@@ -91,7 +109,8 @@ export class EtcdClient {
       if (this.problem) this.log.info('etcd answers again', { endpoint: this.target.servers[this.member] });
       this.problem = undefined;
       return read(new Message(answer));
-    } catch (error) {
+    } catch (thrown) {
+      const error = classified(thrown);
       // A caller's short deadline is not the member's fault.
       if (isPassing(error) && (error.code === Code.unavailable || timeLeft > patienceMs))
         this.leave(connection, error.message);

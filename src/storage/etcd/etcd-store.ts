@@ -10,11 +10,11 @@ import { DEFAULT_PREFIX, noEncryption, type Transformer } from '../transformer.t
 import { EtcdArchive } from './archive.ts';
 import type { EtcdClient } from './client.ts';
 import { keepCompactingEtcd } from './compaction.ts';
-import { failAsStatus } from './failures.ts';
+import { failAsStatus, isOutOfSpace } from './failures.ts';
 import { Follower } from './follower.ts';
 import { Keys } from './keys.ts';
 import { Leases } from './leases.ts';
-import { hasRevision, put, range, remove, status, transaction } from './protocol.ts';
+import { hasRevision, put, range, remove, transaction } from './protocol.ts';
 import { MemoryReplica } from './replica.ts';
 import { Values } from './values.ts';
 
@@ -25,6 +25,8 @@ export interface EtcdStoreOptions extends MemoryOptions {
   readonly transformer?: Transformer;
   readonly prefix?: string;
   readonly leaseReuseMs?: number;
+  /** Clients may hold revisions from before a restore of etcd. */
+  readonly mayBeRestored?: boolean;
   /** Where the time of a write is recorded. */
   timer?(operation: string, collection: string): EtcdCalls;
 }
@@ -45,7 +47,14 @@ export class EtcdStore implements Store {
     this.client = options.client;
     this.keys = new Keys(options.prefix ?? DEFAULT_PREFIX);
     this.values = new Values(this.keys, options.codec, options.transformer ?? noEncryption);
-    const archive = new EtcdArchive(this.client, this.keys, this.values, () => this.memory);
+    const archive = new EtcdArchive({
+      client: this.client,
+      keys: this.keys,
+      values: this.values,
+      mayBeRestored: options.mayBeRestored ?? false,
+      memory: () => this.memory,
+      catchUp: (deadline) => this.catchUp(deadline),
+    });
     // etcd keeps the old versions whether or not they are logged here.
     const historyLimits = { loggedBytes: Infinity, ...options.historyLimits };
     this.memory = new Memory(this, { ...options, historyLimits }, archive);
@@ -117,11 +126,16 @@ export class EtcdStore implements Store {
       return revision === undefined ? undefined : writes.map((mutation) => madeBy(mutation, revision));
     } catch (error) {
       this.leases.forget();
-      return failAsStatus(error);
+      if (!isOutOfSpace(error) || writes.at(-1)?.action !== 'delete' || !writes.some(isRelease)) failAsStatus(error);
     } finally {
       for (const { path } of sent) this.replica.sent.delete(path);
       settle();
     }
+    // A full etcd takes only deletes. The repair of allocations lets go of these later.
+    return this.commit(
+      mutations.filter((mutation) => !isRelease(mutation)),
+      deadline,
+    );
   }
 
   async isStoredAs({ name }: Collection, { key, revision }: Entry, draft: Draft, deadline: number): Promise<boolean> {
@@ -131,13 +145,11 @@ export class EtcdStore implements Store {
     return pairs[0]?.revision === revision && this.values.holds(name, key, pairs[0].value, draft.object);
   }
 
-  /** Why a consistent read fails within `timeoutMs`, or with `forWrites`, why a write would. */
-  async check(timeoutMs: number, forWrites: boolean): Promise<string | undefined> {
-    const deadline = performance.now() + timeoutMs;
+  /** Why a consistent read fails within `timeoutMs`. A full etcd passes, so that clients can still come to make room. */
+  async check(timeoutMs: number): Promise<string | undefined> {
     try {
-      await this.follower.catchUp(deadline);
-      const errors = forWrites ? (await this.client.read(status(), deadline)).errors : [];
-      return errors.length > 0 ? `etcd reports: ${errors.join(', ').trim()}` : undefined;
+      await this.follower.catchUp(performance.now() + timeoutMs);
+      return undefined;
     } catch (error) {
       return `error getting data from etcd: ${messageOf(error)}`;
     }
@@ -160,8 +172,13 @@ export class EtcdStore implements Store {
     operations: Fields[],
     deadline: number,
   ): Promise<number | undefined> {
+    if (!this.follower.isCurrent) {
+      // In a restored etcd, the revision that is compared could be another write's.
+      await this.follower.catchUp(deadline);
+      if (!mutations.every(isAsExpected)) return undefined;
+    }
     const conditions = mutations.map((each) => hasRevision(this.pathOf(each), each.expected?.revision ?? 0));
-    const known = this.revision;
+    const verify = this.follower.expectAnswer();
     const { collection, expected, action } = mutations.findLast((each) => each.action !== 'keep') as Mutation;
     const record = this.options.timer?.(action === 'delete' ? action : expected ? 'update' : 'create', collection.name);
     const began = performance.now();
@@ -170,20 +187,41 @@ export class EtcdStore implements Store {
       throw error;
     });
     record?.(performance.now() - began);
-    this.follower.verify(answer, known);
+    verify(answer);
     try {
       await this.follower.reach(answer.revision, deadline);
     } catch (error) {
       // It is stored all the same, and a consistent read will wait for it.
       if (!answer.succeeded) throw error;
     }
-    return answer.succeeded ? answer.revision : undefined;
+    if (answer.succeeded) return answer.revision;
+    if (mutations.every(isAsExpected)) await this.compare(mutations, deadline);
+    return undefined;
+  }
+
+  /** After a conflict that memory does not explain: a key has come and gone, or memory is wrong and must not stay so. */
+  private async compare(mutations: readonly Mutation[], deadline: number): Promise<void> {
+    const { revision } = this;
+    const matches = await Promise.all(
+      mutations.map(async (mutation) => {
+        const { pairs } = await this.client.read(range({ key: this.pathOf(mutation), revision }), deadline);
+        return pairs[0]?.revision === mutation.expected?.revision;
+      }),
+    );
+    if (matches.every(Boolean)) return;
+    this.follower.noteRewrite();
+    await this.follower.catchUp(deadline);
   }
 
   private pathOf({ collection, key }: Mutation): string {
     return this.keys.place(collection.name, key).path;
   }
 }
+
+const isAsExpected = ({ collection, key, expected }: Mutation): boolean => collection.get(key) === expected;
+
+/** In a transaction that deletes an object: the write to a bitmap that lets go of its address or ports. */
+const isRelease = ({ collection, action }: Mutation): boolean => collection.name === 'ranges' && action !== 'keep';
 
 /** Memory usually still holds the very entry that the write made. */
 function madeBy(mutation: Mutation, revision: number): Change {

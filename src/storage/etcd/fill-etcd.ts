@@ -4,6 +4,7 @@ import type { EtcdClient } from './client.ts';
 import { type Keys, UNFINISHED_MIGRATION } from './keys.ts';
 import { Leases } from './leases.ts';
 import { noneChangedAfter, put, range, remove, transaction } from './protocol.ts';
+import { markRewrite, REWRITE_MARK } from './rewrite-mark.ts';
 
 /** By default etcd takes 128 operations and 1.5 MiB in one transaction. */
 const BATCH = { values: 100, bytes: 1 << 20 };
@@ -17,19 +18,24 @@ export interface EtcdValue {
 
 /**
  * Writes `values` under a prefix that holds nothing. Until the end a marker says how far this has come, so that what an
- * interrupted run left can be told from anyone else's data, and replaced.
+ * interrupted run left can be told from anyone else's data, and replaced. `givenOut` is the last revision of
+ * the source.
  */
 export async function fillEtcd(
   client: EtcdClient,
   keys: Keys,
   values: Iterable<EtcdValue>,
+  givenOut: number,
   onWritten: (count: number) => void,
 ): Promise<void> {
   const deadline = (): number => performance.now() + TIMEOUT_MS;
   const marker = keys.place(UNFINISHED_MIGRATION, 'marker').path;
   const mark = put(marker, '');
   const leases = new Leases(client);
-  let ours = (await client.read(range({ key: marker }), deadline())).pairs[0]?.revision ?? 0;
+  const revisionOf = async (key: string): Promise<number> =>
+    (await client.read(range({ key }), deadline())).pairs[0]?.revision ?? 0;
+  let ours = await revisionOf(marker);
+  if (ours > 0) ours = Math.max(ours, await revisionOf(keys.place(REWRITE_MARK.collection, REWRITE_MARK.key).path));
 
   async function write(operations: Fields[], isGuarded: boolean): Promise<void> {
     // The guard reads the whole prefix, so only the first transaction has it.
@@ -53,5 +59,6 @@ export async function fillEtcd(
     bytes += path.length + value.length;
   }
   await flush();
+  await markRewrite(client, keys, givenOut);
   await write([remove(marker)], false);
 }

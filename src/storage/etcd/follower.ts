@@ -1,54 +1,60 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import type { Logger } from '../../observability/log.ts';
-import { Code, GrpcError, type GrpcStream } from '../grpc/connection.ts';
+import { Code, GrpcError } from '../grpc/connection.ts';
+import { Compacted } from '../history.ts';
 import type { EtcdClient } from './client.ts';
+import { Feed } from './feed.ts';
 import type { Keys } from './keys.ts';
-import {
-  createWatch,
-  type Header,
-  range,
-  readWatchAnswer,
-  requestProgress,
-  WATCH_PATH,
-  type WatchEvent,
-} from './protocol.ts';
+import { type Fingerprint, fingerprintOf, LastEvents } from './last-events.ts';
+import { type Header, range, type WatchEvent } from './protocol.ts';
+import { markRewrite } from './rewrite-mark.ts';
 import { type Page, scan } from './scan.ts';
+import { Waiters } from './waiters.ts';
 
-/** etcd drops a request for progress while the watch is behind, so it is repeated. */
-const PROGRESS_MS = 100;
 /** Notices a member that has stopped, even while nobody reads. */
 const HEARTBEAT_MS = 5000;
+/**
+ * A proxy keeps a watch open while etcd is restored behind it. That takes longer than this, so there etcd is asked
+ * several times as often, and a longer silence counts as a broken watch.
+ */
+const PROXY_SILENCE_MS = 1000;
 const RETRY_MS = 200;
 
 /** What a Follower keeps up to date. */
 export interface Replica {
   readonly revision: number;
-  /** `isRewritten`: a revision that it knows may now stand for something else. */
-  load(pages: AsyncIterable<Page>, isRewritten: boolean): Promise<void>;
+  /** A revision that it knows may now stand for something else. */
+  load(pages: AsyncIterable<Page>): Promise<void>;
   /** Whole revisions, in order. */
   apply(events: readonly WatchEvent[]): Promise<void> | undefined;
   /** Nothing more has happened up to `revision`. */
   advance(revision: number): void;
 }
 
-interface Waiter {
-  /** Unknown until etcd has answered a call that was sent after the waiter arrived. */
-  revision: number | undefined;
-  readonly deadline: number;
-  resolve(): void;
-  reject(error: Error): void;
-}
+/**
+ *     following --a watch ends--> resuming --the last events are the same--> following
+ *                                    |--they are compacted--> compacted --load--> following
+ *                                    '--they differ---------> rewritten --mark, load--> following
+ */
+type State = 'following' | 'resuming' | 'compacted' | 'rewritten' | 'stopped';
+
+const shuttingDown = (): GrpcError => new GrpcError(Code.unavailable, 'the server is shutting down');
 
 /** Feeds a replica from one watch, and lets readers wait until it has caught up. */
 export class Follower {
-  private state: 'following' | 'compacted' | 'rewritten' | 'stopped' = 'following';
+  private state: State = 'following';
   private clusterId: bigint | undefined;
-  private watch: GrpcStream | undefined;
-  private waiters: Waiter[] = [];
+  private feed: Feed | undefined;
+  private lastEvents = new LastEvents();
+  private readonly waiters = new Waiters(
+    () => new GrpcError(Code.deadlineExceeded, this.client.problem ?? 'etcd is slow'),
+  );
   private isAsking = false;
-  private progressAskedAt = 0;
-  private ticker: NodeJS.Timeout | undefined;
+  private answeredAt = 0;
+  /** The highest revision that was waited for. */
+  private wanted = 0;
+  private loads = 0;
   private heartbeat: NodeJS.Timeout | undefined;
 
   constructor(
@@ -57,74 +63,114 @@ export class Follower {
     private readonly replica: Replica,
     private readonly log: Logger,
   ) {
-    client.onLeave = () => this.watch?.cancel();
+    client.onLeave(() => this.resume());
   }
 
   async start(): Promise<void> {
-    await this.replica.load(scan(this.client, this.keys), false);
-    this.heartbeat = setInterval(
-      () => this.catchUp(performance.now() + HEARTBEAT_MS).catch(() => {}),
-      HEARTBEAT_MS,
-    ).unref();
+    await this.replica.load(scan(this.client, this.keys));
+    this.state = 'following';
+    this.heartbeat = setInterval(() => this.beat(), PROXY_SILENCE_MS / 4).unref();
     void this.follow();
+  }
+
+  /** Whether the etcd that a call would now go to is known to have the replica's history. */
+  get isCurrent(): boolean {
+    return this.state === 'following' && this.client.isConnected && !this.isOverdue();
   }
 
   /** Resolves once the replica has all that etcd had committed by now. */
   catchUp(deadline: number): Promise<void> {
-    const caughtUp = this.wait(undefined, deadline);
-    if (!this.isAsking) void this.askRevision();
+    if (this.state === 'stopped') return Promise.reject(shuttingDown());
+    const caughtUp = this.waiters.add(undefined, deadline);
+    void this.askRevision();
     return caughtUp;
   }
 
+  /** For a revision that etcd has just answered with. */
   reach(revision: number, deadline: number): Promise<void> | undefined {
-    return this.hasReached(revision) ? undefined : this.wait(revision, deadline);
+    if (this.state !== 'following') return this.catchUp(deadline);
+    if (revision <= this.replica.revision) return undefined;
+    this.want(revision);
+    return this.waiters.add(revision, deadline);
   }
 
-  /** For an answer that the leader has confirmed. `known` is the replica's revision from before the call. */
-  verify({ clusterId, revision }: Header, known: number): void {
-    this.clusterId ??= clusterId;
-    if (this.state === 'stopped' || (revision >= known && clusterId === this.clusterId)) return;
-    if (this.state !== 'rewritten')
-      this.log.warn('etcd has gone back in time, so it is read anew', { known, revision });
-    this.clusterId = clusterId;
+  /** To be called before a call that the leader confirms. The result takes its answer. */
+  expectAnswer(): (answer: Header) => void {
+    const { loads } = this;
+    const known = this.replica.revision;
+    return ({ clusterId, revision }) => {
+      const isOtherCluster = clusterId !== (this.clusterId ?? clusterId);
+      this.clusterId = clusterId;
+      if (isOtherCluster || (revision < known && loads === this.loads)) this.noteRewrite();
+      else if (this.isOverdue()) this.resume();
+      this.answeredAt = performance.now();
+    };
+  }
+
+  /** For proof that etcd does not have the replica's history. */
+  noteRewrite(): void {
+    if (this.state === 'stopped' || this.state === 'rewritten') return;
+    this.log.warn('etcd has been restored, so it is read anew', { known: this.replica.revision });
     this.state = 'rewritten';
-    this.watch?.cancel();
+    this.feed?.cancel();
   }
 
   stop(): void {
     this.state = 'stopped';
     clearInterval(this.heartbeat);
-    clearInterval(this.ticker);
-    this.watch?.cancel();
-    for (const { reject } of this.waiters.splice(0))
-      reject(new GrpcError(Code.unavailable, 'the server is shutting down'));
+    this.feed?.cancel();
+    this.waiters.rejectAll(shuttingDown());
   }
 
-  private hasReached(revision: number | undefined): boolean {
-    return revision !== undefined && revision <= this.replica.revision && this.state !== 'rewritten';
+  private beat(): void {
+    const { feed } = this;
+    feed?.probe();
+    const isDue = !feed?.isDirect || performance.now() - this.answeredAt >= HEARTBEAT_MS;
+    if (isDue && !this.isAsking) this.catchUp(performance.now() + HEARTBEAT_MS).catch(() => {});
   }
 
-  private wait(revision: number | undefined, deadline: number): Promise<void> {
-    if (this.state === 'stopped') return Promise.reject(new GrpcError(Code.unavailable, 'the server is shutting down'));
-    this.ticker ??= setInterval(() => this.tick(), PROGRESS_MS);
-    return new Promise((resolve, reject) => this.waiters.push({ revision, deadline, resolve, reject }));
+  private isOverdue(): boolean {
+    const isProxied = this.state === 'following' && this.feed?.isDirect === false;
+    return isProxied && performance.now() - this.answeredAt > PROXY_SILENCE_MS;
+  }
+
+  private resume(): void {
+    if (this.state === 'following') this.state = 'resuming';
+    this.feed?.cancel();
+  }
+
+  private want(revision: number): void {
+    this.wanted = Math.max(this.wanted, revision);
+    this.feed?.want(revision);
+  }
+
+  private release(): void {
+    if (this.state === 'following') this.waiters.release(this.replica.revision);
+  }
+
+  private async readRevision(): Promise<number> {
+    const verify = this.expectAnswer();
+    const header = await this.client.read(range({ key: this.keys.first }), performance.now() + HEARTBEAT_MS);
+    verify(header);
+    return header.revision;
   }
 
   /** One call at a time, for all who were waiting when it was sent. */
   private async askRevision(): Promise<void> {
+    if (this.isAsking) return;
     this.isAsking = true;
     for (;;) {
       // The requests of one turn share a call.
       await new Promise(setImmediate);
-      const asking = this.waiters.filter(({ revision }) => revision === undefined);
+      const { loads } = this;
+      const asking = this.waiters.withoutRevision();
       if (asking.length === 0) break;
-      const known = this.state === 'rewritten' ? 0 : this.replica.revision;
       try {
-        const header = await this.client.read(range({ key: this.keys.first }), performance.now() + HEARTBEAT_MS);
-        this.verify(header, known);
-        for (const waiter of asking) waiter.revision = header.revision;
+        const revision = await this.readRevision();
+        if (loads !== this.loads) continue;
+        for (const waiter of asking) waiter.revision = revision;
+        this.want(revision);
         this.release();
-        if (!this.hasReached(header.revision)) this.askProgress();
       } catch (error) {
         this.client.problem ??= messageOf(error);
         await sleep(RETRY_MS);
@@ -133,29 +179,10 @@ export class Follower {
     this.isAsking = false;
   }
 
-  private askProgress(): void {
-    if (performance.now() - this.progressAskedAt < PROGRESS_MS) return;
-    this.progressAskedAt = performance.now();
-    this.watch?.send(requestProgress());
-  }
-
-  private release(): void {
-    this.waiters = this.waiters.filter(({ revision, resolve }) => !this.hasReached(revision) || resolve());
-  }
-
-  private tick(): void {
-    const now = performance.now();
-    const timedOut = (): GrpcError => new GrpcError(Code.deadlineExceeded, this.client.problem ?? 'etcd is slow');
-    this.waiters = this.waiters.filter(({ deadline, reject }) => deadline > now || reject(timedOut()));
-    if (this.waiters.length > 0) this.askProgress();
-    else this.ticker = void clearInterval(this.ticker);
-  }
-
   private async follow(): Promise<void> {
     while (this.state !== 'stopped') {
       try {
-        if (this.state === 'following') await this.watchOnce();
-        else await this.reload();
+        await (this.isWatchable() ? this.watch() : this.reload());
       } catch (error) {
         if (!(error instanceof GrpcError)) this.log.error('Unable to follow etcd', { err: messageOf(error) });
         await sleep(RETRY_MS, undefined, { ref: false });
@@ -163,43 +190,76 @@ export class Follower {
     }
   }
 
-  private async reload(): Promise<void> {
-    const { state } = this;
-    await this.replica.load(scan(this.client, this.keys), state === 'rewritten');
-    if (this.state === state) this.state = 'following';
-    this.release();
+  private isWatchable(): boolean {
+    return this.state === 'following' || this.state === 'resuming';
   }
 
-  private async watchOnce(): Promise<void> {
-    const { client, keys, replica } = this;
+  private async reload(): Promise<void> {
+    const { state, client, keys, replica } = this;
+    if (state === 'rewritten')
+      await markRewrite(client, keys, replica.revision).catch((error: unknown) => {
+        // A full etcd must still be served.
+        if (error instanceof GrpcError && error.isPassing) throw error;
+      });
+    await replica.load(scan(client, keys));
+    this.loads++;
+    this.wanted = 0;
+    this.lastEvents = new LastEvents();
+    if (this.state === state) this.state = 'following';
+    this.waiters.forgetRevisions();
+    void this.askRevision();
+  }
+
+  private async watch(): Promise<void> {
+    const { client, keys, replica, lastEvents } = this;
+    await this.readRevision();
     const connection = await client.connect(performance.now() + HEARTBEAT_MS);
-    // Events must not be taken from an etcd that was restored while we were away.
+    if (!this.isWatchable()) return;
     const known = replica.revision;
-    this.verify(await client.read(range({ key: keys.first }), performance.now() + HEARTBEAT_MS), known);
-    if (this.state !== 'following') return;
-    const watch = connection.stream(WATCH_PATH);
-    this.watch = watch;
-    // Not from the next revision: if that is the compacted one, some versions of etcd leave out its deletes in silence.
-    watch.send(createWatch(keys.first, keys.end, known));
+    const isFirst = lastEvents.first === undefined;
+    this.state = isFirst ? 'following' : 'resuming';
+    const feed = new Feed(connection, keys, lastEvents.first ?? known);
+    this.feed = feed;
+    if (this.wanted > known || !isFirst) feed.want(Math.max(this.wanted, known));
+    this.release();
+    const again: Fingerprint[] = [];
     try {
-      for await (const messages of watch.received()) {
-        for (const answer of messages.map(readWatchAnswer)) {
-          if (answer.type === 'cancelled') throw new GrpcError(Code.unavailable, answer.reason);
-          if (answer.type === 'progress') replica.advance(answer.revision);
-          if (answer.type === 'events') await replica.apply(answer.events.filter(({ revision }) => revision > known));
-          if (answer.type !== 'compacted') continue;
-          this.log.warn('etcd has compacted changes that were not yet read, so it is read anew', { known });
-          if (this.state === 'following') this.state = 'compacted';
-          return;
-        }
+      for await (const { events, revision } of feed.batches()) {
+        if (!this.isWatchable() || this.isOverdue()) return;
+        if (isFirst) lastEvents.add(events.filter((event) => event.revision <= known));
+        else if (!this.confirm(again, events, revision)) continue;
+        const fresh = events.filter((event) => event.revision > known);
+        await replica.apply(fresh);
+        lastEvents.add(fresh);
+        replica.advance(revision);
         this.release();
       }
     } catch (error) {
-      if (this.state === 'following') client.leave(connection, messageOf(error));
+      if (!this.isWatchable()) return;
+      if (error instanceof Compacted) return this.noteCompaction(error.floor);
+      client.leave(connection, messageOf(error));
       throw error;
     } finally {
-      this.watch = undefined;
-      watch.cancel();
+      this.resume();
+      this.feed = undefined;
     }
+  }
+
+  /** Gathers in `again` the events that the replica should already have. Returns whether later ones can be taken. */
+  private confirm(again: Fingerprint[], events: readonly WatchEvent[], revision: number): boolean {
+    if (this.state === 'following') return true;
+    const known = this.replica.revision;
+    for (const event of events) if (event.revision <= known) again.push(fingerprintOf(event));
+    if (revision < known) return false;
+    const isSame = this.lastEvents.matches(again);
+    if (isSame) this.state = 'following';
+    else this.noteRewrite();
+    return isSame;
+  }
+
+  private noteCompaction(floor: number): void {
+    if (this.lastEvents.dropBefore(floor)) return;
+    this.log.warn('etcd has compacted changes that were not yet read, so it is read anew', { floor });
+    this.state = 'compacted';
   }
 }

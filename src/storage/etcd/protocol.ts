@@ -88,8 +88,18 @@ export const grantLease = (seconds: number): Call<bigint> =>
 export const secondsLeft = (lease: bigint): Call<number> =>
   call('Lease/LeaseTimeToLive', { 1: lease }, (answer) => answer.integer(3));
 
-export const status = (): Call<{ version: string; errors: string[] }> =>
-  call('Maintenance/Status', {}, (answer) => ({ version: answer.text(2), errors: answer.repeated(8).map(String) }));
+export interface Status extends Header {
+  readonly version: string;
+  /** How many entries the cluster's log has had. */
+  readonly raftIndex: number;
+}
+
+export const status = (): Call<Status> =>
+  call('Maintenance/Status', {}, (answer) => ({
+    ...headerOf(answer),
+    version: answer.text(2),
+    raftIndex: answer.integer(5),
+  }));
 
 export const WATCH_PATH = '/etcdserverpb.Watch/Watch';
 
@@ -106,7 +116,8 @@ export interface WatchEvent extends KeyValue {
 
 export type WatchAnswer = Header &
   (
-    | { readonly type: 'created' | 'compacted' | 'progress' }
+    | { readonly type: 'created' | 'progress' }
+    | { readonly type: 'compacted'; readonly floor: number }
     | { readonly type: 'cancelled'; readonly reason: string }
     | { readonly type: 'events'; readonly events: WatchEvent[] }
   );
@@ -114,7 +125,7 @@ export type WatchAnswer = Header &
 export function readWatchAnswer(bytes: Buffer): WatchAnswer {
   const answer = new Message(bytes);
   const header = headerOf(answer);
-  if (answer.boolean(5)) return { ...header, type: 'compacted' };
+  if (answer.boolean(5)) return { ...header, type: 'compacted', floor: answer.integer(5) };
   if (answer.boolean(4)) return { ...header, type: 'cancelled', reason: answer.text(6) };
   if (answer.boolean(3)) return { ...header, type: 'created' };
   const events = answer.repeated(11).map((each) => {

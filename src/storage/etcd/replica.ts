@@ -31,21 +31,20 @@ export class MemoryReplica implements Replica {
     return this.memory.revision;
   }
 
-  async load(pages: AsyncIterable<Page>, isRewritten: boolean): Promise<void> {
+  async load(pages: AsyncIterable<Page>): Promise<void> {
     const state = new Map<string, Map<string, Entry>>();
     let loadedAt = 0;
     for await (const page of pages) {
       loadedAt = page.revision;
       for (const { key: path, revision, value } of page.pairs) {
         const { collection, key } = this.keys.split(path);
-        const known = isRewritten ? undefined : this.memory.collection(collection).get(key);
-        const entry = known?.revision === revision ? known : this.values.entry(collection, key, revision, value);
+        const entry = this.values.entry(collection, key, revision, value);
         state.set(collection, (state.get(collection) ?? new Map()).set(key, entry));
         const fetchingKey = this.values.prepare(collection, value);
         if (fetchingKey) await fetchingKey;
       }
     }
-    if (isRewritten) this.archive.forgetBefore(loadedAt);
+    this.archive.noteLoad(loadedAt);
     this.memory.replace(state, loadedAt);
   }
 

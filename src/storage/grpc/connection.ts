@@ -8,7 +8,7 @@ import { type ClientStream, Http2Client } from '../../http2/client.ts';
 import { dialTls } from '../../tls/dial.ts';
 import { frame, Unframer } from './framing.ts';
 
-export const Code = { deadlineExceeded: 4, outOfRange: 11, unavailable: 14 } as const;
+export const Code = { cancelled: 1, deadlineExceeded: 4, outOfRange: 11, unavailable: 14 } as const;
 
 export class GrpcError extends Error {
   constructor(
@@ -16,6 +16,11 @@ export class GrpcError extends Error {
     message: string,
   ) {
     super(message);
+  }
+
+  /** Another try, or another server, may succeed. */
+  get isPassing(): boolean {
+    return this.code === Code.unavailable || this.code === Code.deadlineExceeded;
   }
 }
 
