@@ -10,14 +10,18 @@ export interface View<T extends KubeObject> {
   keys(): string[];
   /** Calls `listener` for each object that exists, and then with every change as it becomes visible. */
   follow(listener: (current: T | undefined, previous: T | undefined) => void): () => void;
+  /** Calls `listener` with the key of each change from now on. It decodes nothing. */
+  followKeys(listener: (key: string, exists: boolean) => void): () => void;
   /**
-   * The same for a resource that may be large, for good, and without `managedFields`. Resolves once it has told of all
+   * As `follow`, for a resource that may be large, for good, and without `managedFields`. Resolves once it has told of all
    * that exist.
    */
   followInSlices(listener: (current: T | undefined, previous: T | undefined) => void): Promise<void>;
 }
 
 export interface Views {
+  /** Whether other servers may write too. */
+  readonly isShared: boolean;
   /** `apiVersion` is the one that the resource is stored in. */
   of<T extends KubeObject>(apiVersion: string, resource: string): View<T>;
   /** Where other servers write too, a promise that all they had written by now is seen, if etcd soon answers. */

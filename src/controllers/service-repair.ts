@@ -9,13 +9,12 @@ import { StartError } from '../machinery/errors/start-error.ts';
 import { addressCount, parseCidr } from '../machinery/ip.ts';
 import { NETWORKING_VERSION } from '../resources/networking/checks.ts';
 import { AddressBitmap, usesAddressBitmaps } from '../resources/networking/services/address-bitmap.ts';
-import { addressName, ipAddressFor, isAllocatorsOwn } from '../resources/networking/services/cluster-ips.ts';
+import { addressName, ipAddressFor, isAllocatorsOwn } from '../resources/networking/services/ip-address.ts';
+import { CLAIM_MS, trackOtherRelease } from '../resources/networking/services/other-release.ts';
 import { PortBitmap } from '../resources/networking/services/port-bitmap.ts';
 import type { ControllerContext } from './index.ts';
 import { keepReconciled, tryTo } from './keep-reconciled.ts';
 
-/** kube-apiserver takes an address before it writes the Service, so one without a Service may yet get it. */
-const LEAK_PATIENCE_MS = 60_000;
 const REPAIR_INTERVAL_MS = 180_000;
 const MAX_BITMAP_HOST_BITS = 20;
 
@@ -27,7 +26,9 @@ interface Bitmap<T> {
 }
 
 export async function repairServiceAllocations(env: Environment, context: ControllerContext): Promise<void> {
+  const track = async (): Promise<unknown> => env.once(trackOtherRelease);
   await Promise.all([
+    tryTo('follow the cluster IPs of other releases', context, track()),
     (usesAddressBitmaps(env) ? repairAddressBitmaps : repairIpAddresses)(env, context),
     keepRepaired('the node ports', env, context, (transaction) => [new PortBitmap(env, transaction)]),
   ]);
@@ -90,7 +91,7 @@ async function repairIpAddresses(env: Environment, context: ControllerContext): 
     });
 
   const isLeaked = (address: IPAddress): boolean =>
-    isOrphan(address) && Date.parse(address.metadata.creationTimestamp ?? '') < Date.now() - LEAK_PATIENCE_MS;
+    isOrphan(address) && Date.parse(address.metadata.creationTimestamp ?? '') < Date.now() - CLAIM_MS;
 
   const release = ({ metadata: { name = '' } }: IPAddress): Promise<void> =>
     env.client.transact((transaction) => {

@@ -175,6 +175,10 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
     );
   }
 
+  followKeys(listener: (key: string, exists: boolean) => void): () => void {
+    return this.collection.subscribe(({ key, current }) => listener(key, current !== undefined));
+  }
+
   followInSlices(listener: (current: T | undefined, previous: T | undefined) => void): Promise<void> {
     const read = (entry: Entry | undefined): T | undefined => {
       const object = entry && this.skim(entry);

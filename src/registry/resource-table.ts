@@ -130,6 +130,10 @@ export class ResourceTable implements Resources, Views {
     return this.resource(apiVersion, name).repository as View<KubeObject> as View<T>;
   }
 
+  get isShared(): boolean {
+    return this.store.isShared;
+  }
+
   catchUp(): Promise<void> | undefined {
     return this.store.catchUp(performance.now() + CATCH_UP_MS)?.catch(() => {});
   }

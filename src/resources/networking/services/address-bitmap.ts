@@ -5,7 +5,7 @@ import type { Transaction } from '../../../contracts/views.ts';
 import { clusterIpsOf } from '../../../kinds/service-types.ts';
 import { addressCount, type Cidr, familyOf, formatCidr, formatIp, parseCidr, parseIp } from '../../../machinery/ip.ts';
 import { reservedAddresses } from './address-ranges.ts';
-import { StoredBitmap } from './stored-bitmap.ts';
+import { bitmapsOf, bytesOf, StoredBitmap } from './stored-bitmap.ts';
 
 /** Of the primary range and the secondary. */
 const NAMES = ['serviceips', 'secondaryserviceips'];
@@ -15,6 +15,28 @@ const MAX_IPV6_COUNT = 65536;
 export const usesAddressBitmaps = ({ features }: Environment): boolean => !features.has('MultiCIDRServiceAllocator');
 
 /** The lowest bit is the address after the network's own. */
+const addressAt = ({ network: { bits, value } }: Cidr, offset: number): string =>
+  formatIp({ bits, value: value + 1n + BigInt(offset) });
+
+/** Calls `listener` for each address whose bit changes from now on. */
+export function followAddressBits({ views }: Environment, listener: (address: string, isHeld: boolean) => void): void {
+  const view = bitmapsOf(views);
+  const last = new Map(NAMES.map((name) => [name, bytesOf(view.get(name))]));
+  view.followKeys((name) => {
+    const before = last.get(name);
+    if (!before) return;
+    const stored = view.get(name);
+    const [cidr, after] = [parseCidr(stored?.range ?? ''), bytesOf(stored)];
+    last.set(name, after);
+    for (let index = 0; cidr && index < Math.max(before.length, after.length); index++) {
+      const byte = after[index] ?? 0;
+      const changed = byte ^ (before[index] ?? 0);
+      for (let bit = 0; changed >> bit; bit++)
+        if ((changed >> bit) & 1) listener(addressAt(cidr, index * 8 + bit), ((byte >> bit) & 1) === 1);
+    }
+  });
+}
+
 export class AddressBitmap {
   private readonly bits: StoredBitmap;
 
@@ -24,6 +46,16 @@ export class AddressBitmap {
       const cidr = parseCidr(env.settings.serviceIpRanges[index] ?? '');
       const isWanted = cidr && (!family || familyOf(cidr.network) === family);
       return isWanted ? new AddressBitmap(env, transaction, name, cidr) : [];
+    });
+  }
+
+  /** Those that are stored, for whatever ranges. */
+  static stored(env: Environment, transaction: Transaction): AddressBitmap[] {
+    const view = bitmapsOf(env.views);
+    return NAMES.flatMap((name) => {
+      // One that is absent must still be so at the commit.
+      const cidr = parseCidr((view.get(name) ?? transaction.read(view, name))?.range ?? '');
+      return cidr ? new AddressBitmap(env, transaction, name, cidr) : [];
     });
   }
 
@@ -52,9 +84,9 @@ export class AddressBitmap {
     this.bits.set(this.offsetOf(address), isHeld);
   }
 
-  findFree(): string | undefined {
-    const offset = this.bits.findFree();
-    return offset === undefined ? undefined : this.addressAt(offset);
+  findFree(isSkipped?: (address: string) => boolean): string | undefined {
+    const offset = this.bits.findFree(isSkipped && ((each) => isSkipped(addressAt(this.cidr, each))));
+    return offset === undefined ? undefined : addressAt(this.cidr, offset);
   }
 
   /** Holds the address of every Service. Returns the addresses that are held for none. */
@@ -62,7 +94,7 @@ export class AddressBitmap {
     const services = this.env.views.of<Service>('v1', 'services').list();
     const used = new Set(services.flatMap(({ spec }) => clusterIpsOf(spec).map((address) => this.offsetOf(address))));
     for (const offset of used) this.bits.set(offset, true);
-    return [...this.bits.held()].filter((offset) => !used.has(offset)).map((offset) => this.addressAt(offset));
+    return [...this.bits.held()].filter((offset) => !used.has(offset)).map((offset) => addressAt(this.cidr, offset));
   }
 
   save(): void {
@@ -73,10 +105,5 @@ export class AddressBitmap {
     const ip = parseIp(address);
     const { bits, value } = this.cidr.network;
     return ip?.bits === bits ? Number(ip.value - value - 1n) : -1;
-  }
-
-  private addressAt(offset: number): string {
-    const { bits, value } = this.cidr.network;
-    return formatIp({ bits, value: value + 1n + BigInt(offset) });
   }
 }

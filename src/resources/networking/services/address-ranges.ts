@@ -29,22 +29,27 @@ class Band {
     return bits === this.first.bits && value >= this.first.value && value < this.first.value + this.size;
   }
 
-  findFree(): string | undefined {
+  findFree(isSkipped?: (name: string) => boolean): string | undefined {
     const size = Math.min(Number(this.size), MAX_SPREAD);
     if (size <= 0) return undefined;
     if (!this.free) {
       for (let guess = 0; guess < GUESSES; guess++) {
         const name = this.nameAt(randomInt(size));
-        if (!this.held.has(name)) return name;
+        if (!this.held.has(name) && !isSkipped?.(name)) return name;
       }
       const names = Array.from({ length: size }, (_, offset) => this.nameAt(offset));
       this.free = new Set(names.filter((name) => !this.held.has(name)));
     }
     // Going round the list gives writes that are under way together different addresses.
-    const next = this.cursor?.next();
-    if (next && !next.done) return next.value;
-    this.cursor = this.free.values();
-    return this.cursor.next().value;
+    for (let left = this.free.size; left > 0; left--) {
+      let next = this.cursor?.next();
+      if (!next || next.done) {
+        this.cursor = this.free.values();
+        next = this.cursor.next();
+      }
+      if (!isSkipped?.(next.value)) return next.value;
+    }
+    return undefined;
   }
 
   note(name: string, isHeld: boolean): void {
@@ -85,8 +90,8 @@ export class AddressRange {
     return this.bands.some((band) => band.has(ip));
   }
 
-  findFree(): string | undefined {
-    return this.bands[0]?.findFree() ?? this.bands[1]?.findFree();
+  findFree(isSkipped?: (name: string) => boolean): string | undefined {
+    return this.bands[0]?.findFree(isSkipped) ?? this.bands[1]?.findFree(isSkipped);
   }
 }
 

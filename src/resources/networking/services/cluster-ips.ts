@@ -5,44 +5,17 @@ import type { View } from '../../../contracts/views.ts';
 import { clusterIpsOf, isHeadless, takesClusterIp } from '../../../kinds/service-types.ts';
 import { internalError } from '../../../machinery/errors/status-error.ts';
 import { type Cidr, formatCidr, formatIp, parseIp } from '../../../machinery/ip.ts';
-import { now } from '../../../machinery/time.ts';
 import { Check } from '../../../machinery/validation/check.ts';
 import type { Write } from '../../../registry/definition.ts';
 import { NETWORKING_VERSION } from '../checks.ts';
 import { AddressBitmap, usesAddressBitmaps } from './address-bitmap.ts';
 import { trackRanges } from './address-ranges.ts';
+import { addressName, ipAddressFor } from './ip-address.ts';
+import { otherRecords } from './other-release.ts';
 
-const FAMILY_LABEL = 'ipaddress.kubernetes.io/ip-family';
-const MANAGER_LABEL = 'ipaddress.kubernetes.io/managed-by';
-const MANAGER = 'ipallocator.k8s.io';
 const OTHER_NETWORK = 'the provided network does not match the current range';
 
 const addressesOf = ({ env }: Write): View<IPAddress> => env.views.of(NETWORKING_VERSION, 'ipaddresses');
-
-/** A Service may spell its address in any way, but an IPAddress has the canonical name. */
-export function addressName(text: string): string {
-  const ip = parseIp(text);
-  return ip ? formatIp(ip) : text;
-}
-
-export function ipAddressFor({ metadata: { name, namespace } }: Service, address: string): IPAddress {
-  const fieldsV1 = {
-    'f:metadata': { 'f:labels': { '.': {}, [`f:${FAMILY_LABEL}`]: {}, [`f:${MANAGER_LABEL}`]: {} } },
-    'f:spec': { 'f:parentRef': { '.': {}, 'f:name': {}, 'f:namespace': {}, 'f:resource': {} } },
-  };
-  const written = { apiVersion: NETWORKING_VERSION, time: now(), fieldsType: 'FieldsV1', fieldsV1 };
-  return {
-    metadata: {
-      name: address,
-      labels: { [FAMILY_LABEL]: address.includes(':') ? 'IPv6' : 'IPv4', [MANAGER_LABEL]: MANAGER },
-      managedFields: [{ manager: 'kube-apiserver', operation: 'Update', ...written }],
-    },
-    spec: { parentRef: { resource: 'services', namespace, name } },
-  };
-}
-
-export const isAllocatorsOwn = ({ metadata, spec }: IPAddress): boolean =>
-  metadata.labels?.[MANAGER_LABEL] === MANAGER && spec.parentRef?.resource === 'services';
 
 const outOfRange = (address: string, cidr: Cidr): string =>
   `the provided IP (${address}) is not in the valid range. The range of valid IPs is ${formatCidr(cidr)}`;
@@ -53,7 +26,7 @@ interface Pool {
   readonly cidr: Cidr | undefined;
   whyNotCovered(address: string): string | undefined;
   has(address: string): boolean;
-  findFree(): string | undefined;
+  findFree(isSkipped?: (address: string) => boolean): string | undefined;
   take(address: string, service: Service): void;
 }
 
@@ -68,7 +41,8 @@ function objectPool(family: string, write: Write): Pool {
       return write.dryRun && cidr ? outOfRange(address, cidr) : OTHER_NETWORK;
     },
     has: (address) => addressesOf(write).has(address),
-    findFree: () => ranges.reduce<string | undefined>((found, range) => found ?? range.findFree(), undefined),
+    findFree: (isSkipped) =>
+      ranges.reduce<string | undefined>((found, range) => found ?? range.findFree(isSkipped), undefined),
     take: (address, service) => write.transaction.put(addressesOf(write), ipAddressFor(service, address)),
   };
 }
@@ -82,10 +56,25 @@ function bitmapPool(family: string, { env, transaction }: Write): Pool {
       return bitmap.covers(address) ? undefined : outOfRange(address, bitmap.cidr);
     },
     has: (address) => bitmap?.has(address) ?? false,
-    findFree: () => bitmap?.findFree(),
+    findFree: (isSkipped) => bitmap?.findFree(isSkipped),
     take(address) {
       bitmap?.set(address, true);
       bitmap?.save();
+    },
+  };
+}
+
+function poolOf(family: string, write: Write): Pool {
+  const own = (usesAddressBitmaps(write.env) ? bitmapPool : objectPool)(family, write);
+  const other = otherRecords(write.env, write.transaction);
+  if (!other) return own;
+  return {
+    ...own,
+    has: (address) => own.has(address) || other.has(address),
+    findFree: () => own.findFree(other.has),
+    take(address, service) {
+      own.take(address, service);
+      other.take(address, service);
     },
   };
 }
@@ -112,7 +101,7 @@ export function allocateClusterIps(service: Service, old: Service | undefined, w
   const held = old ? clusterIpsOf(old.spec).length : 0;
   for (const [index, family] of families.entries()) {
     if (index < held) continue;
-    const pool = (usesAddressBitmaps(write.env) ? bitmapPool : objectPool)(family, write);
+    const pool = poolOf(family, write);
     const asked = spec.clusterIPs?.[index];
     const problem = asked && whyUnavailable(addressName(asked), pool, write);
     if (problem) {
@@ -131,6 +120,7 @@ export function allocateClusterIps(service: Service, old: Service | undefined, w
 /** All but the first `kept`. An IPAddress that names another holder is left alone. */
 export function releaseClusterIps({ metadata, spec }: Service, write: Write, kept = 0): void {
   for (const name of clusterIpsOf(spec).slice(kept).map(addressName)) {
+    otherRecords(write.env, write.transaction)?.release(name);
     if (usesAddressBitmaps(write.env)) {
       for (const bitmap of AddressBitmap.all(write.env, write.transaction, name.includes(':') ? 'IPv6' : 'IPv4')) {
         bitmap.set(name, false);

@@ -12,6 +12,12 @@ export interface BitmapShape {
   readonly reserved: number;
 }
 
+export const bitmapsOf = (views: Views): View<RangeAllocation> => views.hidden('ranges', 'v1', 'RangeAllocation');
+
+/** Lowest byte first. */
+export const bytesOf = (stored: RangeAllocation | undefined): Buffer =>
+  Buffer.from(stored?.data ?? '', 'base64').reverse();
+
 /** What is held of a range, as one transaction sees it. It is stored as kube-apiserver does, as a big-endian number. */
 export class StoredBitmap {
   /** Nothing was stored for this range, so it starts empty. */
@@ -29,7 +35,7 @@ export class StoredBitmap {
     private readonly shape: BitmapShape,
   ) {
     this.bytes = Buffer.alloc(Math.ceil(shape.size / 8));
-    this.view = views.hidden('ranges', 'v1', 'RangeAllocation');
+    this.view = bitmapsOf(views);
     this.stored = this.view.get(shape.name);
     this.isNew = this.stored?.range !== shape.range;
     if (this.isNew) this.dependOnAll();
@@ -58,9 +64,9 @@ export class StoredBitmap {
     }
   }
 
-  findFree(): number | undefined {
+  findFree(isSkipped?: (offset: number) => boolean): number | undefined {
     const { size, reserved } = this.shape;
-    return this.findAmong(reserved, size - reserved) ?? this.findAmong(0, reserved);
+    return this.findAmong(reserved, size - reserved, isSkipped) ?? this.findAmong(0, reserved, isSkipped);
   }
 
   save(): void {
@@ -77,9 +83,7 @@ export class StoredBitmap {
   }
 
   private load(stored: RangeAllocation | undefined): void {
-    Buffer.from(stored?.data ?? '', 'base64')
-      .reverse()
-      .copy(this.bytes.fill(0));
+    bytesOf(stored).copy(this.bytes.fill(0));
   }
 
   private dependOnAll(): void {
@@ -102,11 +106,11 @@ export class StoredBitmap {
     return { ...current, data: this.data };
   }
 
-  private findAmong(first: number, count: number): number | undefined {
+  private findAmong(first: number, count: number, isSkipped?: (offset: number) => boolean): number | undefined {
     const start = count > 0 ? randomInt(count) : 0;
     for (let step = 0; step < count; step++) {
       const offset = first + ((start + step) % count);
-      if (!this.has(offset)) return offset;
+      if (!this.has(offset) && !isSkipped?.(offset)) return offset;
     }
     return undefined;
   }
