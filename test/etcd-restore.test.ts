@@ -73,6 +73,17 @@ describe.skipIf(lacksEtcdTools)('after a restore of etcd', { timeout: 60_000 }, 
     },
   );
 
+  test('an Event gets a new lease in place of one that was lost', async () => {
+    const etcd = await startEtcd();
+    const api = await serverOn(onEtcd(etcd));
+    const record = (name) =>
+      api.post('/api/v1/namespaces/default/events', named(name, { involvedObject: { namespace: 'default' } }));
+    await etcd.save();
+    await record('lost');
+    await etcd.restore();
+    expect((await record('new')).status).toBe(201);
+  });
+
   test('that no server saw, one that starts resumes no watch from before', async () => {
     const etcd = await startEtcd();
     const before = await serverOn(onEtcd(etcd));

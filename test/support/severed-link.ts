@@ -4,34 +4,44 @@ import { onTestFinished } from 'vitest';
 
 /** A TCP relay to a loopback URL, which the test can slow down and cut. */
 export async function severedLink(target) {
-  const sockets = new Set();
-  let [isSevered, delayMs, trigger] = [false, 0, undefined];
-  let held: (() => void)[] | undefined;
-  const pass = (write) => (held ? held.push(write) : write());
-  const cut = () => {
-    for (const socket of sockets) socket.destroy();
+  /** Each with the first bytes that its client sent. */
+  const connections = new Map();
+  let [severed, delayMs, trigger, held] = [undefined, 0, undefined, undefined];
+  const cut = (text = '') => {
+    for (const [socket, greeting] of connections) if (greeting.includes(text)) socket.destroy();
   };
+
+  /** Writes to `socket` in order, however the delay changes. */
+  function writerTo(socket) {
+    let last = Promise.resolve();
+    return (chunk, ms = 0) => {
+      const waits = [last, held?.ended, ms > 0 && new Promise((resolve) => setTimeout(resolve, ms))];
+      last = Promise.all(waits).then(() => void socket.write(chunk));
+    };
+  }
+
   const server = createServer((near) => {
-    if (isSevered) return near.destroy();
+    if (severed === '') return near.destroy();
     const far = connect(Number(new URL(target).port), '127.0.0.1');
+    connections.set(near, '');
     for (const socket of [near, far]) {
-      sockets.add(socket.setNoDelay().on('error', () => {}));
-      socket.on('close', () => [near, far].map((each) => each.destroy()));
+      socket.setNoDelay().on('error', () => {});
+      socket.on('close', () => connections.delete(near.destroy(void far.destroy())));
     }
+    const [toNear, toFar] = [writerTo(near), writerTo(far)];
     let isDeaf = false;
-    far.on(
-      'data',
-      (chunk) => isDeaf || pass(() => (delayMs > 0 ? setTimeout(() => near.write(chunk), delayMs) : near.write(chunk))),
-    );
+    far.on('data', (chunk) => isDeaf || toNear(chunk, delayMs));
     near.on('data', (chunk) => {
-      pass(() => far.write(chunk));
+      connections.set(near, connections.get(near) || chunk.toString('latin1', 0, 1000));
+      if (severed && connections.get(near).includes(severed)) return near.destroy();
+      toFar(chunk);
       if (!trigger || !chunk.includes(trigger)) return;
       [isDeaf, trigger] = [true, undefined];
       setTimeout(cut, 500);
     });
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
-  onTestFinished(() => cut(server.close()));
+  onTestFinished(() => cut(void server.close()));
   return {
     url: `http://127.0.0.1:${server.address().port}`,
     /** Holds back what comes from the far end. */
@@ -42,18 +52,19 @@ export async function severedLink(target) {
     severAfter(text) {
       trigger = text;
     },
-    sever() {
-      isSevered = true;
-      cut();
+    /** Ends and refuses every connection, or those that begin by saying `text`. */
+    sever(text = '') {
+      severed = text;
+      cut(text);
     },
     /** Nothing passes, and neither end is told. */
     stall() {
-      held ??= [];
+      held ??= {};
+      held.ended ??= new Promise((resolve) => (held.end = resolve));
     },
     mend() {
-      isSevered = false;
-      for (const write of held ?? []) write();
-      held = undefined;
+      held?.end();
+      [severed, held] = [undefined, undefined];
     },
   };
 }

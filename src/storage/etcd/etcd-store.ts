@@ -10,7 +10,7 @@ import { DEFAULT_PREFIX, noEncryption, type Transformer } from '../transformer.t
 import { EtcdArchive } from './archive.ts';
 import type { EtcdClient } from './client.ts';
 import { keepCompactingEtcd } from './compaction.ts';
-import { failAsStatus, isOutOfSpace } from './failures.ts';
+import { failAsStatus, isOutOfSpace, lacksLease } from './failures.ts';
 import { Follower } from './follower.ts';
 import { Keys } from './keys.ts';
 import { Leases } from './leases.ts';
@@ -126,6 +126,7 @@ export class EtcdStore implements Store {
       return revision === undefined ? undefined : writes.map((mutation) => madeBy(mutation, revision));
     } catch (error) {
       this.leases.forget();
+      if (lacksLease(error)) return undefined;
       if (!isOutOfSpace(error) || writes.at(-1)?.action !== 'delete' || !writes.some(isRelease)) failAsStatus(error);
     } finally {
       for (const { path } of sent) this.replica.sent.delete(path);

@@ -21,6 +21,9 @@ export const wasNotBegun = (error: unknown): boolean => error instanceof GrpcErr
 export const isOutOfSpace = (error: unknown): boolean =>
   error instanceof GrpcError && error.message.includes('database space exceeded');
 
+export const lacksLease = (error: unknown): boolean =>
+  error instanceof GrpcError && error.message.includes('requested lease not found');
+
 /** Throws what kube-apiserver answers when etcd fails like this. */
 export function failAsStatus(error: unknown): never {
   if (!(error instanceof GrpcError)) throw error;
