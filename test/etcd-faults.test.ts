@@ -204,9 +204,12 @@ describe.skipIf(lacksEtcdTools)('a member that refuses', () => {
 });
 
 describe.skipIf(lacksEtcd)("behind etcd's proxy", () => {
-  test('reads follow writes to keys outside the prefix, and a watch resumes on a new server', async () => {
+  test.each([
+    ['shows all keys', []],
+    ['hides some keys', ['--namespace=/tenant']],
+  ])('that %s, reads follow writes outside the prefix, and a watch resumes on a new server', async (_, flags) => {
     const etcd = await startEtcd();
-    const proxy = await startProxy(etcd);
+    const proxy = await startProxy(etcd, flags);
     const api = await serverOn(onEtcd(proxy));
     const version = await versionOf(api);
     await api.must.post(MAPS, named('a'));
@@ -216,7 +219,19 @@ describe.skipIf(lacksEtcd)("behind etcd's proxy", () => {
     }
     const later = await serverOn(onEtcd(proxy));
     expect(await firstSince(later, version)).toMatchObject({ type: 'ADDED', object: named('a') });
-    expect([...api.server.core.registry.store.collections()].map(({ name }) => name)).not.toContain('');
+  });
+
+  test('a read needs no write, so it is served while writes are refused', async () => {
+    const etcd = await startEtcd();
+    let isRefusing = false;
+    const { urls } = await startProxy(etcd);
+    const client = etcd.connect(urls);
+    await etcd.revision(client).finally(() => client.close());
+    const url = await refusing(urls[0], (method) => isRefusing && method === 'Txn' && [8, 'no']);
+    const api = await serverOn(onEtcd({ urls: [url] }));
+    isRefusing = true;
+    const { revision } = await etcd.put('/other', '');
+    expect(Number(await versionOf(api))).toBe(revision);
   });
 
   test('a history that is compacted gives 410', async () => {

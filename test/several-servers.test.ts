@@ -11,8 +11,8 @@ import { severedLink } from './support/severed-link.ts';
 
 const SEEDS = Array.from({ length: Number(process.env.KEELSON_FAULT_SEEDS ?? 1) }, (_, index) => seeded().seed + index);
 
-async function keepsItsPromises(programs, seed, restores) {
-  const cluster = await startCluster(programs, SMALL_RANGES);
+async function keepsItsPromises(programs, seed, { restores, hasProxy = false }) {
+  const cluster = await startCluster(programs, SMALL_RANGES, hasProxy);
   const recorder = new Recorder();
   let restoredAt = Infinity;
   await runWorkload(cluster.servers, recorder, seed, async () => {
@@ -26,12 +26,12 @@ async function keepsItsPromises(programs, seed, restores) {
 
 describe.skipIf(lacksEtcdTools || lacksChecker)('histories (skipped without etcd and go)', { timeout: 120_000 }, () => {
   test.for(SEEDS)('of two keelsons are right through faults and a restore, with seed %i', (seed) =>
-    keepsItsPromises([KEELSON, KEELSON], seed, true),
+    keepsItsPromises([KEELSON, KEELSON], seed, { restores: true, hasProxy: seed % 3 === 0 }),
   );
 
   // A kube-apiserver must be stopped for a restore.
   test.skipIf(!process.env.KEELSON_KUBE_APISERVER)('of keelson and a kube-apiserver are right through faults', () =>
-    keepsItsPromises([KEELSON, process.env.KEELSON_KUBE_APISERVER], SEEDS[0], false),
+    keepsItsPromises([KEELSON, process.env.KEELSON_KUBE_APISERVER], SEEDS[0], { restores: false }),
   );
 
   /** `client`, with a change to the path of each get and watch. */

@@ -94,12 +94,12 @@ export async function startEtcd({ size = 1, flags = [], tls = undefined, route =
 }
 
 /** etcd's own gRPC proxy, in front of its members. */
-export async function startProxy({ urls }) {
+export async function startProxy({ urls }, flags = []) {
   const [port] = await freePorts(1);
   const own = `127.0.0.1:${port}`;
   restartable('etcd', [
     ...['grpc-proxy', 'start', `--endpoints=${urls.map((url) => new URL(url).host)}`, `--data-dir=${scratchFolder()}`],
-    ...[`--listen-addr=${own}`, `--advertise-client-url=${own}`],
+    ...[`--listen-addr=${own}`, `--advertise-client-url=${own}`, ...flags],
   ]);
   return { urls: [`http://${own}`] };
 }

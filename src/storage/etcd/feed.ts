@@ -2,13 +2,23 @@ import { randomUUID } from 'node:crypto';
 import { Code, type GrpcConnection, GrpcError, type GrpcStream } from '../grpc/connection.ts';
 import { Compacted } from '../history.ts';
 import type { Keys } from './keys.ts';
-import { createWatch, readWatchAnswer, requestProgress, WATCH_PATH, type WatchEvent } from './protocol.ts';
+import {
+  createWatch,
+  put,
+  readWatchAnswer,
+  requestProgress,
+  transaction,
+  WATCH_PATH,
+  type WatchEvent,
+} from './protocol.ts';
+import { REWRITE_MARK } from './rewrite-mark.ts';
 
 /** etcd drops a request for progress while the watch is behind, so it is repeated. */
 const PROGRESS_MS = 20;
 /** After so many requests in a row with no answer of any kind, none is expected. */
 const UNANSWERED = 15;
 const PROBES = 10;
+const WRITE_MS = 5000;
 
 export interface Batch {
   /** Whole revisions, in order. */
@@ -22,6 +32,7 @@ export interface Batch {
  *
  * A write to a key outside the prefix moves etcd's revision with no event. A member tells of that when it is asked for
  * its progress. etcd's gRPC proxy does not, so there the watch is widened to all keys, where each revision has an event.
+ * Where the proxy hides some keys, the last resort is a write, whose event comes after all that was waited for.
  */
 export class Feed {
   /** It is known to come from one process of etcd, with no proxy between. */
@@ -31,6 +42,8 @@ export class Feed {
   private revision: number;
   private wanted = 0;
   private unanswered = 0;
+  private needsWrites = false;
+  private isWriting = false;
   private probes = 0;
   private timer: NodeJS.Timeout | undefined;
   private isCancelled = false;
@@ -49,7 +62,7 @@ export class Feed {
     this.wanted = Math.max(this.wanted, revision);
     if (this.timer || this.isCancelled || revision <= this.revision) return;
     this.timer = setInterval(() => this.askProgress(), PROGRESS_MS);
-    this.askProgress();
+    if (!this.needsWrites) this.askProgress();
   }
 
   /** Tries to find out whether it is direct. A proxy logs an error for each try, so there are few. */
@@ -116,11 +129,20 @@ export class Feed {
 
   private askProgress(): void {
     if (this.wanted <= this.revision) this.timer = void clearInterval(this.timer);
-    else if (this.isDirect || this.width !== 'prefix' || ++this.unanswered < UNANSWERED) {
-      if (this.width !== 'all keys') this.stream?.send(requestProgress());
-    } else {
-      this.width = 'all keys';
+    else if (this.isDirect) this.stream?.send(requestProgress());
+    else if (++this.unanswered < (this.needsWrites ? 2 : UNANSWERED)) {
+      if (this.width === 'prefix') this.stream?.send(requestProgress());
+    } else if (this.width === 'prefix') {
+      [this.width, this.unanswered] = ['all keys', 0];
       this.stream?.cancel();
-    }
+    } else void this.write();
+  }
+
+  private async write(): Promise<void> {
+    if (this.isWriting) return;
+    [this.needsWrites, this.isWriting, this.unanswered] = [true, true, 0];
+    const { path, request } = transaction([], [put(this.keys.place(REWRITE_MARK.collection, 'progress').path, '')]);
+    await this.connection.call(path, request, WRITE_MS).catch(() => {});
+    this.isWriting = false;
   }
 }

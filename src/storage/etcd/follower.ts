@@ -15,10 +15,10 @@ import { Waiters } from './waiters.ts';
 /** Notices a member that has stopped, even while nobody reads. */
 const HEARTBEAT_MS = 5000;
 /**
- * A proxy keeps a watch open while etcd is restored behind it. That takes longer than this, so there etcd is asked
- * several times as often, and a longer silence counts as a broken watch.
+ * A proxy keeps a watch open while etcd is restored behind it. gRPC then waits at least 800 ms before it connects again.
+ * So there etcd is asked several times as often, and a longer silence counts as a broken watch.
  */
-const PROXY_SILENCE_MS = 1000;
+const PROXY_SILENCE_MS = 750;
 const RETRY_MS = 200;
 
 /** What a Follower keeps up to date. */
@@ -51,6 +51,7 @@ export class Follower {
     () => new GrpcError(Code.deadlineExceeded, this.client.problem ?? 'etcd is slow'),
   );
   private isAsking = false;
+  private isBeating = false;
   private answeredAt = 0;
   /** The highest revision that was waited for. */
   private wanted = 0;
@@ -69,7 +70,7 @@ export class Follower {
   async start(): Promise<void> {
     await this.replica.load(scan(this.client, this.keys));
     this.state = 'following';
-    this.heartbeat = setInterval(() => this.beat(), PROXY_SILENCE_MS / 4).unref();
+    this.heartbeat = setInterval(() => this.beat(), PROXY_SILENCE_MS / 3).unref();
     void this.follow();
   }
 
@@ -126,7 +127,15 @@ export class Follower {
     const { feed } = this;
     feed?.probe();
     const isDue = !feed?.isDirect || performance.now() - this.answeredAt >= HEARTBEAT_MS;
-    if (isDue && !this.isAsking) this.catchUp(performance.now() + HEARTBEAT_MS).catch(() => {});
+    if (!isDue || this.isBeating) return;
+    this.isBeating = true;
+    this.readRevision()
+      // Behind a proxy that can take a write, which is not worth it while nobody waits.
+      .then((revision) => feed?.isDirect && feed.want(revision))
+      .catch(() => {})
+      .finally(() => {
+        this.isBeating = false;
+      });
   }
 
   private isOverdue(): boolean {

@@ -3,7 +3,7 @@ import type { EtcdClient } from './client.ts';
 import type { Keys } from './keys.ts';
 import { put, transaction } from './protocol.ts';
 
-/** Of one key. No watch may resume from before its revision. */
+/** No watch may resume from before this key's revision. */
 export const REWRITE_MARK = { collection: 'keelson-history', key: 'begins' } as const;
 
 /** Other servers may have given out a little more than this one saw. */

@@ -1,7 +1,7 @@
 // Two servers and a three-member etcd, with a link that can be cut on every way between them, and the faults they meet.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { compact } from '../../../src/storage/etcd/protocol.ts';
-import { soon, startEtcd } from '../etcd.ts';
+import { soon, startEtcd, startProxy } from '../etcd.ts';
 import { serverProcess } from '../server-process.ts';
 import { severedLink } from '../severed-link.ts';
 import { randomOf } from './random.ts';
@@ -9,7 +9,8 @@ import { randomOf } from './random.ts';
 /** Longer than a server waits for a member. */
 const LONG_MS = 3300;
 
-export async function startCluster(programs, flags) {
+/** With `hasProxy`, the last server goes through etcd's gRPC proxy. */
+export async function startCluster(programs, flags, hasProxy) {
   const peerLinks = [];
   async function route(url, index) {
     peerLinks[index] = await severedLink(url);
@@ -17,7 +18,9 @@ export async function startCluster(programs, flags) {
   }
   const etcd = await startEtcd({ size: 3, route });
   async function startServer(program, index) {
-    const links = await Promise.all([...etcd.urls.slice(index), ...etcd.urls.slice(0, index)].map(severedLink));
+    const urls = [...etcd.urls.slice(index), ...etcd.urls.slice(0, index)];
+    const isProxied = hasProxy && index === programs.length - 1;
+    const links = await Promise.all((isProxied ? (await startProxy(etcd)).urls : urls).map(severedLink));
     const own = [`--etcd-servers=${links.map(({ url }) => url)}`, `--advertise-address=192.0.2.${index + 1}`];
     return { ...(await serverProcess(program, [...own, ...flags])), links };
   }
