@@ -31,9 +31,9 @@ export class Aggregator implements Resources {
     const { local, remotes } = this;
     const view = env.views.of<APIService>(API_SERVICES_VERSION, API_SERVICES);
     const registration = new Registration({ local, view, client: env.client, log, signal });
-    local.onChange(() => {
+    local.onChange((removed, added) => {
       this.merged = undefined;
-      registration.visit();
+      for (const { info } of [...removed, ...added]) registration.visit(info);
     });
     signal.addEventListener('abort', () => {
       for (const remote of remotes.values()) remote.stop();

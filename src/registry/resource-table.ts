@@ -25,6 +25,8 @@ export const inDiscoveryOrder = (a: ServedGroupVersion, b: ServedGroupVersion): 
   b.versionPriority - a.versionPriority ||
   compareVersions(a.version, b.version);
 
+type Listener = (removed: readonly Resource[], added: readonly Resource[]) => void;
+
 /** Every resource that is served. */
 export class ResourceTable implements Resources, Views {
   readonly servedForms: ServedForms = new ServedForms();
@@ -32,7 +34,7 @@ export class ResourceTable implements Resources, Views {
   private readonly repositories = new Map<string, Repository>();
   private readonly builtInVersions: readonly ServedGroupVersion[];
   private readonly customVersions = new Map<string, ServedGroupVersion>();
-  private readonly listeners: (() => void)[] = [];
+  private readonly listeners: Listener[] = [];
   private readonly unserved = new Set<Resource>();
   private served: readonly ServedGroupVersion[] | undefined;
 
@@ -74,6 +76,10 @@ export class ResourceTable implements Resources, Views {
     return this.served;
   }
 
+  customVersion(apiVersion: string): ServedGroupVersion | undefined {
+    return this.customVersions.get(apiVersion);
+  }
+
   /** Serves the custom resources `added` in place of `removed`, whose watches end. None can join a built-in group. */
   replace(removed: readonly Resource[], added: readonly Resource[]): void {
     const isCustom = ({ info }: Resource): boolean =>
@@ -101,11 +107,11 @@ export class ResourceTable implements Resources, Views {
       else for (const map of [this.customVersions, this.byApiVersion]) map.delete(apiVersion);
     }
     this.served = undefined;
-    for (const listener of this.listeners) listener();
+    for (const listener of this.listeners) listener(removed.filter(isCustom), added.filter(isCustom));
   }
 
   /** `listener` is called whenever `groupVersions` has changed. */
-  onChange(listener: () => void): void {
+  onChange(listener: Listener): void {
     this.listeners.push(listener);
   }
 
@@ -194,9 +200,9 @@ export class ResourceTable implements Resources, Views {
   }
 }
 
-/** Converts between two forms of the same objects, by way of the stored one. Ownership ends at an API group. */
+/** Converts between two forms of the same objects, by way of the stored one. */
 function bridge(from: Resource, to: Resource | undefined): OtherVersion | undefined {
-  if (to?.repository !== from.repository || to.info.group !== from.info.group) return undefined;
+  if (to?.repository !== from.repository) return undefined;
   const convert =
     (source: Resource, destination: Resource): OtherVersion['convert'] =>
     (json) => {

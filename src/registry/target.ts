@@ -1,7 +1,7 @@
 import type { SubresourceFacts } from '../machinery/catalog/format.ts';
 import { decodeValue } from '../machinery/codec/decode.ts';
 import { getOwn, type Json, type JsonObject } from '../machinery/json/value.ts';
-import { asObject, type KubeObject } from '../machinery/object.ts';
+import { asObject, groupOf, type KubeObject } from '../machinery/object.ts';
 import { FieldManager } from '../machinery/ownership/field-manager.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
 import type { Action, Features, FieldPath, Form, Purpose, Rules } from './definition.ts';
@@ -51,7 +51,9 @@ export class Target {
       subresource,
       ...(isOwnKind && {
         ignored: this.rules.ignored ?? untouchable,
-        otherVersion: resource.options.otherVersion,
+        // Ownership ends at an API group, although both groups of Events serve the same objects.
+        otherVersion: (other) =>
+          groupOf(other) === resource.info.group ? resource.options.otherVersion(other) : undefined,
       }),
     });
     return this.manager;

@@ -10,12 +10,15 @@ export const priority: Plugin = {
   steps({ views }) {
     const classes = views.of<PriorityClass>('scheduling.k8s.io/v1', 'priorityclasses');
 
+    const defaults = new Map<string | undefined, PriorityClass>();
+    classes.follow((current, previous) => {
+      if (current?.globalDefault) defaults.set(current.metadata.name, current);
+      else defaults.delete((current ?? previous)?.metadata.name);
+    });
+
     /** Two creates that race can leave two defaults. The lower one counts. */
     const defaultClass = (): PriorityClass | undefined =>
-      classes
-        .list()
-        .filter(({ globalDefault }) => globalDefault)
-        .sort((left, right) => left.value - right.value)[0];
+      [...defaults.values()].sort((left, right) => left.value - right.value)[0];
 
     function resolve(request: RequestFor<Pod>): void {
       const { spec } = request.object;

@@ -14,8 +14,8 @@ type Listener = (change: Pick<Change, 'collection' | 'key' | 'previous' | 'curre
 /** Every resource that stores objects, built in or custom, and every change to them. */
 export class Inventory {
   /** By collection, each in one of its versions. */
-  resources = new Map<string, Resource>();
-  private byKind = new Map<string, Resource>();
+  readonly resources = new Map<string, Resource>();
+  private readonly byKind = new Map<string, Resource>();
   private readonly followed = new Set<string>();
   private readonly listeners: Listener[] = [];
   private readonly kindListeners: (() => void)[] = [];
@@ -32,26 +32,33 @@ export class Inventory {
   }
 
   start(): void {
-    this.table.onChange(() => this.refresh());
-    this.refresh();
+    const { table } = this;
+    table.onChange((removed, added) => this.replace(removed, added));
+    const all = table.groupVersions().flatMap(({ resources }) => resources);
+    this.replace(
+      [],
+      all.map(({ apiVersion, name }) => table.resource(apiVersion, name)),
+    );
   }
 
   ofKind(group: string, kind: string): Resource | undefined {
     return this.byKind.get(`${kind}.${group}`);
   }
 
-  private refresh(): void {
-    [this.resources, this.byKind] = [new Map(), new Map()];
-    for (const { apiVersion, name, group, kind, storedAs } of this.table
-      .groupVersions()
-      .flatMap(({ resources }) => resources)) {
-      if (!storedAs) continue;
-      const resource = this.table.resource(apiVersion, name);
+  private replace(removed: readonly Resource[], added: readonly Resource[]): void {
+    for (const { info, repository } of removed) {
+      this.resources.delete(repository.collection.name);
+      this.byKind.delete(`${info.kind}.${info.group}`);
+    }
+    const stored = added.filter(({ info }) => info.storedAs);
+    for (const resource of stored) {
+      const { apiVersion, group, kind, storedAs } = resource.info;
       const collection = resource.repository.collection.name;
       if (!this.resources.has(collection) || apiVersion === storedAs) this.resources.set(collection, resource);
       this.byKind.set(`${kind}.${group}`, resource);
     }
-    for (const [collection, resource] of this.resources) {
+    for (const resource of stored) {
+      const collection = resource.repository.collection.name;
       if (this.followed.size === this.followed.add(collection).size) continue;
       const tell: Listener = (change) => {
         for (const listener of this.listeners) listener(change);

@@ -4,6 +4,7 @@ import { stringify } from '../../machinery/json/stringify.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { asJson } from '../../machinery/object.ts';
 import { selects } from '../../machinery/selectors/labels.ts';
+import { compareText } from '../../machinery/text-order.ts';
 import { WorkQueue } from '../../registry/work-queue.ts';
 import type { Household } from './index.ts';
 
@@ -17,16 +18,30 @@ function rulesFor({ metadata, aggregationRule }: ClusterRole, roles: readonly Cl
 }
 
 /** Gives each ClusterRole with an `aggregationRule` the rules of those that it selects. */
-export function aggregateClusterRoles({ env, inventory, context }: Household): WorkQueue {
+export function aggregateClusterRoles({ env, context }: Household): WorkQueue {
   const view = env.views.of<ClusterRole>(RBAC_VERSION, 'clusterroles');
+  /** By name. */
+  const [all, aggregating] = [new Map<string, ClusterRole>(), new Map<string, ClusterRole>()];
   const queue = new WorkQueue('aggregate ClusterRoles', context, async () => {
-    const roles = view.list();
-    for (const role of roles.filter(({ aggregationRule }) => aggregationRule)) {
+    const roles = [...all.values()].sort((a, b) => compareText(a.metadata.name, b.metadata.name));
+    for (const role of [...aggregating.values()]) {
       const rules = rulesFor(role, roles);
       if (!deepEqual(rules, role.rules ?? []))
         await env.client.update(RBAC_VERSION, 'clusterroles', { ...role, rules });
     }
   });
-  inventory.onChange(({ collection }) => collection === 'clusterroles' && queue.add(''));
+  const isAggregated = (role: ClusterRole | undefined): boolean =>
+    role !== undefined &&
+    [...aggregating.values()].some(({ aggregationRule }) =>
+      aggregationRule?.clusterRoleSelectors?.some((selector) => selects(selector, role.metadata.labels)),
+    );
+  view.follow((current, previous) => {
+    const name = (current ?? previous)?.metadata.name ?? '';
+    if (current) all.set(name, current);
+    else all.delete(name);
+    if (current?.aggregationRule) aggregating.set(name, current);
+    else aggregating.delete(name);
+    if (current?.aggregationRule || isAggregated(current) || isAggregated(previous)) queue.add('');
+  });
   return queue;
 }
