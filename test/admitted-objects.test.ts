@@ -34,6 +34,29 @@ test('a delete of a collection stops at the first refusal', async () => {
   expect(items.map(({ metadata }) => metadata.name)).toEqual(['b', 'c', 'd']);
 });
 
+test("the deletes of a collection have no name, and a Namespace's has its uid as a precondition", async () => {
+  const { metadata } = await api.must.post('/api/v1/namespaces', { metadata: { name: 'doomed' } });
+  await api.must.post('/api/v1/namespaces/doomed/secrets', { metadata: { name: 's' } });
+  const calls = await serveWebhooks(api, 'validating', [{ rules: [rule('*', ['DELETE'])] }]);
+  for (const rest of ['/secrets', '']) await api.must.delete(`/api/v1/namespaces/doomed${rest}`);
+  expect(calls.map(({ name, options }) => [name, options.preconditions])).toEqual([
+    [undefined, undefined],
+    ['doomed', { uid: metadata.uid }],
+  ]);
+});
+
+test('a rule for core Events also holds through events.k8s.io', async () => {
+  const calls = await serveWebhooks(api, 'validating', [{ rules: [rule('events')] }]);
+  const event = { eventTime: '2020-01-01T00:00:00.000000Z', type: 'Normal', reason: 'R', action: 'A', note: 'hello' };
+  const source = { reportingController: 'a.test/b', reportingInstance: 'i', regarding: { namespace: 'default' } };
+  await api.must.post('/apis/events.k8s.io/v1/namespaces/default/events', {
+    metadata: { name: 'e' },
+    ...event,
+    ...source,
+  });
+  expect(calls).toMatchObject([{ object: { apiVersion: 'v1', message: 'hello' } }]);
+});
+
 test('a custom resource with the plural of a review still needs its namespace', async () => {
   await api.must.post(DEFINITIONS, definitionOf('LocalSubjectAccessReview', { scope: 'Namespaced' }));
   const object = { apiVersion: 'example.com/v1', kind: 'LocalSubjectAccessReview', metadata: { name: 'a' } };

@@ -200,3 +200,14 @@ test('the backend gets the query that was authorized, and no other spelling of i
   await api.get(`${GADGETS}?z=1&fieldSelector=a;b&?x=a+b&y=%zz`);
   expect(mock.calls.at(-1).url).toBe(`${GADGETS}?%3Fx=a+b&z=1`);
 });
+
+test('a caller cannot tell the backend where its request came in', async () => {
+  const mock = await aggregate(() => ({}));
+  await api.get(GADGETS, { 'x-forwarded-uri': '/other', 'x-forwarded-host': 'other', 'x-forwarded-proto': 'http' });
+  const expected = {
+    'x-forwarded-uri': GADGETS,
+    'x-forwarded-host': `127.0.0.1:${mock.port}`,
+    'x-forwarded-proto': 'https',
+  };
+  expect(mock.calls.at(-1).headers).toMatchObject(expected);
+});

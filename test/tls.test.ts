@@ -105,14 +105,15 @@ test('a renewed client certificate is shown to a webhook', async () => {
   const user = { 'client-certificate': certificate, 'client-key': key };
   const kubeconfig = fileWith({ clusters: [{ cluster }], users: [{ user }] });
   const api = await serverWith({ 'authentication-token-webhook-config-file': kubeconfig });
-  onTestFinished(() => void vi.useRealTimers());
+  const clock = vi.spyOn(performance, 'now');
+  onTestFinished(() => clock.mockRestore());
   for (const [path, text] of [
     [certificate, second.certificate],
     [key, second.key],
   ]) {
     rewrite(path, text);
-    vi.setSystemTime(Date.now() + 6000);
-    await userOf(api.as({ token: `token-${Date.now()}` }));
+    clock.mockReturnValue(performance.now() + 6000);
+    await userOf(api.as({ token: `token-${performance.now()}` }));
   }
   expect(hook.calls.map(({ client }) => client)).toEqual(['first', 'second']);
 });

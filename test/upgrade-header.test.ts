@@ -53,12 +53,19 @@ test('creates with long bodies work, and keep their connection', async () => {
   expect(await ask('POST', CONFIG_MAPS, { body, agent })).toMatchObject({ status: 201, isReused: true });
 });
 
+test('a get that offers h2c keeps its connection', async () => {
+  const agent = new https.Agent({ keepAlive: true, maxSockets: 1 });
+  onTestFinished(() => agent.destroy());
+  await ask('GET', '/version', { agent });
+  expect(await ask('GET', '/version', { agent })).toMatchObject({ status: 200, isReused: true });
+});
+
 test('the deadline holds', async () => {
   await api.must.post(CONFIG_MAPS, { metadata: { name: 'slow' } });
   await serveWebhooks(api, 'validating', [
     { rules: [rule('configmaps', ['DELETE'])], answer: () => new Promise(() => {}) },
   ]);
-  const { status, text } = await ask('DELETE', `${CONFIG_MAPS}/slow?timeout=100ms`);
+  const { status, text } = await ask('DELETE', `${CONFIG_MAPS}/slow?timeout=100ms`, { upgrade: 'websocket' });
   expect([status, text]).toEqual([expect.toBeOneOf([500, 504]), expect.stringMatching(/Timeout|deadline/)]);
   expect(text).not.toContain('timeout=10s');
 });

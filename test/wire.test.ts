@@ -1,9 +1,10 @@
 import { once } from 'node:events';
+import tls from 'node:tls';
 import { gunzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { decodeYaml } from '../src/machinery/yaml/decode.ts';
 import { fromProtobuf, PROTOBUF } from './support/protobuf.ts';
-import { startTestServer, testServer } from './support/server.ts';
+import { pki, startTestServer, testServer } from './support/server.ts';
 
 const api = testServer();
 const MAPS = '/api/v1/namespaces/default/configmaps';
@@ -181,3 +182,41 @@ test.each(['636166c3a9', '636166e921', '00ff80c3fe41', 'efbfbd'])(
     expect(Buffer.from(data.key, 'base64').toString('hex')).toBe(hex);
   },
 );
+
+test('a client that waits for 100 Continue over HTTP/2 gets it', async () => {
+  const headers = { ':method': 'POST', ':path': `${MAPS}?dryRun=All`, expect: '100-continue' };
+  const stream = api.session.request({ ...headers, 'content-type': 'application/json' });
+  await once(stream, 'continue');
+  const [answer] = await once(stream.end('{"metadata":{"name":"asked"}}').resume(), 'response');
+  expect(answer[':status']).toBe(201);
+});
+
+test.each([
+  ['ECDHE-ECDSA-AES128-GCM-SHA256', true],
+  ['ECDHE-ECDSA-AES128-SHA256', false],
+])("TLS 1.2 has Go's suites by default: %s is %s", async (ciphers, isTaken) => {
+  const socket = tls.connect({
+    host: '127.0.0.1',
+    port: api.port,
+    maxVersion: 'TLSv1.2',
+    ciphers,
+    ca: pki.files['ca.crt'],
+  });
+  expect(
+    await once(socket, 'secureConnect').then(
+      () => true,
+      () => false,
+    ),
+  ).toBe(isTaken);
+  socket.destroy();
+});
+
+test('an empty list of metadata has null for its items', async () => {
+  expect((await api.must.get(`${MAPS}?labelSelector=none`, as('PartialObjectMetadataList'))).items).toBeNull();
+});
+
+test('the unknown fields of a strategic patch are reported in order of their paths', async () => {
+  await api.must.post(MAPS, { metadata: { name: 'patched' } });
+  const { warnings } = await api.patch(`${MAPS}/patched`, { z: 1, metadata: { b: 1 }, a: 1 }, 'strategic');
+  expect(warnings).toEqual(['a', 'metadata.b', 'z'].map((path) => `unknown field "${path}"`));
+});

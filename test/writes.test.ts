@@ -141,3 +141,16 @@ describe('delete', () => {
     expect((await api.must.get(`${MAPS}?labelSelector=many`)).items).toHaveLength(1);
   });
 });
+
+test("a Deployment's causes come in kube-apiserver's order", async () => {
+  const path = '/apis/apps/v1/namespaces/default/deployments';
+  const template = { metadata: { labels: { a: 'b' } }, spec: { containers: [{ name: 'a', image: 'i' }] } };
+  await api.must.post(path, {
+    metadata: { name: 'ordered' },
+    spec: { selector: { matchLabels: { a: 'b' } }, template },
+  });
+  const spec = { selector: { matchLabels: { a: 'c' } }, replicas: -1, minReadySeconds: -1 };
+  const { body } = await api.patch(`${path}/ordered`, { spec });
+  const fields = ['replicas', 'template.metadata.labels', 'minReadySeconds', 'selector'];
+  expect(body.details.causes.map(({ field }) => field)).toEqual(fields.map((field) => `spec.${field}`));
+});

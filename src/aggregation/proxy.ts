@@ -6,6 +6,7 @@ import { sendText } from '../endpoints/send.ts';
 import { untilShutdown } from '../endpoints/until-shutdown.ts';
 import { onward, relay } from '../http/relay.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
+import { joinHostPort } from '../machinery/host-port.ts';
 import { identityHeaders } from './backend.ts';
 import type { RemoteApi } from './remote-api.ts';
 import { availabilityOf } from './resource.ts';
@@ -27,7 +28,12 @@ export async function proxy(api: Api, request: ApiRequest, remote: RemoteApi): P
   const call = onward(exchange, api.namesUser);
   // Written anew from what was authorized, so that the backend cannot read it another way.
   const path = escapePath(request.access.path) + encodeQuery(request.query);
-  const headers = { ...call.headers, ...identityHeaders(user), 'audit-id': auditId };
+  const forwarded = {
+    'x-forwarded-uri': escapePath(request.access.path),
+    'x-forwarded-host': joinHostPort(destination.host, destination.port),
+    'x-forwarded-proto': 'https',
+  };
+  const headers = { ...call.headers, ...forwarded, ...identityHeaders(user), 'audit-id': auditId };
   await untilShutdown(api, request, async () => {
     const opened = await api.outbound.open(destination, { ...call, headers, path, signal }).catch(messageOf);
     if (typeof opened === 'string') {

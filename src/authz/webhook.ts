@@ -18,8 +18,13 @@ export interface WebhookSettings {
   matches?(spec: JsonObject): boolean;
 }
 
-const selectorOf = (requirements: readonly Requirement[] | undefined): object | undefined =>
-  requirements?.length ? { requirements } : undefined;
+/** A review has no operators for `<` and `>`. Leaving those terms out asks for more. */
+function selectorOf(all: readonly Requirement[] = []): object | undefined {
+  const requirements = all
+    .filter(({ operator }) => operator !== 'Gt' && operator !== 'Lt')
+    .map(({ key, operator, values }) => (values.length > 0 ? { key, operator, values } : { key, operator }));
+  return requirements.length > 0 ? { requirements } : undefined;
+}
 
 function specOf({ name: user, uid = '', groups, extra }: User, access: Access): JsonObject {
   const { isResource, path, verb, namespace, group, version, resource, subresource, name } = access;

@@ -1,5 +1,4 @@
 // A list is its items' bytes, joined in chunks.
-import type { ListMeta } from '#catalog/types/meta.v1.ts';
 import type { ByteWriter } from '../machinery/codec/byte-writer.ts';
 import { encodeJson } from '../machinery/codec/encode-json.ts';
 import { encodeAsField } from '../machinery/codec/encode-protobuf.ts';
@@ -35,13 +34,13 @@ export async function sendList(api: Api, request: ApiRequest, presenter: Present
   const { media, pretty } = presenter.output;
   const headers = request.responseHeaders(MEDIA_TYPES[media]);
   const listMeta = api.catalog.struct('meta.v1.ListMeta');
-  request.audit?.responding(() => wholeJson(jsonLayout(api, presenter, listMeta, page.metadata), page.entries));
+  request.audit?.responding(() => wholeJson(jsonLayout(api, presenter, listMeta, page), page.entries));
   const hasLarge = page.entries.some(isLarge);
   const send = (pieces: Pieces): Promise<void> => sendPieces(request, headers, pieces, api.writers, hasLarge);
   if (media === 'protobuf') return send(await protobufPieces(api, request, presenter, listMeta, page));
 
   const entries = presenter.table ? inRowOrder(presenter, page.entries) : page.entries;
-  const layout = jsonLayout(api, presenter, listMeta, page.metadata);
+  const layout = jsonLayout(api, presenter, listMeta, page);
   if (media === 'yaml') {
     const { encodeYaml } = await import('../machinery/yaml/encode.ts');
     return send(textPieces(yamlTexts(layout, entries, encodeYaml)));
@@ -64,8 +63,9 @@ function jsonLayout(
   { servedForms }: Api,
   presenter: Presenter,
   listMeta: StructSchema,
-  metadata: ListMeta,
+  { metadata, entries }: Page,
 ): JsonLayout {
+  const isEmpty = entries.length === 0;
   const { table, apiVersion, kind, output, target } = presenter;
   if (table)
     return {
@@ -91,7 +91,9 @@ function jsonLayout(
     const end = `],"kind":${listKind},"metadata":${stringify({ continue: '', ...metadata })}}`;
     return { start: `{"apiVersion":${stringify(apiVersion)},"items":[`, opening: '', item, end };
   }
-  const start = `{"kind":${listKind},"apiVersion":"${apiVersion}","metadata":${encodeJson(listMeta, asJson(metadata))},"items":[`;
+  const head = `{"kind":${listKind},"apiVersion":"${apiVersion}","metadata":${encodeJson(listMeta, asJson(metadata))},"items":`;
+  if (output.as && isEmpty) return { start: `${head}null`, opening: '', item, end: '}' };
+  const start = `${head}[`;
   return { start, opening: skip > 0 ? '{' : '', item, end: ']}' };
 }
 

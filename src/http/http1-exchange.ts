@@ -9,13 +9,15 @@ const announcesBody = (headers: IncomingHttpHeaders): boolean =>
 
 /**
  * Node stops reading a request once it takes it for an upgrade, which would lose its body: a delete's `dryRun`, say.
- * It sets `upgrade` and then asks it, so a request with a body says no here and is served as any other.
+ * It sets `upgrade` and then asks it, so a request with a body says no here and is served as any other. So does one that
+ * offers `h2c`, which means nothing over TLS, and it keeps its connection.
  */
 export class Http1Request extends IncomingMessage {
   declare private asksForUpgrade: boolean;
 
   get upgrade(): boolean {
-    return this.asksForUpgrade && (this.method === 'CONNECT' || !announcesBody(this.headers));
+    if (!this.asksForUpgrade || this.method === 'CONNECT') return this.asksForUpgrade;
+    return !announcesBody(this.headers) && this.headers.upgrade !== 'h2c';
   }
 
   set upgrade(asks: boolean) {

@@ -1,8 +1,9 @@
 import type { Duplex } from 'node:stream';
-import type { ByteWriter } from '../machinery/codec/byte-writer.ts';
+import { type ByteWriter, emptyWriter } from '../machinery/codec/byte-writer.ts';
 import { WriterPool } from '../machinery/codec/writer-pool.ts';
+import { encodeHeaders, NO_TABLE } from './header-encoder.ts';
 import type { Outgoing } from './outgoing.ts';
-import { ConnectionError, ErrorCode, FIRST_WINDOW, MAX_WINDOW, writeFrameHead } from './protocol.ts';
+import { ConnectionError, ErrorCode, FIRST_WINDOW, Flag, FrameType, MAX_WINDOW, writeFrameHead } from './protocol.ts';
 
 const WRITE_BYTES = 256 << 10;
 /** What one stream may write before the next has its turn. */
@@ -67,6 +68,15 @@ export class Outbox {
   /** A frame whose payload is one number. */
   addNumber(type: number, id: number, number: number): void {
     this.addFrame(type, 0, id, Uint8Array.of(number >> 24, number >> 16, number >> 8, number));
+  }
+
+  /** The interim answer 100. */
+  addContinue(id: number): void {
+    const block = emptyWriter();
+    // It may be the connection's first block, and saying this again does no harm.
+    block.byte(NO_TABLE);
+    encodeHeaders(block, 100, {});
+    this.addFrame(FrameType.headers, Flag.endHeaders, id, block.toOwnBuffer());
   }
 
   /** It has something new to send. */

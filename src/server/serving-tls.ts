@@ -16,6 +16,11 @@ export const emptyAuthorities = (): ClientAuthorities => ({
   frontProxies: new CertificateAuthority(),
 });
 
+/** Go's suites for TLS 1.2. Node's own include some without forward secrecy. */
+const DEFAULT_CIPHERS = ['AES128-GCM-SHA256', 'AES256-GCM-SHA384', 'CHACHA20-POLY1305', 'AES128-SHA', 'AES256-SHA']
+  .flatMap((cipher) => [`ECDHE-ECDSA-${cipher}`, `ECDHE-RSA-${cipher}`])
+  .join(':');
+
 function namesIn(pem: string): string[] {
   const { subject = '', subjectAltName = '' } = new X509Certificate(pem);
   return [...subject.matchAll(/^CN=(.+)$/gm), ...subjectAltName.matchAll(/(?:^|, )DNS:([^,]+)/g)].map(
@@ -30,7 +35,7 @@ export function keepServingTls(
   reloader: Reloader,
   apply: (tls: ServingTls) => void,
 ): void {
-  const { minVersion, ciphers } = serving;
+  const { minVersion, ciphers = DEFAULT_CIPHERS } = serving;
   let tls: ServingTls = { certificate: '', key: '', clientAuthorities: [], named: [], minVersion, ciphers };
   let isComplete = false;
   function update(change: Partial<ServingTls>): void {

@@ -75,7 +75,7 @@ function patching(type: string, bytes: Buffer, write: WriteRequest, decoding: De
       try {
         // A strategic patch is read straight into the Go type, whatever type it names.
         if (type !== STRATEGIC) checkType(patched, target, decoding);
-        object = decodePatched(patched, target, decoding, problems);
+        object = decodePatched(patched, target, decoding, problems, type === STRATEGIC);
       } catch (error) {
         if (!(error instanceof DecodeError)) throw error;
         const check = Check.root();
@@ -120,8 +120,11 @@ function decodePatched(
   target: Target,
   { features, fieldValidation, warn }: Decoding,
   problems: string[],
+  sortsUnknown: boolean,
 ): KubeObject {
+  const known = problems.length;
   const object = target.decode(patched, features, problems);
+  if (sortsUnknown) problems.push(...problems.splice(known).sort());
   if (fieldValidation === 'Strict' && problems.length > 0)
     throw new DecodeError(`strict decoding error: ${problems.join(', ')}`);
   if (fieldValidation !== 'Ignore') for (const problem of problems) warn(problem);

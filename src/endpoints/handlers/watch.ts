@@ -43,6 +43,7 @@ export async function handleWatch({ api, request, target, namespace, name }: Rou
       ? await list(api.registry, resource, { selection, resourceVersion: String(asked) }, request)
       : undefined;
     if (initial) start = Number(initial.metadata.resourceVersion);
+    if (initial && resource.repository.readsMayWait) await resource.repository.prefetch(initial.entries, request);
     const recalling = resumes && collection.history.require(asked);
     if (recalling) await recalling;
     if (sink.destroyed) return;

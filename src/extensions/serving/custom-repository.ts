@@ -16,6 +16,10 @@ import type { CustomKind } from './custom-kind.ts';
 
 const BYTES_PER_CONVERSION = 2 << 20;
 
+interface Converted {
+  bytes: Buffer;
+}
+
 const parse = ({ bytes }: Entry): JsonObject => parseOwnJson(bytes.toString()) as JsonObject;
 
 /**
@@ -26,9 +30,11 @@ export class CustomRepository extends Repository {
   override readonly readsMayWait: boolean;
   protected override readonly servesStoredBytes = false;
   private readonly servedAsIs = new WeakSet<Entry>();
-  /** What the budget has no room for lasts while a reader holds the entries that it was prefetched with. */
-  private readonly unkept = new WeakMap<Entry, WeakRef<Buffer>>();
-  private readonly held = new WeakMap<readonly Entry[], Buffer[]>();
+  /** A webhook's answers last only while a reader holds the entries that it has prefetched. */
+  private readonly converted = new WeakMap<Entry, WeakRef<Converted>>();
+  private readonly held = new WeakMap<readonly Entry[], Converted[]>();
+  /** A webhook may have been mended since its last answer, so each request asks it anew. */
+  private readonly askedBy = new WeakMap<AbortSignal, WeakSet<Entry>>();
   private readonly fields = new WeakMap<Entry, Summary['fields']>();
 
   constructor(
@@ -51,9 +57,13 @@ export class CustomRepository extends Repository {
 
   override prefetch(entries: readonly Entry[], context: Context): Promise<void> | undefined {
     if (!this.readsMayWait) return undefined;
-    const made = entries.map((entry) => this.known(entry));
-    const missing = entries.filter((_, index) => !made[index]);
-    const held = made.filter((bytes) => bytes !== undefined);
+    const asked = this.askedBy.get(context.signal);
+    const [missing, held]: [Entry[], Converted[]] = [[], []];
+    for (const entry of entries) {
+      const converted = asked?.has(entry) && this.converted.get(entry)?.deref();
+      if (converted) held.push(converted);
+      else if (!this.kept(entry)) missing.push(entry);
+    }
     this.held.set(entries, held);
     return missing.length > 0 ? this.fetch(missing, held, context.signal, context.pace) : undefined;
   }
@@ -104,27 +114,39 @@ export class CustomRepository extends Repository {
   private readonly token = {};
 
   private known(entry: Entry): Buffer | undefined {
+    return this.kept(entry) ?? this.converted.get(entry)?.deref()?.bytes;
+  }
+
+  private kept(entry: Entry): Buffer | undefined {
     if (entry.summary?.servedAsIsBy === this.token || this.servedAsIs.has(entry)) return entry.bytes;
-    return (this.forms.get(entry, this.token) as Buffer | undefined) ?? this.unkept.get(entry)?.deref();
+    return this.forms.get(entry, this.token) as Buffer | undefined;
   }
 
   private keep(entry: Entry, object: JsonObject): Buffer {
     const made = this.toJson(asObject(object));
     if (made.equals(entry.bytes)) this.servedAsIs.add(entry);
     else this.forms.addRead(this.collection, entry, this.token, made);
-    // Even what is kept may be dropped before its reader comes to it.
-    if (this.readsMayWait) this.unkept.set(entry, new WeakRef(made));
-    return this.known(entry) ?? made;
+    return made;
   }
 
-  private async fetch(entries: readonly Entry[], held: Buffer[], signal: AbortSignal, pace?: Pace): Promise<void> {
+  private lend(entry: Entry, object: JsonObject, signal: AbortSignal): Converted {
+    const bytes = this.toJson(asObject(object));
+    // An earlier reader may still hold it, and must find it when this one has gone.
+    const made = Object.assign(this.converted.get(entry)?.deref() ?? {}, { bytes });
+    this.converted.set(entry, new WeakRef(made));
+    this.fields.delete(entry);
+    this.askedBy.set(signal, (this.askedBy.get(signal) ?? new WeakSet()).add(entry));
+    return made;
+  }
+
+  private async fetch(entries: readonly Entry[], held: Converted[], signal: AbortSignal, pace?: Pace): Promise<void> {
     let batch: { entry: Entry; object: JsonObject }[] = [];
     let bytes = 0;
     for (const [index, entry] of entries.entries()) {
       if (pace?.hasTime() === false) await pace.nextTurn();
       const object = this.kind.refresh(parse(entry));
       if (this.kind.needsWebhook(object, this.apiVersion)) batch.push({ entry, object });
-      else held.push(this.keep(entry, object));
+      else this.keep(entry, object);
       bytes += entry.bytes.length;
       if (bytes < BYTES_PER_CONVERSION && index < entries.length - 1) continue;
       const converted =
@@ -135,7 +157,7 @@ export class CustomRepository extends Repository {
               signal,
             )
           : [];
-      for (const [at, each] of batch.entries()) held.push(this.keep(each.entry, converted[at] ?? {}));
+      for (const [at, each] of batch.entries()) held.push(this.lend(each.entry, converted[at] ?? {}, signal));
       [batch, bytes] = [[], 0];
     }
   }

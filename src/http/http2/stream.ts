@@ -52,10 +52,12 @@ export class Http2Exchange implements Exchange {
   }
 
   readBody(): Eventually<Buffer> {
+    this.letBodyCome();
     return this.incoming?.whole() ?? Buffer.alloc(0);
   }
 
   streamBody(): Readable {
+    this.letBodyCome();
     return this.incoming?.stream() ?? Readable.from([]);
   }
 
@@ -133,6 +135,12 @@ export class Http2Exchange implements Exchange {
     this.carrier.forget(this.id);
     for (const listener of this.closeListeners ?? []) process.nextTick(listener);
     this.closeListeners = undefined;
+  }
+
+  /** For a client that waits to be asked for it. */
+  private letBodyCome(): void {
+    if (this.incoming?.state !== 'arriving' || this.status !== 0) return;
+    if (this.headers.expect?.toLowerCase() === '100-continue') this.carrier.outbox.addContinue(this.id);
   }
 
   /** Returns whether a body is to follow. */

@@ -66,7 +66,7 @@ function checkPreconditions(
   require('ResourceVersion', resourceVersion, metadata.resourceVersion, 'modified');
 }
 
-/** `request.options` are its DeleteOptions. `onAdmitted` is called when only the commit is left. */
+/** `request.options` are its DeleteOptions. For one of a collection, `onAdmitted` is called when only the commit is left. */
 export function deleteOne(registry: Registry, request: WriteRequest, onAdmitted?: () => void): Promise<DeleteResult> {
   const { resource } = request.target;
   const { info, repository, definition } = resource;
@@ -78,6 +78,7 @@ export function deleteOne(registry: Registry, request: WriteRequest, onAdmitted?
     const entry = repository.collection.get(keyOf(request.name, request.namespace));
     if (!entry && marked) return { object: marked.object, removed: true };
     if (!entry) throw notFound(info, request.name);
+    if (repository.readsMayWait) await repository.prefetch([entry], request.context);
     const old = { entry, object: repository.decode(entry) };
     const refusal = definition.deletion?.refusal?.(old.object);
     if (refusal) throw forbidden(info, request.name, refusal);
@@ -88,7 +89,13 @@ export function deleteOne(registry: Registry, request: WriteRequest, onAdmitted?
     if (plan === 'leave') return { ...old, removed: false };
     const attempt = new Attempt(registry, request);
     if (!marked) {
-      const admitted = attempt.forAdmission('DELETE', undefined, request.target.show(old.object));
+      const preconditions = { ...options.preconditions, uid: old.object.metadata.uid };
+      const admitted = {
+        ...attempt.forAdmission('DELETE', undefined, request.target.show(old.object)),
+        // Policies tell the delete of a collection by its having no name.
+        ...(onAdmitted && { name: '' }),
+        ...(definition.deletion?.begin && { options: { ...options, preconditions } }),
+      };
       await registry.admission.mutate(admitted);
       await registry.admission.validate(admitted);
     }

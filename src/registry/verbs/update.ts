@@ -66,6 +66,7 @@ export function update(registry: Registry, request: WriteRequest, transform: Tra
 
     const entry = repository.collection.get(key);
     if (!entry && !transform.creates) throw notFound(info, name);
+    if (entry && repository.readsMayWait) await repository.prefetch([entry], request.context);
     const old = entry && { entry, object: repository.decode(entry) };
     const live = old && target.show(old.object, 'write');
     const attempt = new Attempt(registry, request, isFirst);

@@ -11,6 +11,7 @@ import {
   checkCounts,
   checkReplicaCounts,
   checkReplicatedPods,
+  checkSelectorIsKept,
   dropTerminatingReplicas,
   prepareWorkload,
   scaleBy,
@@ -36,16 +37,17 @@ export const deployments: ResourceDefinition = defineResource<Deployment>('apps/
   generation: ({ spec, metadata }) => [spec, metadata.annotations],
   validate(deployment, check, old, { env }) {
     const { strategy, minReadySeconds = 0, progressDeadlineSeconds: deadline } = deployment.spec;
+    checkCounts(deployment.spec, check.at('spec'), ['replicas']);
+    checkReplicatedPods(deployment, check, old, env);
+    checkStrategy(strategy, check.at('spec.strategy'), env.catalog);
     checkCounts(deployment.spec, check.at('spec'), [
-      'replicas',
       'minReadySeconds',
       'revisionHistoryLimit',
       'progressDeadlineSeconds',
     ]);
-    checkReplicatedPods(deployment, check, old, env);
-    checkStrategy(strategy, check.at('spec.strategy'), env.catalog);
     if (deadline !== undefined && deadline <= minReadySeconds)
       check.at('spec.progressDeadlineSeconds').invalid(deadline, 'must be greater than minReadySeconds');
+    if (old) checkSelectorIsKept(deployment.spec.selector, old.spec.selector, check);
   },
   warnings: workloadWarnings,
   subresources: {

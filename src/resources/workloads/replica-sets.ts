@@ -6,6 +6,7 @@ import {
   checkCounts,
   checkReplicaCounts,
   checkReplicatedPods,
+  checkSelectorIsKept,
   dropTerminatingReplicas,
   prepareWorkload,
   scaleBy,
@@ -23,6 +24,7 @@ export const replicaSets: ResourceDefinition = defineResource<ReplicaSet>('apps/
   validate(set, check, old, { env }) {
     checkCounts(set.spec, check.at('spec'), ['replicas', 'minReadySeconds']);
     checkReplicatedPods(set, check, old, env);
+    if (old) checkSelectorIsKept(set.spec.selector, old.spec.selector, check);
   },
   warnings: workloadWarnings,
   subresources: {

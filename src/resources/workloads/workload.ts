@@ -60,7 +60,6 @@ export function checkReplicatedPods(
 ): void {
   const at = check.at('spec');
   checkSelector(spec.selector, at.at('selector'), old?.spec.selector, 'deployment');
-  if (old) checkSelectorIsKept(spec.selector, old.spec.selector, check);
   if (spec.selector && !isUsable(spec.selector)) {
     at.at('selector').invalid(showSelector(spec.selector), 'invalid label selector');
     return;

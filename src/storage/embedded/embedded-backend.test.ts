@@ -101,7 +101,10 @@ describe('the embedded backend', () => {
     const [folder, link] = [scratchFolder(), join(scratchFolder(), 'link')];
     symlinkSync(folder, link);
     const store = await openStore(folder);
-    for (const path of [folder, link]) await expect(openStore(path)).rejects.toThrow('is in use by another keelson');
+    const other = scratchFolder();
+    for (const name of ['store', 'FORMAT']) symlinkSync(join(folder, name), join(other, name));
+    for (const path of [folder, link, other])
+      await expect(openStore(path)).rejects.toThrow('is in use by another keelson');
     const script = `new (require('classic-level').ClassicLevel)(process.argv[1]).open().then(() => 'opened', (error) => error.cause.code).then(console.log)`;
     expect(String(execFileSync(process.execPath, ['-e', script, join(folder, 'store')]))).toBe('LEVEL_LOCKED\n');
     await store.close();

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, rename, rm } from 'node:fs/promises';
+import { rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { StartError } from '../../machinery/errors/start-error.ts';
 import { syncFolder } from '../sync.ts';
@@ -30,10 +30,7 @@ export async function fillFolder(
 ): Promise<void> {
   const [partial, whole] = [join(folder, PARTIAL_STORE), join(folder, 'store')];
   requireNoData(folder);
-  const database = await openLocked(folder, async () => {
-    await mkdir(partial, { recursive: true, mode: 0o700 });
-    return openDatabase(folder, partial, true);
-  });
+  const database = await openLocked(folder, () => openDatabase(folder, partial, true));
   try {
     await database.clear();
     let count = 0;

@@ -55,7 +55,11 @@ export async function markFormat(folder: string): Promise<void> {
   await Promise.all([syncFolder(folder), syncFolder(dirname(folder))]);
 }
 
-export async function openDatabase(folder: string, location: string, isNew: boolean): Promise<Database> {
+/** `location` is locked too, since it may be a link that another folder has as well. */
+export const openDatabase = (folder: string, location: string, isNew: boolean): Promise<Database> =>
+  openLocked(location, () => openLevel(folder, location, isNew));
+
+async function openLevel(folder: string, location: string, isNew: boolean): Promise<Database> {
   // Asked to, LevelDB would take a folder that has lost its CURRENT file for a new one, and delete its tables.
   const database: Database = new ClassicLevel(location, {
     createIfMissing: isNew,
@@ -138,7 +142,6 @@ async function checkAndOpen(folder: string, log: Logger): Promise<Database> {
     throw error instanceof Damage ? damaged(folder, error.message) : cannotOpen(folder, error);
   }
 
-  if (isNew) await mkdir(location, { recursive: true, mode: 0o700 });
   const database = await openDatabase(folder, location, isNew);
   if (isNew)
     await markFormat(folder).catch(async (error) => {
