@@ -1,18 +1,32 @@
-// npm run bench [-- NAME...] [--etcd] [--scale N]
+// npm run bench [-- NAME...] [--etcd] [--scale N] [--only REGEXP]
 // Run it on an idle machine. docs/performance.md says what each measures.
+
 import { parseArgs } from 'node:util';
 import { ceiling } from './ceiling.ts';
 import { costs } from './costs.ts';
+import { holds } from './holds.ts';
 import { churn, lists } from './memory.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { etcd: { type: 'boolean', default: false }, scale: { type: 'string', default: '1' } },
+  options: {
+    etcd: { type: 'boolean', default: false },
+    scale: { type: 'string', default: '1' },
+    only: { type: 'string', default: '' },
+  },
 });
 const scale = Number(values.scale);
 if (!Number.isInteger(scale) || scale < 1) throw new Error('--scale must be a whole number, 1 or more');
 
-const BENCHMARKS = new Map(Object.entries({ costs: () => costs(values.etcd, scale), lists, churn, ceiling }));
+const BENCHMARKS = new Map(
+  Object.entries({
+    costs: () => costs(values.etcd, scale),
+    lists,
+    churn,
+    ceiling,
+    holds: () => holds(values.etcd, values.only),
+  }),
+);
 
 for (const name of positionals.length > 0 ? positionals : BENCHMARKS.keys()) {
   const benchmark = BENCHMARKS.get(name);

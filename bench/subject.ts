@@ -101,6 +101,12 @@ export class Subject {
     });
   }
 
+  /** The processor time of the server's one thread of JavaScript. */
+  threadMs(): number {
+    const pid = this.server?.pid;
+    return Number.parseInt(readFileSync(`/proc/${pid}/task/${pid}/schedstat`, 'utf8'), 10) / 1e6;
+  }
+
   private sum(file: string, read: (text: string) => number): number {
     const pids = [this.server, this.etcd].flatMap((child) => child?.pid ?? []);
     return pids.reduce((sum, pid) => sum + read(readFileSync(`/proc/${pid}/${file}`, 'utf8')), 0);

@@ -3,6 +3,7 @@ import type { Environment } from '../contracts/environment.ts';
 import type { ResourceInfo } from '../contracts/resources.ts';
 import { qualifiedName } from '../machinery/errors/status-error.ts';
 import type { Eventually } from '../machinery/object.ts';
+import { betweenSteps } from '../turns/in-turns.ts';
 import type { Plugin, Step } from './plugin.ts';
 
 /**
@@ -28,7 +29,7 @@ function stage(steps: readonly Step[], before: string, done: string): (request: 
 
   function run(applying: readonly Step[], request: AdmissionRequest): Eventually<void> {
     for (const [index, step] of applying.entries()) {
-      const pending = step.run(request);
+      const pending = step.run(request) ?? (request.isLarge ? betweenSteps(request.context) : undefined);
       if (pending) return pending.then(() => run(applying.slice(index + 1), request));
     }
     request.timeline?.reached(done);

@@ -1,12 +1,14 @@
 import type { Access, Decision } from '../contracts/authorizer.ts';
 import type { User } from '../contracts/user.ts';
 import { type Exchange, headerText, headerValues } from '../http/exchange.ts';
+import { encodeJsonInSteps } from '../machinery/codec/encode-json.ts';
 import { internalError } from '../machinery/errors/status-error.ts';
 import { formatIp, parseIp } from '../machinery/ip.ts';
-import { parseOwnJson } from '../machinery/json/parse.ts';
-import { stringify } from '../machinery/json/stringify.ts';
+import { parseOwnJsonInSteps } from '../machinery/json/parse.ts';
+import { alreadyWritten, stringify } from '../machinery/json/stringify.ts';
 import { isObject, type Json, type JsonObject } from '../machinery/json/value.ts';
 import { asJson } from '../machinery/object.ts';
+import { finish, oneStep, type Steps } from '../machinery/steps/steps.ts';
 import { formatMicroTime } from '../machinery/time.ts';
 import type { Trace } from '../observability/trace.ts';
 import { latencyAnnotations } from './latency.ts';
@@ -56,6 +58,11 @@ function omitManagedFields(value: Json): void {
   const inRows = value.kind === 'Table' ? listed(value.rows).map((row) => isObject(row) && row.object) : [];
   for (const object of [value, ...listed(value.items), ...inRows])
     if (isObject(object) && isObject(object.metadata)) object.metadata.managedFields = undefined;
+}
+
+/** An event is written in one piece, so its large parts are written before. */
+function* written(value: Json): Steps<Json> {
+  return alreadyWritten(yield* encodeJsonInSteps(undefined, value));
 }
 
 /** The events of one request. It watches the exchange for the start and the end of the answer. */
@@ -136,26 +143,32 @@ export class Trail {
   }
 
   /** `json` is asked only if the policy wants bodies. One without `metadata`, such as a patch, is kept as it is. */
-  received(json: () => string, metadata?: Partial<Record<(typeof IDENTITY)[number], string>>): void {
+  *received(json: () => Steps<string>, metadata?: Partial<Record<(typeof IDENTITY)[number], string>>): Steps {
     for (const key of IDENTITY) if (this.objectRef && metadata?.[key]) this.objectRef[key] ??= metadata[key];
     if (this.rule.level !== 'Metadata')
-      this.event.requestObject ??= metadata ? this.logged(json()) : parseOwnJson(json());
+      this.event.requestObject ??= metadata ? yield* this.logged(yield* json()) : alreadyWritten(yield* json());
   }
 
   /** `json` is asked only for a Status or if the policy wants answers, and gives nothing for one that is too large. */
   responding(json: () => string | undefined, isStatus = false): void {
-    const status = isStatus ? parseOwnJson(json() ?? '{}') : undefined;
-    this.status = isObject(status) ? { ...status, kind: undefined, apiVersion: undefined, metadata: {} } : undefined;
-    if (this.rule.level !== 'RequestResponse') return;
-    const text = json();
-    if (text === undefined) this.annotate('audit.k8s.io/truncated', 'true');
-    else this.event.responseObject = this.logged(text);
+    finish(this.respondingInSteps(() => oneStep(json), isStatus));
   }
 
-  private logged(text: string): Json {
-    const value = parseOwnJson(text);
-    if (this.rule.omitManagedFields) omitManagedFields(value);
-    return value;
+  *respondingInSteps(json: () => Steps<string | undefined>, isStatus = false): Steps {
+    const text = isStatus || this.rule.level === 'RequestResponse' ? yield* json() : undefined;
+    const status = isStatus ? yield* parseOwnJsonInSteps(text ?? '{}') : undefined;
+    this.status = isObject(status) ? { ...status, kind: undefined, apiVersion: undefined, metadata: {} } : undefined;
+    if (this.status?.details) this.status.details = yield* written(this.status.details);
+    if (this.rule.level !== 'RequestResponse') return;
+    if (text === undefined) this.annotate('audit.k8s.io/truncated', 'true');
+    else this.event.responseObject = yield* this.logged(text);
+  }
+
+  private *logged(text: string): Steps<Json> {
+    if (!this.rule.omitManagedFields) return alreadyWritten(text.trimEnd());
+    const value = yield* parseOwnJsonInSteps(text);
+    omitManagedFields(value);
+    return yield* written(value);
   }
 
   private answered(code: number): void {

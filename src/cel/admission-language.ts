@@ -89,7 +89,9 @@ export class AdmissionLanguage {
       ...this.always,
       ...(hasParams && { params: DYN }),
       ...(hasAuthorizer && { authorizer: AUTHORIZER }),
-      ...(variables && { variables: objectType('kubernetes.variables', (name) => variables.get(name)) }),
+      ...(variables && {
+        variables: { ...objectType('kubernetes.variables', (name) => variables.get(name)), isComputed: true },
+      }),
     });
     const { type } = program;
     if (!program.ok && program.stage === 'compilation')

@@ -3,7 +3,7 @@ export type { CompileFailure, Environment } from './environment.ts';
 export { type KubernetesEnvironments, kubernetesEnvironments } from './kubernetes.ts';
 export { func, type Library, method } from './library/declaration.ts';
 export type { Outcome, Program } from './program.ts';
-export type { Bindings } from './run/frame.ts';
+export { type Bindings, Stop } from './run/frame.ts';
 export { PER_CALL_COST_LIMIT } from './run/meter.ts';
 export { escapeName } from './schema/escaping.ts';
 export { jsonValue } from './schema/json-value.ts';

@@ -16,6 +16,8 @@ export interface Type<V extends Value = Value> {
   readonly maxSize?: number;
   /** The type of an object's field. It is asked on demand, so types may be recursive and cost nothing until used. */
   readonly field?: (name: string) => Type | undefined;
+  /** Reading a field runs another expression, and so may throw a Stop. */
+  readonly isComputed?: boolean;
   /** Never set; it lets TypeScript derive a function's arguments from its CEL signature. */
   readonly value?: V;
 }

@@ -33,6 +33,8 @@ export interface AdmissionRequest<T extends KubeObject = KubeObject> {
   /** Adds to the request's audit event, if that has at least the `level`. Absent if it has none. */
   readonly annotate?: (key: string, value: string, level?: 'Request') => void;
   readonly context: Context;
+  /** Others should get the thread between two passes over its objects. */
+  readonly isLarge?: boolean;
   /** Absent for the server's own writes. */
   readonly timeline?: Timeline;
 }

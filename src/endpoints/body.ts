@@ -1,17 +1,22 @@
 // A request's body becomes an object of the kind that the URL takes.
+
+import type { Context } from '../contracts/context.ts';
 import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { jsonTypeOf } from '../machinery/codec/decode.ts';
-import { decodeProtobuf } from '../machinery/codec/decode-protobuf.ts';
+import { decodeProtobufInSteps } from '../machinery/codec/decode-protobuf.ts';
+import { encodeJsonInSteps } from '../machinery/codec/encode-json.ts';
 import { openEnvelope } from '../machinery/codec/envelope.ts';
 import { badRequest, quote } from '../machinery/errors/status-error.ts';
 import { DecodeError, NumberLiteral } from '../machinery/json/exact-parser.ts';
-import { type Parsed, parseJson } from '../machinery/json/parse.ts';
-import { stringify } from '../machinery/json/stringify.ts';
+import { type Parsed, parseJsonInSteps } from '../machinery/json/parse.ts';
 import { textOf } from '../machinery/json/text.ts';
 import { isObject, type Json } from '../machinery/json/value.ts';
-import { type Eventually, groupOf, joinApiVersion, type KubeObject, versionOf } from '../machinery/object.ts';
+import { asJson, type Eventually, groupOf, joinApiVersion, type KubeObject, versionOf } from '../machinery/object.ts';
+import { oneStep, type Steps } from '../machinery/steps/steps.ts';
 import type { Features } from '../registry/definition.ts';
 import type { Target } from '../registry/target.ts';
+import type { Stepper } from '../registry/verbs/stepper.ts';
+import { inTurns } from '../turns/in-turns.ts';
 import type { Media } from './negotiate.ts';
 
 /** A body that has been read far enough to know what it claims to be. */
@@ -20,8 +25,8 @@ export type Document = { apiVersion: string; kind: string } & (
   | (Parsed & { isYaml: boolean; message?: undefined })
 );
 
-export const loadYaml = async (): Promise<(bytes: Uint8Array) => Parsed> =>
-  (await import('../machinery/yaml/decode.ts')).decodeYaml;
+export const loadYaml = async (): Promise<(bytes: Uint8Array) => Steps<Parsed>> =>
+  (await import('../machinery/yaml/decode.ts')).decodeYamlInSteps;
 
 const UNKNOWN_TYPE = "couldn't get version/kind; json parse error: ";
 
@@ -47,22 +52,35 @@ export function typeOf(value: Json): { apiVersion: string; kind: string } {
 }
 
 /** `kind` is the one expected, and `typed` says whether it is built in. Throws a 400. */
-export function readDocument(media: Media, bytes: Buffer, kind: string, typed: boolean): Eventually<Document> {
-  const attempt = (read: () => Document, prefix = ''): Document => {
-    try {
-      return read();
-    } catch (error) {
-      if (!(error instanceof DecodeError)) throw error;
-      const why = /^(?:couldn't|unexpected Group)/.test(error.message) ? error.message : prefix + error.message;
-      const start = bytes.toString(bytes[0] === 0x7b ? 'utf8' : 'hex', 0, 30) + (bytes.length > 30 ? ' ...' : '');
-      throw badRequest(`the object provided is unrecognized (must be of type ${kind}): ${why} (${start || '<empty>'})`);
-    }
-  };
-  const documentOf = (parsed: Parsed, isYaml: boolean): Document => ({ isYaml, ...typeOf(parsed.value), ...parsed });
-  if (media === 'protobuf') return attempt(() => openEnvelope(bytes));
-  if (media === 'json')
-    return attempt(() => documentOf(parseJson(textOf(bytes), { typed, wholeFloats: true }), false), UNKNOWN_TYPE);
-  return loadYaml().then((decodeYaml) => attempt(() => documentOf(decodeYaml(bytes), true)));
+export function readDocument(
+  media: Media,
+  bytes: Buffer,
+  kind: string,
+  typed: boolean,
+  context: Context,
+): Eventually<Document> {
+  const read = (steps: Steps<Document>, prefix = ''): Eventually<Document> =>
+    inTurns(context, recognize(steps, bytes, kind, prefix));
+  if (media === 'protobuf') return read(oneStep(() => openEnvelope(bytes)));
+  if (media === 'yaml') return loadYaml().then((decodeYaml) => read(documentOf(decodeYaml(bytes), true)));
+  const parsing = parseJsonInSteps(textOf(bytes), { typed, wholeFloats: true });
+  return read(documentOf(parsing, false), UNKNOWN_TYPE);
+}
+
+function* recognize(read: Steps<Document>, bytes: Buffer, kind: string, prefix: string): Steps<Document> {
+  try {
+    return yield* read;
+  } catch (error) {
+    if (!(error instanceof DecodeError)) throw error;
+    const why = /^(?:couldn't|unexpected Group)/.test(error.message) ? error.message : prefix + error.message;
+    const start = bytes.toString(bytes[0] === 0x7b ? 'utf8' : 'hex', 0, 30) + (bytes.length > 30 ? ' ...' : '');
+    throw badRequest(`the object provided is unrecognized (must be of type ${kind}): ${why} (${start || '<empty>'})`);
+  }
+}
+
+function* documentOf(parsing: Steps<Parsed>, isYaml: boolean): Steps<Document> {
+  const parsed = yield* parsing;
+  return { isYaml, ...typeOf(parsed.value), ...parsed };
 }
 
 /** kube-apiserver's messages name the place where a group's types are registered. */
@@ -90,14 +108,36 @@ export interface Decoding {
   warn(message: string): void;
 }
 
+/** A body or a patched object, as a message or an audit event has it. */
+export const showJson = (value: Json): Steps<string> => encodeJsonInSteps(undefined, value);
+
+/** Throws a DecodeError. */
+export function* decodeJson(
+  json: Json,
+  target: Target,
+  features: Features,
+  stepper: Stepper,
+  unknownFields?: string[],
+  isApplied = false,
+): Steps<KubeObject> {
+  yield;
+  const object = yield* target.decodeInSteps(json, features, stepper.splitter(), unknownFields, isApplied);
+  // A definition's defaults can be of any size.
+  if (target.schema.declared) stepper.measure(asJson(object));
+  return object;
+}
+
 /** Returns a new, defaulted object. Throws a 400. */
-export function decodeDocument(
+export function* decodeDocument(
   document: Document,
   target: Target,
   { catalog, features, fieldValidation, warn }: Decoding,
-): KubeObject {
+  stepper: Stepper,
+): Steps<KubeObject> {
+  if (!document.message && document.isYaml) stepper.measure(document.value);
+  yield;
   if (target.schema.declared && !document.message && !(document.kind && document.apiVersion)) {
-    const missing = `Object '${document.kind ? 'apiVersion' : 'Kind'}' is missing in '${stringify(document.value)}'`;
+    const missing = `Object '${document.kind ? 'apiVersion' : 'Kind'}' is missing in '${yield* showJson(document.value)}'`;
     throw badRequest(
       `${target.kind} in version ${quote(versionOf(target.apiVersion))} cannot be handled as a ${target.kind}: ${missing}`,
     );
@@ -119,8 +159,12 @@ export function decodeDocument(
   const unknownFields: string[] = [];
   let object: KubeObject;
   try {
-    if (document.message) return target.complete(decodeProtobuf(target.schema, document.message), features);
-    object = target.decode(document.value, features, unknownFields);
+    if (document.message) {
+      const decoded = yield* decodeProtobufInSteps(target.schema, document.message);
+      yield;
+      return target.complete(decoded, features);
+    }
+    object = yield* decodeJson(document.value, target, features, stepper, unknownFields);
   } catch (error) {
     throw error instanceof DecodeError ? refuse(error.message) : error;
   }

@@ -1,20 +1,38 @@
 import type { ByteWriter } from '../machinery/codec/byte-writer.ts';
+import type { Steps } from '../machinery/steps/steps.ts';
 import type { Pace } from '../turns/pace.ts';
 
 export const CHUNK_BYTES: number = 448 << 10;
 /** The clock is read after this many pieces or bytes. */
 const [PIECES_UNTIMED, BYTES_UNTIMED] = [16, 32 << 10];
 
-/** Writes the next piece of a long answer, and returns whether there are more. */
-export type Pieces = (out: ByteWriter) => boolean;
+/** Writes the next piece of a long answer, and returns whether there are more, or what must be done before the next. */
+export type Pieces = (out: ByteWriter) => boolean | Steps;
+
+/** Pieces as a generator gives them. */
+export type Parts<T = void> = Generator<string | Uint8Array | Steps | undefined, T, void>;
 
 export const textPieces =
-  (texts: Iterator<string>): Pieces =>
+  (parts: Parts): Pieces =>
   (out) => {
-    const { done, value } = texts.next();
-    if (!done) out.text(value);
-    return !done;
+    const next = parts.next();
+    if (next.done) return false;
+    if (typeof next.value === 'string') out.text(next.value);
+    else if (next.value instanceof Uint8Array) out.raw(next.value);
+    else if (next.value) return next.value;
+    return true;
   };
+
+/** Has the sender run `steps` in turns, and gives their result. */
+export function* resultOf<T>(steps: Steps<T>): Parts<T> {
+  const results: T[] = [];
+  yield keep(steps, results);
+  return results[0] as T;
+}
+
+function* keep<T>(steps: Steps<T>, results: T[]): Steps {
+  results.push(yield* steps);
+}
 
 /** The same for `count` items, without the cost of a generator. */
 export function itemPieces(
@@ -34,6 +52,8 @@ export function itemPieces(
 /** Joins pieces into chunks, all in one buffer. */
 export class Chunker {
   isDone = false;
+  /** To be run before the next `fill`. */
+  first: Steps | undefined = undefined;
 
   constructor(
     private readonly pieces: Pieces,
@@ -53,7 +73,12 @@ export class Chunker {
     const untimed = this.mayBeCostly ? 1 : PIECES_UNTIMED;
     do {
       const timedAt = out.length + BYTES_UNTIMED;
-      for (let count = 0; !this.isDone && count < untimed && out.length < timedAt; count++) this.isDone = !pieces(out);
+      for (let count = 0; !this.isDone && count < untimed && out.length < timedAt; count++) {
+        const more = pieces(out);
+        this.isDone = more === false;
+        this.first = typeof more === 'boolean' ? undefined : more;
+        if (this.first) return false;
+      }
     } while (!this.isDone && out.length < CHUNK_BYTES && this.pace.hasTime());
     return this.isDone;
   }

@@ -1,11 +1,14 @@
-import { encodeJson } from '../machinery/codec/encode-json.ts';
-import { encodeAsField } from '../machinery/codec/encode-protobuf.ts';
+import { encodeJson, encodeJsonInSteps } from '../machinery/codec/encode-json.ts';
+import { encodeAsField, encodeAsFieldInSteps } from '../machinery/codec/encode-protobuf.ts';
 import { inEnvelope } from '../machinery/codec/envelope.ts';
 import { asJson, type KubeObject } from '../machinery/object.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
+import { Splitter } from '../machinery/steps/splitter.ts';
+import type { Steps } from '../machinery/steps/steps.ts';
 import type { Target } from '../registry/target.ts';
 import type { WriteResult } from '../registry/verbs/request.ts';
-import type { Entry } from '../storage/entry.ts';
+import { type Entry, isLarge } from '../storage/entry.ts';
+import { inTurns } from '../turns/in-turns.ts';
 import type { Api } from './api.ts';
 import type { ApiRequest } from './api-request.ts';
 import { ALL_MEDIA, MEDIA_TYPES, type Media, negotiate, notAcceptable, type Output, TEXT_MEDIA } from './negotiate.ts';
@@ -81,6 +84,24 @@ export class Presenter {
       : encodeJson(this.schema, asJson(this.shown(source)), true);
   }
 
+  *storedInSteps(source: Source): Steps<KubeObject> {
+    const object = source.object ?? (yield* this.target.resource.repository.decodeInSteps(source.entry as Entry));
+    yield;
+    return object;
+  }
+
+  *jsonInSteps(source: Source): Steps<Buffer | string> {
+    if (source.entry && this.showsAsStored) return yield* this.target.resource.repository.jsonInSteps(source.entry);
+    const object = yield* this.storedInSteps(source);
+    if (this.table) return yield* this.table.singleInSteps(object);
+    return yield* encodeJsonInSteps(this.schema, asJson(this.shown({ object })), true);
+  }
+
+  *messageInSteps(source: Source): Steps<Buffer> {
+    const object = yield* this.storedInSteps(source);
+    return yield* encodeAsFieldInSteps(2, this.schema, asJson(this.shown({ object })));
+  }
+
   /** What `message` is cached under. Each version has its own, even for metadata, which a conversion may change. */
   get protobufForm(): object {
     const { kind, resource } = this.target;
@@ -105,7 +126,7 @@ export class Presenter {
   sendWritten(status: number, { entry, object }: WriteResult): Promise<void> | undefined {
     const { collection } = this.target.resource.repository;
     const isWorthIt = entry && entry.size >= COSTLY_BYTES && collection.size >= MANY_OBJECTS;
-    if (isWorthIt && this.showsAsStored && !this.schema.declared)
+    if (isWorthIt && this.showsAsStored && !this.schema.declared && !(isLarge(entry) && hasManyValues(object)))
       this.api.servedForms.addWritten(collection, entry, this.protobufForm, () => this.message({ object }));
     return this.send(status, { entry, object });
   }
@@ -115,11 +136,34 @@ export class Presenter {
     const fetching = source.entry && target.resource.repository.prefetch([source.entry], request);
     if (fetching) return fetching.then(() => this.send(status, source));
     request.trace.reached(request.access.verb === 'get' ? 'About to write a response' : 'Object stored in database');
+    if (source.entry ? isLarge(source.entry) : hasManyValues(source.object as KubeObject))
+      return this.sendLarge(status, source);
     request.audit?.responding(() => this.json(source).toString());
     if (output.media !== 'protobuf') return sendJson(request, status, output, this.json(source));
     return sendBytes(request, status, request.responseHeaders(MEDIA_TYPES.protobuf), this.protobuf(source));
   }
+
+  private async sendLarge(status: number, source: Source): Promise<void> {
+    const { request, output } = this;
+    const body = await inTurns(request, this.encodeLarge(source));
+    if (output.media !== 'protobuf') return sendJson(request, status, output, body);
+    return sendBytes(request, status, request.responseHeaders(MEDIA_TYPES.protobuf), body);
+  }
+
+  private *encodeLarge(source: Source): Steps<Buffer | string> {
+    const { audit } = this.request;
+    if (audit) yield* audit.respondingInSteps(() => this.textInSteps(source));
+    if (this.output.media !== 'protobuf') return yield* this.jsonInSteps(source);
+    const cached = source.entry && this.api.servedForms.get(source.entry, this.protobufForm);
+    return inEnvelope(this.apiVersion, this.kind, cached ?? (yield* this.messageInSteps(source)));
+  }
+
+  private *textInSteps(source: Source): Steps<string> {
+    return (yield* this.jsonInSteps(source)).toString();
+  }
 }
+
+const hasManyValues = (object: KubeObject): boolean => new Splitter().isLarge(asJson(object));
 
 function wrongShape(asked: string, { resource, kind }: Target): Error {
   const goType = `*${resource.info.group.split('.')[0] || 'core'}.${kind}`;

@@ -1,21 +1,23 @@
 // A list is its items' bytes, joined in chunks.
+
 import type { ByteWriter } from '../machinery/codec/byte-writer.ts';
 import { encodeJson } from '../machinery/codec/encode-json.ts';
 import { encodeAsField } from '../machinery/codec/encode-protobuf.ts';
 import { ENVELOPE_END, envelopeStart } from '../machinery/codec/envelope.ts';
-import { parseOwnJson } from '../machinery/json/parse.ts';
-import { indenter, stringify } from '../machinery/json/stringify.ts';
-import type { Json, JsonObject } from '../machinery/json/value.ts';
+import { indenter, indentInPieces, stringify } from '../machinery/json/stringify.ts';
 import { asJson } from '../machinery/object.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
+import { finish, type Steps, type Texts } from '../machinery/steps/steps.ts';
 import type { Page } from '../registry/verbs/list.ts';
 import { type Entry, isLarge } from '../storage/entry.ts';
+import { inTurns } from '../turns/in-turns.ts';
 import type { Api } from './api.ts';
 import type { ApiRequest } from './api-request.ts';
-import { itemPieces, type Pieces, textPieces } from './chunker.ts';
+import { itemPieces, type Parts, type Pieces, resultOf, textPieces } from './chunker.ts';
 import { MEDIA_TYPES } from './negotiate.ts';
 import type { Presenter } from './presenter.ts';
 import { sendPieces } from './send.ts';
+import type { TableWriter } from './table.ts';
 
 /** A longer list is left out of its audit event, which is made without yielding. */
 const MAX_AUDITED_BYTES = 4 << 20;
@@ -25,6 +27,8 @@ interface JsonLayout {
   start: string;
   opening: string;
   item(entry: Entry): Uint8Array;
+  /** The same, for a large entry. */
+  largeItem(entry: Entry): Steps<Buffer>;
   end: string;
 }
 
@@ -42,10 +46,11 @@ export async function sendList(api: Api, request: ApiRequest, presenter: Present
   const entries = presenter.table ? inRowOrder(presenter, page.entries) : page.entries;
   const layout = jsonLayout(api, presenter, listMeta, page);
   if (media === 'yaml') {
-    const { encodeYaml } = await import('../machinery/yaml/encode.ts');
-    return send(textPieces(yamlTexts(layout, entries, encodeYaml)));
+    const { yamlOf } = await import('./yaml-answer.ts');
+    return send(textPieces(yamlTexts(layout, entries, yamlOf)));
   }
-  return send(pretty ? textPieces(prettyTexts(layout, entries)) : jsonPieces(layout, entries));
+  if (pretty) return send(textPieces(prettyTexts(layout, entries)));
+  return send(hasLarge ? textPieces(jsonParts(layout, entries)) : jsonPieces(layout, entries));
 }
 
 const listKindOf = ({ output, target }: Presenter): string => output.as?.kind ?? target.resource.info.listKind;
@@ -72,6 +77,7 @@ function jsonLayout(
       start: table.start(metadata),
       opening: '',
       item: (entry) => Buffer.from(table.row(presenter.stored({ entry }))),
+      largeItem: (entry) => largeRow(presenter, table, entry),
       end: ']}',
     };
 
@@ -86,15 +92,37 @@ function jsonLayout(
     : output.as
       ? encode
       : (entry: Entry) => cached(entry).subarray(skip);
+  const largeItem = (entry: Entry): Steps<Buffer> => largeObject(presenter, entry, skip);
   const listKind = stringify(listKindOf(presenter));
   if (target.resource.info.custom && !output.as) {
     const end = `],"kind":${listKind},"metadata":${stringify({ continue: '', ...metadata })}}`;
-    return { start: `{"apiVersion":${stringify(apiVersion)},"items":[`, opening: '', item, end };
+    return { start: `{"apiVersion":${stringify(apiVersion)},"items":[`, opening: '', item, largeItem, end };
   }
   const head = `{"kind":${listKind},"apiVersion":"${apiVersion}","metadata":${encodeJson(listMeta, asJson(metadata))},"items":`;
-  if (output.as && isEmpty) return { start: `${head}null`, opening: '', item, end: '}' };
+  if (output.as && isEmpty) return { start: `${head}null`, opening: '', item, largeItem, end: '}' };
   const start = `${head}[`;
-  return { start, opening: skip > 0 ? '{' : '', item, end: ']}' };
+  return { start, opening: skip > 0 ? '{' : '', item, largeItem, end: ']}' };
+}
+
+function* largeRow(presenter: Presenter, table: TableWriter, entry: Entry): Steps<Buffer> {
+  return Buffer.from(yield* table.rowInSteps(yield* presenter.storedInSteps({ entry })));
+}
+
+function* largeObject(presenter: Presenter, entry: Entry, skip: number): Steps<Buffer> {
+  const json = yield* presenter.jsonInSteps({ entry });
+  return (typeof json === 'string' ? Buffer.from(json) : json).subarray(skip);
+}
+
+function* itemOf(layout: JsonLayout, entry: Entry): Parts<Uint8Array> {
+  return isLarge(entry) ? yield* resultOf(layout.largeItem(entry)) : layout.item(entry);
+}
+
+function* jsonParts(layout: JsonLayout, entries: readonly Entry[]): Parts {
+  for (const [index, entry] of entries.entries()) {
+    yield (index === 0 ? layout.start : ',') + layout.opening;
+    yield yield* itemOf(layout, entry);
+  }
+  yield `${layout.end}\n`;
 }
 
 function jsonPieces({ start, opening, item, end }: JsonLayout, entries: readonly Entry[]): Pieces {
@@ -108,30 +136,29 @@ function jsonPieces({ start, opening, item, end }: JsonLayout, entries: readonly
 
 function wholeJson(layout: JsonLayout, entries: readonly Entry[]): string | undefined {
   if (entries.reduce((sum, { bytes }) => sum + bytes.length, 0) > MAX_AUDITED_BYTES) return undefined;
-  return `${layout.start}${entries.map((entry) => itemText(layout, entry)).join(',')}${layout.end}\n`;
+  return `${layout.start}${entries.map((entry) => itemText(layout, layout.item(entry))).join(',')}${layout.end}\n`;
 }
 
-const itemText = ({ opening, item }: JsonLayout, entry: Entry): string =>
-  opening + new TextDecoder().decode(item(entry));
+const itemText = ({ opening }: JsonLayout, item: Uint8Array): string => opening + new TextDecoder().decode(item);
 
-function* prettyTexts(layout: JsonLayout, entries: readonly Entry[]): Generator<string> {
+function* prettyTexts(layout: JsonLayout, entries: readonly Entry[]): Parts {
   const indent = indenter();
   if (entries.length === 0) return yield indent(layout.start + layout.end);
   for (const [index, entry] of entries.entries())
-    yield indent((index === 0 ? layout.start : ',') + itemText(layout, entry));
+    yield* indentInPieces((index === 0 ? layout.start : ',') + itemText(layout, yield* itemOf(layout, entry)), indent);
   yield indent(layout.end);
 }
 
 function* yamlTexts(
   layout: JsonLayout,
   entries: readonly Entry[],
-  encodeYaml: (value: Json) => string,
-): Generator<string> {
-  const empty = encodeYaml(parseOwnJson(layout.start + layout.end) as JsonObject);
+  yamlOf: (json: string, asItem?: boolean) => Steps<Texts>,
+): Parts {
+  const empty = [...finish(yamlOf(layout.start + layout.end))].join('');
   if (entries.length === 0) return yield empty;
   const [before, key, after] = empty.split(/^(items|rows): \[\]\n/m);
   yield `${before}${key}:\n`;
-  for (const entry of entries) yield encodeYaml([parseOwnJson(itemText(layout, entry))]);
+  for (const entry of entries) yield* yield* resultOf(yamlOf(itemText(layout, yield* itemOf(layout, entry)), true));
   yield after ?? '';
 }
 
@@ -149,15 +176,16 @@ async function protobufPieces(
   const cached: (Uint8Array | undefined)[] = [];
   const head = encodeAsField(1, listMeta, asJson(metadata));
   let { length } = head;
-  const measure = (entry: Entry): void => {
+  const measure = (entry: Entry, message?: Uint8Array): void => {
     length +=
       servedForms.sizeOf(entry, form) ??
-      servedForms.addRead(target.resource.repository.collection, entry, form, encode(entry)).length;
+      servedForms.addRead(target.resource.repository.collection, entry, form, message ?? encode(entry)).length;
     cached.push(servedForms.get(entry, form));
   };
   const { pace } = request;
   for (const entry of entries) {
-    measure(entry);
+    const isCostly = isLarge(entry) && servedForms.sizeOf(entry, form) === undefined;
+    measure(entry, isCostly ? await inTurns(request, presenter.messageInSteps({ entry })) : undefined);
     if ((cached.length % 16 === 0 || isLarge(entry)) && !pace.hasTime()) {
       await pace.nextTurn();
       request.throwIfCancelled();
@@ -165,5 +193,20 @@ async function protobufPieces(
   }
   const start = Buffer.concat([envelopeStart(presenter.apiVersion, listKindOf(presenter), length), head]);
   const write = (out: ByteWriter, index: number): void => out.raw(cached[index] ?? encode(entries[index] as Entry));
+  if (entries.some((entry, index) => isLarge(entry) && !cached[index]))
+    return textPieces(protobufParts(presenter, start, entries, cached));
   return itemPieces(start, entries.length, write, ENVELOPE_END);
+}
+
+function* protobufParts(
+  presenter: Presenter,
+  start: Buffer,
+  entries: readonly Entry[],
+  cached: readonly (Uint8Array | undefined)[],
+): Parts {
+  yield start;
+  for (const [index, entry] of entries.entries())
+    yield cached[index] ??
+      (isLarge(entry) ? yield* resultOf(presenter.messageInSteps({ entry })) : presenter.message({ entry }));
+  yield ENVELOPE_END;
 }

@@ -4,6 +4,7 @@ import type { OutgoingHttpHeaders } from 'node:http';
 import { createGzip } from 'node:zlib';
 import type { Payload } from '../http/exchange.ts';
 import type { WriterPool } from '../machinery/codec/writer-pool.ts';
+import { inTurns } from '../turns/in-turns.ts';
 import type { Pace } from '../turns/pace.ts';
 import type { ApiRequest } from './api-request.ts';
 import { CHUNK_BYTES, Chunker, type Pieces } from './chunker.ts';
@@ -73,19 +74,24 @@ export async function sendPieces(
   pieces: Pieces,
   writers: WriterPool,
   mayBeCostly = false,
+  status = 200,
 ): Promise<void> {
   const { pace } = request;
   const out = writers.lend();
   const chunker = new Chunker(pieces, out, pace, mayBeCostly);
-  while (!chunker.fill() && chunker.length <= COMPRESS_ABOVE_BYTES) await pace.nextTurn();
+  const goOn = async (): Promise<void> => {
+    if (chunker.first) await inTurns(request, chunker.first);
+    await (chunker.first ? pace.pause() : pace.nextTurn());
+  };
+  while (!chunker.fill() && chunker.length <= COMPRESS_ABOVE_BYTES) await goOn();
   if (chunker.isDone && !(chunker.length > COMPRESS_ABOVE_BYTES && acceptsGzip(request))) {
     request.exchange.onClose(() => writers.takeBack(out));
-    return sendBytes(request, 200, headers, chunker.take());
+    return sendBytes(request, status, headers, chunker.take());
   }
-  await stream(request, 200, headers, async (write) => {
+  await stream(request, status, headers, async (write) => {
     while (await write(chunker.take())) {
       if (chunker.isDone) return writers.takeBack(out);
-      await pace.nextTurn();
+      await goOn();
       chunker.fill();
       pace.sends(chunker.length);
     }

@@ -1,9 +1,12 @@
 import type { ListMeta } from '#catalog/types/meta.v1.ts';
 import type { Catalog } from '../machinery/catalog/catalog.ts';
-import { encodeJson } from '../machinery/codec/encode-json.ts';
+import { encodeJson, encodeJsonInSteps } from '../machinery/codec/encode-json.ts';
 import { badRequest } from '../machinery/errors/status-error.ts';
 import { stringify, stringifyText } from '../machinery/json/stringify.ts';
+import type { Json } from '../machinery/json/value.ts';
 import { asJson, type KubeObject } from '../machinery/object.ts';
+import type { Schema } from '../machinery/schema/schema.ts';
+import type { Steps } from '../machinery/steps/steps.ts';
 import { Check } from '../machinery/validation/check.ts';
 import { createdAtColumn, nameColumn } from '../registry/columns.ts';
 import type { Column, Definition } from '../registry/definition.ts';
@@ -56,23 +59,38 @@ export class TableWriter {
   }
 
   row(stored: KubeObject): string {
+    return `${this.cellsOf(stored)}"object":${encodeJson(...this.objectOf(stored))}}`;
+  }
+
+  *rowInSteps(stored: KubeObject): Steps<string> {
+    const cells = this.cellsOf(stored);
+    yield;
+    return `${cells}"object":${yield* encodeJsonInSteps(...this.objectOf(stored))}}`;
+  }
+
+  /** A row up to its object. */
+  private cellsOf(stored: KubeObject): string {
     const cells = stringify(this.columns.map((column) => column.cell(stored)));
     const conditions = this.definition.rowConditions?.(stored);
     const listed = conditions
       ? `"conditions":${encodeJson(this.catalog.type('[]meta.v1.TableRowCondition'), conditions)},`
       : '';
-    return `{"cells":${cells},${listed}"object":${this.objectOf(stored)}}`;
+    return `{"cells":${cells},${listed}`;
   }
 
   single(stored: KubeObject, withColumns = true): string {
     return `${this.start({ resourceVersion: stored.metadata.resourceVersion }, withColumns)}${this.row(stored)}]}`;
   }
 
-  private objectOf(stored: KubeObject): string {
-    if (this.include === 'None' && !stored.metadata.annotations?.[INITIAL_EVENTS_END]) return 'null';
-    if (this.include === 'Object') return encodeJson(this.target.schema, asJson(this.target.show(stored)));
+  *singleInSteps(stored: KubeObject): Steps<string> {
+    return `${this.start({ resourceVersion: stored.metadata.resourceVersion })}${yield* this.rowInSteps(stored)}]}`;
+  }
+
+  private objectOf(stored: KubeObject): [Schema | undefined, Json] {
+    if (this.include === 'None' && !stored.metadata.annotations?.[INITIAL_EVENTS_END]) return [undefined, null];
+    if (this.include === 'Object') return [this.target.schema, asJson(this.target.show(stored))];
     const partial = { kind: 'PartialObjectMetadata', apiVersion: this.apiVersion, metadata: this.metadataOf(stored) };
-    return encodeJson(this.catalog.struct('meta.v1.PartialObjectMetadata'), asJson(partial));
+    return [this.catalog.struct('meta.v1.PartialObjectMetadata'), asJson(partial)];
   }
 
   /** Without the annotations in which a version carries what it has no field for. */

@@ -61,12 +61,15 @@ async function applyOne(core: Core, manifest: Manifest, applied: Map<string, Man
     context: new OwnContext(),
     warn() {},
   };
-  if (!name) return void (await create(registry, request, () => target.decode(object, env.features)));
+  if (!name)
+    return void (await create(registry, request, (stepper) =>
+      target.decodeInSteps(object, env.features, stepper.splitter()),
+    ));
   await update(registry, request, {
     creates: true,
-    next(live) {
+    *next(live, stepper) {
       const merged = target.fieldManager.apply(live && asJson(live), object, FIELD_MANAGER, true, now());
-      return target.decode(merged, env.features, undefined, true);
+      return yield* target.decodeInSteps(merged, env.features, stepper.splitter(), undefined, true);
     },
   });
 }

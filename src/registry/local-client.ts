@@ -46,11 +46,12 @@ export class LocalClient implements Client {
     try {
       await update(registry, request, {
         creates: false,
-        next(live) {
+        *next(live, stepper) {
           const copy = deepCopy(live) as T;
+          yield;
           change(copy);
-          const changed = target.decode(asJson(copy), registry.env.features);
-          trackFields(changed, live, request);
+          const changed = yield* target.decodeInSteps(asJson(copy), registry.env.features, stepper.splitter());
+          yield* trackFields(changed, live, request, stepper);
           return changed;
         },
       });
@@ -72,9 +73,16 @@ export class LocalClient implements Client {
     const applied = { apiVersion, kind: target.kind, metadata: { name }, status };
     await update(registry, request, {
       creates: false,
-      next(live) {
-        const merged = target.fieldManager.apply(live && asJson(live), applied, fieldManager, true, now());
-        return target.decode(merged, registry.env.features);
+      *next(live, stepper) {
+        const merged = yield* target.fieldManager.applyInSteps(
+          live && asJson(live),
+          applied,
+          fieldManager,
+          true,
+          now(),
+          stepper.splitter(),
+        );
+        return yield* target.decodeInSteps(merged, registry.env.features, stepper.splitter());
       },
     });
   }
@@ -114,7 +122,9 @@ export class LocalClient implements Client {
   ): Promise<T> {
     const { target } = request;
     const registry = this.registry();
-    const result = await verb(registry, request, () => target.decode(asJson(object), registry.env.features));
+    const result = await verb(registry, request, (stepper) =>
+      target.decodeInSteps(asJson(object), registry.env.features, stepper.splitter()),
+    );
     return target.show(result.object) as T;
   }
 

@@ -2,15 +2,17 @@ import { randomUUID } from 'node:crypto';
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import type { Context } from '../contracts/context.ts';
 import type { View } from '../contracts/views.ts';
-import { type ByteWriter, emptyWriter } from '../machinery/codec/byte-writer.ts';
-import { writeJson } from '../machinery/codec/encode-json.ts';
-import { writeProtobuf } from '../machinery/codec/encode-protobuf.ts';
+import { ByteWriter, emptyWriter } from '../machinery/codec/byte-writer.ts';
+import { writeJson, writeJsonInSteps } from '../machinery/codec/encode-json.ts';
+import { encodeAsFieldInSteps } from '../machinery/codec/encode-protobuf.ts';
 import { tooLarge } from '../machinery/errors/status-error.ts';
-import { parseOwnJson } from '../machinery/json/parse.ts';
+import { parseOwnJson, parseOwnJsonInSteps } from '../machinery/json/parse.ts';
 import { skimOwnJson } from '../machinery/json/skim.ts';
 import { copyWith, type JsonObject } from '../machinery/json/value.ts';
 import { asJson, asObject, type Eventually, type KubeObject } from '../machinery/object.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
+import { type Splitter, UNSPLIT } from '../machinery/steps/splitter.ts';
+import { finish, oneStep, type Steps } from '../machinery/steps/steps.ts';
 import { now } from '../machinery/time.ts';
 import type { Collection } from '../storage/collection.ts';
 import type { Entry, Summary } from '../storage/entry.ts';
@@ -25,6 +27,8 @@ import { fieldAt, joinFields, SharedLabels } from './summaries.ts';
 const MAX_STORED_BYTES = 1.5 * 2 ** 20;
 /** Kept free, so that an object can always take what a deletion adds to it, and etcd its key. */
 const ROOM_FOR_DELETION = 4 << 10;
+/** The tag and the length before a protobuf message of about that size. */
+const FIELD_START_BYTES = 4;
 const DECODED_PER_GENERATION = 1000;
 
 export const keyOf = (name: string, namespace = ''): string => (namespace ? `${namespace}/${name}` : name);
@@ -87,6 +91,11 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
     return entry.bytes;
   }
 
+  /** For a large entry. */
+  jsonInSteps(entry: Entry): Steps<Buffer> {
+    return oneStep(() => this.json(entry));
+  }
+
   jsonAfter(entry: Entry, skipped: number): Uint8Array {
     return this.servesStoredBytes ? entry.bytesAfter(skipped) : this.json(entry).subarray(skipped);
   }
@@ -99,6 +108,10 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
   /** A copy of the caller's own. */
   decode(entry: Entry): T {
     return asObject<T>(parseOwnJson(this.json(entry).toString()) as JsonObject);
+  }
+
+  *decodeInSteps(entry: Entry): Steps<T> {
+    return asObject<T>((yield* parseOwnJsonInSteps((yield* this.jsonInSteps(entry)).toString())) as JsonObject);
   }
 
   labelsOf(entry: Entry): Summary['labels'] {
@@ -127,20 +140,26 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
 
   /** The JSON of `object` as it would be read back. */
   toJson(object: T): Buffer {
-    return this.write(object, object.metadata).toOwnBuffer();
+    return finish(this.write(object, object.metadata, UNSPLIT)).toOwnBuffer();
   }
 
   /** Throws a 413 if the object is too large to store. */
-  encode(object: T, timeToLive = this.options.timeToLive?.()): Encoded {
+  encode(object: T, timeToLive?: number): Encoded {
+    return finish(this.encodeInSteps(object, UNSPLIT, timeToLive));
+  }
+
+  *encodeInSteps(object: T, splitter: Splitter, timeToLive = this.options.timeToLive?.()): Steps<Encoded> {
     const summary = this.summarize(object);
+    yield;
     const { metadata } = object;
     if (metadata.managedFields) metadata.managedFields = this.fieldSets.share(metadata.managedFields);
-    const json = this.write(object, copyWith(metadata, { resourceVersion: REVISION_MARK, selfLink: undefined }));
+    const marked = copyWith(metadata, { resourceVersion: REVISION_MARK, selfLink: undefined });
+    const json = yield* this.write(object, marked, splitter);
     const expiresAt = timeToLive ? Date.now() + timeToLive : 0;
     const encoded = new Encoded(object, json, this.collection.store.revision, summary, expiresAt);
     this.fieldSets.remember(metadata.managedFields ?? [], encoded.size);
     const limit = MAX_STORED_BYTES + (metadata.deletionTimestamp ? ROOM_FOR_DELETION : -ROOM_FOR_DELETION);
-    if (encoded.size > limit && !this.fitsAsProtobuf(object, limit)) {
+    if (encoded.size > limit && !(yield* this.fitsAsProtobuf(object, limit))) {
       throw tooLarge(`the object is ${encoded.size} bytes, and the limit for storage is ${limit}`);
     }
     return encoded;
@@ -212,12 +231,19 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
     return entry.summary;
   }
 
-  /** The result is the shared writer. */
-  protected write(object: T, metadata: ObjectMeta): ByteWriter {
-    const { apiVersion, kind } = this.options;
-    const out = emptyWriter();
-    writeJson(out, this.schema, asJson(copyWith(object, { apiVersion, kind, metadata })), true);
+  /** The result may be the shared writer. */
+  protected *write(object: T, metadata: ObjectMeta, splitter: Splitter): Steps<ByteWriter> {
+    const value = this.withType(object, metadata);
+    const isLarge = splitter.isLarge(value);
+    const out = isLarge ? new ByteWriter() : emptyWriter();
+    if (isLarge) yield* writeJsonInSteps(out, this.schema, value, true, splitter);
+    else writeJson(out, this.schema, value, true);
     return out;
+  }
+
+  protected withType(object: T, metadata: ObjectMeta): JsonObject {
+    const { apiVersion, kind } = this.options;
+    return asJson(copyWith(object, { apiVersion, kind, metadata }));
   }
 
   protected fieldsOf(entry: Entry): Summary['fields'] {
@@ -233,10 +259,8 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
   }
 
   /** etcd holds built-in kinds as protobuf, which is smaller. */
-  private fitsAsProtobuf(object: T, limit: number): boolean {
+  private *fitsAsProtobuf(object: T, limit: number): Steps<boolean> {
     if (this.schema.wire.length === 0) return false;
-    const out = emptyWriter();
-    writeProtobuf(out, this.schema, asJson(object));
-    return out.length <= limit;
+    return (yield* encodeAsFieldInSteps(1, this.schema, asJson(object))).length - FIELD_START_BYTES <= limit;
   }
 }

@@ -5,6 +5,8 @@ import type { Json, JsonObject } from '../machinery/json/value.ts';
 import type { KubeObject } from '../machinery/object.ts';
 import type { OtherVersion } from '../machinery/ownership/field-manager.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
+import type { Splitter } from '../machinery/steps/splitter.ts';
+import type { Steps } from '../machinery/steps/steps.ts';
 import type { Definition, OtherForm } from './definition.ts';
 import type { Repository } from './repository.ts';
 import { SelectorIndex } from './selector-index.ts';
@@ -19,7 +21,7 @@ export interface ResourceOptions {
   catalog: Catalog;
   otherForm?: OtherForm<KubeObject, KubeObject>;
   /** For a custom kind, in place of decoding as Go would. */
-  decode?(json: Json, unknownFields: string[] | undefined, isApplied: boolean): JsonObject;
+  decode?(json: Json, splitter: Splitter, unknownFields: string[] | undefined, isApplied: boolean): Steps<JsonObject>;
   /** The same objects in another `apiVersion`, for entries of `managedFields` that were recorded there. */
   otherVersion(apiVersion: string): OtherVersion | undefined;
 }

@@ -1,9 +1,11 @@
 import type { SubresourceFacts } from '../machinery/catalog/format.ts';
-import { decodeValue } from '../machinery/codec/decode.ts';
+import { decodeInSteps } from '../machinery/codec/decode.ts';
 import { getOwn, type Json, type JsonObject } from '../machinery/json/value.ts';
 import { asObject, groupOf, type KubeObject } from '../machinery/object.ts';
 import { FieldManager } from '../machinery/ownership/field-manager.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
+import { type Splitter, UNSPLIT } from '../machinery/steps/splitter.ts';
+import { finish, type Steps } from '../machinery/steps/steps.ts';
 import type { Action, Features, FieldPath, Form, Purpose, Rules } from './definition.ts';
 import type { Resource } from './resource.ts';
 
@@ -61,9 +63,22 @@ export class Target {
 
   /** Makes a new, defaulted object of parsed JSON. Throws a DecodeError. */
   decode(json: Json, features: Features, unknownFields?: string[], isApplied = false): KubeObject {
+    return finish(this.decodeInSteps(json, features, UNSPLIT, unknownFields, isApplied));
+  }
+
+  *decodeInSteps(
+    json: Json,
+    features: Features,
+    splitter: Splitter,
+    unknownFields?: string[],
+    isApplied = false,
+  ): Steps<KubeObject> {
     const decodeCustom = this.schema.declared && this.resource.options.decode;
-    if (!decodeCustom) return this.complete(decodeValue(this.schema, json, unknownFields), features);
-    const decoded = decodeCustom(json, unknownFields, isApplied);
+    const decoded = yield* decodeCustom
+      ? decodeCustom(json, splitter, unknownFields, isApplied)
+      : decodeInSteps(this.schema, json, splitter, unknownFields);
+    yield;
+    if (!decodeCustom) return this.complete(decoded, features);
     // A custom object of another type is refused by its validation.
     const { apiVersion, kind } = decoded;
     return Object.assign(this.complete(decoded, features), kind && { kind }, apiVersion && { apiVersion });

@@ -44,6 +44,8 @@ export class Share {
   used = 0;
   /** How many of its short pieces of work fit in a group's budget, going by the last. */
   groupSize = 1;
+  /** How many of its pieces of work `inTurns` has stopped halfway. */
+  unfinished = 0;
   /** The flows take turns, in the order of this map. */
   readonly waiting = new Map<string, Waiter[]>();
   /** By flow, the milliseconds that it has had beyond its turns. It sits out turns until they are paid. */

@@ -1,11 +1,15 @@
 // Makes a request's new object of a mutating webhook's patch.
+
 import { decodeValue } from '../../machinery/codec/decode.ts';
 import { internalError, messageOf, quote, StatusError } from '../../machinery/errors/status-error.ts';
 import { DecodeError } from '../../machinery/json/exact-parser.ts';
 import { deepEqual, isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
 import { asJson, asObject, type KubeObject } from '../../machinery/object.ts';
 import { rejected } from '../../machinery/patch/errors.ts';
-import { applyJsonPatch } from '../../machinery/patch/json-patch.ts';
+import { applyJsonPatchInSteps } from '../../machinery/patch/json-patch.ts';
+import { Splitter } from '../../machinery/steps/splitter.ts';
+import type { Steps } from '../../machinery/steps/steps.ts';
+import { inTurns } from '../../turns/in-turns.ts';
 import { convert, type Subject } from './subject.ts';
 import type { Surroundings } from './surroundings.ts';
 
@@ -20,7 +24,8 @@ export async function applyPatch(
     throw internalError(
       `admission webhook ${quote(webhookName)} attempted to modify the object, which is not supported for this operation`,
     );
-  const patched = patch(object, operations);
+  const { context } = request;
+  const patched = await inTurns(context, patch(object, operations));
   if (deepEqual(patched, object)) return undefined;
   try {
     if (request.operation === 'CONNECT') {
@@ -28,31 +33,31 @@ export async function applyPatch(
       const options = decodeValue(target.schema, patched) as JsonObject;
       return deepEqual(options, decodeValue(target.schema, object)) ? undefined : asObject(options);
     }
-    if (!conversion) return target.decode(patched, env.features);
+    if (!conversion) return await inTurns(context, target.decodeInSteps(patched, env.features, new Splitter()));
     const defaulted = resources.find(apiVersion, request.resource.name)?.main.decode(patched, env.features);
     const changed = defaulted ? asJson(defaulted) : patched;
-    return target.decode(await convert(request.context, () => conversion.convertBack(changed)), env.features);
+    return target.decode(await convert(context, () => conversion.convertBack(changed)), env.features);
   } catch (error) {
     throw error instanceof DecodeError ? internalError(error.message) : error;
   }
 }
 
-function patch(object: JsonObject, operations: Json[]): JsonObject {
+function* patch(object: JsonObject, operations: Json[]): Steps<JsonObject> {
   let patched: Json;
   try {
-    patched = applyJsonPatch(object, operations);
+    patched = yield* applyJsonPatchInSteps(object, operations, new Splitter());
   } catch (error) {
     if (!(error instanceof StatusError)) throw error;
-    throw internalError(error.message === rejected().message ? explain(object, operations) : messageOf(error));
+    throw internalError(error.message === rejected().message ? yield* explain(object, operations) : messageOf(error));
   }
   if (!isObject(patched) || patched.kind !== object.kind || patched.apiVersion !== object.apiVersion)
     throw internalError(`the patched object is no longer a ${object.kind} of ${object.apiVersion}`);
   return patched;
 }
 
-function applies(object: JsonObject, operations: Json[]): boolean {
+function* applies(object: JsonObject, operations: Json[]): Steps<boolean> {
   try {
-    applyJsonPatch(object, operations);
+    yield* applyJsonPatchInSteps(object, operations, new Splitter());
     return true;
   } catch {
     return false;
@@ -60,11 +65,11 @@ function applies(object: JsonObject, operations: Json[]): boolean {
 }
 
 /** A client's own patch is refused without a reason, but a webhook's author is told which operation failed. */
-function explain(object: JsonObject, operations: Json[]): string {
+function* explain(object: JsonObject, operations: Json[]): Steps<string> {
   let [good, bad] = [0, operations.length];
   while (bad - good > 1) {
     const middle = (good + bad) >> 1;
-    if (applies(object, operations.slice(0, middle))) good = middle;
+    if (yield* applies(object, operations.slice(0, middle))) good = middle;
     else bad = middle;
   }
   const failed = operations[good];
@@ -77,7 +82,7 @@ function explain(object: JsonObject, operations: Json[]): string {
   const slash = path.lastIndexOf('/');
   const key = path.slice(slash + 1);
   const appendToParent = { op: 'add', path: `${path.slice(0, slash)}/-`, value: null };
-  const hasParent = slash >= 0 && applies(object, [...operations.slice(0, good), appendToParent]);
+  const hasParent = slash >= 0 && (yield* applies(object, [...operations.slice(0, good), appendToParent]));
   if (op === 'replace')
     return `replace operation does not apply: doc is missing ${hasParent ? 'key' : 'path'}: ${path}: missing value`;
   if (!hasParent) return `${op} operation does not apply: doc is missing path: "${path}": missing value`;

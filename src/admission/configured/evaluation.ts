@@ -11,6 +11,7 @@ import {
   MapValue,
   type Program,
   type Result,
+  Stop,
   type Type,
   type Value,
 } from '../../cel/index.ts';
@@ -21,7 +22,9 @@ import type { Environment } from '../../contracts/environment.ts';
 import { NotYet } from '../../machinery/errors/not-yet.ts';
 import { messageOf, quote } from '../../machinery/errors/status-error.ts';
 import type { Json } from '../../machinery/json/value.ts';
+import type { Steps } from '../../machinery/steps/steps.ts';
 import { joinMessages } from '../../machinery/validation/check.ts';
+import { inTurns } from '../../turns/in-turns.ts';
 import { namespaceOf } from './matching.ts';
 import { settle } from './settle.ts';
 import type { Subject } from './subject.ts';
@@ -29,6 +32,8 @@ import type { Subject } from './subject.ts';
 const MATCH_CONDITIONS_BUDGET = 2_500_000;
 /** Variables that read variables nest on the stack. */
 const MAX_VARIABLE_DEPTH = 100;
+/** Many variables that are each too quick to stop can together be slow. */
+const VARIABLES_COST_PER_STEP = 20_000;
 export const OUT_OF_BUDGET =
   'validation failed due to running out of cost budget, no further validation rules will be run';
 
@@ -83,6 +88,7 @@ export class Evaluation extends MapValue {
   private readonly bindings: Bindings;
   private readonly values = new Map<string, Result>();
   private depth = 0;
+  private costSinceStop = 0;
 
   constructor(
     private readonly inputs: Inputs,
@@ -111,7 +117,7 @@ export class Evaluation extends MapValue {
     for (const { source, program } of expressions) {
       if (results.length > 0) await context.pace.pause();
       if (program.ok) {
-        const outcome = await settle(context, () => program.run(this.bindings));
+        const outcome = await settle(context, () => inTurns(context, program.runInSteps(this.bindings)));
         this.budget -= outcome.cost;
         if (this.budget < 0) return undefined;
         results.push(
@@ -130,17 +136,25 @@ export class Evaluation extends MapValue {
     if (typeof name !== 'string') return undefined;
     const program = this.inputs.variables?.get(name)?.program;
     if (!program) return undefined;
-    if (!this.values.has(name)) this.values.set(name, this.workOut(`composited variable ${quote(name)}`, program));
-    return this.values.get(name);
+    if (this.values.has(name)) return this.values.get(name);
+    const steps = this.learn(name, program);
+    if (this.costSinceStop < VARIABLES_COST_PER_STEP && steps.next().done) return this.values.get(name);
+    this.costSinceStop = 0;
+    throw new Stop(steps);
   }
 
-  private workOut(what: string, program: Program | Uncompiled): Result {
+  private *learn(name: string, program: Program | Uncompiled): Steps {
+    this.values.set(name, yield* this.workOut(`composited variable ${quote(name)}`, program));
+  }
+
+  private *workOut(what: string, program: Program | Uncompiled): Steps<Result> {
     if (!program.ok) return new CelError(`${what} fails to compile: ${program.error}`);
     if (this.budget < 0) return new CelError(OUT_OF_BUDGET);
     if (this.depth >= MAX_VARIABLE_DEPTH) return new CelError(`variables nest more than ${MAX_VARIABLE_DEPTH} deep`);
     this.depth++;
     try {
-      const outcome = program.run(this.bindings);
+      const outcome = yield* program.runInSteps(this.bindings);
+      this.costSinceStop += outcome.cost;
       this.budget -= outcome.cost;
       return outcome.ok ? outcome.value : new CelError(`${what} fails to evaluate: ${outcome.error}`);
     } finally {
@@ -152,8 +166,16 @@ export class Evaluation extends MapValue {
 /** Whether they all hold, or why that cannot be said. One that is false outweighs any that fail. */
 export type Conditions = (inputs: Inputs) => Promise<boolean | { error: string }>;
 
-export function compileConditions(env: Environment, conditions: readonly MatchCondition[], scope: Scope): Conditions {
-  const expressions = conditions.map(({ expression }) => compileStored(env, expression, scope, BOOL));
+export function* compileConditions(
+  env: Environment,
+  conditions: readonly MatchCondition[],
+  scope: Scope,
+): Steps<Conditions> {
+  const expressions: Expression[] = [];
+  for (const { expression } of conditions) {
+    expressions.push(compileStored(env, expression, scope, BOOL));
+    yield;
+  }
   return async (inputs) => {
     const results = await new Evaluation(inputs, MATCH_CONDITIONS_BUDGET).runAll(expressions);
     if (!results) return { error: OUT_OF_BUDGET };

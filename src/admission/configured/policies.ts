@@ -8,6 +8,7 @@ import { qualifiedName, StatusError } from '../../machinery/errors/status-error.
 import { stringifyStruct } from '../../machinery/json/stringify.ts';
 import type { Json } from '../../machinery/json/value.ts';
 import { asJson } from '../../machinery/object.ts';
+import { inTurns } from '../../turns/in-turns.ts';
 import { refusal } from '../plugin.ts';
 import { asker } from './evaluation.ts';
 import { Matcher, namespaceOf, shortlist } from './matching.ts';
@@ -66,6 +67,7 @@ export function validatingPolicies(around: Surroundings): Dispatcher {
     const subjectIn = subjectsOf(around, request);
     const ask = asker(env.authorizer, request.context);
     let denial: StatusError | undefined;
+    let judged = 0;
     const deny = (policy: Policy, binding: Binding | undefined, failure: Failure): void => {
       denial ??= denialOf(request, `${describe(policy, binding)} denied request: ${failure.message}`, failure.reason);
     };
@@ -93,7 +95,7 @@ export function validatingPolicies(around: Surroundings): Dispatcher {
       });
       if (!matched) continue;
       const { apiVersion, source } = matched;
-      const judge = judges.get(policy) ?? compilePolicy(env, policy.spec);
+      const judge = judges.get(policy) ?? (await inTurns(request.context, compilePolicy(env, policy.spec)));
       judges.set(policy, judge);
       // Each binding and each parameter may give a key another value.
       const values = new Map<string, Set<string>>();
@@ -111,8 +113,8 @@ export function validatingPolicies(around: Surroundings): Dispatcher {
         if (!given) continue;
         const namespace = request.namespace ? visiblePart(matcher.namespace(request.namespace)) : null;
         for (const params of given.parameters) {
-          // A selector can find any number of them, and each has a budget of its own.
-          if (given.parameters.length > 1) await request.context.pace.pause();
+          // There can be any number of policies, bindings and parameters, each with a budget of its own.
+          if (judged++ > 0) await request.context.pace.pause();
           for (const failure of await judge({ subject: given.subject, ask, params, namespace }, annotate)) {
             if (actions.includes('Audit') && !failure.alwaysDenies)
               request.annotate?.(

@@ -1,8 +1,10 @@
 // Judges one request, with one parameter, by a policy's expressions.
+
 import type { ValidatingAdmissionPolicySpec, Validation } from '#catalog/types/admissionregistration.v1.ts';
 import { variableType } from '../../cel/admission-language.ts';
 import { BOOL, CelError, NULL, type Result, STRING, type Type } from '../../cel/index.ts';
 import type { Environment } from '../../contracts/environment.ts';
+import type { Steps } from '../../machinery/steps/steps.ts';
 import {
   compileConditions,
   compileStored,
@@ -33,7 +35,7 @@ function messageFor({ message = '', expression }: Validation, computed: Result |
   return isUsable ? text : message.trim() || `failed expression: ${expression.trim()}`;
 }
 
-export function compilePolicy(env: Environment, spec: ValidatingAdmissionPolicySpec): Judge {
+export function* compilePolicy(env: Environment, spec: ValidatingAdmissionPolicySpec): Steps<Judge> {
   const { validations = [], auditAnnotations = [], matchConditions = [] } = spec;
   const types = new Map<string, Type>();
   const scope = { hasParams: spec.paramKind !== undefined, hasAuthorizer: true, variables: types };
@@ -42,15 +44,22 @@ export function compilePolicy(env: Environment, spec: ValidatingAdmissionPolicyS
     const compiled = compileStored(env, expression, scope);
     variables.set(name, compiled);
     types.set(name, variableType(compiled.program));
+    yield;
   }
-  const conditions = compileConditions(env, matchConditions, scope);
-  const rules = validations.map(({ expression }) => compileStored(env, expression, scope, BOOL));
-  const messages = validations.map(({ messageExpression }) =>
-    messageExpression ? [compileStored(env, messageExpression, { ...scope, hasAuthorizer: false }, STRING)] : [],
-  );
-  const annotations = auditAnnotations.map(({ valueExpression }) =>
-    compileStored(env, valueExpression, scope, STRING, NULL),
-  );
+  const conditions = yield* compileConditions(env, matchConditions, scope);
+  const [rules, messages, annotations]: [Expression[], Expression[][], Expression[]] = [[], [], []];
+  for (const { expression, messageExpression } of validations) {
+    rules.push(compileStored(env, expression, scope, BOOL));
+    yield;
+    messages.push(
+      messageExpression ? [compileStored(env, messageExpression, { ...scope, hasAuthorizer: false }, STRING)] : [],
+    );
+    yield;
+  }
+  for (const { valueExpression } of auditAnnotations) {
+    annotations.push(compileStored(env, valueExpression, scope, STRING, NULL));
+    yield;
+  }
   const onError = (message: string, alwaysDenies = false): Failure[] =>
     spec.failurePolicy === 'Ignore' ? [] : [{ message, alwaysDenies }];
 

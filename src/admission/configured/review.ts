@@ -1,13 +1,18 @@
 // One exchange of an AdmissionReview.
+
 import { randomUUID } from 'node:crypto';
 import type { AdmissionResponse, AdmissionReview } from '#catalog/types/admission.v1.ts';
 import type { MutatingWebhook } from '#catalog/types/admissionregistration.v1.ts';
 import type { Status } from '#catalog/types/meta.v1.ts';
 import { decodeValue, jsonTypeOf } from '../../machinery/codec/decode.ts';
+import { encodeJsonInSteps } from '../../machinery/codec/encode-json.ts';
 import { messageOf, quote, StatusError } from '../../machinery/errors/status-error.ts';
-import { parseJson } from '../../machinery/json/parse.ts';
+import { parseJsonInSteps } from '../../machinery/json/parse.ts';
+import { alreadyWritten } from '../../machinery/json/stringify.ts';
 import { isObject, type Json } from '../../machinery/json/value.ts';
 import { groupOf, versionOf } from '../../machinery/object.ts';
+import type { Steps } from '../../machinery/steps/steps.ts';
+import { inTurns } from '../../turns/in-turns.ts';
 import { UnusableWebhook, WebhookError } from '../../webhooks/caller.ts';
 import type { Subject } from './subject.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -31,12 +36,13 @@ export async function review(
   }
   const uid = randomUUID();
   const apiVersion = `admission.k8s.io/${version}`;
+  const sent = { kind: KIND, apiVersion, request: { uid, ...attributes, object, oldObject } };
+  const body = alreadyWritten(await inTurns(request.context, encodeJsonInSteps(undefined, sent)));
   let answer: AdmissionReview;
   try {
-    const sent = { kind: KIND, apiVersion, request: { uid, ...attributes, object, oldObject } };
     const received = await caller.post(
       hook.clientConfig,
-      sent,
+      body,
       (hook.timeoutSeconds ?? 10) * 1000,
       request.context.signal,
       request.context.deadline,
@@ -56,7 +62,7 @@ export async function review(
   for (const warning of response.warnings ?? []) request.warn(warning);
   if (!response.allowed) throw denial(hook.name, response.status);
 
-  const operations = mayPatch && response.patch ? readPatch(response.patch) : [];
+  const operations = mayPatch && response.patch ? await inTurns(request.context, readPatch(response.patch)) : [];
   if (operations.length > 0 && apiVersion === V1 && response.patchType !== 'JSONPatch')
     throw new WebhookError(`unsupported patch type ${quote(response.patchType ?? '')}`);
   return operations;
@@ -78,9 +84,9 @@ function problemOf(
   return patchType === '' ? 'webhook returned invalid response.patchType of ""' : undefined;
 }
 
-function readPatch(base64: string): Json[] {
+function* readPatch(base64: string): Steps<Json[]> {
   try {
-    const value = parseJson(Buffer.from(base64, 'base64').toString()).value ?? [];
+    const value = (yield* parseJsonInSteps(Buffer.from(base64, 'base64').toString())).value ?? [];
     const mistyped = (found: Json, type: string): Error =>
       new Error(`json: cannot unmarshal ${jsonTypeOf(found)} into Go value of type jsonpatch.${type}`);
     if (!Array.isArray(value)) throw mistyped(value, 'Patch');

@@ -3,13 +3,14 @@
 import type { CreateOptions } from '#catalog/types/meta.v1.ts';
 import type { AdmissionRequest } from '../../contracts/admission.ts';
 import type { Context } from '../../contracts/context.ts';
-import { encodeJson } from '../../machinery/codec/encode-json.ts';
+import { encodeJsonInSteps } from '../../machinery/codec/encode-json.ts';
 import { internalError, noSuchResource, StatusError } from '../../machinery/errors/status-error.ts';
-import { parseOwnJson } from '../../machinery/json/parse.ts';
+import { parseOwnJsonInSteps } from '../../machinery/json/parse.ts';
 import { isEmptyObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
 import { asJson, groupOf, type KubeObject, versionOf } from '../../machinery/object.ts';
 import type { OtherVersion } from '../../machinery/ownership/field-manager.ts';
 import type { Target } from '../../registry/target.ts';
+import { inTurns } from '../../turns/in-turns.ts';
 import { namespaceOf } from './matching.ts';
 import { settle } from './settle.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -42,7 +43,8 @@ export async function subjectOf(around: Surroundings, request: AdmissionRequest,
     const sent = asJson({ ...object, apiVersion: request.apiVersion, kind });
     const shown = conversion ? await convert(request.context, () => conversion.convert(sent)) : sent;
     // Plugins may have left empty values that Go would drop, and a patch must find just what the webhook saw.
-    return parseOwnJson(encodeJson(conversion?.schema ?? target.schema, shown)) as JsonObject;
+    const json = await inTurns(request.context, encodeJsonInSteps(conversion?.schema ?? target.schema, shown));
+    return (await inTurns(request.context, parseOwnJsonInSteps(json))) as JsonObject;
   };
   return {
     request,

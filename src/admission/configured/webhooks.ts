@@ -1,8 +1,10 @@
 // What mutating and validating webhooks share: which of them a request reaches, and what a failed call means.
+
 import type { MutatingWebhook, MutatingWebhookConfiguration } from '#catalog/types/admissionregistration.v1.ts';
 import type { AdmissionRequest } from '../../contracts/admission.ts';
 import { badRequest, forbidden, internalError, quote } from '../../machinery/errors/status-error.ts';
 import type { Json } from '../../machinery/json/value.ts';
+import { inTurns } from '../../turns/in-turns.ts';
 import { WebhookError } from '../../webhooks/caller.ts';
 import type { Conditions } from './evaluation.ts';
 import { Matcher, shortlist } from './matching.ts';
@@ -62,7 +64,8 @@ export class Webhooks {
     const { env } = this.around;
     const { asker, compileConditions } = await import('./evaluation.ts');
     const conditions =
-      this.conditions.get(hook) ?? compileConditions(env, hook.matchConditions, { hasAuthorizer: true });
+      this.conditions.get(hook) ??
+      (await inTurns(request.context, compileConditions(env, hook.matchConditions, { hasAuthorizer: true })));
     this.conditions.set(hook, conditions);
     const verdict = await conditions({ subject, ask: asker(env.authorizer, request.context) });
     if (typeof verdict === 'object' && hook.failurePolicy !== 'Ignore')

@@ -18,8 +18,9 @@ export const twoVariableComprehensions = (): Library => ({
     func('cel.@mapInsert', [mapOf(A, B), A, B], mapOf(A, B), insert),
     func('cel.@mapInsert', [mapOf(A, B), mapOf(A, B)], mapOf(A, B), (map, entries, meter) => {
       meter.spendOnItems(entries.size * 4);
-      for (const key of entries.keys()) {
-        const inserted = insert(map, key, entries.get(key) ?? null);
+      // All are read first, since a run that stops at a read does this call again.
+      for (const [key, value] of entries.keys().map((key) => [key, entries.get(key) ?? null] as const)) {
+        const inserted = insert(map, key, value);
         if (inserted instanceof CelError) return inserted;
       }
       return map;

@@ -55,6 +55,7 @@ function notIterable(value: Value, hasTwoVariables: boolean): CelError {
   );
 }
 
+/** A run can stop before each item. It then comes back to the item that it was at. */
 export function loop({ range, initial, condition, step, result, slot, hasTwoVariables }: Loop): Evaluate {
   return (frame) => {
     const source = range(frame);
@@ -63,8 +64,12 @@ export function loop({ range, initial, condition, step, result, slot, hasTwoVari
     const { slots } = frame;
     const keys = source instanceof MapValue ? source.keys() : undefined;
     const count = keys ? keys.length : source.size;
-    slots[slot] = initial(frame);
-    for (let index = 0; index < count && condition(frame) !== false; index++) {
+    const first = initial(frame);
+    const { place, isRetracing } = frame;
+    if (!isRetracing) slots[slot] = first;
+    let index = isRetracing ? frame.resumeLoop() : 0;
+    if (!isRetracing) frame.reach(place, 0);
+    for (; index < count && condition(frame) !== false; frame.reach(place, ++index)) {
       frame.spendOnItems(1);
       if (source instanceof MapValue) {
         const key = keys?.[index] ?? null;
@@ -78,6 +83,8 @@ export function loop({ range, initial, condition, step, result, slot, hasTwoVari
       }
       slots[slot] = step(frame);
     }
+    // A stop in `result` must not bring the run back into the loop.
+    if (index < count) frame.reach(place, count);
     return result(frame);
   };
 }

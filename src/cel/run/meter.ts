@@ -12,14 +12,19 @@ export class LimitExceeded extends Error {
   }
 }
 
+export interface Reading {
+  readonly cost: number;
+  readonly work: number;
+}
+
 /**
  * Counts cost as Kubernetes does, and beside it the work really done. Kubernetes prices some operations far too low
  * (joining two lists costs 1, however long), and relies on a deadline for those. One thread cannot, so an evaluation
  * costs the greater of the two counts.
  */
 export class Meter {
-  private cost = 0;
-  private work = 0;
+  protected cost = 0;
+  protected work = 0;
   private depth = 0;
   private readonly workLimit: number;
 
@@ -29,6 +34,10 @@ export class Meter {
 
   get total(): number {
     return Math.max(this.cost, Math.floor(this.work / WORK_PER_COST));
+  }
+
+  protected reset({ cost, work }: Reading): void {
+    [this.cost, this.work, this.depth] = [cost, work, 0];
   }
 
   charge(cost: number): void {

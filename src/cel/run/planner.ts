@@ -6,6 +6,7 @@ import {
   argument,
   type Call,
   type Comprehension,
+  children,
   type Expr,
   type Identifier,
   type Item,
@@ -36,6 +37,11 @@ const always =
     value;
 const emptyList: Evaluate = () => new ArrayList([]);
 const emptyMap: Evaluate = () => new HashMap();
+
+const once =
+  (operand: Evaluate): Evaluate =>
+  (frame) =>
+    frame.once(operand);
 
 function variable(name: string, slot: number, cost: number): Evaluate {
   return (frame) => {
@@ -71,6 +77,9 @@ class Planner {
   /** The declared variables, then those of the loops around the expression at hand. A name's place is its slot. */
   private readonly scope: string[];
   private readonly constants = new Map<Evaluate, Result>();
+  private readonly stopping = new Map<Expr, boolean>();
+  /** Whether a run can stop within the expression whose operands are being planned. */
+  private isInStopping = false;
   readonly usedVariables = new Set<string>();
 
   constructor(
@@ -82,6 +91,32 @@ class Planner {
 
   /** With `inPath`, the expression continues a path or a conditional that has paid for reading it. */
   plan(expr: Expr, inPath = false): Evaluate {
+    const isRemembered = this.isInStopping;
+    this.isInStopping = this.canStop(expr);
+    const evaluate = this.node(expr, inPath);
+    this.isInStopping = isRemembered;
+    return isRemembered && !this.constants.has(evaluate) ? once(evaluate) : evaluate;
+  }
+
+  /** For the parts of a loop that follow its index in the trail, and whose results it has no use for after a stop. */
+  private planRepeated(expr: Expr): Evaluate {
+    this.isInStopping = false;
+    const evaluate = this.plan(expr);
+    this.isInStopping = true;
+    return evaluate;
+  }
+
+  private canStop(expr: Expr): boolean {
+    let can = this.stopping.get(expr);
+    if (can === undefined) {
+      const isComputed = expr.kind === 'identifier' && this.declarations.variables.get(expr.name)?.isComputed === true;
+      can = isComputed || expr.kind === 'comprehension' || children(expr).some((child) => this.canStop(child));
+      this.stopping.set(expr, can);
+    }
+    return can;
+  }
+
+  private node(expr: Expr, inPath: boolean): Evaluate {
     switch (expr.kind) {
       case 'literal':
         return this.constant(expr.value);
@@ -197,10 +232,10 @@ class Planner {
     const initial = collects ? (expr.initial.kind === 'list' ? emptyList : emptyMap) : this.plan(expr.initial);
     const slot = this.scope.length;
     this.scope.push(expr.accumulator, ...expr.variables);
-    const condition = this.plan(expr.condition);
-    const step = this.plan(expr.step);
+    const condition = this.planRepeated(expr.condition);
+    const step = this.planRepeated(expr.step);
     this.scope.length = slot + 1;
-    const result = this.plan(expr.result);
+    const result = this.planRepeated(expr.result);
     this.scope.length = slot;
     return loop({ range, initial, condition, step, result, slot, hasTwoVariables: expr.variables.length === 2 });
   }

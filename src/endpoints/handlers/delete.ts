@@ -1,12 +1,13 @@
 import type { DeleteOptions, Status } from '#catalog/types/meta.v1.ts';
-import { decodeValue } from '../../machinery/codec/decode.ts';
-import { decodeProtobuf } from '../../machinery/codec/decode-protobuf.ts';
+import { decodeInSteps } from '../../machinery/codec/decode.ts';
+import { decodeProtobufInSteps } from '../../machinery/codec/decode-protobuf.ts';
 import { badRequest, quote } from '../../machinery/errors/status-error.ts';
 import { DecodeError } from '../../machinery/json/exact-parser.ts';
-import { stringify } from '../../machinery/json/stringify.ts';
 import { asJson } from '../../machinery/object.ts';
+import { Splitter } from '../../machinery/steps/splitter.ts';
 import { deleteCollection, deleteOne } from '../../registry/verbs/delete.ts';
-import { readDocument } from '../body.ts';
+import { inTurns } from '../../turns/in-turns.ts';
+import { readDocument, showJson } from '../body.ts';
 import { ALL_MEDIA, inputMedia } from '../negotiate.ts';
 import { checkDeleteOptions, deleteOptionsOf, listOptions } from '../options.ts';
 import { Presenter } from '../presenter.ts';
@@ -24,8 +25,13 @@ async function receiveOptions(routed: Routed): Promise<DeleteOptions> {
   if (waiting) await waiting;
   const options = bytes.length === 0 ? deleteOptionsOf(request) : await decodeOptions(routed, bytes);
   // kube-apiserver records them under this version, whichever was sent.
-  if (bytes.length > 0)
-    request.audit?.received(() => stringify(asJson({ ...options, kind: KIND, apiVersion: 'meta.k8s.io/__internal' })));
+  if (bytes.length > 0 && request.audit) {
+    const recorded = asJson({ ...options, kind: KIND, apiVersion: 'meta.k8s.io/__internal' });
+    await inTurns(
+      request,
+      request.audit.received(() => showJson(recorded)),
+    );
+  }
   checkDeleteOptions(options);
   return {
     ...options,
@@ -37,11 +43,16 @@ async function receiveOptions(routed: Routed): Promise<DeleteOptions> {
 
 async function decodeOptions({ api, request }: Routed, bytes: Buffer): Promise<DeleteOptions> {
   const schema = api.catalog.struct(`meta.v1.${KIND}`);
-  const document = await readDocument(inputMedia(request, ALL_MEDIA), bytes, KIND, true);
+  const document = await readDocument(inputMedia(request, ALL_MEDIA), bytes, KIND, true, request);
   if (document.kind && document.kind !== KIND)
     throw badRequest(`the body of a delete must be ${KIND}, not ${quote(document.kind)}`);
   try {
-    return document.message ? decodeProtobuf(schema, document.message) : decodeValue(schema, document.value);
+    return await inTurns(
+      request,
+      document.message
+        ? decodeProtobufInSteps(schema, document.message)
+        : decodeInSteps(schema, document.value, new Splitter()),
+    );
   } catch (error) {
     throw error instanceof DecodeError ? badRequest(error.message) : error;
   }

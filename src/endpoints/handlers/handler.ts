@@ -27,7 +27,11 @@ export function bodyRead(request: ApiRequest, bytes: Buffer): Promise<void> | un
   return request.pace.nextTurn().then(() => request.trace.waited('Waited in flow control', since));
 }
 
-export function writeRequestOf({ request, target, namespace, name }: Routed, options: PatchOptions): WriteRequest {
+export function writeRequestOf(
+  { request, target, namespace, name }: Routed,
+  options: PatchOptions,
+  body?: Buffer,
+): WriteRequest {
   const { user, warn, audit, trace } = request;
   const fieldManager = options.fieldManager ?? managerOf(request);
   return {
@@ -39,6 +43,7 @@ export function writeRequestOf({ request, target, namespace, name }: Routed, opt
     fieldManager,
     options,
     context: request,
+    isLarge: body !== undefined && body.length > LARGE_BYTES,
     timeline: trace,
     warn,
     annotate: audit?.annotate.bind(audit),

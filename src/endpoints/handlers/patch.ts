@@ -1,24 +1,28 @@
+import type { Context } from '../../contracts/context.ts';
 import { jsonTypeOf } from '../../machinery/codec/decode.ts';
 import { badRequest, conflict, messageOf, StatusError, unclassified } from '../../machinery/errors/status-error.ts';
 import { DecodeError } from '../../machinery/json/exact-parser.ts';
-import { type Parsed, parseJson } from '../../machinery/json/parse.ts';
-import { stringify } from '../../machinery/json/stringify.ts';
+import { type Parsed, parseJsonInSteps } from '../../machinery/json/parse.ts';
 import { textOf } from '../../machinery/json/text.ts';
 import { deepCopy, deepEqual, isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
 import { asJson, asObject, type KubeObject } from '../../machinery/object.ts';
 import { showKind, showObject, withManagedFields } from '../../machinery/ownership/field-manager.ts';
 import { goValue } from '../../machinery/patch/go-format.ts';
-import { applyJsonPatch, unknownOperationFields } from '../../machinery/patch/json-patch.ts';
-import { applyMergePatch } from '../../machinery/patch/merge-patch.ts';
-import { applyStrategicMerge } from '../../machinery/patch/strategic-merge.ts';
+import { applyJsonPatchInSteps, hasCopies, unknownOperationFields } from '../../machinery/patch/json-patch.ts';
+import { applyMergePatchInSteps } from '../../machinery/patch/merge-patch.ts';
+import { applyStrategicMergeInSteps } from '../../machinery/patch/strategic-merge.ts';
+import type { Splitter } from '../../machinery/steps/splitter.ts';
+import type { Steps } from '../../machinery/steps/steps.ts';
 import { now } from '../../machinery/time.ts';
 import { Check } from '../../machinery/validation/check.ts';
 import { decodeJsonSubset } from '../../machinery/yaml/json-subset.ts';
 import type { Target } from '../../registry/target.ts';
 import { checkAgainstUrl, trackFields } from '../../registry/verbs/incoming.ts';
 import type { WriteRequest } from '../../registry/verbs/request.ts';
+import { Stepper } from '../../registry/verbs/stepper.ts';
 import { type Transform, update } from '../../registry/verbs/update.ts';
-import { type Decoding, loadYaml, typeOf, typeProblem, yamlDuplicates } from '../body.ts';
+import { inTurns } from '../../turns/in-turns.ts';
+import { type Decoding, decodeJson, loadYaml, showJson, typeOf, typeProblem, yamlDuplicates } from '../body.ts';
 import { contentTypeOf, unsupportedMedia } from '../negotiate.ts';
 import { writeOptions } from '../options.ts';
 import { Presenter } from '../presenter.ts';
@@ -45,13 +49,15 @@ export async function handlePatch(routed: Routed): Promise<void> {
   const waiting = bodyRead(request, bytes);
   if (waiting) await waiting;
   const options = writeOptions(request, 'PatchOptions', type === APPLY);
-  const [write, decoding] = [writeRequestOf(routed, options), decodingOf(routed, options)];
-  const applied = type === APPLY ? await parseApplied(bytes, decoding) : undefined;
-  request.audit?.received(() => stringify(applied ?? parsePatch(type, bytes).value));
+  const [write, decoding] = [writeRequestOf(routed, options, bytes), decodingOf(routed, options)];
+  const stepper = new Stepper(request, write.isLarge);
+  const applied = type === APPLY ? await parseApplied(bytes, decoding, stepper, request) : undefined;
+  if (request.audit)
+    await stepper.run(request.audit.received(() => (applied ? showJson(applied) : showPatch(type, bytes))));
   const transform = applied
     ? applying(applied, write, decoding, options.force ?? false)
     : patching(type, bytes, write, decoding);
-  const result = await update(api.registry, write, transform);
+  const result = await update(api.registry, stepper.isLarge ? { ...write, isLarge: true } : write, transform);
   return presenter.sendWritten(result.created ? 201 : 200, result);
 }
 
@@ -59,71 +65,93 @@ const notAMap = (value: Json): string =>
   `json: cannot unmarshal ${jsonTypeOf(value)} into Go value of type map[string]interface {}`;
 
 function patching(type: string, bytes: Buffer, write: WriteRequest, decoding: Decoding): Transform {
-  const { target } = write;
-  let parsed: Parsed | undefined;
-  return {
-    creates: false,
-    next(live) {
-      parsed ??= parsePatch(type, bytes);
-      const patch = parsed.value;
-      const patched = applyPatch(type, target, asJson(live ?? {}), patch);
-      const problems =
-        type === JSON_PATCH
-          ? [...parsed.duplicates.map((each) => `json patch ${each}`), ...unknownOperationFields(patch)]
-          : [...parsed.duplicates];
-      let object: KubeObject;
-      try {
-        // A strategic patch is read straight into the Go type, whatever type it names.
-        if (type !== STRATEGIC) checkType(patched, target, decoding);
-        object = decodePatched(patched, target, decoding, problems, type === STRATEGIC);
-      } catch (error) {
-        if (!(error instanceof DecodeError)) throw error;
-        const check = Check.root();
-        check.at('patch').invalid(type === STRATEGIC ? goValue(patch) : stringify(patched), error.message);
-        throw check.toError('', '', '');
-      }
-      trackFields(object, live, write);
-      checkAgainstUrl(object, write);
-      return object;
-    },
-  };
+  const patch: Patch = { type, bytes };
+  return { creates: false, next: (live, stepper) => patchObject(live, patch, write, decoding, stepper) };
 }
 
-function parsePatch(type: string, bytes: Buffer): Parsed {
+interface Patch {
+  readonly type: string;
+  readonly bytes: Buffer;
+  /** A missing object is refused before a bad patch is, so the first attempt parses it. */
+  parsed?: Parsed;
+}
+
+function* patchObject(
+  live: KubeObject | undefined,
+  patch: Patch,
+  write: WriteRequest,
+  decoding: Decoding,
+  stepper: Stepper,
+): Steps<KubeObject> {
+  const [{ target }, { type }] = [write, patch];
+  patch.parsed ??= yield* parsePatch(type, patch.bytes);
+  const { value, duplicates } = patch.parsed;
+  stepper.isLarge ||= type === JSON_PATCH && hasCopies(value);
+  yield;
+  const json = yield* applyPatch(type, target, asJson(live ?? {}), value, stepper.splitter());
+  const problems =
+    type === JSON_PATCH
+      ? [...duplicates.map((each) => `json patch ${each}`), ...unknownOperationFields(value)]
+      : [...duplicates];
+  let object: KubeObject;
+  try {
+    // A strategic patch is read straight into the Go type, whatever type it names.
+    if (type !== STRATEGIC) yield* checkType(json, target, decoding);
+    object = yield* decodePatched(json, target, decoding, problems, type === STRATEGIC, stepper);
+  } catch (error) {
+    if (!(error instanceof DecodeError)) throw error;
+    yield;
+    const shown = type === STRATEGIC ? goValue(value) : yield* showJson(json);
+    yield;
+    const check = Check.root();
+    check.at('patch').invalid(shown, error.message);
+    throw check.toError('', '', '');
+  }
+  yield* trackFields(object, live, write, stepper);
+  checkAgainstUrl(object, write);
+  return object;
+}
+
+function* parsePatch(type: string, bytes: Buffer): Steps<Parsed> {
   try {
     // A strategic patch is merged as values, and the others as text.
-    return parseJson(textOf(bytes), { wholeFloats: type !== STRATEGIC });
+    return yield* parseJsonInSteps(textOf(bytes), { wholeFloats: type !== STRATEGIC });
   } catch (error) {
     throw badRequest(`${type === STRATEGIC ? '' : 'error decoding patch: '}${messageOf(error)}`);
   }
 }
 
-function applyPatch(type: string, target: Target, live: JsonObject, patch: Json): Json {
-  if (type === JSON_PATCH) return applyJsonPatch(live, patch);
-  if (type === MERGE) return applyMergePatch(live, patch);
+function* showPatch(type: string, bytes: Buffer): Steps<string> {
+  return yield* showJson((yield* parsePatch(type, bytes)).value);
+}
+
+function applyPatch(type: string, target: Target, live: JsonObject, patch: Json, splitter: Splitter): Steps<Json> {
+  if (type === JSON_PATCH) return applyJsonPatchInSteps(live, patch, splitter);
+  if (type === MERGE) return applyMergePatchInSteps(live, patch, splitter);
   if (patch !== null && !isObject(patch)) throw badRequest(notAMap(patch));
-  return applyStrategicMerge(target.schema, live, patch ?? {});
+  return applyStrategicMergeInSteps(target.schema, live, patch ?? {}, splitter);
 }
 
 /** Throws a DecodeError. */
-function checkType(patched: Json, target: Target, { catalog }: Decoding): void {
+function* checkType(patched: Json, target: Target, { catalog }: Decoding): Steps {
   const { apiVersion, kind } = typeOf(patched);
   if (target.schema.declared && !(kind && apiVersion))
-    throw new DecodeError(`Object '${kind ? 'apiVersion' : 'Kind'}' is missing in '${stringify(patched)}'`);
+    throw new DecodeError(`Object '${kind ? 'apiVersion' : 'Kind'}' is missing in '${yield* showJson(patched)}'`);
   const wrongType = typeProblem(catalog, target, apiVersion || target.apiVersion, kind || target.kind);
   if (wrongType) throw new DecodeError(wrongType);
 }
 
 /** `problems` are those that strict validation has found so far. Throws a DecodeError. */
-function decodePatched(
+function* decodePatched(
   patched: Json,
   target: Target,
   { features, fieldValidation, warn }: Decoding,
   problems: string[],
   sortsUnknown: boolean,
-): KubeObject {
+  stepper: Stepper,
+): Steps<KubeObject> {
   const known = problems.length;
-  const object = target.decode(patched, features, problems);
+  const object = yield* decodeJson(patched, target, features, stepper, problems);
   if (sortsUnknown) problems.push(...problems.splice(known).sort());
   if (fieldValidation === 'Strict' && problems.length > 0)
     throw new DecodeError(`strict decoding error: ${problems.join(', ')}`);
@@ -131,12 +159,25 @@ function decodePatched(
   return object;
 }
 
-async function parseApplied(bytes: Buffer, { fieldValidation, warn }: Decoding): Promise<JsonObject> {
-  let parsed: Parsed;
+function* parseYaml(parsing: Steps<Parsed>): Steps<Parsed> {
   try {
-    parsed = decodeJsonSubset(bytes) ?? (await loadYaml())(bytes);
+    return yield* parsing;
   } catch (error) {
     throw badRequest(`error decoding YAML: error converting YAML to JSON: ${messageOf(error)}`);
+  }
+}
+
+async function parseApplied(
+  bytes: Buffer,
+  { fieldValidation, warn }: Decoding,
+  stepper: Stepper,
+  context: Context,
+): Promise<JsonObject> {
+  const asJsonText = stepper.run(decodeJsonSubset(bytes));
+  let parsed = asJsonText instanceof Promise ? await asJsonText : asJsonText;
+  if (!parsed) {
+    parsed = await inTurns(context, parseYaml((await loadYaml())(bytes)));
+    stepper.measure(parsed.value);
   }
   const { value, duplicates } = parsed;
   if (value !== null && !isObject(value))
@@ -148,34 +189,50 @@ async function parseApplied(bytes: Buffer, { fieldValidation, warn }: Decoding):
   return value ?? {};
 }
 
-function applying(applied: JsonObject, write: WriteRequest, { features }: Decoding, force: boolean): Transform {
-  const { target, name, fieldManager } = write;
+function applying(applied: JsonObject, write: WriteRequest, decoding: Decoding, force: boolean): Transform {
   return {
-    creates: target.subresource === '',
-    next(live) {
-      const merged = target.fieldManager.apply(live && asJson(live), applied, fieldManager, force, now());
-      // An apply that changes nothing adds no defaults. Only an object that was stored in another version lacks any.
-      const mayLackDefaults = live && target.schema.declared && target.resource.info.storedAs !== target.apiVersion;
-      if (mayLackDefaults && deepEqual(withManagedFields(merged, live.metadata.managedFields), live))
-        return asObject(deepCopy(merged));
-      let object: KubeObject;
-      try {
-        object = target.decode(merged, features, undefined, true);
-      } catch (error) {
-        if (!(error instanceof DecodeError)) throw error;
-        throw unclassified(
-          `failed to convert new object (${showObject(applied)}) to proper version: unable to convert unstructured object to ${showKind(applied)}: ${error.message}`,
-        );
-      }
-      const { uid } = object.metadata;
-      if (uid && !live)
-        throw conflict(
-          target.resource.info,
-          name,
-          `uid mismatch: the provided object specified uid ${uid}, and no existing object was found`,
-        );
-      checkAgainstUrl(object, write);
-      return object;
-    },
+    creates: write.target.subresource === '',
+    next: (live, stepper) => applyObject(live, applied, force, write, decoding, stepper),
   };
+}
+
+function* applyObject(
+  live: KubeObject | undefined,
+  applied: JsonObject,
+  force: boolean,
+  write: WriteRequest,
+  { features }: Decoding,
+  stepper: Stepper,
+): Steps<KubeObject> {
+  const { target, name, fieldManager } = write;
+  const merged = yield* target.fieldManager.applyInSteps(
+    live && asJson(live),
+    applied,
+    fieldManager,
+    force,
+    now(),
+    stepper.splitter(),
+  );
+  // An apply that changes nothing adds no defaults. Only an object that was stored in another version lacks any.
+  const mayLackDefaults = live && target.schema.declared && target.resource.info.storedAs !== target.apiVersion;
+  if (mayLackDefaults && deepEqual(withManagedFields(merged, live.metadata.managedFields), live))
+    return asObject(deepCopy(merged));
+  let object: KubeObject;
+  try {
+    object = yield* decodeJson(merged, target, features, stepper, undefined, true);
+  } catch (error) {
+    if (!(error instanceof DecodeError)) throw error;
+    throw unclassified(
+      `failed to convert new object (${showObject(applied)}) to proper version: unable to convert unstructured object to ${showKind(applied)}: ${error.message}`,
+    );
+  }
+  const { uid } = object.metadata;
+  if (uid && !live)
+    throw conflict(
+      target.resource.info,
+      name,
+      `uid mismatch: the provided object specified uid ${uid}, and no existing object was found`,
+    );
+  checkAgainstUrl(object, write);
+  return object;
 }

@@ -1,5 +1,6 @@
 import type { KubernetesEnvironments } from '../../cel/index.ts';
 import type { Catalog } from '../../machinery/catalog/catalog.ts';
+import type { Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 import { asNode, type Declared, rootSchemaOf } from '../schema/from-declared.ts';
@@ -7,7 +8,7 @@ import { Patterns } from '../schema/patterns.ts';
 import { checkDefaults } from './default-values.ts';
 import { checkKeywords, type Findings } from './keywords.ts';
 import { checkRuleCosts } from './rule-costs.ts';
-import { checkStructural, type Steps } from './structural.ts';
+import { checkStructural } from './structural.ts';
 
 /** With a status subresource, the status must be checkable apart from the rest, which these leave possible. */
 const ALLOWED_BESIDE_STATUS = [

@@ -7,13 +7,15 @@ import type {
   CustomResourceDefinitionVersion,
 } from '#catalog/types/apiextensions.v1.ts';
 import type { KubernetesEnvironments } from '../../cel/index.ts';
+import type { Context } from '../../contracts/context.ts';
 import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
+import type { Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dns1035Label, dnsSubdomain } from '../../machinery/validation/formats.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
-import type { Pace } from '../../turns/pace.ts';
+import { inTurns } from '../../turns/in-turns.ts';
 import { caBundleProblem, checkClientConfig } from '../../webhooks/client-config.ts';
 import { findFormat } from '../schema/string-formats.ts';
 import { APPROVAL_ANNOTATION, approvalOf } from './approval.ts';
@@ -21,7 +23,6 @@ import { checkSchema, expressionsIn } from './check-schema.ts';
 import { checkColumn, checkDeprecation, checkSelectableFields, checkSubresources } from './check-version.ts';
 import { isEstablished } from './conditions.ts';
 import { checkNames, joined } from './naming.ts';
-import type { Steps } from './structural.ts';
 
 type Definition = CustomResourceDefinition;
 type Version = CustomResourceDefinitionVersion;
@@ -35,11 +36,10 @@ export async function checkDefinition(
   check: Check,
   catalog: Catalog,
   cel: KubernetesEnvironments,
-  pace: Pace,
+  context: Context,
 ): Promise<string[]> {
   const formats = new Set<string>();
-  for (const _ of checkSpec(definition.spec, old, check.at('spec'), { catalog, cel, formats }))
-    if (!pace.hasTime()) await pace.nextTurn();
+  await inTurns(context, checkSpec(definition.spec, old, check.at('spec'), { catalog, cel, formats }));
   checkNames(definition.status.acceptedNames, check.at('status.acceptedNames'));
   checkStoredVersions(definition, check.at('status.storedVersions'));
   checkApproval(definition, old, check.at('metadata.annotations').item(APPROVAL_ANNOTATION));

@@ -1,9 +1,11 @@
 // A default must be a value that its own schema would keep and accept.
+
 import type { Environment } from '../../cel/index.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import { DecodeError } from '../../machinery/json/exact-parser.ts';
 import type { Json } from '../../machinery/json/value.ts';
 import type { Schema, StructSchema } from '../../machinery/schema/schema.ts';
+import { finish, type Steps } from '../../machinery/steps/steps.ts';
 import { Check } from '../../machinery/validation/check.ts';
 import { RuleRun, ruleTreeOf } from '../schema/check-rules.ts';
 import { checkEmbeddedResources } from '../schema/check-structure.ts';
@@ -11,7 +13,6 @@ import { checkValues } from '../schema/check-values.ts';
 import { type Declared, isResourceField, schemaOf } from '../schema/from-declared.ts';
 import type { Patterns } from '../schema/patterns.ts';
 import { prune } from '../schema/prune.ts';
-import type { Steps } from './structural.ts';
 
 export interface DefaultSetting {
   readonly objectMeta: StructSchema;
@@ -37,7 +38,7 @@ export function* checkDefaults(
   function checkAsMetadata(value: Json, surround: Surround, check: Check): void {
     const found = Check.root();
     try {
-      checkEmbeddedResources(anyResource, prune(anyResource, surround(value), { objectMeta }), found);
+      finish(checkEmbeddedResources(anyResource, prune(anyResource, surround(value), { objectMeta }), found));
       if (found.failed) check.invalid(value, `must result in valid metadata: ${found.summary()}`);
     } catch (error) {
       check.invalid(value, `must result in valid metadata: ${messageOf(error)}`);
@@ -52,7 +53,7 @@ export function* checkDefaults(
       if (isUnknown) check.invalid(value, 'must not have unknown fields');
       // The definition is stored with the metadata in its defaults as it was decoded.
       else declared.default = pruned;
-      checkEmbeddedResources(schema, pruned, check);
+      finish(checkEmbeddedResources(schema, pruned, check));
     } catch (error) {
       if (!(error instanceof DecodeError)) throw error;
       check.invalid(value, error.message);
@@ -68,10 +69,10 @@ export function* checkDefaults(
       if (surround) checkAsMetadata(value, surround, found);
       else checkAsValue(schema, declared, value, found);
       const before = found.causes.length;
-      if (!surround || before === 0) checkValues(declared, value, undefined, found, patterns);
+      if (!surround || before === 0) yield* checkValues(declared, value, undefined, found, patterns);
       const tree = found.causes.length === before && ruleTreeOf(schema);
-      if (tree) rules.check(tree, value, undefined, found);
-      if (tree && found.causes.length === before) rules.check(tree, value, value, found);
+      if (tree) yield* rules.check(tree, value, undefined, found);
+      if (tree && found.causes.length === before) yield* rules.check(tree, value, value, found);
       check.include(found);
     }
     if (schema.kind === 'list') yield* visit(schema.items, check.at('items'), surround && ((item) => surround([item])));

@@ -1,10 +1,12 @@
 // Which keywords a schema may use, and how Kubernetes' extensions go together.
+
 import type { ValidationRule } from '#catalog/types/apiextensions.v1.ts';
 import { getOwn } from '../../machinery/json/value.ts';
+import type { Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { resolveFieldPath } from '../schema/field-path.ts';
 import { asNode, type Declared, isResourceField } from '../schema/from-declared.ts';
-import { alternativesOf, requireType, type Steps } from './structural.ts';
+import { alternativesOf, requireType } from './structural.ts';
 
 const TYPES = ['array', 'boolean', 'integer', 'number', 'object', 'string'];
 const REASONS = ['FieldValueDuplicate', 'FieldValueForbidden', 'FieldValueInvalid', 'FieldValueRequired'];

@@ -42,7 +42,7 @@ export function customResourceDefinitions(toolkit: Toolkit): ResourceDefinition 
             .holds(name === `${spec.names.plural}.${spec.group}`, name, 'must be spec.names.plural+"."+spec.group');
       }
       const [{ checkDefinition }, { cel }] = await Promise.all([import('./check-spec.ts'), toolkit.load()]);
-      const warnings = await checkDefinition(definition, old, check, env.catalog, cel, context.pace);
+      const warnings = await checkDefinition(definition, old, check, env.catalog, cel, context);
       if (!check.failed) for (const warning of warnings) warn(warning);
     },
     subresources: {

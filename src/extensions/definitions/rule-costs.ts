@@ -1,11 +1,12 @@
 // A schema's rules must compile, and their cost at worst must be within limits, before any object meets them.
+
 import { asResource, type Environment, maxOccurrences, schemaType } from '../../cel/index.ts';
 import type { Int64 } from '../../machinery/json/value.ts';
 import type { Schema } from '../../machinery/schema/schema.ts';
+import type { Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 import { type CompiledRule, compileRule } from '../schema/compile-rules.ts';
-import type { Steps } from './structural.ts';
 
 const MAX_RULE_COST = 10_000_000;
 const MAX_SCHEMA_COST = 100_000_000;

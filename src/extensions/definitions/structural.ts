@@ -1,10 +1,10 @@
 // Whether a schema is structural: every field has one type, said in one place. Each function yields after each node.
+
 import { deepEqual, getOwn } from '../../machinery/json/value.ts';
+import type { Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { asNode, type Declared } from '../schema/from-declared.ts';
 import type { Patterns } from '../schema/patterns.ts';
-
-export type Steps = Generator<void, void, void>;
 
 const INT_OR_STRING = [{ type: 'integer' }, { type: 'string' }];
 const NEEDS_TYPE = { root: 'at the root', item: 'for specified array items', field: 'for specified object fields' };

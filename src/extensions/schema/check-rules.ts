@@ -1,4 +1,5 @@
 // Runs the rules of `x-kubernetes-validations`.
+
 import type { ValidationRule } from '#catalog/types/apiextensions.v1.ts';
 import {
   asResource,
@@ -12,6 +13,7 @@ import {
 import { quote } from '../../machinery/errors/status-error.ts';
 import { deepEqual, isObject, type Json } from '../../machinery/json/value.ts';
 import type { Schema } from '../../machinery/schema/schema.ts';
+import { STEP_SIZE, type Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { type CompiledRule, compileRule } from './compile-rules.ts';
 import { oldItems, oldUnder } from './correlate.ts';
@@ -48,6 +50,8 @@ const nameOf = ({ message, rule }: ValidationRule): string => (message || rule).
 /** One object's run through its rules. */
 export class RuleRun {
   private budget = COST_BUDGET;
+  /** Since the last step: the values visited, and what the rules cost. */
+  private work = 0;
 
   constructor(
     private readonly environment: Environment,
@@ -56,24 +60,26 @@ export class RuleRun {
   ) {}
 
   /** `isUnchanged` answers for the nearest enclosing value that has an old one. */
-  check(
+  *check(
     tree: RuleTree,
     value: Json | undefined,
     old: Json | undefined,
     check: Check,
     isUnchanged = (): boolean => false,
-  ): void {
+  ): Steps {
     if (value === undefined || value === null || this.budget < 0) return;
+    if (this.isDue(1)) yield;
     let isSame: boolean | undefined;
     const unchanged = old === undefined ? isUnchanged : (): boolean => (isSame ??= deepEqual(value, old));
     const rules = tree.schema.declared?.['x-kubernetes-validations'];
     if (rules) {
-      tree.compiled ??= rules.map((rule) => compileRule(tree.schema, rule, () => this.environment));
+      tree.compiled ??= yield* this.compile(tree.schema, rules);
       const self = jsonValue(value, tree.schema);
       const oldSelf = old === undefined || old === null ? undefined : jsonValue(old, tree.schema);
       for (const compiled of tree.compiled) {
+        if (this.isDue(1)) yield;
         if (this.budget >= 0)
-          this.rule(
+          yield* this.rule(
             tree.schema,
             compiled,
             { self, oldSelf: compiled.rule.optionalOldSelf ? optional(oldSelf) : oldSelf },
@@ -85,21 +91,44 @@ export class RuleRun {
     const { inner, fields, schema } = tree;
     if (Array.isArray(value) && inner && schema.declared) {
       const oldItem = oldItems(schema.declared, old);
-      check.each(value, (item, at) => this.check(inner, item, oldItem?.(item), at, unchanged));
+      for (let index = 0; index < value.length && this.budget >= 0; index++) {
+        const item = value[index] as Json;
+        yield* this.check(inner, item, oldItem?.(item), check.item(index), unchanged);
+      }
     } else if (isObject(value)) {
-      if (inner) for (const key in value) this.check(inner, value[key], oldUnder(old, key), check.item(key), unchanged);
-      for (const [key, field] of fields ?? [])
-        this.check(field, oldUnder(value, key), oldUnder(old, key), check.at(key), unchanged);
+      if (inner)
+        for (const key in value) yield* this.check(inner, value[key], oldUnder(old, key), check.item(key), unchanged);
+      for (const [key, field] of fields ?? []) {
+        const item = oldUnder(value, key);
+        if (item !== undefined) yield* this.check(field, item, oldUnder(old, key), check.at(key), unchanged);
+        else this.work++;
+      }
     }
   }
 
-  private rule(
+  private isDue(work: number): boolean {
+    this.work += work;
+    if (this.work < STEP_SIZE) return false;
+    this.work = 0;
+    return true;
+  }
+
+  private *compile(schema: Schema, rules: readonly ValidationRule[]): Steps<CompiledRule[]> {
+    const compiled: CompiledRule[] = [];
+    for (const rule of rules) {
+      compiled.push(compileRule(schema, rule, () => this.environment));
+      yield;
+    }
+    return compiled;
+  }
+
+  private *rule(
     { declared = {} }: Schema,
     { rule, program, message }: CompiledRule,
     bindings: Bindings,
     check: Check,
     isUnchanged: () => boolean,
-  ): void {
+  ): Steps {
     const type = declared.type ?? '';
     if (typeof program === 'string') {
       check.invalid(type, `rule compile error: ${program}`);
@@ -107,7 +136,7 @@ export class RuleRun {
     }
     const isTransition = program.uses('oldSelf');
     if (isTransition && bindings.oldSelf === undefined) return;
-    const outcome = this.run(program, bindings);
+    const outcome = this.charge(yield* program.runInSteps(bindings));
     if (!outcome) check.invalid(type, `validation failed due to running out of cost budget, ${NO_MORE}`);
     else if (!outcome.ok) check.invalid(type, explain(outcome, rule));
     if (!outcome?.ok || outcome.value === true) return;
@@ -118,7 +147,7 @@ export class RuleRun {
     const place = isSpared ? check.apart() : check;
     const at = typeof target === 'string' ? place : place.at(target.shown);
     const detail =
-      (typeof message === 'object' && this.message(message, rule, bindings)) ||
+      (typeof message === 'object' && (yield* this.message(message, rule, bindings))) ||
       (rule.message ? nameOf(rule) : `failed rule: ${nameOf(rule)}`);
     if (this.budget < 0 || !rule.reason || rule.reason === 'FieldValueInvalid') at.invalid(type, detail);
     else if (rule.reason === 'FieldValueForbidden') at.forbidden(detail);
@@ -128,8 +157,8 @@ export class RuleRun {
   }
 
   /** `undefined` if the object's budget is spent. */
-  private run(program: Program, bindings: Bindings): Outcome | undefined {
-    const outcome = program.run(bindings);
+  private charge(outcome: Outcome): Outcome | undefined {
+    this.work += outcome.cost;
     this.budget -= outcome.cost;
     if (this.budget < 0) return undefined;
     if (!outcome.ok && outcome.overLimit) this.budget = -1;
@@ -137,12 +166,12 @@ export class RuleRun {
   }
 
   /** `undefined` if the expression gives nothing that can be shown. */
-  private message(
+  private *message(
     program: Program,
     { messageExpression = '' }: ValidationRule,
     bindings: Bindings,
-  ): string | undefined {
-    const outcome = this.run(program, bindings);
+  ): Steps<string | undefined> {
+    const outcome = this.charge(yield* program.runInSteps(bindings));
     if (!outcome) return `messageExpression evaluation failed due to running out of cost budget, ${NO_MORE}`;
     if (!outcome.ok)
       return outcome.overLimit

@@ -1,16 +1,20 @@
 // What Kubernetes' extensions of OpenAPI ask of a value: embedded resources, sets and maps.
+
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
 import { isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
 import type { ListSchema, Schema } from '../../machinery/schema/schema.ts';
+import { STEP_SIZE, type Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dns1035Label } from '../../machinery/validation/formats.ts';
 import { anyName, checkMetadata } from '../../machinery/validation/metadata.ts';
 import { keyOfItem, textOfKey } from './correlate.ts';
 import { schemaUnder } from './from-declared.ts';
 
-type Visit = (schema: Schema, value: Json[] | JsonObject, check: Check) => void;
-type Walk = (schema: Schema | undefined, value: Json | undefined, check: Check) => void;
+type Visit = (schema: Schema, value: Json[] | JsonObject, check: Check) => Steps | undefined;
+type Walk = (schema: Schema, value: Json | undefined, check: Check) => Steps;
+
+const VISITS_PER_STEP = 256;
 
 function innerSchemas(schema: Schema): Schema[] {
   if (schema.kind === 'struct') return schema.fields.map((field) => field.schema);
@@ -28,28 +32,39 @@ function walker(isWanted: (schema: Schema) => boolean, visit: Visit): Walk {
     }
     return leads;
   };
-  const walk: Walk = (schema, value, check) => {
-    if (!schema || typeof value !== 'object' || value === null || !leadsToOne(schema)) return;
-    if (isWanted(schema)) visit(schema, value, check);
-    if (Array.isArray(value)) {
-      if (schema.kind === 'list' && leadsToOne(schema.items))
-        check.each(value, (item, at) => walk(schema.items, item, at));
-      return;
+  const isWorthIt = (schema: Schema | undefined, value: Json | undefined): schema is Schema =>
+    schema !== undefined && typeof value === 'object' && value !== null && leadsToOne(schema);
+  function* walk(schema: Schema, value: Json[] | JsonObject, check: Check, visited: { count: number }): Steps {
+    if (++visited.count % VISITS_PER_STEP === 0) yield;
+    const visiting = isWanted(schema) ? visit(schema, value, check) : undefined;
+    if (visiting) yield* visiting;
+    if (!Array.isArray(value)) {
+      for (const key in value) {
+        const inner = typeof value[key] === 'object' ? schemaUnder(schema, key) : undefined;
+        if (isWorthIt(inner, value[key]))
+          yield* walk(
+            inner,
+            value[key] as JsonObject,
+            schema.kind === 'map' ? check.item(key) : check.at(key),
+            visited,
+          );
+      }
+    } else if (schema.kind === 'list' && leadsToOne(schema.items)) {
+      for (const [index, item] of value.entries())
+        if (isWorthIt(schema.items, item)) yield* walk(schema.items, item as JsonObject, check.item(index), visited);
     }
-    for (const key in value) {
-      if (typeof value[key] === 'object')
-        walk(schemaUnder(schema, key), value[key], schema.kind === 'map' ? check.item(key) : check.at(key));
-    }
+  }
+  return function* (schema, value, check) {
+    if (isWorthIt(schema, value)) yield* walk(schema, value as JsonObject, check, { count: 0 });
   };
-  return walk;
 }
 
 export const checkListTypes: Walk = walker(
   (schema) => schema.kind === 'list' && (schema.listType === 'set' || schema.listType === 'map'),
-  (schema, list, check) => Array.isArray(list) && checkUnique(schema as ListSchema, list, check),
+  (schema, list, check) => (Array.isArray(list) ? checkUnique(schema as ListSchema, list, check) : undefined),
 );
 
-function checkUnique({ listType, listMapKeys = [] }: ListSchema, list: Json[], check: Check): void {
+function* checkUnique({ listType, listMapKeys = [] }: ListSchema, list: Json[], check: Check): Steps {
   const misfit = listType === 'map' ? list.findIndex((item) => item !== null && !isObject(item)) : -1;
   if (misfit >= 0) {
     check.item(misfit).invalid(list[misfit], 'must be an object for an array of list-type map');
@@ -57,6 +72,7 @@ function checkUnique({ listType, listMapKeys = [] }: ListSchema, list: Json[], c
   }
   const counts = new Map<string, number>();
   for (const [index, item] of list.entries()) {
+    if ((index + 1) % STEP_SIZE === 0) yield;
     const text = listType === 'map' ? textOfKey(item, listMapKeys) : stringify(item);
     const count = (counts.get(text) ?? 0) + 1;
     counts.set(text, count);
@@ -72,7 +88,7 @@ export const kindProblem = (kind: string): string | undefined => {
 /** For a value that has been pruned, and so has its metadata decoded. */
 export const checkEmbeddedResources: Walk = walker(
   (schema) => schema.declared?.['x-kubernetes-embedded-resource'] === true,
-  (_, object, at) => {
+  (_, object, at): undefined => {
     if (Array.isArray(object)) return;
     for (const field of ['apiVersion', 'kind']) {
       const text = object[field];

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { withoutLiterals } from '../../machinery/codec/decode.ts';
 import { parseJson } from '../../machinery/json/parse.ts';
+import { finish } from '../../machinery/steps/steps.ts';
 import { Check } from '../../machinery/validation/check.ts';
 import { checkValues } from './check-values.ts';
 import { Patterns } from './patterns.ts';
@@ -8,7 +9,7 @@ import { Patterns } from './patterns.ts';
 function problems(schema, text) {
   const check = Check.root();
   const sent = parseJson(`{"a":${text}}`, { wholeFloats: true }).value;
-  checkValues({ properties: { a: schema } }, withoutLiterals(sent), undefined, check, new Patterns(), sent);
+  finish(checkValues({ properties: { a: schema } }, withoutLiterals(sent), undefined, check, new Patterns(), sent));
   return check.causes.map(({ message }) => message);
 }
 

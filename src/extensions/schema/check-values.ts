@@ -1,9 +1,11 @@
 // The keywords of OpenAPI, applied to a value.
+
 import { jsonTypeOf } from '../../machinery/codec/decode.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
 import { NumberLiteral } from '../../machinery/json/exact-parser.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
-import { deepEqual, getOwn, type Json, type JsonObject } from '../../machinery/json/value.ts';
+import { deepEqual, getOwn, isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
+import { STEP_SIZE, type Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { checkNumber, isNearlyWhole } from './check-number.ts';
 import { oldItems, oldUnder } from './correlate.ts';
@@ -20,16 +22,16 @@ class TookTooLong extends Error {}
  * Reports at `check` what is wrong with `value`. A part that is the same as in `old` is spared, so that an object
  * stays writable after its schema has been tightened. `sent` is the value with its NumberLiterals, if it had any.
  */
-export function checkValues(
+export function* checkValues(
   node: Declared,
   value: Json,
   old: Json | undefined,
   check: Check,
   patterns: Patterns,
   sent?: Json,
-): void {
+): Steps {
   try {
-    new ValueChecker(patterns, check).value(node, value, old, sent, check);
+    yield* new ValueChecker(patterns, check).whole(node, value, old, sent, check);
   } catch (error) {
     if (!(error instanceof TookTooLong)) throw error;
     check.forbidden('checking the object against its schema would take too long');
@@ -58,14 +60,22 @@ const MATCHES_BY_TYPE: Readonly<Record<string, number>> = {
 
 const codePoints = (text: string): number => text.length - (text.match(/[\ud800-\udbff]/g)?.length ?? 0);
 
+const hasAlternatives = ({ anyOf, oneOf, allOf, not }: Declared): boolean => Boolean(anyOf || oneOf || allOf || not);
+
+/** Takes back the causes since `before`, if the value is the old one. */
+function spare(value: Json, old: Json | undefined, { causes }: Check, before: number): void {
+  if (causes.length > before && old !== undefined && deepEqual(value, old)) causes.length = before;
+}
+
 interface Tried {
   readonly found: Check;
   readonly matches: number;
 }
 
 class ValueChecker {
-  private readonly giveUpAt = performance.now() + MAX_MILLISECONDS;
-  private visits = 0;
+  private giveUpAt = performance.now() + MAX_MILLISECONDS;
+  /** In values visited since the last step. */
+  private work = 0;
   /** kube-apiserver's count of the checks that were made. Of alternatives that fail, it reports the one with most. */
   private matches = 0;
   /** How many alternatives are being tried around the value. */
@@ -76,28 +86,63 @@ class ValueChecker {
     private readonly root: Check,
   ) {}
 
-  value(node: Declared, value: Json, old: Json | undefined, sent: Json | undefined, check: Check): void {
-    if ((++this.visits % 256 === 0 || node.pattern) && performance.now() > this.giveUpAt) throw new TookTooLong();
+  /** Any value, with all that is in it. */
+  *whole(node: Declared, value: Json, old: Json | undefined, sent: Json | undefined, check: Check): Steps {
+    if (this.work > STEP_SIZE) yield* this.stop();
     const before = check.causes.length;
+    const found = this.begin(node, value, sent, check);
+    if (value !== null && hasAlternatives(node)) yield* this.alternatives(node, value, sent, check);
+    if (Array.isArray(value)) yield* this.list(node, value, old, sent, check);
+    this.own(node, value, found, check);
+    if (isObject(value)) yield* this.object(node, value, old, sent, check);
+    spare(value, old, check, before);
+  }
+
+  /** Checks a value at once if it can, as it can most. Otherwise it leaves it to `whole`. */
+  private checksAtOnce(
+    node: Declared,
+    value: Json,
+    old: Json | undefined,
+    sent: Json | undefined,
+    check: Check,
+  ): boolean {
+    if ((typeof value === 'object' && value !== null) || hasAlternatives(node) || this.work > STEP_SIZE) return false;
+    const before = check.causes.length;
+    this.own(node, value, this.begin(node, value, sent, check), check);
+    spare(value, old, check, before);
+    return true;
+  }
+
+  /** The time that others take does not count. */
+  private *stop(): Steps {
+    const left = this.giveUpAt - performance.now();
+    if (left < 0) throw new TookTooLong();
+    this.work = 0;
+    yield;
+    this.giveUpAt = performance.now() + left;
+  }
+
+  /** Checks the type, and returns the one that the value has. */
+  private begin(node: Declared, value: Json, sent: Json | undefined, check: Check): string {
+    this.work += 1 + (node.enum?.length ?? 0) + (node.required?.length ?? 0);
     const found = typeOf(value, sent);
     if (this.attempts > 0) this.matches += MATCHES_BY_TYPE[found] ?? 0;
     if (found === node.type && !node['x-kubernetes-int-or-string']) this.matches += 2;
     else this.type(node, value, found, check);
-    if (value !== null && (node.anyOf || node.oneOf || node.allOf || node.not))
-      this.alternatives(node, value, sent, check);
+    return found;
+  }
+
+  /** The keywords that look at nothing inside the value. */
+  private own(node: Declared, value: Json, found: string, check: Check): void {
     if (typeof value === 'string') this.text(node, value, check);
     else if (typeof value === 'number' || typeof value === 'bigint')
       checkNumber(node, value, found === 'number', check, () => this.nameOf(check));
-    else if (Array.isArray(value)) this.list(node, value, old, sent, check);
-    if (node.enum && (value === null || !isListed(value, node.enum))) {
+    if (node.enum && !check.isFull && (value === null || !isListed(value, node.enum))) {
       check.unsupported(
         value,
         node.enum.map((each) => (typeof each === 'string' ? each : stringify(each))),
       );
     }
-    if (typeof value === 'object' && value !== null && !Array.isArray(value))
-      this.object(node, value, old, sent, check);
-    if (check.causes.length > before && old !== undefined && deepEqual(value, old)) check.causes.length = before;
   }
 
   /** Messages name a value by its path from where the check began. */
@@ -106,11 +151,12 @@ class ValueChecker {
   }
 
   private should(check: Check, value: Json, what: string): void {
-    check.invalid(value, `${this.nameOf(check)} in body should ${what}`);
+    if (!check.isFull) check.invalid(value, `${this.nameOf(check)} in body should ${what}`);
   }
 
   private wrongType(check: Check, wanted: string, found: string): void {
-    check.typeInvalid(found, `${this.nameOf(check)} in body must be of type ${wanted}: ${quote(found)}`);
+    if (!check.isFull)
+      check.typeInvalid(found, `${this.nameOf(check)} in body must be of type ${wanted}: ${quote(found)}`);
   }
 
   private type(node: Declared, value: Json, found: string, check: Check): void {
@@ -135,10 +181,12 @@ class ValueChecker {
   }
 
   private text({ maxLength, minLength, pattern, format }: Declared, text: string, check: Check): void {
+    this.work += text.length >> 6;
     if (maxLength !== undefined && text.length > maxLength && codePoints(text) > maxLength) check.tooLong(maxLength);
     else if (minLength !== undefined && codePoints(text) < minLength)
       this.should(check, text, `be at least ${minLength} chars long`);
     else if (pattern) {
+      this.work += 8 + (this.patterns.workFor(pattern, text) >> 6);
       const matches = this.patterns.test(pattern, text);
       if (matches === undefined) check.forbidden('the text is too long to be matched against its pattern');
       else if (!matches) this.should(check, text, `match '${pattern}'`);
@@ -148,53 +196,71 @@ class ValueChecker {
     if (isValid?.(text) === false) this.wrongType(check, format ?? '', text);
   }
 
-  private list(node: Declared, list: Json[], old: Json | undefined, sent: Json | undefined, check: Check): void {
+  private *list(node: Declared, list: Json[], old: Json | undefined, sent: Json | undefined, check: Check): Steps {
     const [items, oldItem] = [asNode(node.items), oldItems(node, old)];
     const sentItems = Array.isArray(sent) ? sent : undefined;
-    if (items) check.each(list, (item, at, index) => this.value(items, item, oldItem?.(item), sentItems?.[index], at));
+    for (let index = 0; items && index < list.length; index++) {
+      const item = list[index] as Json;
+      const was = oldItem?.(item);
+      const given = sentItems?.[index];
+      const at = check.item(index);
+      if (!this.checksAtOnce(items, item, was, given, at)) yield* this.whole(items, item, was, given, at);
+    }
     if (node.minItems !== undefined && list.length < node.minItems)
       this.should(check, list.length, `have at least ${node.minItems} items`);
     if (node.maxItems !== undefined && list.length > node.maxItems) check.tooMany(list.length, node.maxItems);
   }
 
-  private object(
+  private *object(
     { minProperties, maxProperties, properties, additionalProperties, required }: Declared,
     object: JsonObject,
     old: Json | undefined,
     sent: Json | undefined,
     check: Check,
-  ): void {
+  ): Steps {
+    const keys = Object.keys(object);
+    this.work += keys.length;
     let count = 0;
-    for (const key in object) if (object[key] !== undefined) count++;
+    if (minProperties !== undefined || maxProperties !== undefined)
+      for (const key of keys) if (object[key] !== undefined) count++;
     if (minProperties !== undefined && count < minProperties)
       this.should(check, count, `have at least ${minProperties} properties`);
     if (maxProperties !== undefined && count > maxProperties) check.tooMany(count, maxProperties);
-    for (const key in object) {
-      const [value, node] = [object[key], getOwn(properties, key) ?? asNode(additionalProperties)];
-      if (value !== undefined && node)
-        this.value(node, value, oldUnder(old, key), sent && oldUnder(sent, key), check.at(key));
-      else if (value !== undefined && additionalProperties === false)
+    for (const key of keys) {
+      const value = object[key];
+      const node = getOwn(properties, key) ?? asNode(additionalProperties);
+      if (value !== undefined && node) {
+        const was = oldUnder(old, key);
+        const given = sent && oldUnder(sent, key);
+        const at = check.at(key);
+        if (!this.checksAtOnce(node, value, was, given, at)) yield* this.whole(node, value, was, given, at);
+      } else if (value !== undefined && additionalProperties === false && !check.isFull)
         check.invalid(key, `${this.nameOf(check)}.${key} in body is a forbidden property`);
     }
     for (const key of required ?? []) if (getOwn(object, key) === undefined) check.at(key).required();
   }
 
-  private alternatives(
+  private *attempt(nodes: readonly Declared[], value: Json, sent: Json | undefined, check: Check): Steps<Tried[]> {
+    const [tried, outer]: [Tried[], number] = [[], this.matches];
+    this.attempts++;
+    for (const node of nodes) {
+      const found = check.apart();
+      this.matches = 0;
+      if (!this.checksAtOnce(node, value, undefined, sent, found))
+        yield* this.whole(node, value, undefined, sent, found);
+      tried.push({ found, matches: this.matches });
+    }
+    this.attempts--;
+    this.matches = outer;
+    return tried;
+  }
+
+  private *alternatives(
     { anyOf, oneOf, allOf, not }: Declared,
     value: Json,
     sent: Json | undefined,
     check: Check,
-  ): void {
-    const attempt = (node: Declared): Tried => {
-      const [found, outer] = [check.apart(), this.matches];
-      this.matches = 0;
-      this.attempts++;
-      this.value(node, value, undefined, sent, found);
-      this.attempts--;
-      const { matches } = this;
-      this.matches = outer;
-      return { found, matches };
-    };
+  ): Steps {
     const adopt = ({ found, matches }: Tried): void => {
       check.include(found);
       this.matches += matches;
@@ -204,7 +270,9 @@ class ValueChecker {
       attempts.reduce((best, each) => (each.matches > best.matches ? each : best));
     const validOf = (attempts: Tried[]): Tried[] => attempts.filter(({ found }) => !found.failed);
 
-    const [any, one, all] = [anyOf?.map(attempt), oneOf?.map(attempt), allOf?.map(attempt)];
+    const any = anyOf && (yield* this.attempt(anyOf, value, sent, check));
+    const one = oneOf && (yield* this.attempt(oneOf, value, sent, check));
+    const all = allOf && (yield* this.attempt(allOf, value, sent, check));
     if (any) {
       const [valid] = validOf(any);
       if (!valid) refuse('validate at least one schema (anyOf)');
@@ -221,7 +289,8 @@ class ValueChecker {
       const { length } = validOf(all);
       if (length < all.length) refuse(`validate all the schemas (allOf)${length === 0 ? '. None validated' : ''}`);
     }
-    if (not && !attempt(not).found.failed) refuse('not validate the schema (not)');
+    if (not && validOf(yield* this.attempt([not], value, sent, check)).length > 0)
+      refuse('not validate the schema (not)');
   }
 
   /** Some causes name their place only in their message. */

@@ -1,6 +1,7 @@
 import { type KubernetesEnvironments, kubernetesEnvironments } from '../../cel/index.ts';
 import type { JsonObject } from '../../machinery/json/value.ts';
 import type { StructSchema } from '../../machinery/schema/schema.ts';
+import type { Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { sentWithFloats, withFloatsAsNaN } from './as-sent.ts';
 import { RuleRun, type RuleTree, ruleTreeOf } from './check-rules.ts';
@@ -30,36 +31,36 @@ export class ObjectValidator {
     this.rules = ruleTreeOf(schema);
   }
 
-  checkValues(object: JsonObject, old: JsonObject | undefined, check: Check): void {
+  *checkValues(object: JsonObject, old: JsonObject | undefined, check: Check): Steps {
     const previous = this.ratchets ? old : undefined;
-    checkValues(this.schema.declared ?? {}, object, previous, check, this.patterns, sentWithFloats(object));
-    checkEmbeddedResources(this.schema, object, check);
+    yield* checkValues(this.schema.declared ?? {}, object, previous, check, this.patterns, sentWithFloats(object));
+    yield* checkEmbeddedResources(this.schema, object, check);
   }
 
-  checkStatus(object: JsonObject, old: JsonObject, check: Check): void {
+  *checkStatus(object: JsonObject, old: JsonObject, check: Check): Steps {
     const node = this.schema.declared?.properties?.status;
     if (!node || object.status === undefined) return;
     const previous = this.ratchets ? (old.status ?? null) : undefined;
     const sent = oldUnder(sentWithFloats(object), 'status');
-    checkValues(node, object.status, previous, check.at('status'), this.patterns, sent);
+    yield* checkValues(node, object.status, previous, check.at('status'), this.patterns, sent);
   }
 
   /** Last, since it looks at what else has been found. */
-  checkListsAndRules(
+  *checkListsAndRules(
     object: JsonObject,
     old: JsonObject | undefined,
     check: Check,
     warn: (message: string) => void,
-  ): void {
+  ): Steps {
     const [now, before] = [check.apart(), check.apart()];
-    checkListTypes(this.schema, object, now);
-    if (now.failed && old) checkListTypes(this.schema, old, before);
+    yield* checkListTypes(this.schema, object, now);
+    if (now.failed && old) yield* checkListTypes(this.schema, old, before);
     if (!before.failed) check.include(now);
 
     if (!this.rules) return;
     const seen = withFloatsAsNaN(this.schema, object, sentWithFloats(object));
     if (!check.causes.some(({ reason = '' }) => BLOCKING_REASONS.has(reason)))
-      new RuleRun(this.cel.forStored, this.ratchets ? warn : undefined).check(this.rules, seen, old, check);
+      yield* new RuleRun(this.cel.forStored, this.ratchets ? warn : undefined).check(this.rules, seen, old, check);
     else
       check.invalid(
         null,

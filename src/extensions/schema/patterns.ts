@@ -20,6 +20,13 @@ export class Patterns {
     return known;
   }
 
+  /** About what `test` would take. At worst, every instruction is tried at every character. */
+  workFor(pattern: string, text: string): number {
+    const expression = this.compiled.get(pattern);
+    if (expression === undefined) return compilationWork(pattern);
+    return typeof expression === 'string' ? 0 : Math.min(text.length * expression.programSize(), MAX_MATCH_WORK);
+  }
+
   /** `undefined` if finding out could take too long. */
   test(pattern: string, text: string): boolean | undefined {
     const expression = this.compile(pattern);

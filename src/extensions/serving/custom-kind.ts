@@ -11,10 +11,13 @@ import { stringify } from '../../machinery/json/stringify.ts';
 import { isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
 import type { Eventually } from '../../machinery/object.ts';
 import type { StructSchema } from '../../machinery/schema/schema.ts';
+import { Splitter, UNSPLIT } from '../../machinery/steps/splitter.ts';
+import { finish, type Steps } from '../../machinery/steps/steps.ts';
+import { inTurns } from '../../turns/in-turns.ts';
 import type { WebhookCaller } from '../../webhooks/caller.ts';
 import { defaulterOf } from '../schema/defaults.ts';
 import { type Declared, rootSchemaOf } from '../schema/from-declared.ts';
-import { type PruneOptions, prune } from '../schema/prune.ts';
+import { type PruneOptions, pruneInSteps } from '../schema/prune.ts';
 import { convertByWebhook } from './converter.ts';
 
 /** Long enough for a write to come round again and find what it asked for. */
@@ -71,16 +74,30 @@ export class CustomKind {
 
   /** Throws a DecodeError. */
   prune(apiVersion: string, object: Json, options?: Omit<PruneOptions, 'objectMeta'>): JsonObject {
-    const pruned = prune(this.schema(apiVersion), object, { ...options, objectMeta: this.sources.objectMeta });
+    return finish(this.pruneInSteps(apiVersion, object, UNSPLIT, options));
+  }
+
+  *pruneInSteps(
+    apiVersion: string,
+    object: Json,
+    splitter: Splitter,
+    options?: Omit<PruneOptions, 'objectMeta'>,
+  ): Steps<JsonObject> {
+    const { objectMeta } = this.sources;
+    const pruned = yield* pruneInSteps(this.schema(apiVersion), object, { ...options, objectMeta }, splitter);
     return { metadata: {}, ...(isObject(pruned) && pruned) };
   }
 
   /** A stored object, as its own version's schema has it today. */
   refresh(stored: JsonObject): JsonObject {
+    return finish(this.refreshInSteps(stored, UNSPLIT));
+  }
+
+  *refreshInSteps(stored: JsonObject, splitter: Splitter): Steps<JsonObject> {
     const apiVersion = String(stored.apiVersion);
     if (!this.version(apiVersion))
       throw unclassified(`request to convert CR from an invalid group/version: ${apiVersion}`);
-    const object = this.prune(apiVersion, stored);
+    const object = yield* this.pruneInSteps(apiVersion, stored, splitter);
     this.applyDefaults(apiVersion, object);
     return object;
   }
@@ -97,15 +114,18 @@ export class CustomKind {
     return converted.map((object) => this.prune(apiVersion, { ...object, apiVersion }));
   }
 
-  /** `convertAll` for one object, which waits only for a webhook. */
+  /** `convertAll` for one object, which waits only for a webhook or, if it is large, for its turns. */
   convert(object: JsonObject, apiVersion: string, context: Context): Eventually<JsonObject> {
-    if (!this.needsWebhook(object, apiVersion)) return this.relabel(object, apiVersion);
+    if (object.apiVersion === apiVersion) return object;
+    if (!this.webhook) return inTurns(context, this.relabel(object, apiVersion, new Splitter()));
     return this.convertAll([object], apiVersion, context.signal).then(([converted]) => converted ?? {});
   }
 
   /** A conversion that needs no webhook. */
-  relabel(object: JsonObject, apiVersion: string): JsonObject {
-    return object.apiVersion === apiVersion ? object : this.prune(apiVersion, { ...object, apiVersion });
+  *relabel(object: JsonObject, apiVersion: string, splitter: Splitter): Steps<JsonObject> {
+    return object.apiVersion === apiVersion
+      ? object
+      : yield* this.pruneInSteps(apiVersion, { ...object, apiVersion }, splitter);
   }
 
   /**

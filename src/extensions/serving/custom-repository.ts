@@ -1,15 +1,16 @@
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import type { Context } from '../../contracts/context.ts';
-import { type ByteWriter, emptyWriter } from '../../machinery/codec/byte-writer.ts';
-import { writeJson } from '../../machinery/codec/encode-json.ts';
 import { NotYet } from '../../machinery/errors/not-yet.ts';
-import { parseOwnJson } from '../../machinery/json/parse.ts';
+import { parseOwnJson, parseOwnJsonInSteps } from '../../machinery/json/parse.ts';
 import type { JsonObject } from '../../machinery/json/value.ts';
 import { asJson, asObject, type Eventually, type KubeObject } from '../../machinery/object.ts';
+import { Splitter, UNSPLIT } from '../../machinery/steps/splitter.ts';
+import { finish, type Steps } from '../../machinery/steps/steps.ts';
 import { metadataOf } from '../../registry/entry-metadata.ts';
 import { Repository, type RepositoryOptions } from '../../registry/repository.ts';
 import type { ServedForms } from '../../registry/served-forms.ts';
 import type { Entry, Summary } from '../../storage/entry.ts';
+import { inTurns } from '../../turns/in-turns.ts';
 import type { Pace } from '../../turns/pace.ts';
 import { asSent } from '../schema/as-sent.ts';
 import type { CustomKind } from './custom-kind.ts';
@@ -48,11 +49,21 @@ export class CustomRepository extends Repository {
   }
 
   override json(entry: Entry): Buffer {
+    return this.known(entry) ?? finish(this.serve(entry, parse(entry), () => UNSPLIT));
+  }
+
+  override *jsonInSteps(entry: Entry): Steps<Buffer> {
     const known = this.known(entry);
     if (known) return known;
-    const stored = this.kind.refresh(parse(entry));
+    const stored = (yield* parseOwnJsonInSteps(entry.bytes.toString())) as JsonObject;
+    return yield* this.serve(entry, stored, () => new Splitter());
+  }
+
+  private *serve(entry: Entry, parsed: JsonObject, splitter: () => Splitter): Steps<Buffer> {
+    const stored = yield* this.kind.refreshInSteps(parsed, splitter());
     if (this.kind.needsWebhook(stored, this.apiVersion)) throw new NotYet((signal) => this.fetch([entry], [], signal));
-    return this.keep(entry, this.kind.relabel(stored, this.apiVersion));
+    const object = asObject(yield* this.kind.relabel(stored, this.apiVersion, splitter()));
+    return this.keep(entry, (yield* this.write(object, object.metadata, splitter())).toOwnBuffer());
   }
 
   override prefetch(entries: readonly Entry[], context: Context): Promise<void> | undefined {
@@ -82,7 +93,10 @@ export class CustomRepository extends Repository {
   override toStored(object: KubeObject, context: Context): Eventually<KubeObject> {
     const { kind } = this;
     if (this.apiVersion === kind.storedAs && this.isUnpruned(object))
-      return asObject(kind.prune(this.apiVersion, asJson(object)));
+      return inTurns(
+        context,
+        kind.pruneInSteps(this.apiVersion, asJson(object), new Splitter()),
+      ) as Eventually<KubeObject>;
     return kind.convert(asJson(object), kind.storedAs, context) as Eventually<KubeObject>;
   }
 
@@ -92,14 +106,13 @@ export class CustomRepository extends Repository {
 
   override async readBack(object: KubeObject, context: Context): Promise<KubeObject> {
     const stored = asJson(await this.toStored(object, context));
-    return asObject(await this.kind.convert(this.kind.refresh(stored), this.apiVersion, context));
+    const read = await inTurns(context, this.kind.refreshInSteps(stored, new Splitter()));
+    return asObject(await this.kind.convert(read, this.apiVersion, context));
   }
 
   /** It keeps the `apiVersion` that it has, which is the stored one. */
-  protected override write(object: KubeObject, metadata: ObjectMeta): ByteWriter {
-    const out = emptyWriter();
-    writeJson(out, undefined, asJson({ ...object, metadata }), false);
-    return out;
+  protected override withType(object: KubeObject, metadata: ObjectMeta): JsonObject {
+    return asJson({ ...object, metadata });
   }
 
   protected override summarize(object: KubeObject): Summary {
@@ -122,8 +135,7 @@ export class CustomRepository extends Repository {
     return this.forms.get(entry, this.token) as Buffer | undefined;
   }
 
-  private keep(entry: Entry, object: JsonObject): Buffer {
-    const made = this.toJson(asObject(object));
+  private keep(entry: Entry, made: Buffer): Buffer {
     if (made.equals(entry.bytes)) this.servedAsIs.add(entry);
     else this.forms.addRead(this.collection, entry, this.token, made);
     return made;
@@ -146,7 +158,7 @@ export class CustomRepository extends Repository {
       if (pace?.hasTime() === false) await pace.nextTurn();
       const object = this.kind.refresh(parse(entry));
       if (this.kind.needsWebhook(object, this.apiVersion)) batch.push({ entry, object });
-      else this.keep(entry, object);
+      else this.keep(entry, this.toJson(asObject(object)));
       bytes += entry.bytes.length;
       if (bytes < BYTES_PER_CONVERSION && index < entries.length - 1) continue;
       const converted =

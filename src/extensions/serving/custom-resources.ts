@@ -142,6 +142,7 @@ function resourceOf(
     ),
     catalog,
     otherVersion,
-    decode: (json, unknownFields, isApplied) => kind.prune(apiVersion, json, { unknownFields, keepsAll: isApplied }),
+    decode: (json, splitter, unknownFields, isApplied) =>
+      kind.pruneInSteps(apiVersion, json, splitter, { unknownFields, keepsAll: isApplied }),
   });
 }

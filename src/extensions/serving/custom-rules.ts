@@ -1,10 +1,13 @@
 // The Definition of one version of a custom kind.
+
 import type { CustomResourceDefinitionVersion } from '#catalog/types/apiextensions.v1.ts';
 import { forbidden, quote } from '../../machinery/errors/status-error.ts';
 import { asJson, type Eventually, groupOf, type KubeObject } from '../../machinery/object.ts';
+import type { Steps } from '../../machinery/steps/steps.ts';
 import { Check } from '../../machinery/validation/check.ts';
 import { checkFinalizerDomain } from '../../machinery/validation/metadata.ts';
 import type { Definition, Rules, Subresource, Write } from '../../registry/definition.ts';
+import { inTurns } from '../../turns/in-turns.ts';
 import { differsFromStored, forgetFields } from '../schema/as-sent.ts';
 import type { ObjectValidator } from '../schema/object-validator.ts';
 import type { Toolkit } from '../toolkit.ts';
@@ -58,17 +61,28 @@ export function customDefinition({
       toolkit.loaded.cel,
       write.env.features.has('CRDValidationRatcheting'),
     );
+    return inTurns(write.context, checkObject(validator, object, check, old, write, onlyStatus));
+  }
+
+  function* checkObject(
+    validator: ObjectValidator,
+    object: KubeObject,
+    check: Check,
+    old: KubeObject | undefined,
+    write: Write,
+    onlyStatus: boolean,
+  ): Steps {
     const [next, previous] = [asJson(object), old && asJson(old)];
     const isOwnKind = check.at('kind').holds(object.kind === kindName, object.kind, `must be ${kindName}`);
     if (
       check.at('apiVersion').holds(object.apiVersion === apiVersion, object.apiVersion, `must be ${apiVersion}`) &&
       isOwnKind
     ) {
-      if (onlyStatus) validator.checkStatus(next, previous ?? {}, check);
-      else validator.checkValues(next, previous, check);
+      if (onlyStatus) yield* validator.checkStatus(next, previous ?? {}, check);
+      else yield* validator.checkValues(next, previous, check);
       if (scale) checkScaleFields(scale, next, !onlyStatus, check);
     }
-    validator.checkListsAndRules(next, previous, check, write.warn);
+    yield* validator.checkListsAndRules(next, previous, check, write.warn);
   }
 
   const statusRules: Rules<KubeObject, KubeObject> = {

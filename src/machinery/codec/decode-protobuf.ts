@@ -6,6 +6,7 @@ import { type Int64, type Json, type JsonObject, narrowInteger, setOwn } from '.
 import { canonicalQuantity } from '../quantity.ts';
 import type { ListSchema, MapSchema, Schema, StructSchema, WireField } from '../schema/schema.ts';
 import { fillUnset, holdsZeroTime, isEmptyValue, zeroValue } from '../schema/zero-value.ts';
+import { STEP_SIZE, type Steps } from '../steps/steps.ts';
 import { checkYear, formatDuration, formatMicroTime, formatTime, ZERO_TIME_SECONDS } from '../time.ts';
 
 const { Varint, Bit64, LengthDelimited } = WireType;
@@ -15,9 +16,26 @@ export function decodeProtobuf(schema: StructSchema, bytes: Buffer, maxDepth = M
   try {
     return fillUnset(schema, new ProtobufDecoder(bytes, maxDepth).fields(schema, bytes.length, {}));
   } catch (error) {
-    throw new DecodeError(error instanceof RangeError ? 'unexpected EOF' : messageOf(error));
+    throw undecodable(error);
   }
 }
+
+/** A value takes two bytes at least. */
+export function* decodeProtobufInSteps(
+  schema: StructSchema,
+  bytes: Buffer,
+  stepBytes = 2 * STEP_SIZE,
+): Steps<JsonObject> {
+  try {
+    const decoder = new ProtobufDecoder(bytes, MAX_DEPTH);
+    return fillUnset(schema, yield* decoder.fieldsInSteps(schema, bytes.length, {}, stepBytes));
+  } catch (error) {
+    throw undecodable(error);
+  }
+}
+
+const undecodable = (error: unknown): DecodeError =>
+  new DecodeError(error instanceof RangeError ? 'unexpected EOF' : messageOf(error));
 
 /** For maps of strings, the values that may not have been UTF-8. */
 const SENT_BYTES = new WeakMap<object, Map<string, Uint8Array>>();
@@ -35,6 +53,7 @@ function findField(wire: readonly WireField[], number: number): WireField | unde
 class ProtobufDecoder {
   private readonly reader: BinaryReader;
   private depth = 0;
+  private stepBegan = 0;
 
   constructor(
     private readonly bytes: Buffer,
@@ -44,8 +63,7 @@ class ProtobufDecoder {
   }
 
   fields(schema: StructSchema, end: number, object: JsonObject): JsonObject {
-    // Each message is two levels of JSON at most: a list or a map, and an object.
-    if (++this.depth > this.maxDepth / 2) throw new Error('proto: exceeded max depth');
+    this.descend();
     const { reader } = this;
     while (reader.pos < end) {
       const [number, wireType] = reader.tag();
@@ -54,6 +72,38 @@ class ProtobufDecoder {
     if (reader.pos > end) throw new RangeError();
     this.depth--;
     return object;
+  }
+
+  *fieldsInSteps(schema: StructSchema, end: number, object: JsonObject, stepBytes: number): Steps<JsonObject> {
+    const { reader } = this;
+    if (end - reader.pos <= stepBytes) return this.fields(schema, end, object);
+    this.descend();
+    while (reader.pos < end) {
+      if (reader.pos - this.stepBegan > stepBytes) {
+        this.stepBegan = reader.pos;
+        yield;
+      }
+      const [number, wireType] = reader.tag();
+      const { field, inlined } = findField(schema.wire, number) ?? {};
+      const type = field?.schema;
+      const inner = type?.kind === 'list' && !type.wrapped ? type.items : type;
+      if (inlined) yield* this.fieldsInSteps(inlined, this.messageEnd(wireType), object, stepBytes);
+      else if (field && inner?.kind === 'struct') {
+        const value = fillUnset(inner, yield* this.fieldsInSteps(inner, this.messageEnd(wireType), {}, stepBytes));
+        if (inner !== type) {
+          object[field.name] ??= [];
+          (object[field.name] as Json[]).push(value);
+        } else if (field.presence !== 'nonEmpty' || !isEmptyValue(value)) object[field.name] = value;
+      } else this.field(schema, object, number, wireType);
+    }
+    if (reader.pos > end) throw new RangeError();
+    this.depth--;
+    return object;
+  }
+
+  private descend(): void {
+    // Each message is two levels of JSON at most: a list or a map, and an object.
+    if (++this.depth > this.maxDepth / 2) throw new Error('proto: exceeded max depth');
   }
 
   private field(schema: StructSchema, object: JsonObject, number: number, wireType: WireType): void {

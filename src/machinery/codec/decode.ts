@@ -9,8 +9,18 @@ import {
 } from '../json/exact-parser.ts';
 import { type Json, type JsonObject, setOwn } from '../json/value.ts';
 import { canonicalQuantity } from '../quantity.ts';
-import type { EitherSchema, ListSchema, MapSchema, ScalarSchema, Schema, StructSchema } from '../schema/schema.ts';
+import type {
+  EitherSchema,
+  Field,
+  ListSchema,
+  MapSchema,
+  ScalarSchema,
+  Schema,
+  StructSchema,
+} from '../schema/schema.ts';
 import { fillUnset, holdsZeroTime, isEmptyValue, zeroValue } from '../schema/zero-value.ts';
+import type { Splitter } from '../steps/splitter.ts';
+import type { Steps } from '../steps/steps.ts';
 import { canonicalTime, formatDuration, parseDuration } from '../time.ts';
 import { canonicalBase64 } from './base64.ts';
 import { noteEmptyList } from './empty-lists.ts';
@@ -25,6 +35,13 @@ export function decodeValue(schema: Schema, value: Json, unknownFields: string[]
   return new Decoder(unknownFields).value(schema, value);
 }
 
+export const decodeInSteps = (
+  schema: StructSchema,
+  value: Json,
+  splitter: Splitter,
+  unknownFields: string[] = [],
+): Steps<JsonObject> => new Decoder(unknownFields).inSteps(schema, value, splitter) as Steps<JsonObject>;
+
 const isNumeric = (value: Json): boolean =>
   typeof value === 'number' || typeof value === 'bigint' || value instanceof NumberLiteral;
 const numberText = (value: Json): string => (value instanceof NumberLiteral ? value.text : String(value));
@@ -38,6 +55,10 @@ export function withoutLiterals(value: Json): Json {
   for (const key in value) if (value[key] !== undefined) setOwn(object, key, withoutLiterals(value[key]));
   return object;
 }
+
+const ANY: Schema = { kind: 'any' };
+
+const isUnsetBytes = (schema: Schema, value: Json): boolean => value === null && schema.kind === 'bytes';
 
 class Decoder {
   private readonly path: (string | number)[] = [];
@@ -75,32 +96,88 @@ class Decoder {
     }
   }
 
+  *inSteps(schema: Schema, input: Json, splitter: Splitter): Steps<Json> {
+    if (splitter.isDue()) yield;
+    if (!splitter.isLarge(input)) return this.value(schema, input);
+    const { path } = this;
+    if (Array.isArray(input) && (schema.kind === 'list' || schema.kind === 'any')) {
+      const items: Json[] = [];
+      for (const item of input) {
+        path.push(items.length);
+        items.push(yield* this.inSteps(schema.kind === 'list' ? schema.items : ANY, item, splitter));
+        path.pop();
+      }
+      return items;
+    }
+    if (!isMap(input)) return this.value(schema, input);
+    const object: JsonObject = {};
+    if (schema.kind === 'map' || schema.kind === 'any') {
+      const values = schema.kind === 'map' ? schema.values : ANY;
+      for (const key of splitter.keys(input)) {
+        const given = input[key];
+        if (given === undefined) continue;
+        path.push(key);
+        setOwn(object, key, isUnsetBytes(values, given) ? '' : yield* this.inSteps(values, given, splitter));
+        path.pop();
+      }
+      return object;
+    }
+    if (schema.kind !== 'struct' && schema.kind !== 'either') return this.value(schema, input);
+    const struct = schema.kind === 'struct' ? schema : schema.struct;
+    const { holder, unknownFields } = this;
+    if (schema.kind === 'either') this.unknownFields = [];
+    for (const key of splitter.keys(input)) {
+      const given = input[key];
+      const field = given === undefined ? undefined : this.enter(struct, key, given);
+      if (!field) continue;
+      const value = yield* this.inSteps(field.schema, given as Json, splitter);
+      this.leave(
+        struct,
+        object,
+        field,
+        value,
+        field.schema.kind === 'map' && splitter.isLarge(given) && splitter.isFilled(given),
+      );
+    }
+    [this.holder, this.unknownFields] = [holder, unknownFields];
+    return fillUnset(struct, object);
+  }
+
   private struct(schema: StructSchema, input: JsonObject): JsonObject {
     const object: JsonObject = {};
     const outerHolder = this.holder;
     for (const key in input) {
       const given = input[key];
       if (given === undefined) continue;
-      const field = schema.fieldsByName.get(key);
-      if (field && given === null) continue;
-      this.path.push(key);
-      if (field) {
-        this.holder = schema;
-        this.fieldNames.push(key);
-        const value = this.value(field.schema, given);
-        // An object's own `managedFields: []` asks for them to be cleared, so it differs from none.
-        const keepsEmpty = field.presence !== 'nonEmpty' || (key === 'managedFields' && this.path.length === 2);
-        if (value === null && holdsZeroTime(schema, field)) object[field.name] = null;
-        else if (keepsEmpty || !isEmptyValue(value)) object[field.name] = value ?? undefined;
-        else if (typeof value === 'object' && value !== null) noteEmptyList(object, field.name);
-        this.fieldNames.pop();
-      } else if (this.unknownFields.length < MAX_STRICT_ERRORS) {
-        this.unknownFields.push(`unknown field ${quote(formatPath(this.path))}`);
-      }
-      this.path.pop();
+      const field = this.enter(schema, key, given);
+      if (field) this.leave(schema, object, field, this.value(field.schema, given), false);
     }
     this.holder = outerHolder;
     return fillUnset(schema, object);
+  }
+
+  /** The field that `given` is for, if it is to be decoded. */
+  private enter(schema: StructSchema, key: string, given: Json): Field | undefined {
+    const field = schema.fieldsByName.get(key);
+    if (!field && this.unknownFields.length < MAX_STRICT_ERRORS)
+      this.unknownFields.push(`unknown field ${quote(formatPath([...this.path, key]))}`);
+    if (!field || given === null) return undefined;
+    this.holder = schema;
+    this.path.push(key);
+    this.fieldNames.push(key);
+    return field;
+  }
+
+  /** `isFilled` spares asking a large map whether it is empty, which lists all its keys. */
+  private leave(schema: StructSchema, object: JsonObject, field: Field, value: Json, isFilled: boolean): void {
+    const { name } = field;
+    // An object's own `managedFields: []` asks for them to be cleared, so it differs from none.
+    const keepsEmpty = field.presence !== 'nonEmpty' || (name === 'managedFields' && this.path.length === 2);
+    if (value === null && holdsZeroTime(schema, field)) object[name] = null;
+    else if (keepsEmpty || isFilled || !isEmptyValue(value)) object[name] = value ?? undefined;
+    else if (typeof value === 'object' && value !== null) noteEmptyList(object, name);
+    this.fieldNames.pop();
+    this.path.pop();
   }
 
   private list(schema: ListSchema, input: Json[]): Json[] {
@@ -119,7 +196,7 @@ class Decoder {
       const given = input[key];
       if (given === undefined) continue;
       this.path.push(key);
-      setOwn(object, key, given === null && schema.values.kind === 'bytes' ? '' : this.value(schema.values, given));
+      setOwn(object, key, isUnsetBytes(schema.values, given) ? '' : this.value(schema.values, given));
       this.path.pop();
     }
     return object;

@@ -1,9 +1,13 @@
 import { jsonOfConstant } from '../json/constant.ts';
+import { NumberLiteral } from '../json/exact-parser.ts';
 import { sortedKeys, stringifyText } from '../json/stringify.ts';
-import { isObject, type Json, type JsonObject } from '../json/value.ts';
+import { getOwn, isObject, type Json, type JsonObject } from '../json/value.ts';
 import type { Field, Schema, StructSchema } from '../schema/schema.ts';
 import { holdsZeroTime, isEmptyValue, zeroValue } from '../schema/zero-value.ts';
-import { type ByteWriter, emptyWriter, SHORT_TEXT } from './byte-writer.ts';
+import { sortInSteps } from '../steps/sort.ts';
+import { Splitter } from '../steps/splitter.ts';
+import type { Steps } from '../steps/steps.ts';
+import { ByteWriter, emptyWriter, SHORT_TEXT } from './byte-writer.ts';
 import { fieldValues } from './field-values.ts';
 
 const [QUOTE, BACKSLASH, COMMA, COLON] = [0x22, 0x5c, 0x2c, 0x3a];
@@ -23,15 +27,74 @@ export function writeJson(out: ByteWriter, given: Schema | undefined, value: Jso
   if (typeof value === 'string') writeString(out, value);
   else if (typeof value !== 'object' || value === null) out.text(String(value));
   else {
-    let schema = given?.declared ? undefined : given;
-    if (schema?.kind === 'either') schema = isObject(value) ? schema.struct : schema.other;
+    const schema = layoutOf(given, value);
     if (Array.isArray(value)) writeList(out, schema?.kind === 'list' ? schema.items : undefined, value, asStored);
     else if (schema?.kind === 'struct') writeStruct(out, schema, value, asStored);
+    else if (value instanceof NumberLiteral) out.text(value.text);
     else writeMap(out, schema?.kind === 'map' ? schema.values : undefined, value, asStored);
   }
 }
 
-export function encodeJson(schema: Schema, value: Json, asStored = false): string {
+function layoutOf(schema: Schema | undefined, value: Json): Schema | undefined {
+  if (schema === undefined || schema.declared) return undefined;
+  return schema.kind !== 'either' ? schema : isObject(value) ? schema.struct : schema.other;
+}
+
+/** `out` must not be the shared writer, which others use between the steps. */
+export function* writeJsonInSteps(
+  out: ByteWriter,
+  given: Schema | undefined,
+  value: Json,
+  asStored: boolean,
+  splitter: Splitter,
+): Steps {
+  if (splitter.isDue()) yield;
+  if (!splitter.isLarge(value) || value instanceof NumberLiteral) return writeJson(out, given, value, asStored);
+  const schema = layoutOf(given, value);
+  if (Array.isArray(value)) {
+    out.byte(OPEN_LIST);
+    for (const item of value) {
+      yield* writeJsonInSteps(out, schema?.kind === 'list' ? schema.items : undefined, item, asStored, splitter);
+      out.byte(COMMA);
+    }
+    return close(out, CLOSE_LIST);
+  }
+  out.byte(OPEN_OBJECT);
+  if (schema?.kind === 'struct') {
+    for (const field of schema.fields) {
+      const item = getOwn(value, field.name);
+      if (splitter.isLarge(item) && splitter.isFilled(item)) {
+        writeName(out, field.name);
+        yield* writeJsonInSteps(out, field.schema, item, asStored, splitter);
+        out.byte(COMMA);
+      } else writeField(out, schema, field, item, asStored);
+    }
+  } else {
+    for (const key of yield* sortInSteps(splitter.keys(value))) {
+      const item = value[key];
+      if (item === undefined) continue;
+      writeString(out, key);
+      out.byte(COLON);
+      yield* writeJsonInSteps(out, schema?.kind === 'map' ? schema.values : undefined, item, asStored, splitter);
+      out.byte(COMMA);
+    }
+  }
+  close(out, CLOSE_OBJECT);
+}
+
+export function* encodeJsonInSteps(
+  schema: Schema | undefined,
+  value: Json,
+  asStored = false,
+  splitter = new Splitter(),
+): Steps<string> {
+  if (!splitter.isLarge(value)) return encodeJson(schema, value, asStored);
+  const out = new ByteWriter();
+  yield* writeJsonInSteps(out, schema, value, asStored, splitter);
+  return out.toString();
+}
+
+export function encodeJson(schema: Schema | undefined, value: Json, asStored = false): string {
   const out = emptyWriter();
   writeJson(out, schema, value, asStored);
   return out.toString();
@@ -112,20 +175,32 @@ function writeStruct(out: ByteWriter, schema: StructSchema, object: JsonObject, 
   const values = fieldValues(schema, object);
   for (let position = 0; position < values.length; position++) {
     const field = schema.fields[position] as Field;
-    const { presence } = field;
-    let value = values[position];
-    if (value === undefined || value === null) {
-      const isZeroTime = value === null && holdsZeroTime(schema, field);
-      if ((presence === 'optional' && !isZeroTime) || presence === 'nonEmpty') continue;
-      value = presence === 'always' ? zeroValue(field.schema) : null;
-    } else if (presence === 'nonEmpty') {
-      if (isEmptyValue(value)) continue;
-    } else if (asStored && (field.schema.kind === 'list' || field.schema.kind === 'map') && isEmptyValue(value)) {
-      value = null;
-    }
-    writeName(out, field.name);
-    writeJson(out, field.schema, value, asStored);
-    out.byte(COMMA);
+    const value = values[position];
+    if (value !== undefined || field.presence === 'always' || field.presence === 'nullable')
+      writeField(out, schema, field, value, asStored);
   }
   close(out, CLOSE_OBJECT);
+}
+
+function writeField(
+  out: ByteWriter,
+  holder: StructSchema,
+  field: Field,
+  given: Json | undefined,
+  asStored: boolean,
+): void {
+  const { presence } = field;
+  let value = given;
+  if (value === undefined || value === null) {
+    const isZeroTime = value === null && holdsZeroTime(holder, field);
+    if ((presence === 'optional' && !isZeroTime) || presence === 'nonEmpty') return;
+    value = presence === 'always' ? zeroValue(field.schema) : null;
+  } else if (presence === 'nonEmpty') {
+    if (isEmptyValue(value)) return;
+  } else if (asStored && (field.schema.kind === 'list' || field.schema.kind === 'map') && isEmptyValue(value)) {
+    value = null;
+  }
+  writeName(out, field.name);
+  writeJson(out, field.schema, value, asStored);
+  out.byte(COMMA);
 }

@@ -1,10 +1,13 @@
 import { sortedKeys } from '../json/stringify.ts';
-import { type Int64, isObject, type Json, type JsonObject } from '../json/value.ts';
-import type { EitherSchema, ListSchema, MapSchema, Schema, StructSchema, WireField } from '../schema/schema.ts';
+import { getOwn, type Int64, isObject, type Json, type JsonObject } from '../json/value.ts';
+import type { EitherSchema, Field, ListSchema, MapSchema, Schema, StructSchema, WireField } from '../schema/schema.ts';
 import { holdsZeroTime, zeroValue } from '../schema/zero-value.ts';
+import { sortInSteps } from '../steps/sort.ts';
+import { Splitter } from '../steps/splitter.ts';
+import type { Steps } from '../steps/steps.ts';
 import { parseDuration, secondsOf } from '../time.ts';
-import { type ByteWriter, emptyWriter } from './byte-writer.ts';
-import { writeJson } from './encode-json.ts';
+import { ByteWriter, emptyWriter } from './byte-writer.ts';
+import { writeJson, writeJsonInSteps } from './encode-json.ts';
 import { beginEnvelope, ENVELOPE_END } from './envelope.ts';
 import { fieldValues } from './field-values.ts';
 import { BIT64, beginField, writeInteger, writeTag, writeText } from './wire.ts';
@@ -19,10 +22,20 @@ export function writeProtobuf(out: ByteWriter, schema: StructSchema, object: Jso
       continue;
     }
     const value = values[field.position as number];
-    if (value !== undefined && value !== null) writeValue(out, number, field.schema, value);
-    else if (field.presence !== 'optional' && field.presence !== 'nullable') writeUnset(out, number, field.schema);
-    else if (value === null && holdsZeroTime(schema, field)) writeValue(out, number, field.schema, null);
+    if (value !== undefined || field.presence !== 'optional') writeField(out, number, schema, field, value);
   }
+}
+
+function writeField(
+  out: ByteWriter,
+  number: number,
+  holder: StructSchema,
+  field: Field,
+  value: Json | undefined,
+): void {
+  if (value !== undefined && value !== null) writeValue(out, number, field.schema, value);
+  else if (field.presence !== 'optional' && field.presence !== 'nullable') writeUnset(out, number, field.schema);
+  else if (value === null && holdsZeroTime(holder, field)) writeValue(out, number, field.schema, null);
 }
 
 /** As the field `number` of a message. The bytes can be kept. */
@@ -30,6 +43,50 @@ export function encodeAsField(number: number, schema: StructSchema, object: Json
   const out = emptyWriter();
   writeValue(out, number, schema, object);
   return out.toOwnBuffer();
+}
+
+export function* encodeAsFieldInSteps(
+  number: number,
+  schema: StructSchema,
+  object: JsonObject,
+  splitter = new Splitter(),
+): Steps<Buffer> {
+  if (!splitter.isLarge(object)) return encodeAsField(number, schema, object);
+  const out = new ByteWriter();
+  yield* writeValueInSteps(out, number, schema, object, splitter);
+  return out.toOwnBuffer();
+}
+
+function* writeValueInSteps(out: ByteWriter, number: number, schema: Schema, value: Json, splitter: Splitter): Steps {
+  if (splitter.isDue()) yield;
+  if (!splitter.isLarge(value)) return writeValue(out, number, schema, value);
+  const object = value as JsonObject;
+  if (schema.kind === 'list' && !schema.wrapped) {
+    for (const item of value as Json[]) yield* writeValueInSteps(out, number, schema.items, item, splitter);
+  } else if (schema.kind === 'map') {
+    for (const key of yield* sortInSteps(splitter.keys(object))) {
+      const item = object[key];
+      if (item === undefined) continue;
+      const start = beginField(out, number);
+      writeText(out, 1, key);
+      yield* writeValueInSteps(out, 2, schema.values, item, splitter);
+      out.endDelimited(start);
+    }
+  } else if (schema.kind === 'struct') {
+    const start = beginField(out, number);
+    for (const { number: inner, field, inlined } of schema.wire) {
+      const item = field ? getOwn(object, field.name) : object;
+      if (inlined) yield* writeValueInSteps(out, inner, inlined, object, splitter);
+      else if (splitter.isLarge(item)) yield* writeValueInSteps(out, inner, field.schema, item, splitter);
+      else writeField(out, inner, schema, field, item);
+    }
+    out.endDelimited(start);
+  } else if (schema.kind === 'any') {
+    const [start, rawStart] = [beginField(out, number), beginField(out, 1)];
+    yield* writeJsonInSteps(out, undefined, value, false, splitter);
+    out.endDelimited(rawStart);
+    out.endDelimited(start);
+  } else writeValue(out, number, schema, value);
 }
 
 /** An object as it is sent. */

@@ -1,4 +1,5 @@
 import { quote } from '../errors/status-error.ts';
+import { finish, STEP_SIZE, type Steps } from '../steps/steps.ts';
 import { getOwn, isObject, type Json, type JsonObject, narrowInteger, setOwn } from './value.ts';
 
 /** Lower than upstream's 10,000, since `JSON.stringify` and our own walks recurse. */
@@ -36,10 +37,15 @@ const LITERALS = new Map<string, [string, Json]>([
   ['n', ['null', null]],
 ]);
 
-/** The slow path of `parseJson`: it loses nothing, and fails in Go's words. */
+/** V8 copies a slice up to this length, and keeps a longer one as a view. */
+const MAX_COPIED_SLICE = 12;
+
+/** The slow path of `parseJson`: it loses nothing, fails in Go's words, and can stop halfway. */
 export class ExactParser {
   readonly duplicates: string[] = [];
   private at = 0;
+  /** In values read since the last step. */
+  private work = 0;
   private readonly path: (string | number)[] = [];
 
   constructor(
@@ -48,7 +54,12 @@ export class ExactParser {
   ) {}
 
   parse(): Json {
-    const value = this.value();
+    return finish(this.inSteps());
+  }
+
+  *inSteps(): Steps<Json> {
+    const container = this.container();
+    const value = container ? yield* container : this.scalar();
     if (this.peek() !== undefined) this.fail('after top-level value');
     return value;
   }
@@ -76,13 +87,23 @@ export class ExactParser {
     throw new DecodeError(`invalid character '${shown}' ${where}`);
   }
 
-  private value(): Json {
+  /** Opens the object or list that comes next, if one does. */
+  private container(): Steps<Json> | undefined {
+    const first = this.peek();
+    if (first !== '{' && first !== '[') return undefined;
+    if (this.path.length >= (this.options.maxDepth ?? MAX_DEPTH)) this.fail('exceeded max depth');
+    this.at++;
+    return first === '{' ? this.object() : this.array();
+  }
+
+  private isDue(): boolean {
+    if (++this.work < STEP_SIZE) return false;
+    this.work = 0;
+    return true;
+  }
+
+  private scalar(): Json {
     const first = this.peek() ?? '';
-    if (first === '{' || first === '[') {
-      if (this.path.length >= (this.options.maxDepth ?? MAX_DEPTH)) this.fail('exceeded max depth');
-      this.at++;
-      return first === '{' ? this.object() : this.array();
-    }
     if (first === '"') return this.string();
     const literal = LITERALS.get(first);
     if (!literal) return this.number();
@@ -93,7 +114,7 @@ export class ExactParser {
     return literal[1];
   }
 
-  private object(): JsonObject {
+  private *object(): Steps<JsonObject> {
     const object: JsonObject = {};
     if (this.take('}')) return object;
     do {
@@ -103,21 +124,25 @@ export class ExactParser {
       this.path.push(key);
       const earlier = getOwn(object, key);
       if (earlier !== undefined) this.noteDuplicate();
-      const value = this.value();
-      setOwn(object, key, this.options.typed ? merged(earlier, value) : value);
+      const container = this.container();
+      const value = container ? yield* container : this.scalar();
+      setOwn(object, key, earlier && this.options.typed ? yield* this.merged(earlier, value) : value);
       this.path.pop();
+      if (this.isDue()) yield;
     } while (this.take(','));
     if (!this.take('}')) this.fail('after object key:value pair');
     return object;
   }
 
-  private array(): Json[] {
+  private *array(): Steps<Json[]> {
     const items: Json[] = [];
     if (this.take(']')) return items;
     do {
       this.path.push(items.length);
-      items.push(this.value());
+      const container = this.container();
+      items.push(container ? yield* container : this.scalar());
       this.path.pop();
+      if (this.isDue()) yield;
     } while (this.take(','));
     if (!this.take(']')) this.fail('after array element');
     return items;
@@ -139,6 +164,7 @@ export class ExactParser {
         if (!/[0-9a-f]/i.test(this.text[this.at] ?? '')) this.fail('in \\u hexadecimal character escape');
       }
     }
+    if (!escaped && this.at - start <= MAX_COPIED_SLICE + 1) return this.text.slice(start + 1, this.at++);
     // A slice would keep the whole body in memory for as long as a label lives.
     const value = JSON.parse(this.text.slice(start, ++this.at)) as string;
     return escaped ? value.toWellFormed() : value;
@@ -151,6 +177,7 @@ export class ExactParser {
     const [text, fraction, exponent] = match;
     this.at += text.length;
     if (!fraction && !exponent && text.length <= 20) {
+      if (text.length <= 15) return Number(text) || 0;
       const integer = BigInt(text);
       if (integer === BigInt.asIntN(64, integer)) return narrowInteger(integer);
     }
@@ -163,16 +190,18 @@ export class ExactParser {
   private noteDuplicate(): void {
     if (this.duplicates.length >= MAX_STRICT_ERRORS) return;
     const message = `duplicate field ${quote(formatPath(this.path))}`;
+    this.work += message.length;
     if (!this.duplicates.includes(message)) this.duplicates.push(message);
   }
-}
 
-const isPlainObject = (value: unknown): value is JsonObject => isObject(value) && !(value instanceof NumberLiteral);
-
-function merged(earlier: Json | undefined, later: Json): Json {
-  if (!isPlainObject(earlier) || !isPlainObject(later)) return later;
-  for (const key in later) setOwn(earlier, key, merged(getOwn(earlier, key), later[key] as Json));
-  return earlier;
+  private *merged(earlier: Json | undefined, later: Json): Steps<Json> {
+    if (!isMap(earlier) || !isMap(later)) return later;
+    for (const key in later) {
+      setOwn(earlier, key, yield* this.merged(getOwn(earlier, key), later[key] as Json));
+      if (this.isDue()) yield;
+    }
+    return earlier;
+  }
 }
 
 export function finiteNumber(text: string): number {

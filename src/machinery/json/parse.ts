@@ -1,3 +1,4 @@
+import { finish, type Steps } from '../steps/steps.ts';
 import { ExactParser, MAX_DEPTH, type ParseOptions } from './exact-parser.ts';
 import type { Json } from './value.ts';
 
@@ -7,7 +8,7 @@ export interface Parsed {
   duplicates: string[];
 }
 
-const [QUOTE, BACKSLASH, COLON, DOT, ZERO, NINE] = [0x22, 0x5c, 0x3a, 0x2e, 0x30, 0x39];
+const [QUOTE, BACKSLASH, COLON, COMMA, DOT, ZERO, NINE] = [0x22, 0x5c, 0x3a, 0x2c, 0x2e, 0x30, 0x39];
 
 /**
  * Counts the members of all objects in `text`, or returns -1 if it holds something that `JSON.parse` would hide
@@ -48,27 +49,60 @@ function countKeys(value: Json | undefined): number {
   return keys;
 }
 
+/** Undefined where it takes the exact parser, which also words errors as clients know them. */
+function parseNatively(text: string): Parsed | undefined {
+  const members = countMembers(text);
+  if (members < 0) return undefined;
+  try {
+    const value = JSON.parse(text) as Json;
+    return countKeys(value) === members ? { value, duplicates: [] } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** Parses a client's JSON as Go does. Throws a DecodeError. */
 export function parseJson(text: string, options: ParseOptions = {}): Parsed {
-  const members = countMembers(text);
-  if (members >= 0) {
-    try {
-      const value = JSON.parse(text) as Json;
-      if (countKeys(value) === members) return { value, duplicates: [] };
-    } catch {
-      // The exact parser words the error as clients know it.
+  return parseNatively(text) ?? finish(parseExactly(text, options));
+}
+
+export function* parseJsonInSteps(text: string, options: ParseOptions = {}): Steps<Parsed> {
+  return (hasManyValues(text) ? undefined : parseNatively(text)) ?? (yield* parseExactly(text, options));
+}
+
+function* parseExactly(text: string, options: ParseOptions): Steps<Parsed> {
+  const parser = new ExactParser(text, options);
+  return { value: yield* parser.inSteps(), duplicates: parser.duplicates };
+}
+
+/** `JSON.parse` cannot stop halfway. For this many values it takes some 20 ms at worst. */
+const MAX_NATIVE_VALUES = 32_768;
+
+function hasManyValues(text: string): boolean {
+  if (text.length <= MAX_NATIVE_VALUES) return false;
+  let values = 0;
+  for (let at = 0; at < text.length && values <= MAX_NATIVE_VALUES; at++) {
+    const code = text.charCodeAt(at);
+    if (code === COMMA || (code | 0x20) === 0x7b) values++;
+    else if (code === QUOTE) {
+      for (at++; at < text.length && text.charCodeAt(at) !== QUOTE; at++) if (text.charCodeAt(at) === BACKSLASH) at++;
     }
   }
-  const parser = new ExactParser(text, options);
-  return { value: parser.parse(), duplicates: parser.duplicates };
+  return values > MAX_NATIVE_VALUES;
 }
 
 /** V8 skips ahead in its search for these, which it does not for `\d{16}`. */
 const MANY_DIGITS = new RegExp('\\d'.repeat(16));
 
+const hasBigInteger = (text: string): boolean => MANY_DIGITS.test(text) && /[:,[]-?\d{16}/.test(text);
+
+const ownParser = (text: string): ExactParser => new ExactParser(text, { maxDepth: Infinity });
+
 /** Parses JSON that keelson wrote, where only big integers need care. */
 export function parseOwnJson(text: string): Json {
-  return MANY_DIGITS.test(text) && /[:,[]-?\d{16}/.test(text)
-    ? new ExactParser(text, { maxDepth: Infinity }).parse()
-    : (JSON.parse(text) as Json);
+  return hasBigInteger(text) ? ownParser(text).parse() : (JSON.parse(text) as Json);
+}
+
+export function* parseOwnJsonInSteps(text: string): Steps<Json> {
+  return hasManyValues(text) ? yield* ownParser(text).inSteps() : parseOwnJson(text);
 }

@@ -1,4 +1,5 @@
 // JSON text as Go writes it, byte for byte: clients hash and compare what they get.
+import type { Texts } from '../steps/steps.ts';
 import { NumberLiteral } from './exact-parser.ts';
 import type { Json, JsonObject } from './value.ts';
 
@@ -15,6 +16,13 @@ export function stringifyText(text: string): string {
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 }
+
+/** JSON that has been written already, for `stringify` to take as it is. */
+class Written {
+  constructor(readonly text: string) {}
+}
+
+export const alreadyWritten = (json: string): Json => new Written(json) as unknown as Json;
 
 /** For so few, inserting each in its place is quicker than `sort` is to get going. */
 const FEW_KEYS = 24;
@@ -36,7 +44,7 @@ export function sortedKeys(object: object): string[] {
 export function stringify(value: Json): string {
   if (typeof value === 'string') return stringifyText(value);
   if (typeof value !== 'object' || value === null) return String(value);
-  if (value instanceof NumberLiteral) return value.text;
+  if (value instanceof NumberLiteral || value instanceof Written) return value.text;
   return Array.isArray(value) ? `[${value.map(stringify).join(',')}]` : stringifyObject(value);
 }
 
@@ -64,6 +72,24 @@ export function indenter(): (json: string) => string {
       if (token !== ',') depth++;
       return token + newLine();
     });
+}
+
+/** Each value of a deep object gets a margin of thousands of spaces, so even this much can come to megabytes. */
+const INDENTED_AT_ONCE = 1024;
+
+/** Lays `json` out in pieces, which end after a comma. */
+export function* indentInPieces(json: string, indent = indenter()): Texts {
+  let start = 0;
+  for (let at = 0; at < json.length; at++) {
+    const character = json[at];
+    if (character === '"') {
+      for (at++; at < json.length && json[at] !== '"'; at++) if (json[at] === '\\') at++;
+    } else if (character === ',' && at - start >= INDENTED_AT_ONCE) {
+      yield indent(json.slice(start, at + 1));
+      start = at + 1;
+    }
+  }
+  yield indent(json.slice(start));
 }
 
 /** As Go writes a struct: its own fields stay in the order given. */

@@ -50,7 +50,7 @@ class Checker {
   constructor(private readonly allowsDuplicates: boolean) {}
 
   check(value: Json, shape: Shape): void {
-    if (value === null || shape === DEDUCED || shape === OPAQUE) return;
+    if (value === null || shape === DEDUCED || shape === OPAQUE || this.reported > MAX_REPORT_LENGTH) return;
     const { scalar, list, map } = shape;
     if (list && Array.isArray(value)) this.checkList(value, list);
     else if (map && isObject(value)) this.checkObject(value, map);
@@ -64,6 +64,7 @@ class Checker {
       if (value === undefined) continue;
       const member = map.fields?.named(name);
       const shape = member?.shape ?? map.others;
+      if (shape && typeof value !== 'object' && fits(value, shape)) continue;
       this.path.push(member?.element ?? `f:${name}`);
       if (shape) this.check(value, shape);
       else this.report('field not declared in schema');

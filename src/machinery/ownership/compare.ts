@@ -1,4 +1,6 @@
 import { deepEqual, getOwn, isObject, type Json, type JsonObject } from '../json/value.ts';
+import type { Splitter } from '../steps/splitter.ts';
+import { STEP_SIZE, type Steps } from '../steps/steps.ts';
 import { type Children, type FieldSet, LEAF, nodeOf, withSelf } from './field-set.ts';
 import { groupItems, itemElement } from './path-element.ts';
 import { DEDUCED, type ListShape, type MapShape, type Shape } from './shape.ts';
@@ -33,6 +35,60 @@ export function compare(before: Json | undefined, after: Json | undefined, shape
     return compareLists(Array.isArray(before) ? before : [], Array.isArray(after) ? after : [], list);
   }
   return deepEqual(before, after) ? undefined : REWRITTEN;
+}
+
+export function* compareInSteps(
+  before: Json | undefined,
+  after: Json | undefined,
+  shape: Shape,
+  splitter: Splitter,
+): Steps<Changes | undefined> {
+  if (splitter.isDue()) yield;
+  const isLarge =
+    splitter.isLarge(before === after ? null : before) || splitter.isLarge(before === after ? null : after);
+  if (!isLarge) return compare(before, after, shape);
+  const { map, list } = shape;
+  const changes = new ChangedChildren();
+  if (map && !map.atomic && isObjectOrAbsent(before) && isObjectOrAbsent(after)) {
+    const added = after ? splitter.keys(after) : [];
+    const gone = before ? splitter.keys(before).filter((name) => !after || !Object.hasOwn(after, name)) : [];
+    for (const name of added.concat(gone)) {
+      const member = map.fields?.named(name);
+      const inner = member?.shape ?? map.others ?? DEDUCED;
+      const found = yield* compareInSteps(getOwn(before, name), getOwn(after, name), inner, splitter);
+      if (found) changes.add(member?.element ?? `f:${name}`, found);
+    }
+  } else if (list && !list.atomic && isListOrAbsent(before) && isListOrAbsent(after)) {
+    if (deepEqual(before, after)) return undefined;
+    const oldGroups = yield* groupInSteps(list, before ?? []);
+    const newGroups = yield* groupInSteps(list, after ?? []);
+    for (const element of [...newGroups.keys(), ...[...oldGroups.keys()].filter((each) => !newGroups.has(each))]) {
+      const [old = [], group = []] = [oldGroups.get(element), newGroups.get(element)];
+      const found =
+        old.length <= 1 && group.length <= 1
+          ? yield* compareInSteps(old[0], group[0], list.items, splitter)
+          : compareGroups(old, group, list.items);
+      if (found) changes.add(element, found);
+    }
+  } else return compare(before, after, shape);
+  if (before === undefined) return { written: nodeOf(true, changes.written), removed: undefined };
+  if (after === undefined) return { written: undefined, removed: nodeOf(true, changes.removed) };
+  return changes.written || changes.removed ? changes : undefined;
+}
+
+const isObjectOrAbsent = (value: Json | undefined): value is JsonObject | undefined =>
+  value === undefined || isObject(value);
+
+const isListOrAbsent = (value: Json | undefined): value is Json[] | undefined =>
+  value === undefined || Array.isArray(value);
+
+function* groupInSteps(list: ListShape, items: readonly Json[]): Steps<ReturnType<typeof groupItems>> {
+  const groups = groupItems(list, []);
+  for (let at = 0; at < items.length; at += STEP_SIZE) {
+    yield;
+    groupItems(list, items.slice(at, at + STEP_SIZE), groups);
+  }
+  return groups;
 }
 
 class ChangedChildren implements Changes {

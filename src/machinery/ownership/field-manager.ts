@@ -4,9 +4,11 @@ import { badRequest, messageOf, unclassified } from '../errors/status-error.ts';
 import { copyWith, deepEqual, isObject, isSameList, type Json, type JsonObject } from '../json/value.ts';
 import type { StructSchema } from '../schema/schema.ts';
 import { zeroValue } from '../schema/zero-value.ts';
+import { type Splitter, UNSPLIT } from '../steps/splitter.ts';
+import { finish, type Steps } from '../steps/steps.ts';
 import { capUpdaters } from './cap-updaters.ts';
 import { fits, typeProblems } from './check-types.ts';
-import { type Changes, compare, hasEntries } from './compare.ts';
+import { type Changes, compareInSteps, hasEntries } from './compare.ts';
 import { conflictError } from './conflicts.ts';
 import { conform } from './conform.ts';
 import {
@@ -18,14 +20,22 @@ import {
   withFields,
   writeEntries,
 } from './entries.ts';
-import { difference, type FieldSet, intersection, outside, setOfPaths, union } from './field-set.ts';
+import {
+  difference,
+  differenceInSteps,
+  type FieldSet,
+  intersectionInSteps,
+  outside,
+  setOfPaths,
+  unionInSteps,
+} from './field-set.ts';
 import { clientAppliedFields, KUBECTL, refreshLastApplied } from './last-applied.ts';
-import { merge } from './merge.ts';
+import { mergeInSteps } from './merge.ts';
 import { type Outline, outlineOf } from './outline.ts';
 import { prune } from './prune.ts';
 import { type Shape, Shapes } from './shape.ts';
-import { statedFields } from './stated-fields.ts';
-import { type OtherVersion, step, type Versioned, Versions } from './version.ts';
+import { statedFieldsInSteps } from './stated-fields.ts';
+import { longStep, type OtherVersion, step, type Versioned, Versions } from './version.ts';
 
 export { isValidManagedFields, managedFieldsProblem } from './entries.ts';
 export type { OtherVersion };
@@ -66,6 +76,9 @@ const MAX_OUTLINE = 4096;
 /** One object in any of its versions. */
 type InVersion = (apiVersion: string) => Versioned;
 
+/** What a write changes, in any of the versions. */
+type ChangesIn = (apiVersion: string) => Steps<Changes>;
+
 /** Keeps `metadata.managedFields` for the writes to one version of a resource, or to one of its subresources. */
 export class FieldManager {
   private readonly shape: Shape;
@@ -93,18 +106,31 @@ export class FieldManager {
     manager: string,
     now: string,
   ): ManagedFieldsEntry[] | undefined {
+    return finish(this.updateInSteps(live, next, manager, now, UNSPLIT));
+  }
+
+  *updateInSteps(
+    live: JsonObject | undefined,
+    next: JsonObject,
+    manager: string,
+    now: string,
+    splitter: Splitter,
+  ): Steps<ManagedFieldsEntry[] | undefined> {
     try {
       const entries = this.startingEntries(live, next);
+      yield;
       // An object that has lost its entries stays without until someone applies to it.
       if (entries.length === 0 && metadataOf(live).uid) return undefined;
       const after = withManagedFields(next, undefined);
       // A custom object is not of the right types just because it was decoded.
       const mayMisfit = this.options.schema.declared !== undefined;
       if (mayMisfit && !fits(after, this.shape)) return undefined;
-      if (!live && entries.length === 0) return writeEntries([this.entry(manager, 'Update', now, this.created(after))]);
+      if (mayMisfit) yield;
+      if (!live && entries.length === 0 && !splitter.isLarge(after))
+        return writeEntries([this.entry(manager, 'Update', now, this.created(after))]);
       const before = live ? withManagedFields(live, undefined) : this.empty;
       if (mayMisfit && !fits(before, this.shape)) return undefined;
-      return writeEntries(this.recordUpdate(entries, before, after, manager, now));
+      return writeEntries(yield* this.recordUpdate(entries, before, after, manager, now, splitter));
     } catch (error) {
       if (error instanceof NotYet) throw error;
       return undefined;
@@ -113,49 +139,64 @@ export class FieldManager {
 
   /** Server-side apply. `applied` is parsed but not decoded, and so is the result, which has its managedFields. */
   apply(live: JsonObject | undefined, applied: JsonObject, manager: string, force: boolean, now: string): JsonObject {
+    return finish(this.applyInSteps(live, applied, manager, force, now, UNSPLIT));
+  }
+
+  *applyInSteps(
+    live: JsonObject | undefined,
+    applied: JsonObject,
+    manager: string,
+    force: boolean,
+    now: string,
+    splitter: Splitter,
+  ): Steps<JsonObject> {
     const { apiVersion, kind } = this.options;
     const before = live ? { ...withManagedFields(live, undefined), apiVersion, kind } : this.empty;
     let entries = this.liveEntries(live);
+    yield;
     if (applied.apiVersion !== apiVersion || applied.kind !== kind)
       throw badRequest(`invalid object type: ${showKind(applied)}`);
     const liveProblems = live && !fits(before, this.shape) ? typeProblems(before, this.shape, 'allowed') : undefined;
+    yield;
     if (live && entries.length === 0) {
       const failure = `failed to create manager for existing fields: failed to convert new object (${showObject(before)})`;
       if (liveProblems) throw unclassified(`${failure} to smd typed: ${liveProblems}`);
-      entries = this.recordUpdate([], this.empty, before, 'before-first-apply', now);
+      entries = yield* this.recordUpdate([], this.empty, before, 'before-first-apply', now, splitter);
     }
     if (managedFieldsOf(applied)?.every(isObject)) throw badRequest('metadata.managedFields must be nil');
     refuseTypes('patch', applied, typeProblems(applied, this.shape, 'refused'));
     refuseTypes('live', before, liveProblems);
+    yield;
 
     const beforeIn = this.inEachVersion(before);
-    const stated = outside(statedFields(applied, this.shape), this.ignored);
+    const stated = outside(yield* statedFieldsInSteps(applied, this.shape, splitter), this.ignored);
     const own = this.entry(manager, 'Apply', undefined, stated);
     // The time outlasts an entry whose version is gone.
     const lastTime = entries.find((entry) => isSameOwner(entry, own))?.time;
-    entries = this.conformed(entries, beforeIn);
+    entries = yield* this.conformed(entries, beforeIn);
     const last = entries.find((entry) => isSameOwner(entry, own));
     const others = entries.filter((entry) => entry !== last);
-    let after = merge(before, applied, this.shape) as JsonObject;
+    let after = (yield* mergeInSteps(before, applied, this.shape, splitter)) as JsonObject;
+    const released = yield* differenceInSteps(last?.fieldsV1, stated, splitter);
     // Where there are other versions, even pruning nothing can fail or change the object.
-    if (last && (difference(last.fieldsV1, stated) || entries.some((entry) => entry.apiVersion !== apiVersion))) {
+    if (last && (released || entries.some((entry) => entry.apiVersion !== apiVersion))) {
       const merged = this.versions.own(after);
-      after = step('failed to prune fields', () => prune(merged, last, [...others, own], this.versions));
+      after = yield* longStep('failed to prune fields', prune(merged, last, [...others, own], this.versions, splitter));
     }
 
-    const changesIn = this.changesByVersion(beforeIn, after);
+    const changesIn = this.changesByVersion(beforeIn, after, splitter);
     if (!force) {
-      let contested = narrow(others, ({ fieldsV1, apiVersion }) =>
-        intersection(fieldsV1, changesIn(apiVersion).written),
-      );
+      let contested = yield* narrow(others, (entry) => overwritten(entry, changesIn, splitter));
       if (contested.length > 0 && manager === KUBECTL) {
         const excused = clientAppliedFields(before, this.shape);
-        contested = narrow(contested, ({ fieldsV1 }) => difference(fieldsV1, excused));
+        contested = yield* narrow(contested, ({ fieldsV1 }) => differenceInSteps(fieldsV1, excused, splitter));
       }
-      if (contested.length > 0) throw conflictError(contested);
+      if (contested.length > 0) throw yield* conflictError(contested);
     }
+    yield;
     const time = deepEqual(before, after) ? lastTime : now;
-    const kept = narrow(others, (entry) => untouched(entry.fieldsV1, changesIn(entry.apiVersion)));
+    yield;
+    const kept = yield* narrow(others, (entry) => untouched(entry, changesIn, splitter));
     kept.push(this.entry(manager, 'Apply', time, difference(stated, NEVER_OWNED)));
     return withManagedFields(manager === KUBECTL ? refreshLastApplied(after, applied) : after, writeEntries(kept));
   }
@@ -179,22 +220,32 @@ export class FieldManager {
   private created(object: JsonObject): FieldSet | undefined {
     const outline = outlineOf(object, this.empty, this.shape);
     if (this.lastCreated && isSameList(outline, this.lastCreated.outline)) return this.lastCreated.fields;
-    const fields = this.recordUpdate([], this.empty, object, '', '')[0]?.fieldsV1;
+    const fields = finish(this.recordUpdate([], this.empty, object, '', '', UNSPLIT))[0]?.fieldsV1;
     if (outline.length <= MAX_OUTLINE) this.lastCreated = { outline, fields };
     return fields;
   }
 
-  private recordUpdate(entries: Entry[], before: JsonObject, after: JsonObject, manager: string, now: string): Entry[] {
+  private *recordUpdate(
+    entries: Entry[],
+    before: JsonObject,
+    after: JsonObject,
+    manager: string,
+    now: string,
+    splitter: Splitter,
+  ): Steps<Entry[]> {
     const beforeIn = this.inEachVersion(before);
-    const changesIn = this.changesByVersion(beforeIn, after);
-    const { written, removed } = changesIn(this.options.apiVersion);
+    const changesIn = this.changesByVersion(beforeIn, after, splitter);
+    const { written, removed } = yield* changesIn(this.options.apiVersion);
     let own = this.entry(manager, 'Update', now, difference(written, NEVER_OWNED));
     const kept: Entry[] = [];
-    for (const entry of this.conformed(entries, beforeIn)) {
+    for (const entry of yield* this.conformed(entries, beforeIn)) {
       if (own.fieldsV1 && isSameOwner(entry, own)) {
-        own = withFields(own, union(difference(entry.fieldsV1, removed), own.fieldsV1));
+        own = withFields(
+          own,
+          yield* unionInSteps(yield* differenceInSteps(entry.fieldsV1, removed, splitter), own.fieldsV1, splitter),
+        );
       } else {
-        kept.push(withFields(entry, untouched(entry.fieldsV1, changesIn(entry.apiVersion))));
+        kept.push(withFields(entry, yield* untouched(entry, changesIn, splitter)));
       }
     }
     kept.push(own);
@@ -202,10 +253,15 @@ export class FieldManager {
   }
 
   /** Fits the entries to today's schemas, and drops those of versions that are gone. */
-  private conformed(entries: Entry[], liveIn: InVersion): Entry[] {
-    return narrow(entries, ({ apiVersion, fieldsV1 }) =>
-      fieldsV1 && !this.versions.isGone(apiVersion) ? conform(fieldsV1, liveIn(apiVersion).shape) : undefined,
-    );
+  private *conformed(entries: Entry[], liveIn: InVersion): Steps<Entry[]> {
+    const fitted: Entry[] = [];
+    for (const entry of entries) {
+      const { apiVersion, fieldsV1 } = entry;
+      if (fieldsV1 && !this.versions.isGone(apiVersion))
+        fitted.push(withFields(entry, conform(fieldsV1, liveIn(apiVersion).shape)));
+    }
+    yield;
+    return fitted;
   }
 
   private inEachVersion(object: JsonObject): InVersion {
@@ -221,23 +277,29 @@ export class FieldManager {
   }
 
   /** An entry's paths are those of its own version, so the objects are compared in each version that has one. */
-  private changesByVersion(beforeIn: InVersion, after: JsonObject): (apiVersion: string) => Changes {
+  private changesByVersion(beforeIn: InVersion, after: JsonObject, splitter: Splitter): ChangesIn {
     const known = new Map<string, Changes>();
-    return (apiVersion) => {
-      let changes = known.get(apiVersion);
-      if (!changes) {
-        const { object, shape } = step('failed to convert new object', () =>
-          this.versions.convert(this.versions.own(after), apiVersion),
-        );
-        const { written, removed } = compare(beforeIn(apiVersion).object, object, shape) ?? {};
-        // Another version of a custom kind need not have the same subresources, so nothing is ignored there.
-        const ignored =
-          this.options.schema.declared && apiVersion !== this.options.apiVersion ? undefined : this.ignored;
-        changes = { written: outside(written, ignored), removed: outside(removed, ignored) };
-        known.set(apiVersion, changes);
-      }
-      return changes;
-    };
+    return (apiVersion) => this.changes(known, beforeIn, after, apiVersion, splitter);
+  }
+
+  private *changes(
+    known: Map<string, Changes>,
+    beforeIn: InVersion,
+    after: JsonObject,
+    apiVersion: string,
+    splitter: Splitter,
+  ): Steps<Changes> {
+    let changes = known.get(apiVersion);
+    if (changes) return changes;
+    const { object, shape } = step('failed to convert new object', () =>
+      this.versions.convert(this.versions.own(after), apiVersion),
+    );
+    const { written, removed } = (yield* compareInSteps(beforeIn(apiVersion).object, object, shape, splitter)) ?? {};
+    // Another version of a custom kind need not have the same subresources, so nothing is ignored there.
+    const ignored = this.options.schema.declared && apiVersion !== this.options.apiVersion ? undefined : this.ignored;
+    changes = { written: outside(written, ignored), removed: outside(removed, ignored) };
+    known.set(apiVersion, changes);
+    return changes;
   }
 
   private entry(
@@ -272,11 +334,31 @@ function validEntries(entries: ManagedFieldsEntry[] | undefined): Entry[] | unde
 }
 
 /** Gives each entry other fields, and drops those that are left with none. */
-const narrow = (entries: Entry[], fieldsOf: (entry: Entry) => FieldSet | undefined): Entry[] =>
-  entries.map((entry) => withFields(entry, fieldsOf(entry))).filter((entry) => entry.fieldsV1);
+function* narrow(entries: Entry[], fieldsOf: (entry: Entry) => Steps<FieldSet | undefined>): Steps<Entry[]> {
+  const narrowed: Entry[] = [];
+  for (const entry of entries) {
+    const fields = yield* fieldsOf(entry);
+    if (fields) narrowed.push(withFields(entry, fields));
+  }
+  return narrowed;
+}
 
-const untouched = (set: FieldSet | undefined, { written, removed }: Changes): FieldSet | undefined =>
-  difference(difference(set, written), removed);
+function* overwritten(
+  { apiVersion, fieldsV1 }: Entry,
+  changesIn: ChangesIn,
+  splitter: Splitter,
+): Steps<FieldSet | undefined> {
+  return yield* intersectionInSteps(fieldsV1, (yield* changesIn(apiVersion)).written, splitter);
+}
+
+function* untouched(
+  { apiVersion, fieldsV1 }: Entry,
+  changesIn: ChangesIn,
+  splitter: Splitter,
+): Steps<FieldSet | undefined> {
+  const { written, removed } = yield* changesIn(apiVersion);
+  return yield* differenceInSteps(yield* differenceInSteps(fieldsV1, written, splitter), removed, splitter);
+}
 
 export function withManagedFields(object: JsonObject, managedFields: ManagedFieldsEntry[] | undefined): JsonObject {
   const metadata = metadataOf(object);

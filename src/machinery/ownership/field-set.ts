@@ -1,3 +1,6 @@
+import type { Splitter } from '../steps/splitter.ts';
+import { STEP_SIZE, type Steps } from '../steps/steps.ts';
+
 /**
  * A set of paths, kept as the tree that `fieldsV1` shows, so that nothing is converted on the way in or out. A key is
  * a path element. A node is itself in the set if it has no keys, or has the key `.`:
@@ -55,6 +58,33 @@ export function mapChildren(
   return nodeOf(self, children);
 }
 
+/** `mapChildren` for a set that `splitter` has found large. */
+export function* mapChildrenInSteps(
+  set: FieldSet,
+  self: boolean,
+  splitter: Splitter,
+  transform: (child: FieldSet, element: string) => Steps<FieldSet | undefined>,
+): Steps<FieldSet | undefined> {
+  const elements = splitter.keys(set).filter((element) => element !== SELF);
+  const results: (FieldSet | undefined)[] = [];
+  let isChanged = self !== hasSelf(set);
+  for (const element of elements) {
+    const child = set[element] as FieldSet;
+    const result = yield* transform(child, element);
+    isChanged ||= result !== child;
+    results.push(result);
+  }
+  if (!isChanged) return set;
+  let children: Children | undefined;
+  for (const [index, child] of results.entries()) {
+    if ((index + 1) % STEP_SIZE === 0) yield;
+    if (!child) continue;
+    children ??= {};
+    children[elements[index] as string] = child;
+  }
+  return nodeOf(self, children);
+}
+
 export function union(left: FieldSet | undefined, right: FieldSet | undefined): FieldSet | undefined {
   if (!left || !right || left === right) return left ?? right;
   if (right === LEAF) return withSelf(left);
@@ -79,6 +109,48 @@ export function difference(left: FieldSet | undefined, right: FieldSet | undefin
 export function intersection(left: FieldSet | undefined, right: FieldSet | undefined): FieldSet | undefined {
   if (!left || !right) return undefined;
   return mapChildren(left, hasSelf(left) && hasSelf(right), (child, element) => intersection(child, right[element]));
+}
+
+export function* unionInSteps(
+  left: FieldSet | undefined,
+  right: FieldSet | undefined,
+  splitter: Splitter,
+): Steps<FieldSet | undefined> {
+  if (splitter.isDue()) yield;
+  const isLarge = splitter.isLarge(right && left) || splitter.isLarge(left && right);
+  if (!isLarge || !left || !right || left === LEAF || right === LEAF) return union(left, right);
+  let merged: Record<string, FieldSet | undefined> | undefined;
+  for (const element of splitter.keys(right)) {
+    const child = yield* unionInSteps(left[element], right[element], splitter);
+    if (child === left[element]) continue;
+    merged ??= (yield* splitter.copy(left)) as Children;
+    merged[element] = child;
+  }
+  return merged ?? left;
+}
+
+export function* differenceInSteps(
+  left: FieldSet | undefined,
+  right: FieldSet | undefined,
+  splitter: Splitter,
+): Steps<FieldSet | undefined> {
+  if (splitter.isDue()) yield;
+  if (!splitter.isLarge(right && left) || !left || !right) return difference(left, right);
+  return yield* mapChildrenInSteps(left, hasSelf(left) && !hasSelf(right), splitter, (child, element) =>
+    differenceInSteps(child, right[element], splitter),
+  );
+}
+
+export function* intersectionInSteps(
+  left: FieldSet | undefined,
+  right: FieldSet | undefined,
+  splitter: Splitter,
+): Steps<FieldSet | undefined> {
+  if (splitter.isDue()) yield;
+  if (!splitter.isLarge(right && left) || !left || !right) return intersection(left, right);
+  return yield* mapChildrenInSteps(left, hasSelf(left) && hasSelf(right), splitter, (child, element) =>
+    intersectionInSteps(child, right[element], splitter),
+  );
 }
 
 /** Without the paths of `roots` and everything below them. */

@@ -1,4 +1,6 @@
 import { deepEqual, getOwn, isObject, isSameList, type Json, type JsonObject, setOwn } from '../json/value.ts';
+import type { Splitter } from '../steps/splitter.ts';
+import type { Steps } from '../steps/steps.ts';
 import { hasEntries, hasItems } from './compare.ts';
 import { itemElement } from './path-element.ts';
 import { type ListShape, type MapShape, type Shape, shapeUnder } from './shape.ts';
@@ -14,6 +16,23 @@ export function merge(live: Json | undefined, applied: Json, { map, list }: Shap
     if (Array.isArray(applied)) return mergeLists(live, applied, list);
   }
   return deepEqual(live, applied) ? live : applied;
+}
+
+export function* mergeInSteps(live: Json | undefined, applied: Json, shape: Shape, splitter: Splitter): Steps<Json> {
+  if (splitter.isDue()) yield;
+  const { map } = shape;
+  const isLarge = splitter.isLarge(live) || splitter.isLarge(live && applied);
+  if (!isLarge || !map || map.atomic || !isObject(live) || !isObject(applied) || !splitter.isFilled(live))
+    return merge(live, applied, shape);
+  let merged: JsonObject | undefined;
+  for (const name of splitter.keys(applied)) {
+    const [value, old] = [applied[name], getOwn(live, name)];
+    const result = value === undefined ? old : yield* mergeInSteps(old, value, shapeUnder(map, name), splitter);
+    if (result === old) continue;
+    merged ??= yield* splitter.copy(live);
+    setOwn(merged, name, result);
+  }
+  return merged ?? live;
 }
 
 function mergeObjects(live: JsonObject, applied: JsonObject, map: MapShape): JsonObject {

@@ -3,6 +3,8 @@ import { parseJson } from '../json/parse.ts';
 import { stringify, stringifyText } from '../json/stringify.ts';
 import { getOwn, isObject, type Json, type JsonObject } from '../json/value.ts';
 import { sortedEntries } from '../patch/go-format.ts';
+import { sortInSteps } from '../steps/sort.ts';
+import { STEP_SIZE, type Steps } from '../steps/steps.ts';
 import type { ListShape } from './shape.ts';
 
 /**
@@ -42,8 +44,11 @@ export function itemElement(list: ListShape, item: Json): string {
 }
 
 /** The items of a set or a map list by their elements. A stored list may hold several under one. */
-export function groupItems(list: ListShape, items: readonly Json[]): Map<string, [Json, ...Json[]]> {
-  const groups = new Map<string, [Json, ...Json[]]>();
+export function groupItems(
+  list: ListShape,
+  items: readonly Json[],
+  groups = new Map<string, [Json, ...Json[]]>(),
+): Map<string, [Json, ...Json[]]> {
   for (const item of items) {
     const element = itemElement(list, item);
     const group = groups.get(element);
@@ -107,16 +112,16 @@ export function showElement(element: string): string {
 }
 
 /** Sorts elements as messages list them: by sort, then by content, with numbers in their numeric order. */
-export function sortElements(elements: readonly string[]): string[] {
+export function* sortElements(elements: readonly string[]): Steps<string[]> {
+  if (elements.every((element) => element[0] === 'f')) return yield* sortInSteps(elements);
   const partsOf = (element: string): Json[] => {
     if (element[0] === 'f') return [0, element];
     const content = contentOf(element);
     return ['fkvi'.indexOf(element.charAt(0)), ...(isObject(content) ? sortedEntries(content).flat() : [content])];
   };
-  return elements
-    .map((element) => ({ element, parts: partsOf(element) }))
-    .sort((a, b) => compareParts(a.parts, b.parts))
-    .map(({ element }) => element);
+  const parted: { element: string; parts: Json[] }[] = [];
+  for (const element of elements) if (parted.push({ element, parts: partsOf(element) }) % STEP_SIZE === 0) yield;
+  return (yield* sortInSteps(parted, (a, b) => compareParts(a.parts, b.parts))).map(({ element }) => element);
 }
 
 function compareParts(left: Json[], right: Json[]): number {

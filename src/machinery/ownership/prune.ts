@@ -1,41 +1,56 @@
 import { isObject, type Json, type JsonObject, setOwn } from '../json/value.ts';
-import { hasEntries } from './compare.ts';
+import type { Splitter } from '../steps/splitter.ts';
+import type { Steps } from '../steps/steps.ts';
 import type { Entry } from './entries.ts';
 import {
-  difference,
+  differenceInSteps,
   type FieldSet,
   hasSelf,
-  intersection,
+  intersectionInSteps,
   LEAF,
   mapChildren,
+  mapChildrenInSteps,
   unionOfAll,
   withSelf,
 } from './field-set.ts';
 import { itemElement } from './path-element.ts';
-import { type Shape, shapeUnder } from './shape.ts';
-import { statedFields } from './stated-fields.ts';
-import { step, type Versioned, type Versions } from './version.ts';
+import { OPAQUE, type Shape, shapeUnder } from './shape.ts';
+import { statedFieldsInSteps } from './stated-fields.ts';
+import { longStep, step, type Versioned, type Versions } from './version.ts';
 
 /**
  * Removes what an applier stated last time and nobody owns now. What nobody owns inside it, such as a default, goes
  * with it. `entries` already holds the applier's new entry.
  */
-export function prune(merged: Versioned, last: Entry, entries: readonly Entry[], versions: Versions): JsonObject {
+export function* prune(
+  merged: Versioned,
+  last: Entry,
+  entries: readonly Entry[],
+  versions: Versions,
+  splitter: Splitter,
+): Steps<JsonObject> {
   const whole = step('failed to convert merged object to last applied version', () =>
     versions.convert(merged, last.apiVersion),
   );
-  const released = withHolders(last.fieldsV1, whole.shape);
+  const released = yield* withHoldersInSteps(last.fieldsV1, whole.shape, splitter);
   // Take all of it away, then put back what is still owned.
-  const owned = step('failed add back owned items', () => addBack(whole, without(whole, released), entries, versions));
+  const owned = yield* longStep('failed add back owned items', addBack(whole, released, entries, versions, splitter));
   const survivors = step(
     'failed add back dangling items: failed to convert pruned object to last applied version',
     () => versions.convert(owned, last.apiVersion),
   );
-  const dropped = intersection(lostPaths(whole, survivors), released);
-  return versions.convert(without(whole, dropped), merged.apiVersion).object;
+  const dropped = yield* intersectionInSteps(yield* lostPaths(whole, survivors, splitter), released, splitter);
+  return versions.convert(yield* without(whole, dropped), merged.apiVersion).object;
 }
 
-function addBack(merged: Versioned, pruned: Versioned, entries: readonly Entry[], versions: Versions): Versioned {
+function* addBack(
+  merged: Versioned,
+  released: FieldSet | undefined,
+  entries: readonly Entry[],
+  versions: Versions,
+  splitter: Splitter,
+): Steps<Versioned> {
+  const pruned = yield* without(merged, released);
   // The version that was pruned comes first, since a conversion may need what its owners get back.
   const ownedByVersion = new Map<string, (FieldSet | undefined)[]>([[pruned.apiVersion, []]]);
   for (const { apiVersion, fieldsV1 } of entries) {
@@ -49,16 +64,20 @@ function addBack(merged: Versioned, pruned: Versioned, entries: readonly Entry[]
     const convert = (role: string, object: Versioned): Versioned =>
       step(`failed to convert ${role} object at version ${apiVersion}`, () => versions.convert(object, apiVersion));
     whole = convert('merged', whole);
-    const lost = lostPaths(whole, convert('pruned', survivors));
-    survivors = without(whole, difference(lost, withHolders(unionOfAll(sets), whole.shape)));
+    const lost = yield* lostPaths(whole, convert('pruned', survivors), splitter);
+    const owned = yield* withHoldersInSteps(unionOfAll(sets), whole.shape, splitter);
+    survivors = yield* without(whole, yield* differenceInSteps(lost, owned, splitter));
   }
   return survivors;
 }
 
-const pathsOf = ({ object, shape }: Versioned): FieldSet | undefined => withHolders(statedFields(object, shape), shape);
+function* pathsOf({ object, shape }: Versioned, splitter: Splitter): Steps<FieldSet | undefined> {
+  return yield* withHoldersInSteps(yield* statedFieldsInSteps(object, shape, splitter), shape, splitter);
+}
 
-const lostPaths = (whole: Versioned, part: Versioned): FieldSet | undefined =>
-  difference(pathsOf(whole), pathsOf(part));
+function* lostPaths(whole: Versioned, part: Versioned, splitter: Splitter): Steps<FieldSet | undefined> {
+  return yield* differenceInSteps(yield* pathsOf(whole, splitter), yield* pathsOf(part, splitter), splitter);
+}
 
 /** Adds the declared fields that lead to the set's paths. */
 function withHolders(set: FieldSet | undefined, { map, list }: Shape): FieldSet | undefined {
@@ -71,8 +90,26 @@ function withHolders(set: FieldSet | undefined, { map, list }: Shape): FieldSet 
   });
 }
 
-function without(whole: Versioned, paths: FieldSet | undefined): Versioned {
+function* withHoldersInSteps(
+  set: FieldSet | undefined,
+  shape: Shape,
+  splitter: Splitter,
+  addsSelf = false,
+): Steps<FieldSet | undefined> {
+  if (splitter.isDue()) yield;
+  if (!splitter.isLarge(set) || !set) return addsSelf ? withSelf(withHolders(set, shape)) : withHolders(set, shape);
+  const { map, list } = shape;
+  return yield* mapChildrenInSteps(set, addsSelf || hasSelf(set), splitter, (child, element) => {
+    const member = map?.fields?.at(element);
+    const inner = member?.shape ?? (element.startsWith('f:') ? map?.others : list?.items);
+    return withHoldersInSteps(child, inner ?? OPAQUE, splitter, member !== undefined);
+  });
+}
+
+function* without(whole: Versioned, paths: FieldSet | undefined): Steps<Versioned> {
+  yield;
   const rest = paths ? remove(whole.object, paths, whole.shape) : whole.object;
+  yield;
   return { ...whole, object: isObject(rest) ? rest : {} };
 }
 
@@ -90,12 +127,13 @@ function remove(value: Json, paths: FieldSet, { map, list }: Shape): Json {
   }
   if (!isObject(value)) return value;
   if (!map || map.atomic) return null;
-  const kept: JsonObject = {};
+  let kept: JsonObject | null = null;
   for (const name in value) {
     const item = value[name];
     const below = paths[`f:${name}`];
     if (item === undefined || (below && hasSelf(below))) continue;
+    kept ??= {};
     setOwn(kept, name, below ? remove(item, below, shapeUnder(map, name)) : item);
   }
-  return hasEntries(kept) ? kept : null;
+  return kept;
 }

@@ -9,7 +9,10 @@ export function readFieldSet(fieldsV1: Json | undefined): FieldSet | undefined {
   return set === LEAF || set[SELF] ? mapChildren(set, false, (child) => child) : set;
 }
 
-/** The quick way, for a tree as a server writes it. Gives undefined for any other. */
+/**
+ * The quick way, for a tree as a server writes it. Gives undefined for any other. It puts LEAF in the place of each `{}`,
+ * which reads the same, since copying a large node takes several times as long as checking it.
+ */
 function adopt(node: Json | undefined): FieldSet | undefined {
   if (node === LEAF) return LEAF;
   if (!isObject(node)) return undefined;
@@ -21,7 +24,7 @@ function adopt(node: Json | undefined): FieldSet | undefined {
     if (!child || (element === SELF ? child !== LEAF : canonicalElement(element) !== element)) return undefined;
     hasChildren ||= element !== SELF;
     if (child === value) continue;
-    copy ??= { ...node };
+    copy ??= Object.isFrozen(node) ? { ...node } : node;
     copy[element] = child;
   }
   return hasChildren ? ((copy ?? node) as FieldSet) : LEAF;

@@ -2,6 +2,7 @@ import { NotYet } from '../errors/not-yet.ts';
 import { messageOf, unclassified } from '../errors/status-error.ts';
 import type { JsonObject } from '../json/value.ts';
 import type { StructSchema } from '../schema/schema.ts';
+import type { Steps } from '../steps/steps.ts';
 import { typeProblems } from './check-types.ts';
 import type { Shape, Shapes } from './shape.ts';
 
@@ -63,6 +64,17 @@ export function step<T>(failure: string, run: () => T): T {
   try {
     return run();
   } catch (error) {
-    throw error instanceof NotYet ? error : unclassified(`${failure}: ${messageOf(error)}`);
+    throw explained(failure, error);
   }
 }
+
+export function* longStep<T>(failure: string, steps: Steps<T>): Steps<T> {
+  try {
+    return yield* steps;
+  } catch (error) {
+    throw explained(failure, error);
+  }
+}
+
+const explained = (failure: string, error: unknown): unknown =>
+  error instanceof NotYet ? error : unclassified(`${failure}: ${messageOf(error)}`);

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { seeded } from '../../../test/support/property.ts';
 import { deepCopy } from '../json/value.ts';
+import { CHUNK_LENGTH } from './chunked-list.ts';
 import { applyJsonPatch, unknownOperationFields } from './json-patch.ts';
 
 const refusal = (code, message = '') => expect.objectContaining({ code, message: expect.stringContaining(message) });
@@ -102,4 +103,54 @@ it('names unknown fields of operations', () => {
   expect(unknownOperationFields([{ op: 'add', value: 1 }, { valeu: 1 }])).toEqual([
     'json patch unknown field "[1].valeu"',
   ]);
+});
+
+describe('a long list', () => {
+  const long = () => Array.from({ length: 2 * CHUNK_LENGTH + 3 }, (_, index) => index);
+
+  it('changes as a short one does', () => {
+    const place = fc.oneof(fc.nat(2 * CHUNK_LENGTH - 40), fc.constantFrom(0, CHUNK_LENGTH - 1, CHUNK_LENGTH));
+    const change = fc.tuple(
+      fc.constantFrom('add', 'append', 'remove', 'replace', 'move', 'test', 'copy'),
+      place,
+      place,
+    );
+    fc.assert(
+      fc.property(fc.array(change, { maxLength: 30, size: 'max' }), (changes) => {
+        const expected: Record<string, { list: number[] }> = { in: { list: long() } };
+        const { list } = expected.in;
+        const patch = changes.map(([op, at, other]) => {
+          const path = `/in/list/${at}`;
+          if (op === 'test') return { op, path: '/in', value: deepCopy(expected.in) };
+          if (op === 'copy') expected.copy = deepCopy(expected.in);
+          else if (op === 'append') list.push(other);
+          else if (op === 'move') list.splice(other, 0, ...list.splice(at, 1));
+          else list.splice(at, op === 'add' ? 0 : 1, ...(op === 'remove' ? [] : [other]));
+          if (op === 'copy') return { op, from: '/in', path: '/copy' };
+          if (op === 'append') return { op: 'add', path: '/in/list/-', value: other };
+          return op === 'move' ? { op, from: path, path: `/in/list/${other}` } : { op, path, value: other };
+        });
+        expect(JSON.stringify(applyJsonPatch({ in: { list: long() } }, patch))).toBe(JSON.stringify(expected));
+      }),
+      seeded(50),
+    );
+  });
+
+  it('is not moved for each insert at its head', () => {
+    const { splice } = Array.prototype;
+    let moved = 0;
+    Array.prototype.splice = function (...args) {
+      moved += this.length;
+      return splice.apply(this, args);
+    };
+    try {
+      applyJsonPatch(
+        { list: Array(100 * CHUNK_LENGTH).fill(0) },
+        Array(100).fill({ op: 'add', path: '/list/0', value: 1 }),
+      );
+    } finally {
+      Array.prototype.splice = splice;
+    }
+    expect(moved).toBeLessThan(100 * 2 * CHUNK_LENGTH);
+  });
 });

@@ -1,23 +1,35 @@
 import { badRequest } from '../errors/status-error.ts';
 import { isMap } from '../json/exact-parser.ts';
 import { getOwn, type Json, type JsonObject, setOwn } from '../json/value.ts';
+import { type Splitter, UNSPLIT } from '../steps/splitter.ts';
+import { finish, type Steps } from '../steps/steps.ts';
 import { undecodable } from './errors.ts';
 
 /** RFC 7386, except that objects inside a new list lose their nulls too, as they do in kube-apiserver. */
-export function applyMergePatch(target: JsonObject, patch: Json): Json {
+export const applyMergePatch = (target: JsonObject, patch: Json): Json =>
+  finish(applyMergePatchInSteps(target, patch, UNSPLIT));
+
+export function applyMergePatchInSteps(target: JsonObject, patch: Json, splitter: Splitter): Steps<Json> {
   if (patch === null) throw badRequest('Invalid JSON Patch');
   if (!isMap(patch)) throw undecodable(patch, 'value of type map[string]interface {}');
-  return merge(target, patch);
+  return merge(target, patch, splitter);
 }
 
-function merge(target: Json | undefined, patch: Json): Json {
-  if (!isMap(target)) return withoutNulls(patch);
+function* merge(target: Json | undefined, patch: Json, splitter: Splitter): Steps<Json> {
+  if (splitter.isDue()) yield;
+  const isLarge = splitter.isLarge(patch);
+  if (!isMap(target) && !isLarge) return withoutNulls(patch);
+  if (!isMap(target) && Array.isArray(patch)) {
+    const items: Json[] = [];
+    for (const item of patch) items.push(yield* merge(undefined, item, splitter));
+    return items;
+  }
   if (!isMap(patch)) return patch;
-  const merged = { ...target };
-  for (const key in patch) {
+  const merged = isMap(target) ? yield* splitter.copy(target) : {};
+  for (const key of splitter.keys(patch)) {
     const value = patch[key];
     if (value === null) delete merged[key];
-    else if (value !== undefined) setOwn(merged, key, merge(getOwn(target, key), value));
+    else if (value !== undefined) setOwn(merged, key, yield* merge(getOwn(merged, key), value, splitter));
   }
   return merged;
 }

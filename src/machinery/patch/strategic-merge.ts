@@ -1,6 +1,8 @@
 import { badRequest, quote, tooLarge, unclassified } from '../errors/status-error.ts';
 import { getOwn, isObject, type Json, type JsonObject, setOwn } from '../json/value.ts';
 import type { Field, Schema, StructSchema } from '../schema/schema.ts';
+import { type Splitter, UNSPLIT } from '../steps/splitter.ts';
+import { finish, STEP_SIZE, type Steps } from '../steps/steps.ts';
 import {
   arrange,
   checkOrder,
@@ -26,16 +28,26 @@ interface ListRules {
   readonly mergeKey: string | undefined;
 }
 
-export function applyStrategicMerge(schema: StructSchema, target: JsonObject, patch: JsonObject): JsonObject {
-  return new Merge().object(schema, target, patch);
-}
+export const applyStrategicMerge = (schema: StructSchema, target: JsonObject, patch: JsonObject): JsonObject =>
+  finish(applyStrategicMergeInSteps(schema, target, patch, UNSPLIT));
+
+export const applyStrategicMergeInSteps = (
+  schema: StructSchema,
+  target: JsonObject,
+  patch: JsonObject,
+  splitter: Splitter,
+): Steps<JsonObject> => new Merge(splitter).object(schema, target, patch);
 
 class Merge {
   /** A patch may name one list item many times, and must not pay for a copy of it each time. */
   private readonly copies = new Set<JsonObject>();
   private mergedItems = 0;
+  private mergedFields = 0;
 
-  object(schema: Schema, original: JsonObject, patch: JsonObject): JsonObject {
+  /** `splitter` is only for what is not yet a copy, since those change. */
+  constructor(private readonly splitter: Splitter) {}
+
+  *object(schema: Schema, original: JsonObject, patch: JsonObject): Steps<JsonObject> {
     const directive = patch[PATCH_DIRECTIVE];
     if (directive !== undefined) {
       if (directive === 'delete') return {};
@@ -43,58 +55,79 @@ class Merge {
       const { [PATCH_DIRECTIVE]: _, ...replacement } = patch;
       return replacement;
     }
-    const merged = this.copies.has(original) ? original : { ...original };
+    const merged = this.copies.has(original) ? original : yield* this.splitter.copy(original);
     this.copies.add(merged);
     retainKeys(merged, patch);
+    if (patch[RETAIN_KEYS] !== undefined) yield;
 
     const done = new Set([RETAIN_KEYS]);
-    for (const key in patch) {
+    const keys = Object.keys(patch);
+    for (const key of keys) {
       const order = patch[key];
       if (order === undefined || !key.startsWith(SET_ORDER)) continue;
       if (!Array.isArray(order)) throw wrongType([], order);
       const name = fieldNamedBy(key, SET_ORDER, 'setElementOrder list');
-      const list = this.orderedList(schema, name, getOwn(merged, name), getOwn(patch, name), order);
+      const list = yield* this.orderedList(schema, name, getOwn(merged, name), getOwn(patch, name), order);
       if (list) setOwn(merged, name, list);
       done.add(key).add(name);
     }
-    for (const key in patch) {
+    for (const key of keys) {
+      if (++this.mergedFields % STEP_SIZE === 0) yield;
       const value = patch[key];
       if (value === undefined || done.has(key)) continue;
       const deleting = key.startsWith(DELETE_FROM_LIST);
       const name = deleting ? fieldNamedBy(key, DELETE_FROM_LIST, 'primitive list') : key;
-      const result = this.field(schema, name, getOwn(merged, name), value, deleting);
+      const result = yield* this.field(schema, name, getOwn(merged, name), value, deleting);
       if (result === undefined) delete merged[name];
       else setOwn(merged, name, result);
     }
     return merged;
   }
 
-  private field(
+  private *field(
     parent: Schema,
     name: string,
     original: Json | undefined,
     patch: Json,
     deleting: boolean,
-  ): Json | undefined {
+  ): Steps<Json | undefined> {
     if (patch === null) return undefined;
     if (isObject(original) && isObject(patch)) {
       const field = fieldOf(parent, name);
-      return hasStrategy(field, 'replace') ? patch : this.object(field.schema, original, patch);
+      return hasStrategy(field, 'replace') ? patch : yield* this.object(field.schema, original, patch);
     }
     if (Array.isArray(original) && Array.isArray(patch)) {
       const rules = listRules(parent, name);
-      return rules.merges || deleting ? this.list(rules, original, patch, deleting).items : patch;
+      return rules.merges || deleting ? (yield* this.list(rules, original, patch, deleting)).items : patch;
     }
-    return deleting ? original : withoutDirectives(withoutNulls(patch));
+    return deleting ? original : yield* this.newValue(patch);
   }
 
-  private orderedList(
+  private *newValue(patch: Json): Steps<Json | undefined> {
+    const { splitter } = this;
+    if (splitter.isDue()) yield;
+    if (!splitter.isLarge(patch)) return withoutDirectives(withoutNulls(patch));
+    if (Array.isArray(patch)) {
+      const items: (Json | undefined)[] = [];
+      for (const item of patch) items.push(yield* this.newValue(item));
+      return items.filter((item) => item !== undefined);
+    }
+    if (directiveOf(patch) != null) return undefined;
+    const kept: JsonObject = {};
+    for (const key of splitter.keys(patch)) {
+      const item = patch[key] == null ? undefined : yield* this.newValue(patch[key]);
+      if (item !== undefined) setOwn(kept, key, item);
+    }
+    return kept;
+  }
+
+  private *orderedList(
     parent: Schema,
     name: string,
     original: Json | undefined,
     patch: Json | undefined,
     order: Json[],
-  ): Json[] | undefined {
+  ): Steps<Json[] | undefined> {
     if (original !== undefined && !Array.isArray(original)) throw wrongType([], original);
     if (patch !== undefined && !Array.isArray(patch)) throw wrongType([], patch);
     const rules = listRules(parent, name);
@@ -103,18 +136,26 @@ class Merge {
     let items = original;
     let serverOrder = original ?? [];
     if (patch && !original) items = withoutDirectives(patch) as Json[];
-    else if (patch && original && rules.merges) ({ items, serverOrder } = this.list(rules, original, patch, false));
+    else if (patch && original && rules.merges)
+      ({ items, serverOrder } = yield* this.list(rules, original, patch, false));
     else if (patch) items = patch;
     if (!items) return undefined;
     const objects = holdsObjects(original ?? [], patch ?? []);
     if (objects && !rules.mergeKey) throw unclassified(`cannot order a list of objects without a merge key: ${name}`);
+    yield;
     return arrange(items, order, serverOrder, rules.mergeKey);
   }
 
   /** `serverOrder` is the order that a `$setElementOrder` beside this list takes to be the server's. */
-  private list(rules: ListRules, original: Json[], patch: Json[], deleting: boolean) {
+  private *list(
+    rules: ListRules,
+    original: Json[],
+    patch: Json[],
+    deleting: boolean,
+  ): Steps<{ items: Json[]; serverOrder: Json[] }> {
     const { mergeKey } = rules;
     this.charge(original);
+    yield;
     if (original.length === 0 && patch.length === 0) return { items: original, serverOrder: original };
     if (!holdsObjects(original, patch)) {
       const named = new Set(patch);
@@ -129,6 +170,7 @@ class Merge {
     const kept = (original as JsonObject[]).filter((item) => !deleted.has(item[mergeKey]));
     if (replaces) return { items: arrange(changes, [], changes, mergeKey), serverOrder: kept };
 
+    yield;
     const items = [...kept];
     const positions = new Map(kept.map((item, position) => [item[mergeKey], position] as const).reverse());
     for (const change of changes) {
@@ -136,8 +178,9 @@ class Merge {
       const position = positions.get(identity) ?? items.length;
       const item = items[position];
       positions.set(identity, position);
-      items[position] = item ? this.object(rules.items, item, change) : change;
+      items[position] = item ? yield* this.object(rules.items, item, change) : change;
     }
+    yield;
     // kube-apiserver reuses the room of deleted items for new ones, which then count as having been on the server.
     return { items: arrange(items, changes, kept, mergeKey), serverOrder: items.slice(0, original.length) };
   }

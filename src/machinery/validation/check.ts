@@ -3,6 +3,7 @@ import { quote, StatusError } from '../errors/status-error.ts';
 import { stringify } from '../json/stringify.ts';
 import { deepEqual, type Int64, type Json } from '../json/value.ts';
 import { goValue } from '../patch/go-format.ts';
+import type { Steps } from '../steps/steps.ts';
 import type { Format } from './formats.ts';
 
 /** A value that a message shows exactly as given here. */
@@ -12,6 +13,9 @@ export class Verbatim {
 
 /** A refusal names this many causes at most, so that its cost and size stay bounded. */
 const MAX_CAUSES = 1000;
+/** Each cause can repeat a long key or value. The one that takes their text past this length is the last. */
+const MAX_CAUSES_LENGTH = 8 << 20;
+const LAST_CAUSES = new WeakSet<StatusCause>();
 
 /** An absent value is shown as `null`: pass `value ?? ''` or `value ?? 0` where Go holds a zero. */
 function show(value: unknown): string {
@@ -48,8 +52,23 @@ export class Check {
     return new Check(this.causes, this, indexOrKey, true);
   }
 
+  /** It stops once no more can be reported. */
   each<T>(items: readonly T[] | null | undefined, validate: (item: T, check: Check, index: number) => void): void {
-    if (items) for (let index = 0; index < items.length; index++) validate(items[index] as T, this.item(index), index);
+    if (items)
+      for (let index = 0; index < items.length && !this.isFull; index++)
+        validate(items[index] as T, this.item(index), index);
+  }
+
+  /** `each` that can stop after every `stepLength` items. */
+  *eachInSteps<T>(
+    items: readonly T[] | null | undefined,
+    validate: (item: T, check: Check) => void,
+    stepLength = 1,
+  ): Steps {
+    for (let index = 0; items && index < items.length && !this.isFull; index++) {
+      validate(items[index] as T, this.item(index));
+      if ((index + 1) % stepLength === 0) yield;
+    }
   }
 
   /** The same place with a list of causes of its own, for trying something. */
@@ -59,7 +78,7 @@ export class Check {
 
   /** Takes over the causes of a Check that was apart. */
   include({ causes }: Check): void {
-    this.causes.push(...causes.slice(0, MAX_CAUSES - this.causes.length));
+    for (const cause of causes) if (!this.isFull) this.add(cause);
   }
 
   get path(): string {
@@ -73,17 +92,28 @@ export class Check {
     return this.causes.length > 0;
   }
 
+  get isFull(): boolean {
+    const { causes } = this;
+    return causes.length > 0 && (causes.length >= MAX_CAUSES || LAST_CAUSES.has(causes.at(-1) as StatusCause));
+  }
+
+  private add(cause: StatusCause): void {
+    this.causes.push(cause);
+    const length = this.causes.reduce((sum, { field = '', message = '' }) => sum + field.length + message.length, 0);
+    if (length > MAX_CAUSES_LENGTH) LAST_CAUSES.add(cause);
+  }
+
   report(reason: string, summary: string, detail = ''): void {
-    if (this.causes.length >= MAX_CAUSES) return;
-    this.causes.push({ reason, message: detail ? `${summary}: ${detail}` : summary, field: this.path || '<nil>' });
+    if (this.isFull) return;
+    this.add({ reason, message: detail ? `${summary}: ${detail}` : summary, field: this.path || '<nil>' });
   }
 
   invalid(value: unknown, detail: string): void {
-    if (this.causes.length < MAX_CAUSES) this.report('FieldValueInvalid', `Invalid value: ${show(value)}`, detail);
+    if (!this.isFull) this.report('FieldValueInvalid', `Invalid value: ${show(value)}`, detail);
   }
 
   typeInvalid(value: unknown, detail: string): void {
-    this.report('FieldValueTypeInvalid', `Invalid value: ${show(value)}`, detail);
+    if (!this.isFull) this.report('FieldValueTypeInvalid', `Invalid value: ${show(value)}`, detail);
   }
 
   required(detail?: string): void {
@@ -95,14 +125,15 @@ export class Check {
   }
 
   duplicate(value: unknown, detail?: string): void {
-    this.report('FieldValueDuplicate', `Duplicate value: ${show(value)}`, detail);
+    if (!this.isFull) this.report('FieldValueDuplicate', `Duplicate value: ${show(value)}`, detail);
   }
 
   notFound(value: unknown, detail?: string): void {
-    this.report('FieldValueNotFound', `Not found: ${show(value)}`, detail);
+    if (!this.isFull) this.report('FieldValueNotFound', `Not found: ${show(value)}`, detail);
   }
 
   unsupported(value: unknown, supported: readonly string[]): void {
+    if (this.isFull) return;
     const detail = supported.length > 0 ? `supported values: ${supported.map(quote).join(', ')}` : '';
     this.report('FieldValueNotSupported', `Unsupported value: ${show(value)}`, detail);
   }

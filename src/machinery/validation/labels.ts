@@ -6,6 +6,7 @@ const MAX_ANNOTATION_BYTES = 256 << 10;
 
 export function checkLabels(labels: Record<string, string> | null | undefined, check: Check): void {
   for (const key in labels) {
+    if (check.isFull) return;
     check.matches(key, qualifiedName);
     check.matches(labels[key], labelValue);
   }
@@ -14,6 +15,7 @@ export function checkLabels(labels: Record<string, string> | null | undefined, c
 export function checkAnnotations(annotations: Record<string, string> | undefined, check: Check): void {
   let bytes = 0;
   for (const key in annotations) {
+    if (check.isFull) return;
     check.matches(key, (text) => qualifiedName(text.toLowerCase()));
     bytes += Buffer.byteLength(key) + Buffer.byteLength(annotations[key] ?? '');
   }

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { seeded } from '../../../test/support/property.ts';
+import { finish } from '../steps/steps.ts';
 import { decodeYaml } from './decode.ts';
 import { decodeJsonSubset } from './json-subset.ts';
 
@@ -107,14 +108,14 @@ test('takes the greatest depth, and a long tag prefix on many nodes', () => {
 });
 
 test('JSON is read as JSON only where YAML would read the same', () => {
-  expect(decodeJsonSubset(Buffer.from('{\n\t"a" : ["é\\u003c", 1.5]\n}\n')).value).toEqual({ a: ['é<', 1.5] });
+  expect(finish(decodeJsonSubset(Buffer.from('{\n\t"a" : ["é\\u003c", 1.5]\n}\n'))).value).toEqual({ a: ['é<', 1.5] });
   const pieces = ['a', ' ', '\\/', '\\ud83d\\ude00', '\\n', '\x7f', '\x85', '\u2028 ', '😀', 'k'.repeat(1030)];
   const string = fc.array(fc.constantFrom(...pieces), { maxLength: 2 }).map((parts) => `"${parts.join('')}"`);
   const space = fc.constantFrom('', '', ' ', '\n', '\n ', '\n\t');
   const value = fc.oneof(string, fc.constantFrom('-0', '1.0', '1e18', '1e400'));
   const property = fc.property(string, space, value, space, (key, gap, item, end) => {
     const bytes = Buffer.from(`{${key}${gap}:${item}}${end}`);
-    const quick = decodeJsonSubset(bytes);
+    const quick = finish(decodeJsonSubset(bytes));
     if (quick) expect(quick.value).toEqual(decodeYaml(bytes).value);
   });
   fc.assert(property, seeded(2000));

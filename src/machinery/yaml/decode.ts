@@ -1,8 +1,10 @@
 // Nodes into the JSON value that `sigs.k8s.io/yaml` makes of them.
+
 import { DecodeError, MAX_DEPTH, MAX_STRICT_ERRORS } from '../json/exact-parser.ts';
 import type { Parsed } from '../json/parse.ts';
-import { sortedKeys } from '../json/stringify.ts';
 import { deepEqual, isSameList, type Json, type JsonObject, narrowInteger, setOwn } from '../json/value.ts';
+import { sortInSteps } from '../steps/sort.ts';
+import { finish, STEP_SIZE, type Steps } from '../steps/steps.ts';
 import { syntaxError } from './cursor.ts';
 import { floatKey, formatFloat, goSyntax } from './go-syntax.ts';
 import { parseYaml, STANDARD_TAG, type YamlNode } from './parser.ts';
@@ -20,10 +22,13 @@ export interface DecodedYaml extends Parsed {
  * Reads the first document as Go does. `duplicates` are worded as its strict mode words them. Lines are numbered as if
  * `linesBefore` came first. Throws a DecodeError.
  */
-export function decodeYaml(source: Uint8Array | string, linesBefore = 0): DecodedYaml {
-  const { root, unreadLine } = parseYaml(typeof source === 'string' ? source : yamlText(source), linesBefore);
+export const decodeYaml = (source: Uint8Array | string, linesBefore = 0): DecodedYaml =>
+  finish(decodeYamlInSteps(source, linesBefore));
+
+export function* decodeYamlInSteps(source: Uint8Array | string, linesBefore = 0): Steps<DecodedYaml> {
+  const { root, unreadLine } = yield* parseYaml(typeof source === 'string' ? source : yamlText(source), linesBefore);
   const builder = new Builder();
-  const value = builder.document(root);
+  const value = yield* builder.document(root);
   return { value, duplicates: builder.duplicates, contradiction: builder.contradiction, unreadLine };
 }
 
@@ -52,17 +57,22 @@ function numberOf(value: number | bigint): number | bigint {
 const copyOf = (text: string): string => (text.length < 13 ? text : ` ${text}`.slice(1));
 
 /** Go writes the JSON with its keys sorted, which decides the order of the errors and warnings about them. */
-function inKeyOrder(object: JsonObject): JsonObject {
-  const keys = sortedKeys(object);
-  if (isSameList(keys, Object.keys(object))) return object;
+function* inKeyOrder({ object, names }: Members): Steps<JsonObject> {
+  const keys = yield* sortInSteps(names);
+  if (isSameList(keys, names)) return object;
   const sorted: JsonObject = {};
-  for (const key of keys) setOwn(sorted, key, object[key]);
+  for (const [index, key] of keys.entries()) {
+    setOwn(sorted, key, object[key]);
+    if ((index + 1) % STEP_SIZE === 0) yield;
+  }
   return sorted;
 }
 
 /** A mapping while it is built. */
 interface Members {
   readonly object: JsonObject;
+  /** Its keys, in the order in which they came. */
+  readonly names: string[];
   /** The keys that were not strings, by their names: to Go, `1` and `"1"` are two keys. */
   typedKeys?: Map<string, Scalar>;
   /** The names whose values came from a merge. */
@@ -74,17 +84,24 @@ class Builder {
   contradiction: string | undefined;
   private readonly openAliases = new Set<YamlNode>();
   private nodes = 1;
+  private stepEndsAt = STEP_SIZE;
   private aliasedNodes = 0;
   private aliasedBytes = 0;
   /** What JSON cannot hold is an error only if no later key replaces it. */
   private readonly badKeys = new Map<Json, [key: Scalar, value: Json]>();
   private hasBadFloat = false;
 
-  document(root: YamlNode): Json {
-    const value = this.value(root, 0);
-    if (this.badKeys.size > 0) visit(value, (each) => this.refuseBadKey(each));
-    if (this.hasBadFloat) visit(value, refuseBadFloat);
+  *document(root: YamlNode): Steps<Json> {
+    const value = yield* this.value(root, 0);
+    if (this.badKeys.size > 0) yield* visit(value, (each) => this.refuseBadKey(each));
+    if (this.hasBadFloat) yield* visit(value, refuseBadFloat);
     return value;
+  }
+
+  private isDue(): boolean {
+    if (this.nodes < this.stepEndsAt) return false;
+    this.stepEndsAt = this.nodes + STEP_SIZE;
+    return true;
   }
 
   private refuseBadKey(object: Json): void {
@@ -106,23 +123,37 @@ class Builder {
       throw syntaxError(0, 'document contains excessive aliasing');
   }
 
-  private follow<T>(alias: YamlNode, read: (node: YamlNode) => T): T {
-    if (this.openAliases.has(alias)) throw syntaxError(0, `anchor '${alias.text}' value contains itself`);
-    this.openAliases.add(alias);
-    const result = read(targetOf(alias));
-    this.openAliases.delete(alias);
-    return result;
+  /** Counts a node, and gives the one that it stands for. An alias stays open until it is taken out of `openAliases`. */
+  private enter(node: YamlNode, depth: number): YamlNode {
+    this.count(node, depth);
+    if (node.kind !== 'alias') return node;
+    if (this.openAliases.has(node)) throw syntaxError(0, `anchor '${node.text}' value contains itself`);
+    this.openAliases.add(node);
+    this.count(targetOf(node), depth);
+    return targetOf(node);
   }
 
-  private value(node: YamlNode, depth: number): Json {
-    this.count(node, depth);
-    if (node.kind === 'alias') return this.follow(node, (target) => this.value(target, depth));
-    if (node.kind === 'sequence') return node.children.map((item) => this.value(item, depth + 1));
-    if (node.kind === 'mapping') {
-      const members: Members = { object: {}, typedKeys: undefined, merged: undefined };
-      this.fill(members, node, depth + 1, false);
-      return this.badKeys.has(members.object) ? members.object : inKeyOrder(members.object);
-    }
+  private leave(node: YamlNode): void {
+    if (node.kind === 'alias') this.openAliases.delete(node);
+  }
+
+  private *value(given: YamlNode, depth: number): Steps<Json> {
+    if (this.isDue()) yield;
+    const node = this.enter(given, depth);
+    let value: Json;
+    if (node.kind === 'sequence') {
+      value = [];
+      for (const item of node.children) value.push(yield* this.value(item, depth + 1));
+    } else if (node.kind === 'mapping') {
+      const members: Members = { object: {}, names: [], typedKeys: undefined, merged: undefined };
+      yield* this.fill(members, node, depth + 1, false);
+      value = this.badKeys.has(members.object) ? members.object : yield* inKeyOrder(members);
+    } else value = this.scalar(node);
+    this.leave(given);
+    return value;
+  }
+
+  private scalar(node: YamlNode): Json {
     const scalar = resolveScalar(node);
     if (typeof scalar === 'string') return copyOf(scalar);
     if (typeof scalar === 'number' && !Number.isFinite(scalar)) this.hasBadFloat = true;
@@ -130,36 +161,36 @@ class Builder {
   }
 
   private key(node: YamlNode, depth: number): Scalar {
-    if (!isScalar(targetOf(node))) throw syntaxError(0, `invalid map key: ${goSyntax(this.value(node, depth))}`);
-    this.count(node, depth);
-    return node.kind === 'alias' ? this.follow(node, (target) => this.key(target, depth)) : resolveScalar(node);
+    const key = resolveScalar(this.enter(node, depth));
+    this.leave(node);
+    return key;
   }
 
-  private fill(members: Members, { children }: YamlNode, depth: number, isMerged: boolean): void {
+  private *fill(members: Members, { children }: YamlNode, depth: number, isMerged: boolean): Steps {
     for (let index = 0; index < children.length; index += 2) {
       const keyNode = children[index] as YamlNode;
       const node = children[index + 1] as YamlNode;
       if (isMergeKey(keyNode)) {
         // As in Go, a merge overwrites the keys before it, and of several merged mappings the first wins.
-        const sources = node.kind === 'sequence' ? node.children.toReversed() : [node];
-        for (const source of sources) this.merge(members, source, depth);
-      } else this.set(members, this.key(keyNode, depth), this.value(node, depth), node, isMerged);
+        for (const source of node.kind === 'sequence' ? node.children.toReversed() : [node]) {
+          if (targetOf(source).kind !== 'mapping')
+            throw syntaxError(0, 'map merge requires map or sequence of maps as the value');
+          if (this.isDue()) yield;
+          yield* this.fill(members, this.enter(source, depth), depth + 1, true);
+          this.leave(source);
+        }
+      } else if (isScalar(targetOf(keyNode)))
+        this.set(members, this.key(keyNode, depth), yield* this.value(node, depth), node, isMerged);
+      else throw syntaxError(0, `invalid map key: ${goSyntax(yield* this.value(keyNode, depth))}`);
     }
-  }
-
-  private merge(members: Members, node: YamlNode, depth: number): void {
-    if (targetOf(node).kind !== 'mapping')
-      throw syntaxError(0, 'map merge requires map or sequence of maps as the value');
-    this.count(node, depth);
-    if (node.kind === 'alias') this.follow(node, (target) => this.merge(members, target, depth));
-    else this.fill(members, node, depth + 1, true);
   }
 
   private set(members: Members, key: Scalar, value: Json, { line }: YamlNode, isMerged: boolean): void {
     const { object } = members;
     const name = typeof key === 'number' ? floatKey(key) : String(key);
     if (key === null || (typeof key === 'bigint' && key >= 2n ** 63n)) this.badKeys.set(object, [key, value]);
-    if (Object.hasOwn(object, name) && (members.typedKeys?.has(name) ? members.typedKeys.get(name) : name) === key) {
+    if (!Object.hasOwn(object, name)) members.names.push(name);
+    else if ((members.typedKeys?.has(name) ? members.typedKeys.get(name) : name) === key) {
       const message = (): string =>
         `line ${line + 1}: key ${typeof key === 'number' ? formatFloat(key) : goSyntax(key)} already set in map`;
       if (this.duplicates.length < MAX_STRICT_ERRORS) this.duplicates.push(message());
@@ -174,9 +205,14 @@ class Builder {
   }
 }
 
-function visit(value: Json | undefined, see: (value: Json) => void): void {
-  if (value !== undefined) see(value);
-  if (typeof value === 'object' && value !== null) for (const item of Object.values(value)) visit(item, see);
+function* visit(value: Json | undefined, see: (value: Json) => void): Steps {
+  const left = [value];
+  for (let count = 1; left.length > 0; count++) {
+    const each = left.pop();
+    if (each !== undefined) see(each);
+    if (typeof each === 'object' && each !== null) for (const item of Object.values(each).reverse()) left.push(item);
+    if (count % STEP_SIZE === 0) yield;
+  }
 }
 
 function refuseBadFloat(value: Json): void {

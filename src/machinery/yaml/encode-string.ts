@@ -9,6 +9,9 @@ export interface Layout {
   readonly width: number;
 }
 
+/** Stands for the `indent` spaces before a later line, which for many lines could be more than a string can hold. */
+export const MARGIN = '\0';
+
 /** Text to Go, but a number to other readers, so Go quotes it too. */
 const BASE_60 = /^[-+]?\d[\d_]*(?::[0-5]?\d)+(?:\.[\d_]*)?$/;
 /** To Go, that includes the tab and all characters past U+FFFF. */
@@ -33,9 +36,9 @@ function folded(text: string, spaces: RegExp, { column, indent, width }: Layout)
   return text.replace(spaces, (space, at: number) => {
     if (at - lineStart <= width) return space;
     // Only in double quotes can a space come next, and it needs a backslash to count.
-    const margin = ' '.repeat(indent) + (text[at + 1] === ' ' ? '\\' : '');
-    lineStart = at + 1 - margin.length;
-    return `\n${margin}`;
+    const backslash = text[at + 1] === ' ' ? '\\' : '';
+    lineStart = at + 1 - indent - backslash.length;
+    return `\n${MARGIN}${backslash}`;
   });
 }
 
@@ -51,18 +54,18 @@ function singleQuoted(text: string, layout: Layout): string {
     new RegExp(`(?<!${index === 0 ? "^'|" : ''} ) (?! ${index === lines.length - 1 ? "|'$" : ''})`, 'g');
   return lines
     .map((line, index) => folded(line, spaces(index), index === 0 ? layout : { ...layout, column: layout.indent }))
-    .join(' '.repeat(layout.indent));
+    .join(MARGIN);
 }
 
-function literal(text: string, { indent }: Layout): string {
+function literal(text: string): string {
   const indentation = /^[ \n\u2028\u2029]/.test(text) ? '2' : '';
   const chomping = !LINE_BREAK.test(text.slice(-1)) ? '-' : LINE_BREAK.test(text.at(-2) ?? '\n') ? '+' : '';
-  return `|${indentation}${chomping}\n${text.replace(/^(?=.)/gm, ' '.repeat(indent))}`;
+  return `|${indentation}${chomping}\n${text.replace(/^(?=.)/gm, MARGIN)}`;
 }
 
 export function encodeString(text: string, layout: Layout): string {
   if (UNPRINTABLE.test(text) || SPACE_BEFORE_BREAK.test(text)) return doubleQuoted(text, layout);
-  if (text.includes('\n')) return text.endsWith(' ') ? doubleQuoted(text, layout) : literal(text, layout);
+  if (text.includes('\n')) return text.endsWith(' ') ? doubleQuoted(text, layout) : literal(text);
   if (resolvePlain(text) !== text || isTimestamp(text) || BASE_60.test(text)) return doubleQuoted(text, layout);
   if (!NOT_PLAIN.test(text)) return folded(text, /(?<! ) (?! )/g, layout);
   return SPACE_AFTER_BREAK.test(text) ? doubleQuoted(text, layout) : singleQuoted(text, layout);

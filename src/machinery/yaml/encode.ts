@@ -1,5 +1,7 @@
-import { isObject, type Json } from '../json/value.ts';
-import { encodeString, LINE_BREAK } from './encode-string.ts';
+import { isObject, type Json, type JsonObject } from '../json/value.ts';
+import { sortInSteps } from '../steps/sort.ts';
+import { STEP_SIZE, type Texts } from '../steps/steps.ts';
+import { encodeString, LINE_BREAK, MARGIN } from './encode-string.ts';
 import { formatFloat } from './go-syntax.ts';
 import { compareKeys } from './key-order.ts';
 
@@ -8,50 +10,71 @@ const MAX_KEY_BYTES = 128;
 
 const isShortKey = (key: string): boolean => Buffer.byteLength(key) <= MAX_KEY_BYTES && !LINE_BREAK.test(key);
 
+/** A piece has about this many characters, or a step's number of values. */
+const PIECE_LENGTH = 64 << 10;
+
+const namesIn = (value: Json): string[] =>
+  isObject(value) ? Object.keys(value).filter((key) => value[key] !== undefined) : [];
+
 /** YAML as Kubernetes writes it. Strings are folded at the first space past `width`. */
-export function encodeYaml(root: Json, width = 80): string {
+export const encodeYaml = (root: Json, width = 80): string => [...encodeYamlInPieces(root, width)].join('');
+
+export function* encodeYamlInPieces(root: Json, width = 80): Texts {
   let output = '';
+  let values = 0;
+
+  function take(): string {
+    const piece = output;
+    [output, values] = ['', 0];
+    return piece;
+  }
 
   /** Writes whole lines. The first goes on from `lead`, which is the margin and any `- `, `? ` or `: ` after it. */
-  function write(value: Json, lead: string): void {
-    const members = isObject(value) ? Object.keys(value).filter((key) => value[key] !== undefined) : [];
+  function* write(value: Json, lead: string, names = namesIn(value)): Texts {
+    if (!hasItems(value) && names.length === 0) return yield* writeScalar(value, lead, lead.length || 2);
     let start = lead;
     const margin = ' '.repeat(lead.length);
-    if (Array.isArray(value) && value.length > 0) {
-      for (const item of value) {
-        write(item, `${start}- `);
-        start = margin;
-      }
-    } else if (isObject(value) && members.length > 0) {
-      for (const key of members.sort(compareKeys)) {
-        writeMember(key, value[key] as Json, start, margin);
-        start = margin;
-      }
-    } else writeScalar(value, lead, lead.length || 2);
-  }
-
-  function writeMember(key: string, value: Json, start: string, margin: string): void {
-    if (!isShortKey(key)) {
-      write(key, `${start}? `);
-      write(value, `${margin}: `);
-      return;
+    for (const item of hasItems(value) ? value : []) {
+      yield* write(item, `${start}- `);
+      start = margin;
     }
-    // Go leaves this key bare, and would then read it back as a merge.
-    const name = key === '<<' ? '"<<"' : encodeString(key, { column: 0, indent: 0, width: Infinity });
-    if (typeof value === 'object' && value !== null && Object.values(value).some((item) => item !== undefined)) {
-      output += `${start}${name}:\n`;
-      write(value, Array.isArray(value) ? margin : `${margin}  `);
-    } else writeScalar(value, `${start}${name}: `, margin.length + 2);
+    for (const key of yield* sortInSteps(names, compareKeys)) {
+      const item = (value as JsonObject)[key] as Json;
+      if (isShortKey(key)) {
+        // Go leaves this key bare, and would then read it back as a merge.
+        const name = key === '<<' ? '"<<"' : encodeString(key, { column: 0, indent: 0, width: Infinity });
+        const inner = namesIn(item);
+        if (hasItems(item) || inner.length > 0) {
+          output += `${start}${name}:\n`;
+          yield* write(item, hasItems(item) ? margin : `${margin}  `, inner);
+        } else yield* writeScalar(item, `${start}${name}: `, margin.length + 2);
+      } else {
+        yield* write(key, `${start}? `);
+        yield* write(item, `${margin}: `);
+      }
+      start = margin;
+    }
   }
 
-  function writeScalar(value: Json, lead: string, indent: number): void {
+  function* writeScalar(value: Json, lead: string, indent: number): Texts {
     const text = typeof value === 'string' ? encodeString(value, { column: lead.length, indent, width }) : bare(value);
-    output += text[0] === '|' && LINE_BREAK.test(text.slice(-1)) ? lead + text : `${lead}${text}\n`;
+    output += lead;
+    if (text.includes(MARGIN)) {
+      const [margin, length] = [' '.repeat(indent), Math.ceil(PIECE_LENGTH / indent)];
+      for (let at = 0; at < text.length; at += length) {
+        output += text.slice(at, at + length).replaceAll(MARGIN, margin);
+        if (output.length > PIECE_LENGTH) yield take();
+      }
+    } else output += text;
+    if (text[0] !== '|' || !LINE_BREAK.test(text.slice(-1))) output += '\n';
+    if (++values > STEP_SIZE || output.length > PIECE_LENGTH) yield take();
   }
 
-  write(root, '');
-  return output;
+  yield* write(root, '');
+  yield take();
 }
+
+const hasItems = (value: Json): value is Json[] => Array.isArray(value) && value.length > 0;
 
 function bare(value: Exclude<Json, string>): string {
   if (typeof value === 'object' && value !== null) return Array.isArray(value) ? '[]' : '{}';

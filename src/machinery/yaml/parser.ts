@@ -1,5 +1,7 @@
 // Tokens into the nodes of the first document. As in Go, what follows that document is not read.
+
 import { MAX_DEPTH } from '../json/exact-parser.ts';
+import { STEP_SIZE, type Steps } from '../steps/steps.ts';
 import { syntaxError } from './cursor.ts';
 import { Scanner, type TokenType } from './scanner.ts';
 
@@ -30,9 +32,12 @@ const AFTER_ITEM: readonly TokenType[] = ['-', 'dedent'];
 const AFTER_MEMBER: readonly TokenType[] = ['?', ':', 'dedent'];
 const AFTER_UNINDENTED_ITEM: readonly TokenType[] = ['-', ...AFTER_MEMBER];
 
-export function parseYaml(text: string, firstLine: number): { root: YamlNode; unreadLine: number | undefined } {
+/** Reads the children of a collection, one for each call. A child that is itself a collection is only opened. */
+type Children = Generator<YamlNode, void, void>;
+
+export function* parseYaml(text: string, firstLine: number): Steps<{ root: YamlNode; unreadLine: number | undefined }> {
   const tokens = new Scanner(text, firstLine);
-  const root = new Parser(tokens).document();
+  const root = yield* new Parser(tokens).document();
   // Go looks one token further, and reports what is wrong with that.
   const { type, line } = tokens.peek();
   return { root, unreadLine: AFTER_DOCUMENT.includes(type) ? undefined : line + 1 };
@@ -41,11 +46,32 @@ export function parseYaml(text: string, firstLine: number): { root: YamlNode; un
 class Parser {
   private readonly anchors = new Map<string, YamlNode>();
   private readonly tagPrefixes = new Map<string, string>();
-  private depth = 0;
+  /** The collections that have begun and not ended, the innermost last. */
+  private readonly open: { readonly read: YamlNode[]; readonly rest: Children; readonly depth: number }[] = [];
 
   constructor(private readonly tokens: Scanner) {}
 
-  document(): YamlNode {
+  *document(): Steps<YamlNode> {
+    const root = this.root();
+    for (let count = 1, inner = this.open.at(-1); inner; count++, inner = this.open.at(-1)) {
+      const next = inner.rest.next();
+      if (next.done) this.open.pop();
+      else inner.read.push(next.value);
+      if (count % STEP_SIZE === 0) yield;
+    }
+    return root;
+  }
+
+  private begin(node: YamlNode, rest: Children, levels = 1): YamlNode {
+    const depth = (this.open.at(-1)?.depth ?? 0) + levels;
+    if (depth > MAX_DEPTH) throw syntaxError(0, `exceeded max depth of ${MAX_DEPTH}`);
+    const read: YamlNode[] = [];
+    node.children = read;
+    this.open.push({ read, rest, depth });
+    return node;
+  }
+
+  private root(): YamlNode {
     if (this.isAt('end')) return emptyNode(0);
     if (!this.isAt('%') && !this.isAt('---')) return this.node('block');
     this.header();
@@ -102,16 +128,10 @@ class Parser {
     else if (type === '{' || (type === 'mapping' && place !== 'flow')) node.kind = 'mapping';
     else return hasProperties ? node : this.fail('did not find expected node content');
 
-    if (++this.depth > MAX_DEPTH) throw syntaxError(0, `exceeded max depth of ${MAX_DEPTH}`);
-    if (isUnindented) node.children = this.blockItems(AFTER_UNINDENTED_ITEM);
-    else {
-      this.tokens.take();
-      if (type === 'mapping') node.children = this.blockMembers();
-      else if (type === 'sequence') node.children = this.blockSequence();
-      else node.children = this.flowEntries(type === '[' ? ']' : '}');
-    }
-    this.depth--;
-    return node;
+    if (isUnindented) return this.begin(node, this.blockItems(AFTER_UNINDENTED_ITEM));
+    this.tokens.take();
+    if (type === 'mapping') return this.begin(node, this.blockMembers());
+    return this.begin(node, type === 'sequence' ? this.blockSequence() : this.flowEntries(type === '[' ? ']' : '}'));
   }
 
   private alias(node: YamlNode): YamlNode {
@@ -139,46 +159,41 @@ class Parser {
     return true;
   }
 
-  private blockItems(after: readonly TokenType[]): YamlNode[] {
-    const items: YamlNode[] = [];
-    while (this.isAt('-')) items.push(this.optionalNode('block', after, this.tokens.take().line));
-    return items;
+  private *blockItems(after: readonly TokenType[]): Children {
+    while (this.isAt('-')) yield this.optionalNode('block', after, this.tokens.take().line);
   }
 
-  private blockSequence(): YamlNode[] {
-    const items = this.blockItems(AFTER_ITEM);
-    return this.skip('dedent') ? items : this.fail("did not find expected '-' indicator");
+  private *blockSequence(): Children {
+    yield* this.blockItems(AFTER_ITEM);
+    if (!this.skip('dedent')) this.fail("did not find expected '-' indicator");
   }
 
-  private blockMembers(): YamlNode[] {
-    const members: YamlNode[] = [];
+  private *blockMembers(): Children {
     while (this.isAt('?')) {
-      members.push(this.optionalNode('block mapping', AFTER_MEMBER, this.tokens.take().line));
+      yield this.optionalNode('block mapping', AFTER_MEMBER, this.tokens.take().line);
       const { line } = this.tokens.peek();
-      members.push(this.skip(':') ? this.optionalNode('block mapping', AFTER_MEMBER, line) : emptyNode(line));
+      yield this.skip(':') ? this.optionalNode('block mapping', AFTER_MEMBER, line) : emptyNode(line);
     }
-    return this.skip('dedent') ? members : this.fail('did not find expected key');
+    if (!this.skip('dedent')) this.fail('did not find expected key');
   }
 
-  private flowEntries(close: ']' | '}'): YamlNode[] {
-    const entries: YamlNode[] = [];
+  private *flowEntries(close: ']' | '}'): Children {
     while (!this.skip(close)) {
       const { line } = this.tokens.peek();
       if (!this.skip('?')) {
-        entries.push(this.node('flow'));
-        if (close === '}') entries.push(emptyNode(this.tokens.peek().line));
-      } else if (close === '}') entries.push(...this.flowPair(close));
-      else entries.push({ ...emptyNode(line), kind: 'mapping', children: this.flowPair(close) });
+        yield this.node('flow');
+        if (close === '}') yield emptyNode(this.tokens.peek().line);
+      } else if (close === '}') yield* this.flowPair(close);
+      else yield this.begin({ ...emptyNode(line), kind: 'mapping' }, this.flowPair(close), 0);
       if (!this.skip(',') && !this.isAt(close)) this.fail(`did not find expected ',' or '${close}'`);
     }
-    return entries;
   }
 
-  private flowPair(close: ']' | '}'): YamlNode[] {
+  private *flowPair(close: ']' | '}'): Children {
     const hasKey = !this.isAt(':') && !this.isAt(',') && !this.isAt(close);
     // In a sequence, libyaml drops the token that stands in place of the key.
-    const key = hasKey ? this.node('flow') : emptyNode((close === ']' ? this.tokens.take() : this.tokens.peek()).line);
+    yield hasKey ? this.node('flow') : emptyNode((close === ']' ? this.tokens.take() : this.tokens.peek()).line);
     const hasValue = this.skip(':') && !this.isAt(',') && !this.isAt(close);
-    return [key, hasValue ? this.node('flow') : emptyNode(this.tokens.peek().line)];
+    yield hasValue ? this.node('flow') : emptyNode(this.tokens.peek().line);
   }
 }

@@ -1,9 +1,11 @@
 // Asks a kind's rules about an object, with the rules that all kinds share around them.
+
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { asJson, asObject, type Eventually, groupOf, type KubeObject } from '../../machinery/object.ts';
 import { equalByValue } from '../../machinery/schema/equal-by-value.ts';
 import { zeroValue } from '../../machinery/schema/zero-value.ts';
+import type { Steps } from '../../machinery/steps/steps.ts';
 import { Check } from '../../machinery/validation/check.ts';
 import { dnsSubdomain } from '../../machinery/validation/formats.ts';
 import {
@@ -73,34 +75,54 @@ function isNewGeneration({ definition, repository }: Resource, object: KubeObjec
 
 /** Throws the 422 for an invalid object, and gives the warnings about a valid one. */
 export function validate(attempt: Attempt, object: KubeObject, old: KubeObject | undefined): Eventually<void> {
+  const { stepper } = attempt;
   const { resource, rules } = attempt.request.target;
-  const { info, definition } = resource;
-  const { metadata } = object;
   const check = Check.root();
-  const atMetadata = check.at('metadata');
+  const checkOwn = (previous: KubeObject | undefined): Eventually<void> =>
+    andThen(rules.validate?.(object, check, previous, attempt), () => stepper.pause());
 
+  const common = stepper.run(
+    checkCommonParts(attempt.request.target, object.metadata, old?.metadata, check.at('metadata')),
+  );
+  const all = andThen(
+    andThen(common, () => checkOwn(old)),
+    () => {
+      if (!old || !rules.repeatsCreateChecks || !check.failed) return undefined;
+      checkAsNew(resource, object.metadata, check.at('metadata'));
+      return checkOwn(undefined);
+    },
+  );
+  return andThen(all, () => conclude(attempt, object, old, check));
+}
+
+function* checkCommonParts(
+  { resource, rules }: Target,
+  metadata: ObjectMeta,
+  old: ObjectMeta | undefined,
+  check: Check,
+): Steps {
+  yield;
   const recheck = old ? (rules.recheckMetadata ?? 'changes') : 'whole';
   if (old) {
-    checkMetadata(metadata, atMetadata, info.namespaced, anyName);
-    checkMetadataChange(metadata, old.metadata, atMetadata);
+    checkMetadata(metadata, check, resource.info.namespaced, anyName);
+    yield;
+    checkMetadataChange(metadata, old, check);
+    yield;
   }
   const commonPartsFail = check.failed;
   if (recheck === 'whole' || recheck === 'both') {
-    checkMetadata(metadata, atMetadata, info.namespaced, definition.name ?? subdomainName);
-    checkFinalizerDomains(resource, metadata, atMetadata);
+    checkAsNew(resource, metadata, check);
+    yield;
   }
   if (old && (recheck === 'changes' || recheck === 'both')) {
-    if (commonPartsFail) checkMetadataChange(metadata, old.metadata, atMetadata);
-    checkFinalizerDomains(resource, metadata, atMetadata);
+    if (commonPartsFail) checkMetadataChange(metadata, old, check);
+    checkFinalizerDomains(resource, metadata, check);
   }
-  const own = rules.validate?.(object, check, old, attempt);
-  const all = andThen(own, () => {
-    if (!old || !rules.repeatsCreateChecks || !check.failed) return undefined;
-    checkMetadata(metadata, atMetadata, info.namespaced, definition.name ?? subdomainName);
-    checkFinalizerDomains(resource, metadata, atMetadata);
-    return rules.validate?.(object, check, undefined, attempt);
-  });
-  return andThen(all, () => conclude(attempt, object, old, check));
+}
+
+function checkAsNew(resource: Resource, metadata: ObjectMeta, check: Check): void {
+  checkMetadata(metadata, check, resource.info.namespaced, resource.definition.name ?? subdomainName);
+  checkFinalizerDomains(resource, metadata, check);
 }
 
 const andThen = (step: Eventually<void>, next: () => Eventually<void>): Eventually<void> =>

@@ -1,6 +1,7 @@
 import type { DeleteOptions } from '#catalog/types/meta.v1.ts';
 import { conflict, forbidden, hasReason, notFound } from '../../machinery/errors/status-error.ts';
-import type { KubeObject } from '../../machinery/object.ts';
+import type { Eventually, KubeObject } from '../../machinery/object.ts';
+import { isLarge } from '../../storage/entry.ts';
 import type { Deletion } from '../definition.ts';
 import { keyOf, splitKey } from '../repository.ts';
 import type { Resource } from '../resource.ts';
@@ -79,15 +80,18 @@ export function deleteOne(registry: Registry, request: WriteRequest, onAdmitted?
     if (!entry && marked) return { object: marked.object, removed: true };
     if (!entry) throw notFound(info, request.name);
     if (repository.readsMayWait) await repository.prefetch([entry], request.context);
-    const old = { entry, object: repository.decode(entry) };
+    const attempt = new Attempt(registry, request);
+    const { stepper } = attempt;
+    stepper.isLarge ||= isLarge(entry);
+    const read = (): Eventually<KubeObject> => stepper.run(repository.decodeInSteps(entry));
+    const old = { entry, object: stepper.isLarge ? await read() : repository.decode(entry) };
     const refusal = definition.deletion?.refusal?.(old.object);
     if (refusal) throw forbidden(info, request.name, refusal);
     checkPreconditions(resource, old.object, options);
 
-    const object = repository.decode(entry);
+    const object = stepper.isLarge ? await read() : repository.decode(entry);
     const plan = planDeletion(definition.deletion ?? {}, object, options);
     if (plan === 'leave') return { ...old, removed: false };
-    const attempt = new Attempt(registry, request);
     if (!marked) {
       const preconditions = { ...options.preconditions, uid: old.object.metadata.uid };
       const admitted = {

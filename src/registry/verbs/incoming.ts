@@ -1,10 +1,13 @@
 // The steps between a decoded object and its kind's own rules, the same for every write.
+
 import { badRequest } from '../../machinery/errors/status-error.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
 import { asJson, type Eventually, type KubeObject } from '../../machinery/object.ts';
 import { managedFieldsProblem } from '../../machinery/ownership/field-manager.ts';
+import type { Steps } from '../../machinery/steps/steps.ts';
 import { now } from '../../machinery/time.ts';
 import type { Attempt, WriteRequest } from './request.ts';
+import type { Stepper } from './stepper.ts';
 
 /** The URL's namespace fills in for the object's, and an object that has no namespaces loses the one it names. */
 export function placeInNamespace({ metadata }: KubeObject, namespace: string): void {
@@ -50,12 +53,21 @@ export function dropRepeatedOwners({ metadata }: KubeObject, request: WriteReque
   );
 }
 
-export function trackFields(
+export function* trackFields(
   object: KubeObject,
   live: KubeObject | undefined,
   { target, fieldManager }: WriteRequest,
-): void {
-  object.metadata.managedFields = target.fieldManager.update(live && asJson(live), asJson(object), fieldManager, now());
+  stepper: Stepper,
+): Steps {
+  yield;
+  const [before, after] = [live && asJson(live), asJson(object)];
+  object.metadata.managedFields = yield* target.fieldManager.updateInSteps(
+    before,
+    after,
+    fieldManager,
+    now(),
+    stepper.splitter(),
+  );
 }
 
 /** Returns the object as admission has left it. */
@@ -65,6 +77,7 @@ export function mutate(attempt: Attempt, object: KubeObject, live: KubeObject | 
   const admitted = attempt.forAdmission(live ? 'UPDATE' : 'CREATE', object, live);
   const finish = (): KubeObject => {
     const result = admitted.object ?? object;
+    if (result !== object) attempt.stepper.measure(asJson(result));
     const problem =
       result.metadata.managedFields === tracked ? undefined : managedFieldsProblem(result.metadata.managedFields);
     if (problem) {

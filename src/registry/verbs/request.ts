@@ -5,11 +5,13 @@ import type { Environment } from '../../contracts/environment.ts';
 import type { Timeline } from '../../contracts/timeline.ts';
 import type { User } from '../../contracts/user.ts';
 import type { KubeObject } from '../../machinery/object.ts';
+import type { Steps } from '../../machinery/steps/steps.ts';
 import type { Entry } from '../../storage/entry.ts';
 import type { Store } from '../../storage/store.ts';
 import type { Write } from '../definition.ts';
 import type { Target } from '../target.ts';
 import { StoreTransaction } from '../transaction.ts';
+import { Stepper } from './stepper.ts';
 
 /** What the verbs work with. */
 export interface Registry {
@@ -28,6 +30,8 @@ export interface WriteRequest {
   readonly fieldManager: string;
   readonly options: CreateOptions | DeleteOptions;
   readonly context: Context;
+  /** Of its body. */
+  readonly isLarge?: boolean;
   readonly timeline?: Timeline;
   warn(message: string): void;
   readonly annotate?: AdmissionRequest['annotate'];
@@ -40,6 +44,9 @@ export interface WriteResult {
   readonly entry?: Entry;
   readonly created?: boolean;
 }
+
+/** Gives a new, defaulted copy of a body. */
+export type Decode = (stepper: Stepper) => Steps<KubeObject>;
 
 /** Awaiting it lets other promises' work go first. */
 export const OTHERS: Promise<void> = Promise.resolve();
@@ -55,6 +62,7 @@ export class Attempt implements Write {
   readonly dryRun: boolean;
   readonly context: Context;
   readonly transaction: StoreTransaction;
+  readonly stepper: Stepper;
   readonly warn: (message: string) => void;
 
   constructor(
@@ -75,6 +83,7 @@ export class Attempt implements Write {
     this.dryRun = request.dryRun;
     this.context = request.context;
     this.transaction = new StoreTransaction(registry.store, request.context);
+    this.stepper = new Stepper(request.context, request.isLarge);
     this.warn = request.warn;
   }
 
@@ -103,6 +112,7 @@ export class Attempt implements Write {
       warn,
       annotate,
       context,
+      isLarge: this.stepper.isLarge,
       timeline,
     };
   }

@@ -1,6 +1,7 @@
 import { hasReason } from '../../machinery/errors/status-error.ts';
 import { asJson, asObject, type KubeObject } from '../../machinery/object.ts';
 import { withoutIdleTimestamps } from '../../machinery/ownership/timestamps.ts';
+import type { Steps } from '../../machinery/steps/steps.ts';
 import type { Entry } from '../../storage/entry.ts';
 import type { Encoded } from '../encoded.ts';
 import { keyOf } from '../repository.ts';
@@ -20,18 +21,24 @@ export async function save(
   const { repository, definition, info } = attempt.request.target.resource;
   const { collection } = repository;
   const { metadata } = object;
+  const { stepper } = attempt;
+  if (stepper.isLarge) await stepper.pause();
   // Admission and the kind's own rules may have left gaps, which upstream fills when it reads the object back.
   // A custom object then gets the defaults of the version that it is stored in, not those of this one.
   const isConverted = info.custom && info.storedAs !== info.apiVersion;
   if (!isConverted) definition.defaults?.(object, attempt.env.features);
   // In kube-apiserver such an object never equals the one that was read, so clients see each such apply as a change.
   const isUnpruned = repository.isUnpruned(object);
+  if (stepper.isLarge) await stepper.pause();
   if (old && !isUnpruned)
     metadata.managedFields = asObject(withoutIdleTimestamps(asJson(old.object), asJson(object))).metadata.managedFields;
+  if (stepper.isLarge) await stepper.pause();
   if (attempt.dryRun) return { object: await repository.readBack(object, attempt.context), created: !old };
 
   const stored = repository.toStored(object, attempt.context);
-  const encoded = encode(attempt, stored instanceof Promise ? await stored : stored);
+  const encoding = stepper.run(encode(attempt, stored instanceof Promise ? await stored : stored));
+  const encoded = encoding instanceof Promise ? await encoding : encoding;
+  if (stepper.isLarge) await stepper.pause();
   const key = keyOf(metadata.name ?? '', metadata.namespace);
   if (old && (isConverted || !isUnpruned) && encoded.isSameAs(old.entry)) {
     // Writing an object as it is moves it to the current storage version and encryption key.
@@ -43,7 +50,7 @@ export async function save(
   if (!entry) return undefined;
   if (isConverted || isUnpruned) {
     await repository.prefetch([entry], attempt.context);
-    return { object: repository.decode(entry), entry, created: !old };
+    return { object: await stepper.run(repository.decodeInSteps(entry)), entry, created: !old };
   }
   metadata.resourceVersion = String(entry.revision);
   metadata.selfLink = undefined;
@@ -51,16 +58,16 @@ export async function save(
 }
 
 /** An object that would fit without its `managedFields` is stored without them, unless someone applies to it. */
-function encode({ request }: Attempt, object: KubeObject): Encoded {
+function* encode({ request, stepper }: Attempt, object: KubeObject): Steps<Encoded> {
   const { repository } = request.target.resource;
   try {
-    return repository.encode(object);
+    return yield* repository.encodeInSteps(object, stepper.splitter());
   } catch (error) {
     const isApplied = object.metadata.managedFields?.some(
       ({ operation, manager }) => operation === 'Apply' && manager === request.fieldManager,
     );
     if (!hasReason(error, 'RequestEntityTooLarge') || isApplied) throw error;
     object.metadata.managedFields = undefined;
-    return repository.encode(object);
+    return yield* repository.encodeInSteps(object, stepper.splitter());
   }
 }

@@ -1,4 +1,5 @@
 // Checks the CEL of webhooks and policies. Import this on demand, since it brings the whole engine.
+
 import type {
   AuditAnnotation,
   MatchCondition,
@@ -9,6 +10,7 @@ import type {
 import { admissionLanguage, type Scope, variableType } from '../../cel/admission-language.ts';
 import { BOOL, NULL, STRING, type Type } from '../../cel/index.ts';
 import type { Environment } from '../../contracts/environment.ts';
+import type { Steps } from '../../machinery/steps/steps.ts';
 import { type Check, Verbatim } from '../../machinery/validation/check.ts';
 import { qualifiedName } from '../../machinery/validation/formats.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
@@ -46,10 +48,10 @@ export class ExpressionChecker {
     this.scope = { hasParams, hasAuthorizer: true };
   }
 
-  matchConditions(conditions: MatchCondition[] | undefined, check: Check): void {
+  *matchConditions(conditions: MatchCondition[] | undefined, check: Check): Steps {
     check.maxItems(conditions, MAX_MATCH_CONDITIONS);
     const names = new Set<string>();
-    check.each(conditions, ({ name, expression }, at) => {
+    yield* check.eachInSteps(conditions, ({ name, expression }, at) => {
       if (at.at('expression').present(expression.trim())) this.compile(expression.trim(), at.at('expression'), [BOOL]);
       if (!at.at('name').present(name)) return;
       at.at('name').matches(name, qualifiedName);
@@ -57,23 +59,23 @@ export class ExpressionChecker {
     });
   }
 
-  policy(name: string, spec: ValidatingAdmissionPolicySpec, check: Check): void {
+  *policy(name: string, spec: ValidatingAdmissionPolicySpec, check: Check): Steps {
     const { validations = [], auditAnnotations = [] } = spec;
-    this.matchConditions(spec.matchConditions, check.at('matchConditions'));
+    yield* this.matchConditions(spec.matchConditions, check.at('matchConditions'));
     if (spec.variables) this.scope = { ...this.scope, variables: this.variables };
-    check.at('variables').each(spec.variables, (variable, at) => this.variable(variable, at));
+    yield* check.at('variables').eachInSteps(spec.variables, (variable, at) => this.variable(variable, at));
     if (validations.length + auditAnnotations.length === 0) {
       for (const field of ['validations', 'auditAnnotations'])
         check.at(field).required('validations or auditAnnotations must contain at least one item');
     }
-    check.at('validations').each(validations, (validation, at) => this.validation(validation, at));
+    yield* check.at('validations').eachInSteps(validations, (validation, at) => this.validation(validation, at));
     if (auditAnnotations.length > MAX_AUDIT_ANNOTATIONS) {
       const schema = this.env.catalog.type('admissionregistration.v1.AuditAnnotation');
       const shown = new Verbatim(`[${auditAnnotations.map((each) => internalForm(schema, each).text).join(',')}]`);
       check.at('auditAnnotations').invalid(shown, `must not have more than ${MAX_AUDIT_ANNOTATIONS} auditAnnotations`);
     }
     const keys = new Set<string>();
-    check.at('auditAnnotations').each(auditAnnotations, (annotation, at) => {
+    yield* check.at('auditAnnotations').eachInSteps(auditAnnotations, (annotation, at) => {
       this.auditAnnotation(name, annotation, at);
       at.at('key').unique(annotation.key, keys);
     });

@@ -6,6 +6,7 @@ import { checkConditions } from '../../machinery/validation/conditions.ts';
 import { dns1035Label, dnsSubdomain, type Format } from '../../machinery/validation/formats.ts';
 import { ageColumn, countColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { inTurns } from '../../turns/in-turns.ts';
 import { keepMetadata } from '../keep-metadata.ts';
 import { fieldReferenceProblem } from './field-reference.ts';
 import { API_VERSION, checkCriteria, defaultCriteria, FAILURE_POLICIES } from './match-criteria.ts';
@@ -68,7 +69,8 @@ export const policies: ResourceDefinition = defineResource<ValidatingAdmissionPo
         at.at('matchConstraints.resourceRules').present(matchConstraints.resourceRules);
       }
       const { ExpressionChecker } = await import('./expressions.ts');
-      new ExpressionChecker(write.env, old?.spec ?? {}, paramKind !== undefined).policy(metadata.name ?? '', spec, at);
+      const expressions = new ExpressionChecker(write.env, old?.spec ?? {}, paramKind !== undefined);
+      await inTurns(write.context, expressions.policy(metadata.name ?? '', spec, at));
 
       if (check.failed || !paramKind || deepEqual(paramKind, old?.spec.paramKind)) return;
       if (await mayRead(write, paramKind, { verb: 'get', name: '*', namespace: '*' })) return;

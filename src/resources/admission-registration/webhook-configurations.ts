@@ -4,6 +4,7 @@ import { dns1035Label, dnsSubdomain } from '../../machinery/validation/formats.t
 import { hasInvalidLabelValue } from '../../machinery/validation/labels.ts';
 import { ageColumn, countColumn, nameColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { betweenSteps, inTurns } from '../../turns/in-turns.ts';
 import { checkClientConfig } from '../../webhooks/client-config.ts';
 import {
   API_VERSION,
@@ -87,19 +88,22 @@ const webhookConfigurations = (type: 'mutating' | 'validating'): ResourceDefinit
         if (hook.clientConfig.service) hook.clientConfig.service.port ??= 443;
       }
     },
-    async validate({ webhooks }, check, old, { env }) {
+    async validate({ webhooks }, check, old, { env, context }) {
       const stored = { matchConditions: old?.webhooks?.flatMap(({ matchConditions = [] }) => matchConditions) };
       const expressions = webhooks?.some(({ matchConditions }) => matchConditions)
         ? new (await import('./expressions.ts')).ExpressionChecker(env, stored)
         : undefined;
       const lenient = leniencyFor(old?.webhooks);
       const names = new Set<string>();
-      check.at('webhooks').each(webhooks, (hook, at) => {
+      for (const [index, hook] of (webhooks ?? []).entries()) {
+        const at = check.at('webhooks').item(index);
+        if (index > 0) await betweenSteps(context);
         checkWebhook(hook, at, lenient);
-        expressions?.matchConditions(hook.matchConditions, at.at('matchConditions'));
+        if (expressions)
+          await inTurns(context, expressions.matchConditions(hook.matchConditions, at.at('matchConditions')));
         checkReviewVersions(hook.admissionReviewVersions, at.at('admissionReviewVersions'), lenient);
         if (hook.name && !lenient.names) at.at('name').unique(hook.name, names);
-      });
+      }
     },
     columns: [nameColumn, countColumn('Webhooks', ({ webhooks }) => webhooks?.length), ageColumn],
   });

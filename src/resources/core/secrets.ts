@@ -7,10 +7,12 @@ import { messageOf } from '../../machinery/errors/status-error.ts';
 import { parseJson } from '../../machinery/json/parse.ts';
 import { isObject, setOwn } from '../../machinery/json/value.ts';
 import { readPem, writePem } from '../../machinery/pem.ts';
+import { STEP_SIZE, type Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { configKey } from '../../machinery/validation/formats.ts';
 import { ageColumn, countColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { inTurns } from '../../turns/in-turns.ts';
 import { checkSealed, MAX_DATA_BYTES } from './sealed.ts';
 
 const ACCOUNT_NAME = 'kubernetes.io/service-account.name';
@@ -86,6 +88,18 @@ function keyPairProblem(certificatePem: string, keyPem: string): string | undefi
   }
 }
 
+function* checkData(secret: Secret, check: Check): Steps {
+  const { data = {} } = secret;
+  let bytes = 0;
+  const checkOne = (key: string): void => {
+    check.at('data').item(key).matches(key, configKey);
+    bytes += decodedLength(data[key] ?? '');
+  };
+  yield* check.eachInSteps(Object.keys(data), checkOne, STEP_SIZE);
+  if (bytes > MAX_DATA_BYTES) check.at('data').tooLong(MAX_DATA_BYTES);
+  checkType(secret, check);
+}
+
 export const secrets: ResourceDefinition = defineResource<Secret>('v1', 'secrets', {
   recheckMetadata: 'both',
   defaults(secret) {
@@ -97,16 +111,10 @@ export const secrets: ResourceDefinition = defineResource<Secret>('v1', 'secrets
     }
     secret.stringData = undefined;
   },
-  validate(secret, check, old) {
+  validate(secret, check, old, { context }) {
     if (old) check.at('type').immutable(secret.type, old.type);
     checkSealed(secret, old, ['data'], check);
-    let bytes = 0;
-    for (const [key, value] of Object.entries(secret.data ?? {})) {
-      check.at('data').item(key).matches(key, configKey);
-      bytes += decodedLength(value);
-    }
-    if (bytes > MAX_DATA_BYTES) check.at('data').tooLong(MAX_DATA_BYTES);
-    checkType(secret, check);
+    return inTurns(context, checkData(secret, check));
   },
   warnings({ type, data }) {
     const problem = type === TLS ? keyPairProblem(textOf(data?.['tls.crt']), textOf(data?.['tls.key'])) : undefined;
