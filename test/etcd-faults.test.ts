@@ -234,6 +234,15 @@ describe.skipIf(lacksEtcd)("behind etcd's proxy", () => {
     expect(Number(await versionOf(api))).toBe(revision);
   });
 
+  test('an etcd that is slow over every call is still followed', async () => {
+    const etcd = await startEtcd();
+    const link = await severedLink((await startProxy(etcd)).urls[0]);
+    const [slow, other] = [await serverOn(onEtcd({ urls: [link.url] })), await serverOn(onEtcd(etcd))];
+    link.delay(800);
+    await other.must.post(MAPS, named('a'));
+    await slow.must.patch(`${MAPS}/a`, { data: { a: 'b' } });
+  });
+
   test('a history that is compacted gives 410', async () => {
     const etcd = await startEtcd();
     const proxy = await startProxy(etcd);

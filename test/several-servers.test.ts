@@ -1,4 +1,7 @@
 // KEELSON_KUBE_APISERVER names a kube-apiserver of the current release. KEELSON_FAULT_SEEDS is how many seeds are run.
+import { writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { KEELSON } from './support/command.ts';
 import { lacksEtcd, lacksEtcdTools, onEtcd, serverOn, startEtcd } from './support/etcd.ts';
@@ -20,7 +23,11 @@ async function keepsItsPromises(programs, seed, { restores, hasProxy = false }) 
   });
   const { problems, counts } = await check(recorder, restoredAt);
   if (SEEDS.length > 1) console.log(`seed ${seed}: ${JSON.stringify(counts)}`);
-  expect(problems.slice(0, 5)).toEqual([]);
+  // The same seed may not fail again.
+  const kept = join(tmpdir(), `keelson-history-${seed}-${process.pid}.json`);
+  const logs = cluster.servers.map(({ log }) => log());
+  if (problems.length > 0) writeFileSync(kept, JSON.stringify({ ...recorder, problems, restoredAt, logs }));
+  expect(problems.slice(0, 5), `the history is in ${kept}`).toEqual([]);
   expect(Object.keys(counts).filter((name) => counts[name] === 0)).toEqual([]);
 }
 

@@ -1,6 +1,6 @@
 // An API server as a process of its own, started by its flags: the built keelson, or a kube-apiserver.
 import { generateKeyPairSync } from 'node:crypto';
-import { openSync, writeFileSync } from 'node:fs';
+import { openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { connect } from './client.ts';
@@ -41,5 +41,5 @@ export async function serverProcess(program, flags) {
   }
   const ready = () => vi.waitFor(() => client().must.get('/readyz'), { timeout: 60_000, interval: 100 });
   await ready();
-  return { ...process, port, client, ready };
+  return { ...process, port, client, ready, log: () => readFileSync(join(folder, 'log'), 'utf8') };
 }

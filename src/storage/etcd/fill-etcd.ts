@@ -4,7 +4,7 @@ import type { EtcdClient } from './client.ts';
 import { type Keys, UNFINISHED_MIGRATION } from './keys.ts';
 import { Leases } from './leases.ts';
 import { noneChangedAfter, put, range, remove, transaction } from './protocol.ts';
-import { markRewrite, REWRITE_MARK } from './rewrite-mark.ts';
+import { markPath, markRewrite } from './rewrite-mark.ts';
 
 /** By default etcd takes 128 operations and 1.5 MiB in one transaction. */
 const BATCH = { values: 100, bytes: 1 << 20 };
@@ -35,7 +35,7 @@ export async function fillEtcd(
   const revisionOf = async (key: string): Promise<number> =>
     (await client.read(range({ key }), deadline())).pairs[0]?.revision ?? 0;
   let ours = await revisionOf(marker);
-  if (ours > 0) ours = Math.max(ours, await revisionOf(keys.place(REWRITE_MARK.collection, REWRITE_MARK.key).path));
+  if (ours > 0) ours = Math.max(ours, await revisionOf(markPath(keys)));
 
   async function write(operations: Fields[], isGuarded: boolean): Promise<void> {
     // The guard reads the whole prefix, so only the first transaction has it.

@@ -8,17 +8,13 @@ import { Feed } from './feed.ts';
 import type { Keys } from './keys.ts';
 import { type Fingerprint, fingerprintOf, LastEvents } from './last-events.ts';
 import { type Header, range, type WatchEvent } from './protocol.ts';
-import { markRewrite } from './rewrite-mark.ts';
+import { markPath, markRewrite } from './rewrite-mark.ts';
 import { type Page, scan } from './scan.ts';
+import { PROXY_HEARTBEAT_MS, Silence } from './silence.ts';
 import { Waiters } from './waiters.ts';
 
 /** Notices a member that has stopped, even while nobody reads. */
 const HEARTBEAT_MS = 5000;
-/**
- * A proxy keeps a watch open while etcd is restored behind it. gRPC then waits at least 800 ms before it connects again.
- * So there etcd is asked several times as often, and a longer silence counts as a broken watch.
- */
-const PROXY_SILENCE_MS = 750;
 const RETRY_MS = 200;
 
 /** What a Follower keeps up to date. */
@@ -34,10 +30,10 @@ export interface Replica {
 
 /**
  *     following --a watch ends--> resuming --the last events are the same--> following
- *                                    |--they are compacted--> compacted --load--> following
+ *                                    |--they are compacted--> behind -----load--> following
  *                                    '--they differ---------> rewritten --mark, load--> following
  */
-type State = 'following' | 'resuming' | 'compacted' | 'rewritten' | 'stopped';
+type State = 'following' | 'resuming' | 'behind' | 'rewritten' | 'stopped';
 
 const shuttingDown = (): GrpcError => new GrpcError(Code.unavailable, 'the server is shutting down');
 
@@ -52,7 +48,7 @@ export class Follower {
   );
   private isAsking = false;
   private isBeating = false;
-  private answeredAt = 0;
+  private readonly silence = new Silence();
   /** The highest revision that was waited for. */
   private wanted = 0;
   private loads = 0;
@@ -70,7 +66,7 @@ export class Follower {
   async start(): Promise<void> {
     await this.replica.load(scan(this.client, this.keys));
     this.state = 'following';
-    this.heartbeat = setInterval(() => this.beat(), PROXY_SILENCE_MS / 3).unref();
+    this.heartbeat = setInterval(() => this.beat(), PROXY_HEARTBEAT_MS).unref();
     void this.follow();
   }
 
@@ -98,13 +94,13 @@ export class Follower {
   /** To be called before a call that the leader confirms. The result takes its answer. */
   expectAnswer(): (answer: Header) => void {
     const { loads } = this;
-    const known = this.replica.revision;
+    const [known, sentAt] = [this.replica.revision, performance.now()];
     return ({ clusterId, revision }) => {
       const isOtherCluster = clusterId !== (this.clusterId ?? clusterId);
       this.clusterId = clusterId;
       if (isOtherCluster || (revision < known && loads === this.loads)) this.noteRewrite();
       else if (this.isOverdue()) this.resume();
-      this.answeredAt = performance.now();
+      this.silence.noteAnswer(sentAt);
     };
   }
 
@@ -126,7 +122,7 @@ export class Follower {
   private beat(): void {
     const { feed } = this;
     feed?.probe();
-    const isDue = !feed?.isDirect || performance.now() - this.answeredAt >= HEARTBEAT_MS;
+    const isDue = !feed?.isDirect || this.silence.ms >= HEARTBEAT_MS;
     if (!isDue || this.isBeating) return;
     this.isBeating = true;
     this.readRevision()
@@ -139,8 +135,7 @@ export class Follower {
   }
 
   private isOverdue(): boolean {
-    const isProxied = this.state === 'following' && this.feed?.isDirect === false;
-    return isProxied && performance.now() - this.answeredAt > PROXY_SILENCE_MS;
+    return this.feed?.isDirect === false && this.silence.couldHideRestore;
   }
 
   private resume(): void {
@@ -232,12 +227,14 @@ export class Follower {
     if (this.wanted > known || !isFirst) feed.want(Math.max(this.wanted, known));
     this.release();
     const again: Fingerprint[] = [];
+    const mark = markPath(keys);
     try {
       for await (const { events, revision } of feed.batches()) {
         if (!this.isWatchable() || this.isOverdue()) return;
         if (isFirst) lastEvents.add(events.filter((event) => event.revision <= known));
         else if (!this.confirm(again, events, revision)) continue;
         const fresh = events.filter((event) => event.revision > known);
+        if (!feed.isDirect && fresh.some(({ key }) => key === mark)) return this.skipHistory('was restored');
         await replica.apply(fresh);
         lastEvents.add(fresh);
         replica.advance(revision);
@@ -245,7 +242,10 @@ export class Follower {
       }
     } catch (error) {
       if (!this.isWatchable()) return;
-      if (error instanceof Compacted) return this.noteCompaction(error.floor);
+      if (error instanceof Compacted) {
+        if (!lastEvents.dropBefore(error.floor)) this.skipHistory('has compacted changes that were not yet read');
+        return;
+      }
       client.leave(connection, messageOf(error));
       throw error;
     } finally {
@@ -266,9 +266,8 @@ export class Follower {
     return isSame;
   }
 
-  private noteCompaction(floor: number): void {
-    if (this.lastEvents.dropBefore(floor)) return;
-    this.log.warn('etcd has compacted changes that were not yet read, so it is read anew', { floor });
-    this.state = 'compacted';
+  private skipHistory(why: string): void {
+    this.log.warn(`etcd ${why}, so it is read anew`, { known: this.replica.revision });
+    this.state = 'behind';
   }
 }

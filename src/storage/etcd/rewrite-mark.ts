@@ -13,9 +13,11 @@ const MOST_SKIPPED = 20_000;
 const WRITES_AT_ONCE = 200;
 const TIMEOUT_MS = 10_000;
 
+export const markPath = (keys: Keys): string => keys.place(REWRITE_MARK.collection, REWRITE_MARK.key).path;
+
 /** Sets the mark, and moves etcd's revision past `givenOut`, so that no revision stands for two things. */
 export async function markRewrite(client: EtcdClient, keys: Keys, givenOut: number): Promise<void> {
-  const mark = transaction([], [put(keys.place(REWRITE_MARK.collection, REWRITE_MARK.key).path, '')]);
+  const mark = transaction([], [put(markPath(keys), '')]);
   const write = async (): Promise<number> => (await client.write(mark, performance.now() + TIMEOUT_MS)).revision;
   let left = givenOut + MARGIN - (await write());
   if (left > MOST_SKIPPED) return;
