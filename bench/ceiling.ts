@@ -1,4 +1,5 @@
 // The largest cluster that Kubernetes supports, on one core: each node renews its lease and watches its pods, as itself.
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import type { ClientHttp2Stream, OutgoingHttpHeaders } from 'node:http2';
@@ -15,6 +16,7 @@ const [NODES, PODS_PER_NODE, NAMESPACES, NODES_PER_CONNECTION] = [5000, 30, 50, 
 const PODS = NODES * PODS_PER_NODE;
 /** Long enough for two full collections, which are what the slowest requests wait for. */
 const MEASURED_MS = 150_000;
+const KUBECTL_AFTER_MS = 10_000;
 const ATTEMPTS = 10;
 const LEASES = '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases';
 const MERGE = { 'content-type': 'application/merge-patch+json' };
@@ -113,7 +115,18 @@ async function churn(admin: Client, asNode: AsNode): Promise<number[]> {
   return times;
 }
 
+/** Resolves to the number of pods that kubectl printed. It pages, so its revision must outlast the writes meanwhile. */
+async function kubectlGetPods({ url, folder }: Subject): Promise<number> {
+  const files = [`--client-certificate=${folder}/admin.crt`, `--client-key=${folder}/admin.key`];
+  const where = [`--server=${url}`, `--certificate-authority=${folder}/ca.crt`, `--cache-dir=${folder}/cache`];
+  const command = ['kubectl', '--kubeconfig=/dev/null', ...where, ...files, 'get', 'pods', '-A', '--no-headers'];
+  // It must take time neither from the server nor from the load.
+  const { stdout } = spawn('taskset', ['-c', '1', 'nice', '-n', '19', ...command], { stdio: [0, 'pipe', 2] });
+  return (await text(stdout)).split('\n').length - 1;
+}
+
 export async function ceiling(): Promise<void> {
+  if (spawnSync('kubectl', ['version', '--client']).status !== 0) throw new Error('this needs kubectl on the PATH');
   // This process's own pauses count against the server. Left to grow, its heap takes over 100 ms to collect.
   setFlagsFromString('--heap-growing-percent=50');
   const folder = mkdtempSync(join(tmpdir(), 'keelson-nodes-'));
@@ -134,11 +147,18 @@ export async function ceiling(): Promise<void> {
     // The first question about a ConfigMap waits until the server has worked out which nodes need which.
     await asNode(0)[0].must('GET', '/api/v1/namespaces/team-0/configmaps/shop', undefined, asNode(0)[1]);
     const before = subject.cpuMs();
+    let listed = { pods: 0, seconds: 0 };
+    void sleep(KUBECTL_AFTER_MS).then(async () => {
+      const began = performance.now();
+      listed = { pods: await kubectlGetPods(subject), seconds: Math.round((performance.now() - began) / 1000) };
+    });
     const times = percentiles(await churn(subject.connect(), asNode));
     const [busy, peak] = [(subject.cpuMs() - before) / MEASURED_MS, Math.round(subject.megabytes('VmHWM'))];
     console.table({ 'single objects, ms': times });
     console.log(`${NODES} nodes and ${PODS} pods keep ${Math.round(busy * 100)}% of the core busy`);
     claim(countSpoken() === NODES, `${countSpoken()} nodes got events`);
+    // Creates and deletes go at one rate, but either may be a little ahead.
+    claim(Math.abs(listed.pods - PODS) < 100, `kubectl listed ${listed.pods} pods meanwhile, in ${listed.seconds} s`);
     claim(times.p99 < 100, `99% of requests take under 100 ms (${times.p99})`);
     claim(peak < 2048, `memory stays under 2 GB (${peak} MB)`);
 
