@@ -121,7 +121,9 @@ async function kubectlGetPods({ url, folder }: Subject): Promise<number> {
   const where = [`--server=${url}`, `--certificate-authority=${folder}/ca.crt`, `--cache-dir=${folder}/cache`];
   const command = ['kubectl', '--kubeconfig=/dev/null', ...where, ...files, 'get', 'pods', '-A', '--no-headers'];
   // It must take time neither from the server nor from the load.
-  const { stdout } = spawn('taskset', ['-c', '1', 'nice', '-n', '19', ...command], { stdio: [0, 'pipe', 2] });
+  const { stdout } = spawn('taskset', ['-c', '1', 'nice', '-n', '19', ...command], {
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
   return (await text(stdout)).split('\n').length - 1;
 }
 
