@@ -8,6 +8,7 @@ import { DEFINITIONS, definitionOf } from './support/definition.ts';
 import { testServer } from './support/server.ts';
 
 const MAPS = '/api/v1/namespaces/default/configmaps';
+const PODS = '/api/v1/namespaces/default/pods';
 const GRIDS = '/apis/large.example.com/v1/grids';
 const api = testServer();
 
@@ -119,4 +120,19 @@ test('a large object is the same in every form, alone and in a list', async () =
   const protobuf = 'application/vnd.kubernetes.protobuf';
   const { bytes } = await api.get(`${MAPS}/stored`, accepting(protobuf));
   expect(await api.must.put(`${MAPS}/stored`, bytes, { 'content-type': protobuf })).toEqual(stored);
+});
+
+test('lists that could never be stored are refused before they are checked, and shorter ones after', async () => {
+  const pod = (count) => ({ metadata: { name: 'p' }, spec: { containers: Array(count).fill({}) } });
+  expect((await api.post(PODS, pod(100_000))).status).toBe(413);
+  expect((await api.post(PODS, pod(40_000))).status).toBe(422);
+});
+
+test('a refused change of a very large pod is not shown line by line', async () => {
+  const env = Array.from({ length: 3000 }, (_, index) => ({ name: `a${index}` }));
+  await api.must.post(PODS, { metadata: { name: 'large' }, spec: { containers: [{ name: 'c', image: 'i', env }] } });
+  const { causes } = await api.patch(`${PODS}/large`, { spec: { hostname: 'other' } });
+  expect(causes).toEqual([
+    expect.stringMatching(/^spec: Forbidden: pod updates may not.*\n\(the values are too large/),
+  ]);
 });

@@ -161,8 +161,7 @@ export function* decodeDocument(
   try {
     if (document.message) {
       const decoded = yield* decodeProtobufInSteps(target.schema, document.message);
-      yield;
-      return target.complete(decoded, features);
+      return stepper.isLarge ? yield* target.completeLarge(decoded, features) : target.complete(decoded, features);
     }
     object = yield* decodeJson(document.value, target, features, stepper, unknownFields);
   } catch (error) {

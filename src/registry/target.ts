@@ -1,5 +1,7 @@
 import type { SubresourceFacts } from '../machinery/catalog/format.ts';
 import { decodeInSteps } from '../machinery/codec/decode.ts';
+import { leastSize } from '../machinery/codec/least-size.ts';
+import { tooLarge } from '../machinery/errors/status-error.ts';
 import { getOwn, type Json, type JsonObject } from '../machinery/json/value.ts';
 import { asObject, groupOf, type KubeObject } from '../machinery/object.ts';
 import { FieldManager } from '../machinery/ownership/field-manager.ts';
@@ -8,6 +10,9 @@ import { type Splitter, UNSPLIT } from '../machinery/steps/splitter.ts';
 import { finish, type Steps } from '../machinery/steps/steps.ts';
 import type { Action, Features, FieldPath, Form, Purpose, Rules } from './definition.ts';
 import type { Resource } from './resource.ts';
+
+/** Twice what is stored, and more than kube-apiserver sends to etcd however that is set up. */
+const MAX_DECODED_BYTES = 3 << 20;
 
 /** What a URL names: a resource or one of its subresources, with the kind that clients send and get there. */
 export class Target {
@@ -78,10 +83,26 @@ export class Target {
       ? decodeCustom(json, splitter, unknownFields, isApplied)
       : decodeInSteps(this.schema, json, splitter, unknownFields);
     yield;
-    if (!decodeCustom) return this.complete(decoded, features);
+    if (!decodeCustom)
+      return splitter === UNSPLIT ? this.complete(decoded, features) : yield* this.completeLarge(decoded, features);
     // A custom object of another type is refused by its validation.
     const { apiVersion, kind } = decoded;
     return Object.assign(this.complete(decoded, features), kind && { kind }, apiVersion && { apiVersion });
+  }
+
+  /** Defaults and validation are one step each, so what can never be stored is refused before either, with a 413. */
+  *completeLarge(decoded: JsonObject, features: Features): Steps<KubeObject> {
+    yield* this.refuseUnstorable(decoded);
+    const object = this.complete(decoded, features);
+    yield* this.refuseUnstorable(decoded);
+    return object;
+  }
+
+  private *refuseUnstorable(object: JsonObject): Steps {
+    yield;
+    const size = this.action ? 0 : yield* leastSize(this.schema, object);
+    if (size > MAX_DECODED_BYTES) throw tooLarge(`the object would take ${size} bytes or more, and cannot be stored`);
+    yield;
   }
 
   /** Gives a decoded object its kind and its defaults. */

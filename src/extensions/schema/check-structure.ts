@@ -39,7 +39,9 @@ function walker(isWanted: (schema: Schema) => boolean, visit: Visit): Walk {
     const visiting = isWanted(schema) ? visit(schema, value, check) : undefined;
     if (visiting) yield* visiting;
     if (!Array.isArray(value)) {
-      for (const key in value) {
+      const keys = Object.keys(value);
+      if (keys.length > STEP_SIZE) yield;
+      for (const key of keys) {
         const inner = typeof value[key] === 'object' ? schemaUnder(schema, key) : undefined;
         if (isWorthIt(inner, value[key]))
           yield* walk(

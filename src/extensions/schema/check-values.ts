@@ -220,6 +220,7 @@ class ValueChecker {
   ): Steps {
     const keys = Object.keys(object);
     this.work += keys.length;
+    if (this.work > STEP_SIZE) yield* this.stop();
     let count = 0;
     if (minProperties !== undefined || maxProperties !== undefined)
       for (const key of keys) if (object[key] !== undefined) count++;

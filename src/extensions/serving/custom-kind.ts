@@ -85,6 +85,8 @@ export class CustomKind {
   ): Steps<JsonObject> {
     const { objectMeta } = this.sources;
     const pruned = yield* pruneInSteps(this.schema(apiVersion), object, { ...options, objectMeta }, splitter);
+    // To copy an object with very many keys would take as long as to prune it, and in one step.
+    if (isObject(pruned) && pruned.metadata && splitter.isLarge(object)) return pruned;
     return { metadata: {}, ...(isObject(pruned) && pruned) };
   }
 

@@ -58,6 +58,9 @@ export function withoutLiterals(value: Json): Json {
 
 const ANY: Schema = { kind: 'any' };
 
+export const withoutLiteralsInSteps = (value: Json, splitter: Splitter): Steps<Json> =>
+  new Decoder([]).inSteps(ANY, value, splitter);
+
 const isUnsetBytes = (schema: Schema, value: Json): boolean => value === null && schema.kind === 'bytes';
 
 class Decoder {

@@ -13,6 +13,8 @@ import { fieldValues } from './field-values.ts';
 const [QUOTE, BACKSLASH, COMMA, COLON] = [0x22, 0x5c, 0x2c, 0x3a];
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
+const TEXT_PER_STEP = 64 << 10;
+
 /** For each ASCII character, whether it stands for itself in a string. */
 const IS_PLAIN = Uint8Array.from({ length: 0x80 }, (_, code) =>
   Number(stringifyText(String.fromCharCode(code)).length === 3),
@@ -49,6 +51,7 @@ export function* writeJsonInSteps(
   splitter: Splitter,
 ): Steps {
   if (splitter.isDue()) yield;
+  if (typeof value === 'string' && isLongText(value)) return yield* writeLongString(out, value);
   if (!splitter.isLarge(value) || value instanceof NumberLiteral) return writeJson(out, given, value, asStored);
   const schema = layoutOf(given, value);
   if (Array.isArray(value)) {
@@ -63,7 +66,7 @@ export function* writeJsonInSteps(
   if (schema?.kind === 'struct') {
     for (const field of schema.fields) {
       const item = getOwn(value, field.name);
-      if (splitter.isLarge(item) && splitter.isFilled(item)) {
+      if (item && (isLongText(item) || (splitter.isLarge(item) && splitter.isFilled(item)))) {
         writeName(out, field.name);
         yield* writeJsonInSteps(out, field.schema, item, asStored, splitter);
         out.byte(COMMA);
@@ -98,6 +101,20 @@ export function encodeJson(schema: Schema | undefined, value: Json, asStored = f
   const out = emptyWriter();
   writeJson(out, schema, value, asStored);
   return out.toString();
+}
+
+const isLongText = (value: Json): boolean => typeof value === 'string' && value.length > TEXT_PER_STEP;
+
+function* writeLongString(out: ByteWriter, text: string): Steps {
+  out.byte(QUOTE);
+  for (let start = 0; start < text.length; ) {
+    // The halves of a surrogate pair stay together.
+    const end = start + TEXT_PER_STEP + Number((text.codePointAt(start + TEXT_PER_STEP - 1) ?? 0) > 0xffff);
+    out.text(stringifyText(text.slice(start, end)).slice(1, -1));
+    start = end;
+    yield;
+  }
+  out.byte(QUOTE);
 }
 
 function writeString(out: ByteWriter, text: string): void {

@@ -1,4 +1,7 @@
 import type { Status, StatusCause, StatusDetails } from '#catalog/types/meta.v1.ts';
+import { quote } from '../go-quote.ts';
+
+export { quote };
 
 /** A failure that the client receives as a Status. Any other error is a fault of the server. */
 export class StatusError extends Error {
@@ -40,21 +43,6 @@ const about = (resource: GroupResource, name: string, causes?: StatusCause[]): S
   kind: resource.name,
   causes,
 });
-
-const ESCAPES = new Map(
-  Object.entries({ '\x07': 'a', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't', '\v': 'v' }),
-);
-
-/** Quotes text as Go's `%q` does. */
-export function quote(text: string): string {
-  const escaped = text.replace(/["\\]|(?! )[\p{C}\p{Z}]/gu, (character) => {
-    if (character === '"' || character === '\\') return `\\${character}`;
-    const code = character.codePointAt(0) ?? 0;
-    const [letter, width] = code < 0x80 ? ['x', 2] : code < 0x10000 ? ['u', 4] : ['U', 8];
-    return `\\${ESCAPES.get(character) ?? letter + code.toString(16).padStart(width, '0')}`;
-  });
-  return `"${escaped}"`;
-}
 
 export const badRequest = (message: string): StatusError => new StatusError(400, 'BadRequest', message);
 

@@ -39,6 +39,7 @@ const LITERALS = new Map<string, [string, Json]>([
 
 /** V8 copies a slice up to this length, and keeps a longer one as a view. */
 const MAX_COPIED_SLICE = 12;
+const [QUOTE, BACKSLASH] = [0x22, 0x5c];
 
 /** The slow path of `parseJson`: it loses nothing, fails in Go's words, and can stop halfway. */
 export class ExactParser {
@@ -150,6 +151,14 @@ export class ExactParser {
 
   private string(): string {
     const start = this.at++;
+    // Most keys are this short, and a loop is quicker for them than a regular expression is to get going.
+    for (let end = start + 1; end <= start + 1 + MAX_COPIED_SLICE; end++) {
+      const code = this.text.charCodeAt(end);
+      if (code === BACKSLASH || !(code >= 0x20)) break;
+      if (code !== QUOTE) continue;
+      this.at = end + 1;
+      return this.text.slice(start + 1, end);
+    }
     let escaped = false;
     for (;;) {
       STRING_STOP.lastIndex = this.at;
@@ -164,7 +173,6 @@ export class ExactParser {
         if (!/[0-9a-f]/i.test(this.text[this.at] ?? '')) this.fail('in \\u hexadecimal character escape');
       }
     }
-    if (!escaped && this.at - start <= MAX_COPIED_SLICE + 1) return this.text.slice(start + 1, this.at++);
     // A slice would keep the whole body in memory for as long as a label lives.
     const value = JSON.parse(this.text.slice(start, ++this.at)) as string;
     return escaped ? value.toWellFormed() : value;

@@ -7,14 +7,15 @@ import type { Json, JsonObject } from './value.ts';
 const NEEDS_ESCAPE = /[\0-\x1f"\\<>&\u2028\u2029\ud800-\udfff]/;
 const ESCAPED_ONLY_BY_GO = /[<>&\u2028\u2029]/g;
 
+const ESCAPES_OF_GO = [...'<>&\u2028\u2029'].map(
+  (character) => [character, `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`] as const,
+);
+
 export function stringifyText(text: string): string {
   if (!NEEDS_ESCAPE.test(text)) return `"${text}"`;
   const escaped = JSON.stringify(text);
   if (escaped.search(ESCAPED_ONLY_BY_GO) < 0) return escaped;
-  return escaped.replace(
-    ESCAPED_ONLY_BY_GO,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return ESCAPES_OF_GO.reduce((text, [character, spelling]) => text.replaceAll(character, spelling), escaped);
 }
 
 /** JSON that has been written already, for `stringify` to take as it is. */

@@ -49,19 +49,23 @@ export function* compareInSteps(
   if (!isLarge) return compare(before, after, shape);
   const { map, list } = shape;
   const changes = new ChangedChildren();
-  if (map && !map.atomic && isObjectOrAbsent(before) && isObjectOrAbsent(after)) {
-    const added = after ? splitter.keys(after) : [];
-    const gone = before ? splitter.keys(before).filter((name) => !after || !Object.hasOwn(after, name)) : [];
+  const isFilled = (value: Json | undefined): boolean => isObject(value) && splitter.isFilled(value);
+  let changedType = false;
+  if (map && !map.atomic && (isFilled(before) || isFilled(after))) {
+    const [old, next] = [isObject(before) ? before : {}, isObject(after) ? after : {}];
+    changedType = before !== null && after !== null && isObject(before) !== isObject(after);
+    const added = splitter.keys(next);
+    const gone = splitter.keys(old).filter((name) => !Object.hasOwn(next, name));
     for (const name of added.concat(gone)) {
       const member = map.fields?.named(name);
       const inner = member?.shape ?? map.others ?? DEDUCED;
-      const found = yield* compareInSteps(getOwn(before, name), getOwn(after, name), inner, splitter);
+      const found = yield* compareInSteps(getOwn(old, name), getOwn(next, name), inner, splitter);
       if (found) changes.add(member?.element ?? `f:${name}`, found);
     }
-  } else if (list && !list.atomic && isListOrAbsent(before) && isListOrAbsent(after)) {
+  } else if (list && !list.atomic && (hasItems(before) || hasItems(after))) {
     if (deepEqual(before, after)) return undefined;
-    const oldGroups = yield* groupInSteps(list, before ?? []);
-    const newGroups = yield* groupInSteps(list, after ?? []);
+    const oldGroups = yield* groupInSteps(list, Array.isArray(before) ? before : []);
+    const newGroups = yield* groupInSteps(list, Array.isArray(after) ? after : []);
     for (const element of [...newGroups.keys(), ...[...oldGroups.keys()].filter((each) => !newGroups.has(each))]) {
       const [old = [], group = []] = [oldGroups.get(element), newGroups.get(element)];
       const found =
@@ -73,14 +77,9 @@ export function* compareInSteps(
   } else return compare(before, after, shape);
   if (before === undefined) return { written: nodeOf(true, changes.written), removed: undefined };
   if (after === undefined) return { written: undefined, removed: nodeOf(true, changes.removed) };
+  if (changedType) return { written: nodeOf(true, changes.written), removed: changes.removed };
   return changes.written || changes.removed ? changes : undefined;
 }
-
-const isObjectOrAbsent = (value: Json | undefined): value is JsonObject | undefined =>
-  value === undefined || isObject(value);
-
-const isListOrAbsent = (value: Json | undefined): value is Json[] | undefined =>
-  value === undefined || Array.isArray(value);
 
 function* groupInSteps(list: ListShape, items: readonly Json[]): Steps<ReturnType<typeof groupItems>> {
   const groups = groupItems(list, []);

@@ -125,7 +125,7 @@ export class FieldManager {
       // A custom object is not of the right types just because it was decoded.
       const mayMisfit = this.options.schema.declared !== undefined;
       if (mayMisfit && !fits(after, this.shape)) return undefined;
-      if (mayMisfit) yield;
+      yield;
       if (!live && entries.length === 0 && !splitter.isLarge(after))
         return writeEntries([this.entry(manager, 'Update', now, this.created(after))]);
       const before = live ? withManagedFields(live, undefined) : this.empty;
@@ -197,7 +197,7 @@ export class FieldManager {
     const time = deepEqual(before, after) ? lastTime : now;
     yield;
     const kept = yield* narrow(others, (entry) => untouched(entry, changesIn, splitter));
-    kept.push(this.entry(manager, 'Apply', time, difference(stated, NEVER_OWNED)));
+    kept.push(this.entry(manager, 'Apply', time, yield* differenceInSteps(stated, NEVER_OWNED, splitter)));
     return withManagedFields(manager === KUBECTL ? refreshLastApplied(after, applied) : after, writeEntries(kept));
   }
 
@@ -236,7 +236,7 @@ export class FieldManager {
     const beforeIn = this.inEachVersion(before);
     const changesIn = this.changesByVersion(beforeIn, after, splitter);
     const { written, removed } = yield* changesIn(this.options.apiVersion);
-    let own = this.entry(manager, 'Update', now, difference(written, NEVER_OWNED));
+    let own = this.entry(manager, 'Update', now, yield* differenceInSteps(written, NEVER_OWNED, splitter));
     const kept: Entry[] = [];
     for (const entry of yield* this.conformed(entries, beforeIn)) {
       if (own.fieldsV1 && isSameOwner(entry, own)) {

@@ -1,9 +1,9 @@
-import { withoutLiterals } from '../codec/decode.ts';
+import { withoutLiteralsInSteps } from '../codec/decode.ts';
+import { encodeJsonInSteps } from '../codec/encode-json.ts';
 import { quote, StatusError, tooLarge } from '../errors/status-error.ts';
 import { isMap, MAX_DEPTH, MAX_STRICT_ERRORS } from '../json/exact-parser.ts';
-import { stringify } from '../json/stringify.ts';
 import { deepEqual, getOwn, isObject, type Json, type JsonObject, setOwn } from '../json/value.ts';
-import { type Splitter, UNSPLIT } from '../steps/splitter.ts';
+import { Splitter, UNSPLIT } from '../steps/splitter.ts';
 import { finish, type Steps } from '../steps/steps.ts';
 import { CHUNK_LENGTH, ChunkedList } from './chunked-list.ts';
 import { rejected, undecodable } from './errors.ts';
@@ -31,7 +31,7 @@ export function* applyJsonPatchInSteps(target: JsonObject, patch: Json, splitter
   }
   const draft = new Draft(target);
   for (const operation of operations) {
-    draft.perform(operation);
+    yield* draft.perform(operation);
     yield;
   }
   const patched = draft.whole(draft.root);
@@ -80,7 +80,7 @@ class Draft {
 
   constructor(public root: Container) {}
 
-  perform({ op, path, from, value }: JsonObject): void {
+  *perform({ op, path, from, value }: JsonObject): Steps {
     if (path === '' && op === 'replace') {
       if (value === undefined) throw rejected();
       if (isContainer(value)) this.root = value;
@@ -97,7 +97,7 @@ class Draft {
       const moved = remove(...this.locate(from));
       insert(...this.locate(path), moved);
     } else if (op === 'copy') {
-      const copied = this.duplicate(this.whole(read(...this.locate(from))));
+      const copied = yield* this.duplicate(this.whole(read(...this.locate(from))));
       insert(...this.locate(path), copied);
     } else {
       throw rejected();
@@ -147,11 +147,13 @@ class Draft {
     return copy;
   }
 
-  private duplicate(value: Json): Json {
-    checkDepth(value, undefined);
-    this.copiedBytes += Buffer.byteLength(stringify(value));
+  private *duplicate(value: Json): Steps<Json> {
+    const splitter = new Splitter();
+    yield* checkDepthInSteps(value, undefined, splitter);
+    const json = yield* encodeJsonInSteps(undefined, value, false, splitter);
+    this.copiedBytes += Buffer.byteLength(json);
     if (this.copiedBytes > MAX_COPIED_BYTES) throw rejected();
-    return withoutLiterals(value);
+    return yield* withoutLiteralsInSteps(value, splitter);
   }
 }
 

@@ -5,6 +5,9 @@ declare const LARGE: unique symbol;
 /** The mark is for TypeScript alone, which would otherwise take a value that is not large for a scalar. */
 type Large = (JsonObject | Json[]) & { readonly [LARGE]: true };
 
+/** A text counts as one more value for every 64 characters. */
+const weightOf = (text: string): number => text.length >> 6;
+
 /**
  * Tells a walk over JSON values where to go in steps. A generator for every field would slow every request, so a walk
  * takes only the large objects and lists apart, and gives each small part to its plain form:
@@ -27,7 +30,7 @@ export class Splitter {
   /** True for all that is too much for one step, and for a little that is not. A small value counts as work done. */
   isLarge(value: Json | undefined): value is Large {
     if (this === UNSPLIT) return false;
-    this.work++;
+    this.work += typeof value === 'string' ? 1 + weightOf(value) : 1;
     if (typeof value !== 'object' || value === null) return false;
     if (this.large.has(value)) return true;
     const left = this.count(value, this.stepSize);
@@ -72,7 +75,8 @@ export class Splitter {
     let left = allowed - length;
     for (let index = 0; index < length && left >= 0; index++) {
       const item = keys ? (container as JsonObject)[keys[index] as string] : (container as Json[])[index];
-      if (typeof item === 'object' && item !== null) left = this.count(item, left);
+      if (typeof item === 'string') left -= weightOf(item);
+      else if (typeof item === 'object' && item !== null) left = this.count(item, left);
     }
     if (left < 0) this.large.set(container, keys);
     return left;

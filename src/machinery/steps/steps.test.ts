@@ -1,4 +1,5 @@
 // Each walk in steps gives what its plain form gives. The steps are tiny here, so that small values are split.
+
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { seeded } from '../../../test/support/property.ts';
@@ -10,7 +11,9 @@ import { encodeAsField, encodeAsFieldInSteps, encodeInEnvelope } from '../codec/
 import { openEnvelope } from '../codec/envelope.ts';
 import { parseJsonInSteps, parseOwnJsonInSteps } from '../json/parse.ts';
 import { indenter, indentInPieces } from '../json/stringify.ts';
+import { compare, compareInSteps } from '../ownership/compare.ts';
 import { FieldManager } from '../ownership/field-manager.ts';
+import { DEDUCED } from '../ownership/shape.ts';
 import { applyMergePatch, applyMergePatchInSteps } from '../patch/merge-patch.ts';
 import { applyStrategicMerge, applyStrategicMergeInSteps } from '../patch/strategic-merge.ts';
 import { decodeYaml, decodeYamlInSteps } from '../yaml/decode.ts';
@@ -90,6 +93,13 @@ test('patches give the same object or error', () => {
   });
 });
 
+test('values of any types differ in the same fields', () => {
+  const orAbsent = fc.option(anything, { nil: undefined });
+  holds(orAbsent, orAbsent, splitters, (before, after, splitter) => {
+    expect(finish(compareInSteps(before, after, DEDUCED, splitter()))).toEqual(compare(before, after, DEDUCED));
+  });
+});
+
 test('updates and applies give the same object, owners and conflicts', () => {
   const type = { apiVersion: 'v1', kind: 'Pod' };
   const manager = new FieldManager({ ...type, schema: POD });
@@ -136,6 +146,14 @@ test.each([
   ['writing YAML', () => encodeYamlInPieces(wide)],
 ])('%s can stop in every stretch of a wide map', (_, steps) => {
   expect([...steps()].length).toBeGreaterThanOrEqual(COUNT / STEP_SIZE - 1);
+});
+
+test('a long text is written in steps, wherever its surrogate pairs fall', () => {
+  for (const start of ['', '<']) {
+    const value = { text: start + '😀'.repeat(100_000) };
+    expect([...encodeJsonInSteps(undefined, value)].length).toBeGreaterThan(3);
+    expect(finish(encodeJsonInSteps(undefined, value))).toBe(encodeJson(undefined, value));
+  }
 });
 
 test('a sort in steps is sorted and stable', () => {

@@ -1,10 +1,15 @@
 // The unified diff with which kube-apiserver shows a change that it refuses.
+
 import { indenter } from '../json/stringify.ts';
+import type { Json } from '../json/value.ts';
+import { Splitter } from '../steps/splitter.ts';
 import type { Verbatim } from './check.ts';
 
 const CONTEXT = 3;
 /** Matching is worse than linear. After this many steps, what is left is shown as replaced. */
-const MAX_STEPS = 2_000_000;
+const MAX_STEPS = 500_000;
+/** A value can become ten lines, and they are compared in one step. */
+const MAX_VALUES = 5000;
 
 /** From `a` and `b`, the two sides have `size` equal lines. */
 type Match = { a: number; b: number; size: number };
@@ -59,6 +64,14 @@ function findMatches(left: readonly string[], right: readonly string[]): Match[]
 
 const showRange = (from: number, count: number): string =>
   count === 1 ? `${from + 1}` : `${count === 0 ? from : from + 1},${count}`;
+
+/** `show` writes a value as JSON, as `internalForm` does. */
+export function valueDiff<T>(before: T, after: T, show: (value: T) => Verbatim): string {
+  const isTooLarge = [before, after].some((value) => new Splitter(MAX_VALUES).isLarge(value as Json));
+  return isTooLarge
+    ? '(the values are too large for their difference to be shown)'
+    : jsonDiff(show(before), show(after));
+}
 
 /** Takes two JSON texts, such as `internalForm` gives. */
 export function jsonDiff(before: Verbatim, after: Verbatim): string {

@@ -82,9 +82,9 @@ export class Cursor {
   /** Whether `---` or `...` begins the line here. */
   isAtDocumentMarker(): boolean {
     const { text, at } = this;
-    return (
-      at === this.lineStart && (text.startsWith('---', at) || text.startsWith('...', at)) && endsWord(this.code(3))
-    );
+    // Every line is asked, and looking at one character is far quicker than `startsWith`.
+    if (at !== this.lineStart || (text[at] !== '-' && text[at] !== '.')) return false;
+    return (text.startsWith('---', at) || text.startsWith('...', at)) && endsWord(this.code(3));
   }
 
   fail(problem: string): never {

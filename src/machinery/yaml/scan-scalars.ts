@@ -1,4 +1,5 @@
 // The text of plain, quoted and block scalars. Each function starts at a scalar's first character.
+// Parts are joined at the end, since adding a million to a string makes a million objects.
 import { type Cursor, END, endsWord, HASH, isBlank, isBreak, SPACE, TAB } from './cursor.ts';
 
 const COLON = 0x3a;
@@ -35,7 +36,7 @@ const endsPlainInFlow = (code: number): boolean =>
 /** Leaves the cursor past the space that follows. `lastLine` is where the last word stood. */
 export function scanPlain(cursor: Cursor, indent: number, inFlow: boolean): { text: string; lastLine: number } {
   const source = cursor.text;
-  let text = '';
+  const parts: string[] = [];
   let gap = '';
   let lastLine = cursor.line;
   do {
@@ -47,12 +48,12 @@ export function scanPlain(cursor: Cursor, indent: number, inFlow: boolean): { te
       if (inFlow && endsPlainInFlow(code)) break;
     }
     if (end === start) break;
-    text += gap + source.slice(start, end);
+    parts.push(gap, source.slice(start, end));
     lastLine = cursor.line;
     cursor.at = end;
     gap = takeGap(cursor, indent);
   } while (gap && (inFlow || cursor.column >= indent) && cursor.code() !== HASH && !cursor.isAtDocumentMarker());
-  return { text, lastLine };
+  return { text: parts.length === 2 ? (parts[1] as string) : parts.join(''), lastLine };
 }
 
 /** By the letter after the backslash. */
@@ -93,7 +94,7 @@ export function scanQuoted(cursor: Cursor): string {
   const source = cursor.text;
   const quote = cursor.code();
   const isDouble = quote === 0x22;
-  let text = '';
+  const parts: string[] = [];
   cursor.at++;
   for (;;) {
     if (cursor.isAtDocumentMarker()) cursor.fail('found unexpected document indicator');
@@ -101,19 +102,19 @@ export function scanQuoted(cursor: Cursor): string {
     let end = start;
     let code = source.charCodeAt(end);
     while (code !== quote && !endsWord(code) && !(isDouble && code === BACKSLASH)) code = source.charCodeAt(++end);
-    text += source.slice(start, end);
+    parts.push(source.slice(start, end));
     cursor.at = end;
     if (code === END) cursor.fail('found unexpected end of stream');
-    else if (code === BACKSLASH) text += takeEscape(cursor);
-    else if (code !== quote) text += takeGap(cursor, 0);
+    else if (code === BACKSLASH) parts.push(takeEscape(cursor));
+    else if (code !== quote) parts.push(takeGap(cursor, 0));
     else if (isDouble || cursor.code(1) !== quote) break;
     else {
-      text += "'";
+      parts.push("'");
       cursor.at += 2;
     }
   }
   cursor.at++;
-  return text;
+  return parts.join('');
 }
 
 const BLOCK_INDICATORS = /[+-]\d?|\d[+-]?/y;
@@ -140,17 +141,18 @@ export function scanBlock(cursor: Cursor, parentIndent: number): string {
   let emptyLines = takeMargin();
   if (!digit) indent = Math.max(widest, parentIndent + 1);
 
-  let text = '';
+  const parts: string[] = [];
   let lastBreak = '';
   let wasIndented = false;
   while (cursor.column === indent && cursor.code() !== END) {
     const isIndented = isBlank(cursor.code());
-    text += isFolded && !wasIndented && !isIndented ? fold(lastBreak, emptyLines) : lastBreak + emptyLines;
-    text += cursor.takeRestOfLine();
+    parts.push(isFolded && !wasIndented && !isIndented ? fold(lastBreak, emptyLines) : lastBreak + emptyLines);
+    parts.push(cursor.takeRestOfLine());
     wasIndented = isIndented;
     lastBreak = cursor.takeBreak();
     emptyLines = takeMargin();
   }
+  const text = parts.join('');
   if (indicators.includes('-')) return text;
   return text + lastBreak + (indicators.includes('+') ? emptyLines : '');
 }

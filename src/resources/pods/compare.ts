@@ -3,7 +3,7 @@ import type { Container, PodSpec } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../contracts/environment.ts';
 import { equalByValue } from '../../machinery/schema/equal-by-value.ts';
 import type { Field, Schema, StructSchema } from '../../machinery/schema/schema.ts';
-import { jsonDiff } from '../../machinery/validation/diff.ts';
+import { valueDiff } from '../../machinery/validation/diff.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 
 export const isSame = ({ catalog }: Environment, type: string, left: unknown, right: unknown): boolean =>
@@ -39,7 +39,7 @@ function asInternal(schema: Schema): Schema {
 }
 
 const difference = (schema: Schema, old: object, value: object): string =>
-  jsonDiff(internalForm(schema, old), internalForm(schema, value));
+  valueDiff(old, value, (each) => internalForm(schema, each));
 
 export function specDifference({ catalog }: Environment, old: PodSpec, spec: PodSpec): string {
   const whole = asInternal(catalog.type('core.v1.PodSpec')) as StructSchema;

@@ -40,7 +40,7 @@ export function podWarnings(pod: PodTemplateSpec, root: string, features: Featur
     if (!name) warn(`${path}.imagePullSecrets[${index}].name: invalid empty name ""`);
   });
   warnAboutFractions(spec.overhead, `${path}.overhead`, warn);
-  warnAboutContainers(spec, path, warn);
+  warnAboutContainers(spec, path, warn, () => warnings.length >= MAX_WARNINGS);
   if ((spec.terminationGracePeriodSeconds ?? 0) < 0)
     warn(`${path}.terminationGracePeriodSeconds: must be >= 0; negative values are invalid and will be treated as 1`);
   for (const [index, ip] of spec.dnsConfig?.nameservers?.entries() ?? [])
@@ -96,7 +96,7 @@ function warnAboutFractions(list: ResourceList | undefined, path: string, warn: 
 
 type PlacedPort = { port: ContainerPort; path: string };
 
-function warnAboutContainers(spec: PodSpec, specPath: string, warn: Warn): void {
+function warnAboutContainers(spec: PodSpec, specPath: string, warn: Warn, isFull: () => boolean): void {
   const ports: PlacedPort[] = [];
   for (const list of CONTAINER_LISTS) {
     spec[list]?.forEach((container, index) => {
@@ -108,7 +108,7 @@ function warnAboutContainers(spec: PodSpec, specPath: string, warn: Warn): void 
         ports.push({ port, path: `${path}.ports[${place}]` });
     });
   }
-  warnAboutPorts(ports, warn);
+  warnAboutPorts(ports, warn, isFull);
 }
 
 function warnAboutHiddenEnv({ env }: Container, path: string, warn: Warn): void {
@@ -128,9 +128,10 @@ function clash(left: ContainerPort, right: ContainerPort): string | undefined {
   return left.hostPort === right.hostPort && !(left.hostIP && right.hostIP) ? 'dangerously ambiguous' : undefined;
 }
 
-function warnAboutPorts(ports: readonly PlacedPort[], warn: Warn): void {
+function warnAboutPorts(ports: readonly PlacedPort[], warn: Warn, isFull: () => boolean): void {
   const named = new Map<string, string>();
   ports.forEach(({ port, path }, index) => {
+    if (isFull()) return;
     const { name = '', hostPort, hostIP, containerPort, protocol } = port;
     if (hostIP && !hostPort)
       warn(

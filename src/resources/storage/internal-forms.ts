@@ -2,7 +2,7 @@
 import type { Environment } from '../../contracts/environment.ts';
 import type { Field, Schema } from '../../machinery/schema/schema.ts';
 import type { Verbatim } from '../../machinery/validation/check.ts';
-import { jsonDiff } from '../../machinery/validation/diff.ts';
+import { valueDiff } from '../../machinery/validation/diff.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 
 /** After which field each of these stands there. */
@@ -24,4 +24,4 @@ export const showStorageValue = ({ catalog }: Environment, type: string, value: 
   internalForm(reordered(catalog.type(type)), value);
 
 export const diffStorageValues = (env: Environment, type: string, before: unknown, after: unknown): string =>
-  jsonDiff(showStorageValue(env, type, before), showStorageValue(env, type, after));
+  valueDiff(before, after, (value) => showStorageValue(env, type, value));
