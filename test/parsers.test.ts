@@ -4,7 +4,6 @@ import { expect, test } from 'vitest';
 import { kubernetesEnvironments } from '../src/cel/index.ts';
 import { list, parseFlags } from '../src/flags/pflag.ts';
 import { SERVER_FLAGS } from '../src/flags/server-flags.ts';
-import { Catalog } from '../src/machinery/catalog/catalog.ts';
 import { decodeProtobuf } from '../src/machinery/codec/decode-protobuf.ts';
 import { openEnvelope } from '../src/machinery/codec/envelope.ts';
 import { StartError } from '../src/machinery/errors/start-error.ts';
@@ -22,6 +21,7 @@ import { formatDuration, parseDuration, TimeError } from '../src/machinery/time.
 import { decodeYaml } from '../src/machinery/yaml/decode.ts';
 import { encodeYaml } from '../src/machinery/yaml/encode.ts';
 import { decodeContinue, encodeContinue } from '../src/registry/continue-token.ts';
+import { Catalog } from '../src/releases/catalog.ts';
 import { seeded } from './support/property.ts';
 
 const pod = new Catalog().kind('v1', 'Pod');

@@ -2,7 +2,7 @@
 
 import { COMMAND_LINE_FLAGS } from '../src/flags/command-line.ts';
 import { type Flag, flagsWith } from '../src/flags/pflag.ts';
-import { INERT_GATES, SWITCHABLE_GATES } from '../src/server/feature-gates.ts';
+import { INERT_GATES, SWITCHABLE_GATES } from '../src/releases/feature-gates.ts';
 
 function listOf(effect: Flag<unknown>['effect']): string {
   const lines = Object.entries(flagsWith(COMMAND_LINE_FLAGS, effect)).map(

@@ -2,10 +2,10 @@
 import type { APIGroupDiscoveryList, APIResourceDiscovery } from '#catalog/types/apidiscovery.v2.ts';
 import type { APIResource, APIResourceList } from '#catalog/types/meta.v1.ts';
 import type { RemoteDocuments } from '../contracts/resources.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { decodeValue } from '../machinery/codec/decode.ts';
 import { parseJson } from '../machinery/json/parse.ts';
 import { getOwn, isObject, type Json } from '../machinery/json/value.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import type { Backend } from './backend.ts';
 
 export const NO_DOCUMENTS: RemoteDocuments = { isStale: true, resources: [] };

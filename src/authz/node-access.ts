@@ -4,9 +4,9 @@ import type { Access, Decision } from '../contracts/authorizer.ts';
 import type { Views } from '../contracts/views.ts';
 import { NODE_LEASE_NAMESPACE } from '../kinds/node-identity.ts';
 import { ruleAllows } from '../kinds/policy-rules.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { copyWith } from '../machinery/json/value.ts';
 import { asObject, type Eventually } from '../machinery/object.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import { NodeGraph } from './node-graph.ts';
 
 export type NodeAccess = (node: string, access: Access) => Eventually<Decision>;

@@ -1,8 +1,8 @@
 import type { Authorizer, Decision } from '../contracts/authorizer.ts';
 import type { Views } from '../contracts/views.ts';
 import { nodeNameOf } from '../kinds/node-identity.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { quote } from '../machinery/errors/status-error.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import type { NodeAccess } from './node-access.ts';
 
 const NO_OPINION: Decision = { verdict: 'none', reason: '' };

@@ -1,10 +1,10 @@
 import { choice, type FlagValues, required } from '../flags/pflag.ts';
 import { RELEASE_FLAG } from '../flags/release-flag.ts';
 import { LOCATION_FLAGS, locationFromFlags } from '../flags/storage-flags.ts';
-import { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { StatusError } from '../machinery/errors/status-error.ts';
 import type { Logger } from '../observability/log.ts';
+import { Catalog } from '../releases/catalog.ts';
 import { storageContext } from '../server/storage.ts';
 import { progressOf } from './progress.ts';
 

@@ -1,4 +1,4 @@
-import type { Catalog } from '../machinery/catalog/catalog.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import type { Authorizer, RuleResolver } from './authorizer.ts';
 import type { Client } from './client.ts';
 import type { Tls } from './destination.ts';

@@ -1,6 +1,6 @@
 import type { APIResourceDiscovery } from '#catalog/types/apidiscovery.v2.ts';
-import type { SubresourceFacts } from '../machinery/catalog/format.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
+import type { SubresourceFacts } from '../releases/format.ts';
 
 /** What discovery and OpenAPI say about one version of a resource. */
 export interface ResourceInfo {

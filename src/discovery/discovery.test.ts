@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Catalog } from '../machinery/catalog/catalog.ts';
+import { Catalog } from '../releases/catalog.ts';
 import { aggregatedDiscovery, apiVersions, group, groupList, resourceList } from './discovery.ts';
 import { builtInGroupVersions, widgetGroupVersion } from './fixtures.ts';
 

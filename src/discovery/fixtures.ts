@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 // Group versions for this folder's tests.
 import type { JSONSchemaProps } from '#catalog/types/apiextensions.v1.ts';
 import type { ResourceInfo, ServedGroupVersion } from '../contracts/resources.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
+import type { Catalog } from '../releases/catalog.ts';
 
 export function builtInGroupVersions(catalog: Catalog): ServedGroupVersion[] {
   return catalog.release.groupVersions.map((facts) => {

@@ -3,8 +3,8 @@ import type { Resources } from '../contracts/resources.ts';
 import type { ApiRequest } from '../endpoints/api-request.ts';
 import { covers, parseAccept } from '../endpoints/negotiate.ts';
 import { sendBytes } from '../endpoints/send.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import type { ServedForms } from '../registry/served-forms.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import type { Document, OpenApi } from './openapi/index.ts';
 
 const JSON_TYPE = 'application/json';

@@ -3,8 +3,8 @@ import type { Resources, ServedGroupVersion } from '../contracts/resources.ts';
 import type { ApiRequest } from '../endpoints/api-request.ts';
 import { ALL_MEDIA, MEDIA_TYPES, negotiate, type Output } from '../endpoints/negotiate.ts';
 import { sendValue } from '../endpoints/serialize.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { methodNotAllowed } from '../machinery/errors/status-error.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import { aggregatedDiscovery, apiVersions, group, groupList, resourceList } from './discovery.ts';
 
 const AGGREGATED = 'APIGroupDiscoveryList';

@@ -1,9 +1,9 @@
 import type { Outbound } from '../http/outbound.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import type { WriterPool } from '../machinery/codec/writer-pool.ts';
 import type { Connection } from '../registry/connection.ts';
 import type { ServedForms } from '../registry/served-forms.ts';
 import type { Registry } from '../registry/verbs/request.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import type { WatchQuota } from './watch-quota.ts';
 
 /** What the handlers of one server work with. */

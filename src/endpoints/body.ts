@@ -1,7 +1,6 @@
 // A request's body becomes an object of the kind that the URL takes.
 
 import type { Context } from '../contracts/context.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { jsonTypeOf } from '../machinery/codec/decode.ts';
 import { decodeProtobufInSteps } from '../machinery/codec/decode-protobuf.ts';
 import { encodeJsonInSteps } from '../machinery/codec/encode-json.ts';
@@ -16,6 +15,7 @@ import { oneStep, type Steps } from '../machinery/steps/steps.ts';
 import type { Features } from '../registry/definition.ts';
 import type { Target } from '../registry/target.ts';
 import type { Stepper } from '../registry/verbs/stepper.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import { inTurns } from '../turns/in-turns.ts';
 import type { Media } from './negotiate.ts';
 

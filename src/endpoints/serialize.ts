@@ -1,4 +1,3 @@
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { encodeJsonInSteps } from '../machinery/codec/encode-json.ts';
 import { encodeAsFieldInSteps, encodeInEnvelope } from '../machinery/codec/encode-protobuf.ts';
 import { inEnvelope } from '../machinery/codec/envelope.ts';
@@ -9,6 +8,7 @@ import { asJson } from '../machinery/object.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
 import { Splitter } from '../machinery/steps/splitter.ts';
 import type { Steps, Texts } from '../machinery/steps/steps.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import { inTurns } from '../turns/in-turns.ts';
 import type { ApiRequest } from './api-request.ts';
 import { textPieces } from './chunker.ts';

@@ -1,5 +1,4 @@
 import type { ListMeta } from '#catalog/types/meta.v1.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { encodeJson, encodeJsonInSteps } from '../machinery/codec/encode-json.ts';
 import { badRequest } from '../machinery/errors/status-error.ts';
 import { stringify, stringifyText } from '../machinery/json/stringify.ts';
@@ -11,6 +10,7 @@ import { Check } from '../machinery/validation/check.ts';
 import { createdAtColumn, nameColumn } from '../registry/columns.ts';
 import type { Column, Definition } from '../registry/definition.ts';
 import type { Target } from '../registry/target.ts';
+import type { Catalog } from '../releases/catalog.ts';
 
 /** The annotation of the bookmark that follows a watch's initial events. */
 export const INITIAL_EVENTS_END = 'k8s.io/initial-events-end';

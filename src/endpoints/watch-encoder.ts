@@ -1,12 +1,12 @@
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import type { Context } from '../contracts/context.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { encodeJson } from '../machinery/codec/encode-json.ts';
 import { fieldStart } from '../machinery/codec/envelope.ts';
 import type { StatusError } from '../machinery/errors/status-error.ts';
 import { asJson, asObject, type KubeObject } from '../machinery/object.ts';
 import { zeroValue } from '../machinery/schema/zero-value.ts';
 import type { WatchEvent } from '../registry/watcher-index.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import type { Entry } from '../storage/entry.ts';
 import { MEDIA_TYPES } from './negotiate.ts';
 import type { Presenter, Source } from './presenter.ts';

@@ -1,10 +1,10 @@
 import type { CustomResourceDefinition } from '#catalog/types/apiextensions.v1.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { deepEqual } from '../machinery/json/value.ts';
 import type { Write } from '../registry/definition.ts';
 import type { Repository } from '../registry/repository.ts';
 import type { ResourceTable } from '../registry/resource-table.ts';
 import type { StoreTransaction } from '../registry/transaction.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import type { Entry } from '../storage/entry.ts';
 import type { Store } from '../storage/store.ts';
 import type { WebhookCaller } from '../webhooks/caller.ts';

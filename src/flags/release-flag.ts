@@ -1,4 +1,4 @@
-import { CURRENT_RELEASE, RELEASES } from '../machinery/catalog/catalog.ts';
+import { CURRENT_RELEASE, RELEASES } from '../releases/catalog.ts';
 import { flagType } from './pflag.ts';
 
 const release = flagType('string', (value) => {

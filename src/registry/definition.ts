@@ -5,11 +5,11 @@ import type { Context } from '../contracts/context.ts';
 import type { Environment } from '../contracts/environment.ts';
 import type { User } from '../contracts/user.ts';
 import type { Transaction } from '../contracts/views.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import type { Int64, Json, JsonObject } from '../machinery/json/value.ts';
 import type { Eventually, KubeObject } from '../machinery/object.ts';
 import type { Check } from '../machinery/validation/check.ts';
 import type { NameRule } from '../machinery/validation/metadata.ts';
+import type { Catalog } from '../releases/catalog.ts';
 
 export type Features = ReadonlySet<string>;
 export type FieldPath = readonly string[];

@@ -1,5 +1,4 @@
 import type { StorageCodec } from '../contracts/storage-codec.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { decodeValue } from '../machinery/codec/decode.ts';
 import { decodeProtobuf } from '../machinery/codec/decode-protobuf.ts';
 import { encodeJson } from '../machinery/codec/encode-json.ts';
@@ -10,6 +9,7 @@ import { parseJson, parseOwnJson } from '../machinery/json/parse.ts';
 import { stringify } from '../machinery/json/stringify.ts';
 import { copyWith, isObject, type JsonObject } from '../machinery/json/value.ts';
 import { asJson, asObject, joinApiVersion, type KubeObject } from '../machinery/object.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import type { ResourceDefinition } from './definition.ts';
 
 const OPENING_BRACE = 0x7b;

@@ -1,14 +1,14 @@
 import type { Environment } from '../contracts/environment.ts';
 import type { Resources, ServedGroupVersion } from '../contracts/resources.ts';
 import type { View, Views } from '../contracts/views.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
-import type { GroupVersionFacts, ResourceFacts } from '../machinery/catalog/format.ts';
 import { decodeValue } from '../machinery/codec/decode.ts';
 import { asJson, asObject, joinApiVersion, type KubeObject } from '../machinery/object.ts';
 import { showKind } from '../machinery/ownership/field-manager.ts';
 import { type OtherVersion, step } from '../machinery/ownership/version.ts';
 import { compareText } from '../machinery/text-order.ts';
 import { compareVersions } from '../machinery/version-order.ts';
+import type { Catalog } from '../releases/catalog.ts';
+import type { GroupVersionFacts, ResourceFacts } from '../releases/format.ts';
 import type { Store } from '../storage/store.ts';
 import { definitionFor, type ResourceDefinition } from './definition.ts';
 import { InheritedRepository } from './inherited-repository.ts';

@@ -1,12 +1,12 @@
 import type { ResourceInfo } from '../contracts/resources.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
-import type { SubresourceFacts } from '../machinery/catalog/format.ts';
 import type { Json, JsonObject } from '../machinery/json/value.ts';
 import type { KubeObject } from '../machinery/object.ts';
 import type { OtherVersion } from '../machinery/ownership/field-manager.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
 import type { Splitter } from '../machinery/steps/splitter.ts';
 import type { Steps } from '../machinery/steps/steps.ts';
+import type { Catalog } from '../releases/catalog.ts';
+import type { SubresourceFacts } from '../releases/format.ts';
 import type { Definition, OtherForm } from './definition.ts';
 import type { Repository } from './repository.ts';
 import { SelectorIndex } from './selector-index.ts';

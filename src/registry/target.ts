@@ -1,4 +1,3 @@
-import type { SubresourceFacts } from '../machinery/catalog/format.ts';
 import { decodeInSteps } from '../machinery/codec/decode.ts';
 import { leastSize } from '../machinery/codec/least-size.ts';
 import { tooLarge } from '../machinery/errors/status-error.ts';
@@ -8,6 +7,7 @@ import { FieldManager } from '../machinery/ownership/field-manager.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
 import { type Splitter, UNSPLIT } from '../machinery/steps/splitter.ts';
 import { finish, type Steps } from '../machinery/steps/steps.ts';
+import type { SubresourceFacts } from '../releases/format.ts';
 import type { Action, Features, FieldPath, Form, Purpose, Rules } from './definition.ts';
 import type { Resource } from './resource.ts';
 

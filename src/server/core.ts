@@ -4,10 +4,11 @@ import type { Environment } from '../contracts/environment.ts';
 import { Installer } from '../extensions/installer.ts';
 import { Toolkit } from '../extensions/toolkit.ts';
 import { Outbound } from '../http/outbound.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { LocalClient } from '../registry/local-client.ts';
 import { ResourceTable } from '../registry/resource-table.ts';
 import type { Registry } from '../registry/verbs/request.ts';
+import type { Catalog } from '../releases/catalog.ts';
+import { servedByConfig } from '../releases/runtime-config.ts';
 import type { Store } from '../storage/store.ts';
 import { WebhookCaller } from '../webhooks/caller.ts';
 import { clusterIpResolver, endpointResolver } from '../webhooks/service-resolver.ts';
@@ -20,7 +21,6 @@ import { allDefinitions } from './definitions.ts';
 import { kubeletAccess } from './kubelets.ts';
 import type { Options } from './options.ts';
 import { Reloader } from './reloader.ts';
-import { servedByConfig } from './runtime-config.ts';
 import { type ClientAuthorities, emptyAuthorities } from './serving-tls.ts';
 
 /** The server without its port: the resources, the verbs, and who may use them. */

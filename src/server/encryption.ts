@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import type { Logger } from '../observability/log.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import { ProviderChain, type Rules } from '../storage/encryption/chain.ts';
 import { KmsProvider } from '../storage/encryption/kms.ts';
 import { KmsPlugin } from '../storage/encryption/kms-plugin.ts';

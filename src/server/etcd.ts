@@ -1,10 +1,10 @@
 import type { Tls } from '../contracts/destination.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import { type EtcdCalls, EtcdMetrics } from '../observability/etcd-metrics.ts';
 import type { Logger } from '../observability/log.ts';
 import { EtcdCodec } from '../registry/etcd-codec.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import { EtcdClient } from '../storage/etcd/client.ts';
 import { EtcdStore, type EtcdStoreOptions } from '../storage/etcd/etcd-store.ts';
 import { UNFINISHED_MIGRATION } from '../storage/etcd/keys.ts';

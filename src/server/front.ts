@@ -9,6 +9,7 @@ import { Connections } from '../http/connections.ts';
 import { Listener } from '../http/listener.ts';
 import { WriterPool } from '../machinery/codec/writer-pool.ts';
 import { metricSources } from '../observability/metrics.ts';
+import { gitVersionOf } from '../releases/version.ts';
 import { CONNECTIONS } from '../resources/connections/index.ts';
 import type { Core } from './core.ts';
 import { Entrance } from './entrance.ts';
@@ -24,7 +25,6 @@ import { Router } from './router.ts';
 import type { Scraper } from './scrape.ts';
 import { keepServingTls } from './serving-tls.ts';
 import { DEFAULT_CAPACITY, DEFAULT_TRAFFIC } from './traffic.ts';
-import { gitVersionOf } from './version.ts';
 
 const WATCH_STEP_MS = 100;
 

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ApiRequest } from '../endpoints/api-request.ts';
 import { sendError } from '../endpoints/serialize.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { timedOut } from '../machinery/errors/status-error.ts';
 import { describeFault, type Logger } from '../observability/log.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import { Deadlines } from './deadlines.ts';
 import { logRequest } from './request-log.ts';
 import type { RequestMetrics } from './request-metrics.ts';

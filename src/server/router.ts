@@ -11,9 +11,9 @@ import type { PriorityLevel } from '../flowcontrol/priority-level.ts';
 import { methodNotAllowed, noSuchResource } from '../machinery/errors/status-error.ts';
 import { type Eventually, joinApiVersion } from '../machinery/object.ts';
 import type { ResourceTable } from '../registry/resource-table.ts';
+import { versionInfo } from '../releases/version.ts';
 import { type HealthCheck, handleHealth, PROBES } from './health.ts';
 import type { IssuerDiscovery } from './issuer-discovery.ts';
-import { versionInfo } from './version.ts';
 
 export interface RouterParts {
   readonly api: Api;

@@ -12,9 +12,9 @@ import { WriterPool } from '../machinery/codec/writer-pool.ts';
 import { qualifiedName } from '../machinery/errors/status-error.ts';
 import { counter, type Family, gauge, metricSources } from '../observability/metrics.ts';
 import type { ResourceTable } from '../registry/resource-table.ts';
+import { versionInfo } from '../releases/version.ts';
 import { type HealthCheck, PROBES } from './health.ts';
 import { sweepMetrics } from './metric-sweep.ts';
-import { versionInfo } from './version.ts';
 
 const TEXT_FORMAT = 'text/plain; version=0.0.4; charset=utf-8';
 

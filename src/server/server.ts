@@ -3,14 +3,14 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Listener } from '../http/listener.ts';
-import { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import { joinHostPort } from '../machinery/host-port.ts';
 import { metricSources } from '../observability/metrics.ts';
+import { Catalog } from '../releases/catalog.ts';
+import { checkGates } from '../releases/feature-gates.ts';
 import { buildCore, type Core } from './core.ts';
 import { trustedClients } from './credentials.ts';
-import { checkGates } from './feature-gates.ts';
 import { buildFront } from './front.ts';
 import type { HealthCheck } from './health.ts';
 import { Loops } from './loops.ts';

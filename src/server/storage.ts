@@ -1,6 +1,6 @@
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import type { Logger } from '../observability/log.ts';
 import type { MetricSource } from '../observability/metrics.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import { type Backend, noBackend } from '../storage/backend.ts';
 import { LocalStore } from '../storage/local-store.ts';
 import type { Store } from '../storage/store.ts';

@@ -1,5 +1,5 @@
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import type { GroupResource } from '../machinery/errors/status-error.ts';
+import type { Catalog } from '../releases/catalog.ts';
 
 /** Finds the resource whose objects a collection holds. Allocations and the servers' own leases have none. */
 export function resourceFinder({ release }: Catalog): (collection: string) => GroupResource | undefined {

@@ -1,8 +1,8 @@
 import type { ClusterRole } from '#catalog/types/rbac.v1.ts';
 import { missingPermissions } from '../kinds/policy-rules.ts';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { asObject } from '../machinery/object.ts';
 import { compareText } from '../machinery/text-order.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import type { NeededRules, PolicyRule, RecordedRequest } from './api.ts';
 
 const ROLES_OF_EVERYONE = ['system:basic-user', 'system:discovery', 'system:public-info-viewer'];

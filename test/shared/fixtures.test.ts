@@ -3,7 +3,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { Catalog, RELEASES } from '../../src/machinery/catalog/catalog.ts';
 import { decodeValue } from '../../src/machinery/codec/decode.ts';
 import { decodeProtobuf } from '../../src/machinery/codec/decode-protobuf.ts';
 import { encodeJson } from '../../src/machinery/codec/encode-json.ts';
@@ -13,6 +12,7 @@ import { parseJson, parseOwnJson } from '../../src/machinery/json/parse.ts';
 import { indenter } from '../../src/machinery/json/stringify.ts';
 import { decodeYaml } from '../../src/machinery/yaml/decode.ts';
 import { encodeYaml } from '../../src/machinery/yaml/encode.ts';
+import { Catalog, RELEASES } from '../../src/releases/catalog.ts';
 
 const root = process.env.KEELSON_FIXTURES;
 

@@ -1,6 +1,6 @@
-import { Catalog } from '../../src/machinery/catalog/catalog.ts';
 import { decodeProtobuf } from '../../src/machinery/codec/decode-protobuf.ts';
 import { openEnvelope } from '../../src/machinery/codec/envelope.ts';
+import { Catalog } from '../../src/releases/catalog.ts';
 
 export const PROTOBUF = 'application/vnd.kubernetes.protobuf';
 

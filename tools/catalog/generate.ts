@@ -3,8 +3,8 @@
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { CURRENT_RELEASE } from '../../src/machinery/catalog/catalog.ts';
-import type { ReleaseFacts } from '../../src/machinery/catalog/format.ts';
+import { CURRENT_RELEASE } from '../../src/releases/catalog.ts';
+import type { ReleaseFacts } from '../../src/releases/format.ts';
 import { INFERRED, inferRelease } from './inferred.ts';
 import { PackageCollector } from './packages.ts';
 import { readBootstrap, readDefinitions, readFeatures, readGroupVersions, readVersion } from './reference.ts';

@@ -1,5 +1,5 @@
 // Releases whose catalog is made from their own sources and the server of the next release.
-import type { ReleaseFacts } from '../../src/machinery/catalog/format.ts';
+import type { ReleaseFacts } from '../../src/releases/format.ts';
 
 /** What a release has otherwise than the server that is asked. docs/releases.md says where each fact is from. */
 export interface Inference {

@@ -1,9 +1,9 @@
 // What the generator asks a running kube-apiserver, through kubectl and the current kubeconfig.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import type { BootstrapFacts, GroupVersionFacts, ResourceFacts } from '../../src/machinery/catalog/format.ts';
 import type { Json, JsonObject } from '../../src/machinery/json/value.ts';
 import type { ListSchema, MapType } from '../../src/machinery/schema/schema.ts';
+import type { BootstrapFacts, GroupVersionFacts, ResourceFacts } from '../../src/releases/format.ts';
 
 export interface OpenApiSchema {
   properties?: Record<string, OpenApiSchema>;

@@ -1,6 +1,6 @@
 // The TypeScript types of decoded objects.
-import { BUILTIN_TYPES, elementType, isEitherType, splitTypeName } from '../../src/machinery/catalog/builtin-types.ts';
-import type { FieldFacts, PackageFacts, StructFacts } from '../../src/machinery/catalog/format.ts';
+import { BUILTIN_TYPES, elementType, isEitherType, splitTypeName } from '../../src/releases/builtin-types.ts';
+import type { FieldFacts, PackageFacts, StructFacts } from '../../src/releases/format.ts';
 
 const BUILTIN_SPELLINGS = new Map([
   ['boolean', 'boolean'],

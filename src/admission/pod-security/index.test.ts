@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { testServer } from '../../../test/support/server.ts';
-import { Catalog } from '../../machinery/catalog/catalog.ts';
+import { Catalog } from '../../releases/catalog.ts';
 import { pod } from '../../resources/pods/fixtures.ts';
 import { podSecurity } from './index.ts';
 

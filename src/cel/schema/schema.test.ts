@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { Catalog } from '../../machinery/catalog/catalog.ts';
+import { Catalog } from '../../releases/catalog.ts';
 import { runRule, schemaOf } from '../fixtures.ts';
 import { kubernetesEnvironments } from '../kubernetes.ts';
 import { formatType } from '../types.ts';

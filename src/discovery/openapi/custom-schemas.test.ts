@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { Catalog } from '../../machinery/catalog/catalog.ts';
 import { deepCopy } from '../../machinery/json/value.ts';
+import { Catalog } from '../../releases/catalog.ts';
 import { widgetGroupVersion } from '../fixtures.ts';
 import { customKindSchema } from './custom-schemas.ts';
 import { Definitions } from './definitions.ts';

@@ -1,5 +1,5 @@
-import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import type { JsonObject } from '../../machinery/json/value.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 
 export type Dialect = 'v2' | 'v3';
 

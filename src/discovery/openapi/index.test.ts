@@ -1,6 +1,6 @@
 import { BinaryReader, WireType } from '@bufbuild/protobuf/wire';
 import { describe, expect, test } from 'vitest';
-import { Catalog } from '../../machinery/catalog/catalog.ts';
+import { Catalog } from '../../releases/catalog.ts';
 import { builtInGroupVersions, widgetGroupVersion } from '../fixtures.ts';
 import { OpenApi } from './index.ts';
 

@@ -3,11 +3,11 @@
 import { createHash } from 'node:crypto';
 import { createRequire } from 'node:module';
 import type { ResourceInfo, Resources } from '../../contracts/resources.ts';
-import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
 import type { Json } from '../../machinery/json/value.ts';
 import { compareText } from '../../machinery/text-order.ts';
 import type { ServedForms } from '../../registry/served-forms.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 import { paceOf } from '../../turns/pace.ts';
 import { type Encoding, type Heading, type Tables, V2_JSON, V3_JSON } from './encoding.ts';
 import { entriesOf, isCustom, isRemote, type Section, type Table } from './sections.ts';

@@ -1,7 +1,7 @@
 // The routes of a resource, from its verbs and those of its subresources.
 import type { ResourceInfo } from '../../contracts/resources.ts';
-import type { SubresourceFacts } from '../../machinery/catalog/format.ts';
 import type { JsonObject } from '../../machinery/json/value.ts';
+import type { SubresourceFacts } from '../../releases/format.ts';
 import { groupVersionKind } from '../group-version.ts';
 import { builtInSchema } from './built-in-schemas.ts';
 import { customKindSchema, customListSchema } from './custom-schemas.ts';

@@ -1,7 +1,7 @@
 // A section is what one v3 document holds. The v2 document is all of them together.
 import type { RemoteDocuments, ServedGroupVersion } from '../../contracts/resources.ts';
-import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import type { JsonObject } from '../../machinery/json/value.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 import { Definitions, type Dialect } from './definitions.ts';
 import { SharedParameters, v2PathItems, v3PathItems } from './path-items.ts';
 import { remoteEntries } from './remote.ts';

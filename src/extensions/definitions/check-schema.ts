@@ -1,8 +1,8 @@
 import type { KubernetesEnvironments } from '../../cel/index.ts';
-import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import type { Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 import { asNode, type Declared, rootSchemaOf } from '../schema/from-declared.ts';
 import { Patterns } from '../schema/patterns.ts';
 import { checkDefaults } from './default-values.ts';

@@ -8,13 +8,13 @@ import type {
 } from '#catalog/types/apiextensions.v1.ts';
 import type { KubernetesEnvironments } from '../../cel/index.ts';
 import type { Context } from '../../contracts/context.ts';
-import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import type { Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dns1035Label, dnsSubdomain } from '../../machinery/validation/formats.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 import { inTurns } from '../../turns/in-turns.ts';
 import { caBundleProblem, checkClientConfig } from '../../webhooks/client-config.ts';
 import { findFormat } from '../schema/string-formats.ts';

@@ -1,8 +1,6 @@
 // A definition becomes a Resource for each of its versions.
 
 import type { CustomResourceDefinition, CustomResourceDefinitionVersion } from '#catalog/types/apiextensions.v1.ts';
-import type { Catalog } from '../../machinery/catalog/catalog.ts';
-import type { SubresourceFacts } from '../../machinery/catalog/format.ts';
 import { quote, unclassified } from '../../machinery/errors/status-error.ts';
 import { groupOf } from '../../machinery/object.ts';
 import type { OtherVersion } from '../../machinery/ownership/field-manager.ts';
@@ -10,6 +8,8 @@ import { compareVersions } from '../../machinery/version-order.ts';
 import type { Write } from '../../registry/definition.ts';
 import { Resource } from '../../registry/resource.ts';
 import type { ServedForms } from '../../registry/served-forms.ts';
+import type { Catalog } from '../../releases/catalog.ts';
+import type { SubresourceFacts } from '../../releases/format.ts';
 import type { Store } from '../../storage/store.ts';
 import type { WebhookCaller } from '../../webhooks/caller.ts';
 import type { Toolkit } from '../toolkit.ts';

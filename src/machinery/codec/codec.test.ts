@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { seeded } from '../../../test/support/property.ts';
-import { Catalog } from '../catalog/catalog.ts';
+import { Catalog } from '../../releases/catalog.ts';
 import { DecodeError } from '../json/exact-parser.ts';
 import { parseJson, parseOwnJson } from '../json/parse.ts';
 import { decodeYaml } from '../yaml/decode.ts';

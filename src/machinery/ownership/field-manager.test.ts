@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { seeded } from '../../../test/support/property.ts';
-import { Catalog } from '../catalog/catalog.ts';
+import { Catalog } from '../../releases/catalog.ts';
 import { FieldManager, isValidManagedFields } from './field-manager.ts';
 import { Tracked } from './fixtures.ts';
 

@@ -1,5 +1,5 @@
 import type { ManagedFieldsEntry } from '#catalog/types/meta.v1.ts';
-import { Catalog } from '../catalog/catalog.ts';
+import { Catalog } from '../../releases/catalog.ts';
 import { decodeValue } from '../codec/decode.ts';
 import type { JsonObject } from '../json/value.ts';
 import type { StructSchema } from '../schema/schema.ts';

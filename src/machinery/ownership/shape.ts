@@ -1,4 +1,4 @@
-import { Catalog } from '../catalog/catalog.ts';
+import { Catalog } from '../../releases/catalog.ts';
 import type { Json } from '../json/value.ts';
 import type { Field, ListSchema, Schema, StructSchema } from '../schema/schema.ts';
 

@@ -3,7 +3,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { seeded } from '../../../test/support/property.ts';
-import { Catalog } from '../catalog/catalog.ts';
+import { Catalog } from '../../releases/catalog.ts';
 import { decodeInSteps, decodeValue } from '../codec/decode.ts';
 import { decodeProtobuf, decodeProtobufInSteps } from '../codec/decode-protobuf.ts';
 import { encodeJson, encodeJsonInSteps } from '../codec/encode-json.ts';

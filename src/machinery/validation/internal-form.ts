@@ -1,4 +1,4 @@
-import { capitalized } from '../catalog/builtin-types.ts';
+import { capitalized } from '../../releases/builtin-types.ts';
 import { encodeJson } from '../codec/encode-json.ts';
 import { sortedKeys, stringifyText } from '../json/stringify.ts';
 import type { Json, JsonObject } from '../json/value.ts';

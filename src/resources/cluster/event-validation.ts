@@ -1,12 +1,12 @@
 // Messages name the fields of the core form, whichever form the client wrote.
 import type { Event } from '#catalog/types/core.v1.ts';
-import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dnsSubdomain, qualifiedName } from '../../machinery/validation/formats.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 import { anyName, checkFinalizerDomain, checkMetadataChange, nameLike } from '../../machinery/validation/metadata.ts';
 import type { Call } from '../../registry/definition.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 
 /** The core form is lenient, for old clients. That of events.k8s.io adds stricter rules. */
 export function checkEvent(event: Event, check: Check, old: Event | undefined, { apiVersion, env }: Call): void {

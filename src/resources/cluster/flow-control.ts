@@ -1,8 +1,8 @@
 // What flow schemas and priority levels have in common.
 import type { FlowSchema, PriorityLevelConfiguration } from '#catalog/types/flowcontrol.v1.ts';
-import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import { asObject } from '../../machinery/object.ts';
 import type { Rules } from '../../registry/definition.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 
 type FlowObject = FlowSchema | PriorityLevelConfiguration;
 

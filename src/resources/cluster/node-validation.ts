@@ -1,5 +1,4 @@
 import type { Node, Taint } from '#catalog/types/core.v1.ts';
-import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import { decodeValue } from '../../machinery/codec/decode.ts';
 import { familyOf, parseCidr } from '../../machinery/ip.ts';
 import { DecodeError } from '../../machinery/json/exact-parser.ts';
@@ -9,6 +8,7 @@ import { type Check, Verbatim } from '../../machinery/validation/check.ts';
 import { labelValue, qualifiedName } from '../../machinery/validation/formats.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 import { legacyCidr } from '../../machinery/validation/ip.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 import { checkResourceQuantity } from '../pods/validation/resource-names.ts';
 import { TAINT_EFFECTS } from '../pods/validation/tolerations.ts';
 

@@ -1,12 +1,12 @@
 import type { ResourceQuota, ResourceQuotaSpec, ScopedResourceSelectorRequirement } from '#catalog/types/core.v1.ts';
 import { isQuotaResource } from '../../kinds/pod-resource-names.ts';
 import { type ResourceList, roundUpResources } from '../../kinds/pod-resources.ts';
-import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import { deepEqual, getOwn } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 import { checkResourceName, checkResourceQuantity } from '../pods/validation/resource-names.ts';
 
 const OF_PODS = ['pods', 'cpu', 'memory', 'limits.cpu', 'limits.memory', 'requests.cpu', 'requests.memory'];

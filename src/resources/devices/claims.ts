@@ -1,12 +1,12 @@
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import type { ResourceClaim, ResourceClaimTemplate } from '#catalog/types/resource.v1.ts';
-import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 import { checkAnnotations, checkLabels } from '../../machinery/validation/labels.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 import { checkAdminAccess } from './admin-access.ts';
 import { checkClaim, defaultClaim, dropGatedClaimFields } from './claim-spec.ts';
 import { claimStatus } from './claim-status.ts';

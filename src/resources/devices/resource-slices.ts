@@ -1,5 +1,4 @@
 import type { Device, DeviceAttribute, ResourceSlice, ResourceSliceSpec } from '#catalog/types/resource.v1.ts';
-import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { now } from '../../machinery/time.ts';
@@ -8,6 +7,7 @@ import { dnsLabel, dnsSubdomain } from '../../machinery/validation/formats.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type Features, type ResourceDefinition } from '../../registry/definition.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 import { checkNodeSelector } from '../pods/validation/node-selector.ts';
 import { checkAttributeName, checkDriverName, checkNamedList, checkPoolName, DEVICES_API } from './vocabulary.ts';
 

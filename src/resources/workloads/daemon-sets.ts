@@ -1,11 +1,11 @@
 import type { DaemonSet, DaemonSetUpdateStrategy } from '#catalog/types/apps.v1.ts';
-import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import { parseInteger } from '../../machinery/integer.ts';
 import { DecodeError } from '../../machinery/json/exact-parser.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 import { ageColumn, countColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 import { isSame } from '../pods/compare.ts';
 import { checkPodTemplate, defaultPodTemplate } from '../pods/template.ts';
 import { amountOf, checkPartialShare } from './pod-share.ts';

@@ -1,9 +1,9 @@
 import type { Deployment, DeploymentStrategy } from '#catalog/types/apps.v1.ts';
-import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 import { ageColumn, countColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 import { defaultPodTemplate } from '../pods/template.ts';
 import { amountOf, checkPartialShare, checkShare, withZeroShares } from './pod-share.ts';
 import {

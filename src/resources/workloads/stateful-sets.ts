@@ -2,7 +2,6 @@ import type { StatefulSet, StatefulSetSpec, StatefulSetUpdateStrategy } from '#c
 import type { PodTemplateSpec } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../contracts/environment.ts';
 import { roundUpResources } from '../../kinds/pod-resources.ts';
-import type { Catalog } from '../../machinery/catalog/catalog.ts';
 import { equalByValue } from '../../machinery/schema/equal-by-value.ts';
 import { showSelector } from '../../machinery/selectors/convert.ts';
 import type { Check } from '../../machinery/validation/check.ts';
@@ -12,6 +11,7 @@ import { checkAnnotations, checkLabels } from '../../machinery/validation/labels
 import { nameLike } from '../../machinery/validation/metadata.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 import { checkPodTemplate, defaultPodTemplate } from '../pods/template.ts';
 import { checkPodAnnotations } from '../pods/validation/annotations.ts';
 import { checkClaimSpec, claimSpecWarnings, defaultClaimSpec } from '../storage/claim-spec.ts';

@@ -1,7 +1,6 @@
 // The v1 form has fields only for CPU utilization. The rest travels as JSON in annotations, so that nothing is lost.
 import type * as v1 from '#catalog/types/autoscaling.v1.ts';
 import type * as v2 from '#catalog/types/autoscaling.v2.ts';
-import type { Catalog } from '../../../machinery/catalog/catalog.ts';
 import { decodeValue } from '../../../machinery/codec/decode.ts';
 import { encodeJson } from '../../../machinery/codec/encode-json.ts';
 import { DecodeError, isMap } from '../../../machinery/json/exact-parser.ts';
@@ -10,6 +9,7 @@ import type { Json, JsonObject } from '../../../machinery/json/value.ts';
 import type { Schema } from '../../../machinery/schema/schema.ts';
 import { internalForm } from '../../../machinery/validation/internal-form.ts';
 import { defineForm, type ResourceDefinition } from '../../../registry/definition.ts';
+import type { Catalog } from '../../../releases/catalog.ts';
 import { autoscalers, CARRIED, cpuMetric, defaultBehavior, withoutCarried } from './autoscalers.ts';
 import { metricToV1, metricToV2, readingToV1, readingToV2 } from './v1-metrics.ts';
 

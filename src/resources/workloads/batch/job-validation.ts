@@ -1,7 +1,6 @@
 import type { Job, JobSpec } from '#catalog/types/batch.v1.ts';
 import type { PodTemplateSpec } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../contracts/environment.ts';
-import type { Catalog } from '../../../machinery/catalog/catalog.ts';
 import { deepEqual } from '../../../machinery/json/value.ts';
 import { equalByValue } from '../../../machinery/schema/equal-by-value.ts';
 import type { Check } from '../../../machinery/validation/check.ts';
@@ -9,6 +8,7 @@ import { dnsLabel } from '../../../machinery/validation/formats.ts';
 import { internalForm } from '../../../machinery/validation/internal-form.ts';
 import { checkLabelSelector, hasInvalidLabelValue } from '../../../machinery/validation/labels.ts';
 import type { Write } from '../../../registry/definition.ts';
+import type { Catalog } from '../../../releases/catalog.ts';
 import { checkSelectorIsKept, checkTemplateIsSelected, isUsable } from '../workload.ts';
 import { checkGeneratedSelector } from './job-selector.ts';
 import { checkJobSpec } from './job-spec.ts';

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import type { Catalog } from '../machinery/catalog/catalog.ts';
+import type { Catalog } from './catalog.ts';
 
 export const keelsonVersion = (): string => (createRequire(import.meta.url)('#package') as { version: string }).version;
 

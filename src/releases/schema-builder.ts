@@ -1,5 +1,5 @@
-import type { EitherSchema, Field, Schema, StructSchema, WireField } from '../schema/schema.ts';
-import { uniform } from '../schema/uniform.ts';
+import type { EitherSchema, Field, Schema, StructSchema, WireField } from '../machinery/schema/schema.ts';
+import { uniform } from '../machinery/schema/uniform.ts';
 import { BUILTIN_TYPES, elementType, isEitherType, splitTypeName } from './builtin-types.ts';
 import type { FieldFacts, PackageFacts, StructFacts } from './format.ts';
 

@@ -1,6 +1,6 @@
 // The files under catalog/<release>/, which tools/catalog/ writes.
-import type { Json, JsonObject } from '../json/value.ts';
-import type { ListSchema, MapType, Presence } from '../schema/schema.ts';
+import type { Json, JsonObject } from '../machinery/json/value.ts';
+import type { ListSchema, MapType, Presence } from '../machinery/schema/schema.ts';
 
 /** A type as Go writes it, with packages named as the catalog's files are: `[]core.v1.Container`. */
 export type TypeExpression = string;

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
-import type { JsonObject } from '../json/value.ts';
-import type { Schema, StructSchema } from '../schema/schema.ts';
-import { CHANGES } from './changes.ts';
+import type { JsonObject } from '../machinery/json/value.ts';
+import type { Schema, StructSchema } from '../machinery/schema/schema.ts';
+import { CHANGES } from './features.ts';
 import type { BootstrapFacts, PackageFacts, ReleaseFacts } from './format.ts';
 import { SchemaBuilder } from './schema-builder.ts';
 

@@ -1,6 +1,6 @@
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { quote } from '../machinery/errors/status-error.ts';
+import type { Catalog } from './catalog.ts';
 
 const names = (text: string): string[] => text.trim().split(/\s+/);
 

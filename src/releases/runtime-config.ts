@@ -1,7 +1,7 @@
-import type { Catalog } from '../machinery/catalog/catalog.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { quote } from '../machinery/errors/status-error.ts';
 import { groupOf, joinApiVersion } from '../machinery/object.ts';
+import type { Catalog } from './catalog.ts';
 
 const MATURITIES = ['api/all', 'api/ga', 'api/beta', 'api/alpha'];
 
