@@ -2,7 +2,8 @@
 
 import { COMMAND_LINE_FLAGS } from '../src/flags/command-line.ts';
 import { type Flag, flagsWith } from '../src/flags/pflag.ts';
-import { INERT_GATES, SWITCHABLE_GATES } from '../src/releases/feature-gates.ts';
+import { INERT_GATES } from '../src/releases/feature-gates.ts';
+import { FEATURES, rowOf } from '../src/releases/features.ts';
 
 function listOf(effect: Flag<unknown>['effect']): string {
   const lines = Object.entries(flagsWith(COMMAND_LINE_FLAGS, effect)).map(
@@ -36,7 +37,7 @@ ${listOf('refused')}
 
 Any gate can be given its default. These can be opened and closed:
 
-${gates(SWITCHABLE_GATES)}
+${gates(Object.keys(FEATURES).filter((name) => rowOf(name)?.switchable))}
 
 These are accepted and change nothing, since they concern other components or kube-apiserver's insides:
 

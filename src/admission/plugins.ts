@@ -1,3 +1,4 @@
+import type { Feature } from '../releases/features.ts';
 import { CLUSTER_PLUGINS } from './cluster/index.ts';
 import { namespaceLifecycle } from './namespace-lifecycle.ts';
 import { NETWORKING_PLUGINS } from './networking/index.ts';
@@ -51,7 +52,7 @@ export const PLUGIN_ORDER: ReadonlyMap<string, boolean> = new Map(
 );
 
 /** Plugins that do nothing, enabled or not, while their feature gate is closed. */
-export const PLUGIN_GATES: ReadonlyMap<string, string> = new Map([
+export const PLUGIN_GATES: ReadonlyMap<string, Feature> = new Map([
   ['MutatingAdmissionPolicy', 'MutatingAdmissionPolicy'],
   ['PodTopologyLabels', 'PodTopologyLabelsAdmission'],
   ['ValidatingAdmissionPolicy', 'ValidatingAdmissionPolicy'],

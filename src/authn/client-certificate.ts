@@ -1,6 +1,7 @@
 import { CredentialError } from '../contracts/tokens.ts';
 import type { User } from '../contracts/user.ts';
 import { type Name, valuesOf } from '../machinery/x509/name.ts';
+import type { Features } from '../releases/features.ts';
 import { type Authenticator, withAuthenticated } from './authenticator.ts';
 import type { CertificateAuthority, Peer } from './certificate-authority.ts';
 
@@ -16,7 +17,7 @@ function uidOf({ attributes }: Name): string | undefined {
 }
 
 /** The common name is the user, and the organizations are the groups. */
-export function clientCertificate(authority: CertificateAuthority, features: ReadonlySet<string>): Authenticator {
+export function clientCertificate(authority: CertificateAuthority, features: Features): Authenticator {
   const users = new WeakMap<Peer, User>();
   return ({ socket }) => {
     const peer = authority.peerOf(socket);

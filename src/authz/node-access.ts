@@ -1,4 +1,5 @@
 // What a kubelet may do. A write that is allowed here for any object is narrowed by NodeRestriction, which sees the body.
+
 import type { ClusterRole } from '#catalog/types/rbac.v1.ts';
 import type { Access, Decision } from '../contracts/authorizer.ts';
 import type { Views } from '../contracts/views.ts';
@@ -7,6 +8,7 @@ import { ruleAllows } from '../kinds/policy-rules.ts';
 import { copyWith } from '../machinery/json/value.ts';
 import { asObject, type Eventually } from '../machinery/object.ts';
 import type { Catalog } from '../releases/catalog.ts';
+import type { Features } from '../releases/features.ts';
 import { NodeGraph } from './node-graph.ts';
 
 export type NodeAccess = (node: string, access: Access) => Eventually<Decision>;
@@ -14,7 +16,7 @@ export type NodeAccess = (node: string, access: Access) => Eventually<Decision>;
 interface Question extends Access {
   readonly node: string;
   readonly graph: NodeGraph;
-  readonly features: ReadonlySet<string>;
+  readonly features: Features;
 }
 
 /** `true`, or why not. `undefined` leaves it to the rules of the role `system:node`. */

@@ -1,4 +1,5 @@
 // CEL as admission policies and the match conditions of webhooks see it.
+import type { Features } from '../releases/features.ts';
 import type { Environment } from './environment.ts';
 import { kubernetesEnvironments } from './kubernetes.ts';
 import { AUTHORIZER, authorizer } from './library/authorizer.ts';
@@ -76,7 +77,7 @@ export class AdmissionLanguage {
   private readonly forStored: Environment;
   private readonly always = { object: DYN, oldObject: DYN, request: requestType(), namespaceObject: namespaceType() };
 
-  constructor(features?: ReadonlySet<string>) {
+  constructor(features?: Features) {
     const { forNew, forStored } = kubernetesEnvironments(features);
     this.forNew = forNew.extend(authorizer());
     this.forStored = forStored.extend(authorizer());
@@ -108,5 +109,5 @@ export class AdmissionLanguage {
 }
 
 /** For `Environment.once`. */
-export const admissionLanguage = ({ features }: { features?: ReadonlySet<string> }): AdmissionLanguage =>
+export const admissionLanguage = ({ features }: { features?: Features }): AdmissionLanguage =>
   new AdmissionLanguage(features);

@@ -1,3 +1,4 @@
+import type { Features } from '../releases/features.ts';
 import { Environment } from './environment.ts';
 import { calendar } from './library/calendar.ts';
 import { twoVariableComprehensions } from './library/comprehensions.ts';
@@ -23,7 +24,7 @@ export interface KubernetesEnvironments {
 }
 
 /** CEL as Kubernetes 1.34 offers it, or as a release with these `features` does. Make them once for a server, on first use. */
-export function kubernetesEnvironments(features?: ReadonlySet<string>): KubernetesEnvironments {
+export function kubernetesEnvironments(features?: Features): KubernetesEnvironments {
   const language = [operators(), conversions(), calendar(), optionals(), twoVariableComprehensions()];
   const general = [strings(), stringFormat(), regex(), lists(), sets()];
   const kubernetes = [urls(), network(), quantities(), namedFormats(), semver()];

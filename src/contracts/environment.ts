@@ -1,4 +1,5 @@
 import type { Catalog } from '../releases/catalog.ts';
+import type { Features } from '../releases/features.ts';
 import type { Authorizer, RuleResolver } from './authorizer.ts';
 import type { Client } from './client.ts';
 import type { Tls } from './destination.ts';
@@ -34,7 +35,7 @@ export interface KubeletAccess {
 export interface Environment {
   readonly catalog: Catalog;
   /** The feature gates that are open. */
-  readonly features: ReadonlySet<string>;
+  readonly features: Features;
   readonly settings: Settings;
   readonly views: Views;
   readonly kubelets: KubeletAccess;

@@ -12,10 +12,10 @@ import { textOf } from '../machinery/json/text.ts';
 import { isObject, type Json } from '../machinery/json/value.ts';
 import { asJson, type Eventually, groupOf, joinApiVersion, type KubeObject, versionOf } from '../machinery/object.ts';
 import { oneStep, type Steps } from '../machinery/steps/steps.ts';
-import type { Features } from '../registry/definition.ts';
 import type { Target } from '../registry/target.ts';
 import type { Stepper } from '../registry/verbs/stepper.ts';
 import type { Catalog } from '../releases/catalog.ts';
+import type { Features } from '../releases/features.ts';
 import { inTurns } from '../turns/in-turns.ts';
 import type { Media } from './negotiate.ts';
 

@@ -6,10 +6,10 @@ import { exactName, type FieldRequirement } from '../machinery/selectors/fields.
 import { parseDurationMs } from '../machinery/time.ts';
 import { Check } from '../machinery/validation/check.ts';
 import { checkManagerName, MAX_MANAGER_BYTES, UNPRINTABLE } from '../machinery/validation/metadata.ts';
-import type { Features } from '../registry/definition.ts';
 import type { Resource } from '../registry/resource.ts';
 import { Selection } from '../registry/selection.ts';
 import type { ListQuery } from '../registry/verbs/list.ts';
+import type { Features } from '../releases/features.ts';
 import type { ApiRequest } from './api-request.ts';
 import type { ListParameters } from './list-parameters.ts';
 import { flagIn, integerIn } from './query.ts';

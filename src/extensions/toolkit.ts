@@ -1,4 +1,5 @@
 import type { KubernetesEnvironments } from '../cel/index.ts';
+import type { Features } from '../releases/features.ts';
 
 type Validation = typeof import('./schema/object-validator.ts') & { readonly cel: KubernetesEnvironments };
 
@@ -8,7 +9,7 @@ export class Toolkit {
   loaded: Validation | undefined;
   private loading: Promise<Validation> | undefined;
 
-  constructor(private readonly features?: ReadonlySet<string>) {}
+  constructor(private readonly features?: Features) {}
 
   load(): Promise<Validation> {
     this.loading ??= import('./schema/object-validator.ts').then((module) => {

@@ -2,8 +2,8 @@ import { CURRENT_RELEASE, RELEASES } from '../releases/catalog.ts';
 import { flagType } from './pflag.ts';
 
 const release = flagType('string', (value) => {
-  const name = value.trim().replace(/^kube\s*=\s*/, '');
-  if (!RELEASES.includes(name)) throw new Error(`it must be one of ${RELEASES.join(', ')}`);
+  const name = RELEASES.find((each) => each === value.trim().replace(/^kube\s*=\s*/, ''));
+  if (!name) throw new Error(`it must be one of ${RELEASES.join(', ')}`);
   return name;
 });
 

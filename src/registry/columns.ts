@@ -1,6 +1,8 @@
 // The vocabulary of Table columns.
+
 import type { Int64 } from '../machinery/json/value.ts';
 import type { KubeObject } from '../machinery/object.ts';
+import type { Feature } from '../releases/features.ts';
 import type { Column } from './definition.ts';
 
 const [SECOND, MINUTE, HOUR, DAY] = [1, 60, 3600, 86400];
@@ -77,4 +79,4 @@ export const createdAtColumn: Column<KubeObject> = {
   type: 'date',
 };
 
-export const withFeature = <T>(feature: string, column: Column<T>): Column<T> => ({ ...column, feature });
+export const withFeature = <T>(feature: Feature, column: Column<T>): Column<T> => ({ ...column, feature });

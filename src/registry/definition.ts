@@ -10,8 +10,8 @@ import type { Eventually, KubeObject } from '../machinery/object.ts';
 import type { Check } from '../machinery/validation/check.ts';
 import type { NameRule } from '../machinery/validation/metadata.ts';
 import type { Catalog } from '../releases/catalog.ts';
+import type { Feature, Features } from '../releases/features.ts';
 
-export type Features = ReadonlySet<string>;
 export type FieldPath = readonly string[];
 
 /** The request that a hook is called for. */
@@ -93,7 +93,7 @@ export interface Column<T> {
   /** 1 for a column that only `-o wide` shows. */
   readonly priority?: number;
   /** A server that lacks this feature has no such column. */
-  readonly feature?: string;
+  readonly feature?: Feature;
   cell(object: T): Json;
 }
 
@@ -162,7 +162,7 @@ export interface Definition<T> extends Rules<T> {
   /** For a resource that stores nothing: its objects, made when they are asked for. */
   compute?(env: Environment): T[];
   /** By the name of a feature, what is otherwise where the server lacks it. */
-  without?: Readonly<Record<string, Omit<Definition<T>, 'defaults' | 'inEtcd' | 'without'>>>;
+  without?: { readonly [Lacked in Feature]?: Omit<Definition<T>, 'defaults' | 'inEtcd' | 'without'> };
 }
 
 export interface ResourceDefinition {
@@ -204,7 +204,7 @@ export function defineForm<Stored extends KubeObject, Shown extends KubeObject>(
 }
 
 export function definitionFor(definition: Definition<KubeObject>, features: Features): Definition<KubeObject> {
-  const lacked = Object.entries(definition.without ?? {}).filter(([feature]) => !features.has(feature));
+  const lacked = Object.entries(definition.without ?? {}).filter(([feature]) => !features.has(feature as Feature));
   const revised: Definition<KubeObject> = Object.assign({}, definition, ...lacked.map(([, changes]) => changes));
   return { ...revised, columns: revised.columns?.filter(({ feature }) => !feature || features.has(feature)) };
 }

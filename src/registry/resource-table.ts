@@ -56,9 +56,14 @@ export class ResourceTable implements Resources, Views {
     );
     this.builtInVersions = catalog.release.groupVersions.map((facts) => {
       const apiVersion = joinApiVersion(facts.group, facts.version);
-      const resources = facts.resources.map((each) =>
-        this.builtIn(facts, each, defined.get(`${apiVersion}/${each.name}`)),
-      );
+      const resources = facts.resources.map((each) => {
+        const found = defined.get(`${apiVersion}/${each.name}`);
+        const missing = found ? undefinedSubresource(each, found) : each.name;
+        // It would be served without defaults or validation.
+        if (!found || missing)
+          throw new Error(`${catalog.name} has ${missing} in ${apiVersion}, and no code defines it`);
+        return this.builtIn(facts, each, found);
+      });
       this.byApiVersion.set(apiVersion, new Map(resources.map((resource) => [resource.info.name, resource])));
       for (const resource of resources) if (!isServed(apiVersion, resource.info.name)) this.unserved.add(resource);
       return {
@@ -169,14 +174,10 @@ export class ResourceTable implements Resources, Views {
     return repository;
   }
 
-  private builtIn(
-    { group, version }: GroupVersionFacts,
-    facts: ResourceFacts,
-    defined: ResourceDefinition | undefined,
-  ): Resource {
+  private builtIn({ group, version }: GroupVersionFacts, facts: ResourceFacts, defined: ResourceDefinition): Resource {
     const { storage, subresources = [], ...names } = facts;
     const apiVersion = joinApiVersion(group, version);
-    const storedVersion = defined?.otherForm?.of.apiVersion ?? apiVersion;
+    const storedVersion = defined.otherForm?.of.apiVersion ?? apiVersion;
     const resource: Resource = new Resource({
       names: {
         ...names,
@@ -186,18 +187,26 @@ export class ResourceTable implements Resources, Views {
         subresources,
         listKind: `${facts.kind}List`,
         storedAs: storage?.apiVersion,
-        deleteReturnsObject: defined?.definition.deletion?.returnsObject,
+        deleteReturnsObject: defined.definition.deletion?.returnsObject,
         custom: false,
       },
       schema: () => this.catalog.kind(apiVersion, facts.kind),
-      definition: defined?.definition ?? {},
-      otherForm: defined?.otherForm,
+      definition: defined.definition,
+      otherForm: defined.otherForm,
       repository: this.repository(storage?.prefix ?? facts.name, storedVersion, facts.kind, defined),
       catalog: this.catalog,
       otherVersion: (other) => bridge(resource, this.routed(other, facts.name)),
     });
     return resource;
   }
+}
+
+/** Logs and the subresources that take options are connections, which have no rules. */
+function undefinedSubresource(facts: ResourceFacts, { definition }: ResourceDefinition): string | undefined {
+  const missing = facts.subresources?.find(
+    ({ name, kind }) => !definition.subresources?.[name] && name !== 'log' && !kind.endsWith('Options'),
+  );
+  return missing && `${facts.name}/${missing.name}`;
 }
 
 /** Converts between two forms of the same objects, by way of the stored one. */

@@ -7,8 +7,9 @@ import { FieldManager } from '../machinery/ownership/field-manager.ts';
 import type { StructSchema } from '../machinery/schema/schema.ts';
 import { type Splitter, UNSPLIT } from '../machinery/steps/splitter.ts';
 import { finish, type Steps } from '../machinery/steps/steps.ts';
+import type { Features } from '../releases/features.ts';
 import type { SubresourceFacts } from '../releases/format.ts';
-import type { Action, Features, FieldPath, Form, Purpose, Rules } from './definition.ts';
+import type { Action, FieldPath, Form, Purpose, Rules } from './definition.ts';
 import type { Resource } from './resource.ts';
 
 /** Twice what is stored, and more than kube-apiserver sends to etcd however that is set up. */
@@ -55,6 +56,7 @@ export class Target {
       apiVersion,
       kind,
       schema,
+      objectMeta: resource.options.catalog.struct('meta.v1.ObjectMeta'),
       subresource,
       ...(isOwnKind && {
         ignored: this.rules.ignored ?? untouchable,

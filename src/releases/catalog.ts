@@ -1,31 +1,30 @@
 import { createRequire } from 'node:module';
 import type { JsonObject } from '../machinery/json/value.ts';
 import type { Schema, StructSchema } from '../machinery/schema/schema.ts';
-import { CHANGES } from './features.ts';
+import { type Features, featuresOf, type Minor } from './features.ts';
 import type { BootstrapFacts, PackageFacts, ReleaseFacts } from './format.ts';
 import { SchemaBuilder } from './schema-builder.ts';
 
 const require = createRequire(import.meta.url);
 
-export const CURRENT_RELEASE = '1.34';
 /** The folders of `catalog/`, oldest first. */
-export const RELEASES: readonly string[] = ['1.28', CURRENT_RELEASE];
+export const RELEASES = ['1.28', '1.34'] as const satisfies readonly Minor[];
+export type Release = (typeof RELEASES)[number];
+export const CURRENT_RELEASE: Release = '1.34';
 
 /** The facts of one Kubernetes release. Each file is read when it is first needed. */
 export class Catalog {
   readonly release: ReleaseFacts;
-  /** The feature gates that are open, and the release's `CHANGES`. */
-  readonly features: ReadonlySet<string>;
+  readonly features: Features;
   private readonly builder = new SchemaBuilder((name) => this.packageFacts(name));
 
   /** `gates` overrides their defaults. */
   constructor(
-    readonly name: string = CURRENT_RELEASE,
+    readonly name: Release = CURRENT_RELEASE,
     gates?: ReadonlyMap<string, boolean>,
   ) {
     this.release = this.read<ReleaseFacts>('release');
-    const open = Object.keys(this.release.features).filter((gate) => gates?.get(gate) ?? this.release.features[gate]);
-    this.features = new Set([...open, ...(CHANGES[name] ?? [])]);
+    this.features = featuresOf(name, this.release.features, gates);
   }
 
   /** The schema of a type such as `meta.v1.ObjectMeta` or `[]core.v1.Container`. */

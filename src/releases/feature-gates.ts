@@ -1,16 +1,9 @@
 import { StartError } from '../machinery/errors/start-error.ts';
 import { quote } from '../machinery/errors/status-error.ts';
 import type { Catalog } from './catalog.ts';
+import { isAtLeast, rowOf } from './features.ts';
 
 const names = (text: string): string[] => text.trim().split(/\s+/);
-
-/** keelson has both states of these. */
-export const SWITCHABLE_GATES: readonly string[] = names(`
-  APIServerIdentity CrossNamespaceVolumeDataSource DeploymentReplicaSetTerminatingReplicas
-  HPAScaleToZero ImageVolume PodDeletionCost
-  PreferSameTrafficDistribution ServiceAccountNodeAudienceRestriction KubeletServiceAccountTokenForCredentialProviders
-  UnauthenticatedHTTP2DOSMitigation WatchList
-`);
 
 /** They concern other components, or how kube-apiserver works inside. Clusters often give one list to all. */
 export const INERT_GATES: readonly string[] = names(`
@@ -31,7 +24,7 @@ export const INERT_GATES: readonly string[] = names(`
 `);
 
 /** Throws a StartError unless keelson can behave as `wanted` says. */
-export function checkGates({ release }: Catalog, wanted: ReadonlyMap<string, boolean>): void {
+export function checkGates({ name, release }: Catalog, wanted: ReadonlyMap<string, boolean>): void {
   for (const [gate, isOpen] of wanted) {
     if (!Object.hasOwn(release.features, gate))
       throw new StartError(
@@ -39,7 +32,13 @@ export function checkGates({ release }: Catalog, wanted: ReadonlyMap<string, boo
       );
     // AllBeta=false is not the default that it seems: it closes the beta gates that are open.
     const isDefault = release.features[gate] === isOpen && gate !== 'AllBeta';
-    if (!isDefault && !SWITCHABLE_GATES.includes(gate) && !INERT_GATES.includes(gate))
+    if (isDefault) continue;
+    const row = rowOf(gate);
+    if (isAtLeast(name, row?.locked))
+      throw new StartError(
+        `--feature-gates: cannot set feature gate ${gate} to ${isOpen}, feature is locked to ${!isOpen}`,
+      );
+    if (!row?.switchable && !INERT_GATES.includes(gate))
       throw new StartError(`--feature-gates: keelson does not have the behaviour of ${gate}=${isOpen}`);
   }
 }

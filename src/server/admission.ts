@@ -6,10 +6,11 @@ import type { Environment } from '../contracts/environment.ts';
 import type { Resources } from '../contracts/resources.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { quote } from '../machinery/errors/status-error.ts';
+import type { Features } from '../releases/features.ts';
 import type { Options } from './options.ts';
 
 /** In the order in which they run. */
-function namesToRun({ enable, disable }: Options['admission'], features: ReadonlySet<string>): string[] {
+function namesToRun({ enable, disable }: Options['admission'], features: Features): string[] {
   for (const name of [...enable, ...disable]) {
     if (!PLUGIN_ORDER.has(name)) throw new StartError(`there is no admission plugin ${quote(name)}`);
     if (enable.includes(name) && disable.includes(name))

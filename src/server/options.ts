@@ -5,6 +5,7 @@ import type { FrontProxyHeaders } from '../authn/front-proxy.ts';
 import type { WebhookSettings } from '../authz/webhook.ts';
 import type { Settings } from '../contracts/environment.ts';
 import type { Logger } from '../observability/log.ts';
+import type { Release } from '../releases/catalog.ts';
 import type { Tap } from './handler-chain.ts';
 import type { KubeletOptions } from './kubelets.ts';
 import type { StorageOptions } from './storage.ts';
@@ -54,7 +55,7 @@ export interface AuditOptions {
 export interface Options {
   readonly log: Logger;
   /** The release of Kubernetes to be, such as `1.28`. By default the newest. */
-  readonly release?: string;
+  readonly release?: Release;
   /** Feature gates to open or close. */
   readonly gates?: ReadonlyMap<string, boolean>;
   /** Built-in APIs to turn on or off, as `--runtime-config` names them. */

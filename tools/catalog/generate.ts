@@ -3,7 +3,9 @@
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { CURRENT_RELEASE } from '../../src/releases/catalog.ts';
+import { Catalog, CURRENT_RELEASE, RELEASES } from '../../src/releases/catalog.ts';
+import { INERT_GATES } from '../../src/releases/feature-gates.ts';
+import { isAtLeast, type Minor, rowOf } from '../../src/releases/features.ts';
 import type { ReleaseFacts } from '../../src/releases/format.ts';
 import { INFERRED, inferRelease } from './inferred.ts';
 import { PackageCollector } from './packages.ts';
@@ -50,6 +52,12 @@ for (const packageName of Object.values(inference?.borrowed ?? {})) {
   const file = `packages/${packageName}.json`;
   copyFileSync(`catalog/${CURRENT_RELEASE}/${file}`, `catalog/${name}/${file}`);
 }
+
+const before = new Catalog(RELEASES.findLast((each) => !isAtLeast(each, name as Minor)) ?? RELEASES[0]).release
+  .features;
+for (const [gate, isOn] of Object.entries(release.features))
+  if (isOn !== (before[gate] ?? false) && !rowOf(gate) && !INERT_GATES.includes(gate))
+    console.log(`${gate} is now ${isOn ? 'on' : 'off'}, and has no row in the table of features`);
 
 if (name === CURRENT_RELEASE) {
   rmSync('catalog/types', { recursive: true, force: true });

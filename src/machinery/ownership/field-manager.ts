@@ -44,6 +44,8 @@ export interface FieldManagerOptions {
   apiVersion: string;
   kind: string;
   schema: StructSchema;
+  /** For a custom kind, whose schema leaves out the metadata of the resources that are embedded in it. */
+  objectMeta?: StructSchema;
   subresource?: string;
   /** Paths that writes here cannot change, and so never own: `[['status']]`, or `[['spec'], ['metadata', 'labels']]`. */
   ignored?: readonly (readonly string[])[];
@@ -89,7 +91,7 @@ export class FieldManager {
 
   constructor(private readonly options: FieldManagerOptions) {
     const { apiVersion, kind, schema } = options;
-    const shapes = new Shapes();
+    const shapes = new Shapes(options.objectMeta);
     this.shape = shapes.of(schema);
     this.versions = new Versions(apiVersion, this.shape, shapes, options.otherVersion);
     this.ignored = setOfPaths(options.ignored ?? []);

@@ -16,7 +16,7 @@ export class Tracked {
   private readonly options: FieldManagerOptions;
 
   constructor(apiVersion: string, kind: string, schema = new Catalog().kind(apiVersion, kind)) {
-    this.options = { apiVersion, kind, schema };
+    this.options = { apiVersion, kind, schema, objectMeta: new Catalog().struct('meta.v1.ObjectMeta') };
   }
 
   get entries(): ManagedFieldsEntry[] | undefined {

@@ -1,4 +1,3 @@
-import { Catalog } from '../../releases/catalog.ts';
 import type { Json } from '../json/value.ts';
 import type { Field, ListSchema, Schema, StructSchema } from '../schema/schema.ts';
 
@@ -81,7 +80,8 @@ export const shapeUnder = (map: MapShape, name: string): Shape =>
 
 export class Shapes {
   private readonly fieldsOfStruct = new Map<StructSchema, Fields>();
-  private objectMeta: StructSchema | undefined;
+
+  constructor(private readonly objectMeta: StructSchema | undefined) {}
 
   /** `open` says that an enclosing schema preserves unknown fields, which for ownership holds all the way down. */
   of(schema: Schema, field?: Field, open = false): Shape {
@@ -152,10 +152,7 @@ export class Shapes {
     const field = parent.fieldsByName.get(name);
     if (parent.embeddedResource) {
       if (name === 'apiVersion' || name === 'kind') return STRING;
-      if (name === 'metadata' && !field?.schema.definition) {
-        this.objectMeta ??= new Catalog().struct('meta.v1.ObjectMeta');
-        return this.of(this.objectMeta);
-      }
+      if (name === 'metadata' && !field?.schema.definition && this.objectMeta) return this.of(this.objectMeta);
     }
     return field && this.of(field.schema, field, open);
   }

@@ -3,7 +3,8 @@ import { roundUpResources } from '../../kinds/pod-resources.ts';
 import { deepCopy } from '../../machinery/json/value.ts';
 import { cidrWarnings } from '../../machinery/validation/ip.ts';
 import { ageColumn, nameColumn, textColumn, wide } from '../../registry/columns.ts';
-import { defineResource, type Features, type ResourceDefinition } from '../../registry/definition.ts';
+import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import type { Features } from '../../releases/features.ts';
 import { checkNode, checkNodeChange } from './node-validation.ts';
 
 const ROLE_PREFIX = 'node-role.kubernetes.io/';

@@ -9,7 +9,8 @@ import type {
 } from '#catalog/types/resource.v1.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from '../../machinery/validation/formats.ts';
-import type { Call, Features } from '../../registry/definition.ts';
+import type { Call } from '../../registry/definition.ts';
+import type { Features } from '../../releases/features.ts';
 import { Selectors } from './selectors.ts';
 import { checkAttributeName, checkConfiguration, checkList, checkNamedList } from './vocabulary.ts';
 

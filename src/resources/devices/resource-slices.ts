@@ -6,17 +6,18 @@ import { type Check, Verbatim } from '../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain } from '../../machinery/validation/formats.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
-import { defineResource, type Features, type ResourceDefinition } from '../../registry/definition.ts';
+import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import type { Catalog } from '../../releases/catalog.ts';
+import type { Feature, Features } from '../../releases/features.ts';
 import { checkNodeSelector } from '../pods/validation/node-selector.ts';
 import { checkAttributeName, checkDriverName, checkNamedList, checkPoolName, DEVICES_API } from './vocabulary.ts';
 
-const GATED_DEVICE_FIELDS: Readonly<Record<string, readonly (keyof Device)[]>> = {
-  DRADeviceTaints: ['taints'],
-  DRAPartitionableDevices: ['consumesCounters', 'nodeName', 'nodeSelector', 'allNodes'],
-  DRADeviceBindingConditions: ['bindsToNode', 'bindingConditions', 'bindingFailureConditions'],
-  DRAConsumableCapacity: ['allowMultipleAllocations'],
-};
+const GATED_DEVICE_FIELDS: ReadonlyMap<Feature, readonly (keyof Device)[]> = new Map([
+  ['DRADeviceTaints', ['taints']],
+  ['DRAPartitionableDevices', ['consumesCounters', 'nodeName', 'nodeSelector', 'allNodes']],
+  ['DRADeviceBindingConditions', ['bindsToNode', 'bindingConditions', 'bindingFailureConditions']],
+  ['DRAConsumableCapacity', ['allowMultipleAllocations']],
+]);
 
 const NODE_FIELDS = ['nodeName', 'nodeSelector', 'allNodes', 'perDeviceNodeSelection'] as const;
 
@@ -63,7 +64,7 @@ export const resourceSlices: ResourceDefinition = defineResource<ResourceSlice>(
 
 function dropGatedFields(spec: ResourceSliceSpec, old: ResourceSliceSpec | undefined, features: Features): void {
   const devices = spec.devices ?? [];
-  for (const [gate, fields] of Object.entries(GATED_DEVICE_FIELDS)) {
+  for (const [gate, fields] of GATED_DEVICE_FIELDS) {
     if (features.has(gate) || old?.devices?.some((device) => fields.some((field) => device[field] !== undefined)))
       continue;
     for (const device of devices) for (const field of fields) delete device[field];

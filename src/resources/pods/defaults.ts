@@ -14,7 +14,7 @@ import { containerStatusesOf, containersOf } from '../../kinds/pod-containers.ts
 import { isHugePages, isPodLevelResource } from '../../kinds/pod-resource-names.ts';
 import { type Bound, containerTotals, roundUpResources } from '../../kinds/pod-resources.ts';
 import { getOwn, isEmptyObject, setOwn } from '../../machinery/json/value.ts';
-import type { Features } from '../../registry/definition.ts';
+import type { Features } from '../../releases/features.ts';
 import { defaultClaimSpec } from '../storage/claim-spec.ts';
 import { defaultVolumeSource } from '../storage/volume-sources.ts';
 import { defaultPullPolicy } from './image-name.ts';

@@ -1,17 +1,18 @@
 // A field behind a closed gate is dropped, unless the old object already used it.
+
 import type { PodSpec, PodStatus } from '#catalog/types/core.v1.ts';
 import { containerStatusesOf, containersOf, isSidecar } from '../../kinds/pod-containers.ts';
-import type { Features } from '../../registry/definition.ts';
+import type { Feature, Features } from '../../releases/features.ts';
 import { podAffinityTerms } from './label-keys.ts';
 
 interface GatedField<Root> {
-  readonly gate: string;
+  readonly gate: Feature;
   isUsed(root: Root): boolean;
   drop(root: Root): void;
 }
 
 const gated = <Root, Holder>(
-  gate: string,
+  gate: Feature,
   holders: (root: Root) => readonly (Holder | undefined)[] | undefined,
   ...fields: (keyof Holder)[]
 ): GatedField<Root> => ({

@@ -2,7 +2,7 @@
 import type { Pod, PodAffinityTerm, PodSpec } from '#catalog/types/core.v1.ts';
 import type { LabelSelector } from '#catalog/types/meta.v1.ts';
 import { getOwn } from '../../machinery/json/value.ts';
-import type { Features } from '../../registry/definition.ts';
+import type { Features } from '../../releases/features.ts';
 
 export function podAffinityTerms({ affinity }: PodSpec): PodAffinityTerm[] {
   if (!affinity) return [];

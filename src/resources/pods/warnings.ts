@@ -5,7 +5,7 @@ import { CONTAINER_LISTS, containersOf } from '../../kinds/pod-containers.ts';
 import { hasFraction, type ResourceList } from '../../kinds/pod-resources.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
 import { ipWarnings } from '../../machinery/validation/ip.ts';
-import type { Features } from '../../registry/definition.ts';
+import type { Features } from '../../releases/features.ts';
 import { appArmorDeprecation } from './profiles.ts';
 import { warnAboutScheduling } from './scheduling-warnings.ts';
 import { MAX_COMPARED, warnAboutVolumes } from './volume-warnings.ts';

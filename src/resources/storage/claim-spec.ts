@@ -6,7 +6,7 @@ import { Quantity } from '../../machinery/quantity.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain } from '../../machinery/validation/formats.ts';
 import { checkLabelSelector, hasInvalidLabelValue } from '../../machinery/validation/labels.ts';
-import type { Features } from '../../registry/definition.ts';
+import type { Features } from '../../releases/features.ts';
 
 type Spec = PersistentVolumeClaimSpec;
 

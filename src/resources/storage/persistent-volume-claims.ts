@@ -6,6 +6,7 @@ import type { Check } from '../../machinery/validation/check.ts';
 import { qualifiedName } from '../../machinery/validation/formats.ts';
 import { ageColumn, nameColumn, textColumn, wide, withFeature } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import type { Feature } from '../../releases/features.ts';
 import { describeAccessModes } from './cells.ts';
 import { checkClaimChange } from './claim-changes.ts';
 import { checkClaimSpec, claimSpecWarnings, defaultClaimSpec, dropDisabledClaimFields } from './claim-spec.ts';
@@ -85,7 +86,7 @@ export const persistentVolumeClaims: ResourceDefinition = defineResource<Persist
     subresources: {
       status: {
         prepare({ status }, { status: old }, { env: { features } }) {
-          const dropUnless = (gate: string, ...fields: (keyof typeof status)[]): void => {
+          const dropUnless = (gate: Feature, ...fields: (keyof typeof status)[]): void => {
             for (const field of fields) if (!features.has(gate) && old[field] === undefined) status[field] = undefined;
           };
           dropUnless('VolumeAttributesClass', 'currentVolumeAttributesClassName', 'modifyVolumeStatus');

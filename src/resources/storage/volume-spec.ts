@@ -4,7 +4,7 @@ import type { PersistentVolume, PersistentVolumeSpec } from '#catalog/types/core
 import { Quantity } from '../../machinery/quantity.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dnsSubdomain } from '../../machinery/validation/formats.ts';
-import type { Features } from '../../registry/definition.ts';
+import type { Features } from '../../releases/features.ts';
 import { checkNodeSelector, hasInvalidNodeLabelValue } from '../pods/validation/node-selector.ts';
 import { checkAccessModes, checkPositiveQuantity, VOLUME_MODES } from './claim-spec.ts';
 import { checkVolumeSource } from './volume-sources.ts';

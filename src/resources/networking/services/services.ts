@@ -3,7 +3,8 @@ import { isExternallyAccessible, takesClusterIp } from '../../../kinds/service-t
 import { now } from '../../../machinery/time.ts';
 import { dns1035Label } from '../../../machinery/validation/formats.ts';
 import { nameLike } from '../../../machinery/validation/metadata.ts';
-import { defineResource, type Features, type ResourceDefinition, type Write } from '../../../registry/definition.ts';
+import { defineResource, type ResourceDefinition, type Write } from '../../../registry/definition.ts';
+import type { Features } from '../../../releases/features.ts';
 import { loadBalancerWarnings } from '../checks.ts';
 import { dropFieldsOfOldType, keepAllocatedValues, linkClusterIps } from './carry-over.ts';
 import { allocateClusterIps, releaseClusterIps } from './cluster-ips.ts';

@@ -10,7 +10,7 @@ import type { LabelSelector } from '#catalog/types/meta.v1.ts';
 import type { Check } from '../../../machinery/validation/check.ts';
 import { dnsLabel, qualifiedName } from '../../../machinery/validation/formats.ts';
 import { checkLabelSelector } from '../../../machinery/validation/labels.ts';
-import type { Features } from '../../../registry/definition.ts';
+import type { Features } from '../../../releases/features.ts';
 import { mergesSpreadKeys } from '../label-keys.ts';
 import type { Leniency, PodContext } from './context.ts';
 import { checkNodeSelector, checkNodeSelectorTerm } from './node-selector.ts';

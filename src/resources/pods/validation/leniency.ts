@@ -3,7 +3,7 @@ import { containersOf } from '../../../kinds/pod-containers.ts';
 import { Check } from '../../../machinery/validation/check.ts';
 import { strictEnvVarName } from '../../../machinery/validation/formats.ts';
 import { checkLabelSelector, hasInvalidLabelValue } from '../../../machinery/validation/labels.ts';
-import type { Features } from '../../../registry/definition.ts';
+import type { Features } from '../../../releases/features.ts';
 import { podAffinityTerms } from '../label-keys.ts';
 import { checkSpreadLabelKeys } from './affinity.ts';
 import type { Leniency } from './context.ts';

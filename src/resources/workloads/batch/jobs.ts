@@ -1,6 +1,7 @@
 import type { Job, JobSpec } from '#catalog/types/batch.v1.ts';
 import { ageColumn, humanDuration, nameColumn, textColumn, withFeature } from '../../../registry/columns.ts';
-import { defineResource, type Features, type ResourceDefinition } from '../../../registry/definition.ts';
+import { defineResource, type ResourceDefinition } from '../../../registry/definition.ts';
+import type { Features } from '../../../releases/features.ts';
 import { defaultPodTemplate } from '../../pods/template.ts';
 import { isNewGeneration, nameWarnings, prepareWorkload } from '../workload.ts';
 import { containerColumns, selectorColumn } from '../workload-columns.ts';
