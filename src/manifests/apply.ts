@@ -10,7 +10,7 @@ import { now } from '../machinery/time.ts';
 import { OwnContext } from '../registry/own-context.ts';
 import type { Resource } from '../registry/resource.ts';
 import { create } from '../registry/verbs/create.ts';
-import { update } from '../registry/verbs/update.ts';
+import { write } from '../registry/verbs/write.ts';
 import type { Core } from '../server/core.ts';
 import { settle } from '../server/settle.ts';
 import type { Manifest } from './manifest.ts';
@@ -65,8 +65,8 @@ async function applyOne(core: Core, manifest: Manifest, applied: Map<string, Man
     return void (await create(registry, request, (stepper) =>
       target.decodeInSteps(object, env.features, stepper.splitter()),
     ));
-  await update(registry, request, {
-    creates: true,
+  await write(registry, request, {
+    mode: 'createOrUpdate',
     *next(live, stepper) {
       const merged = target.fieldManager.apply(live && asJson(live), object, FIELD_MANAGER, true, now());
       return yield* target.decodeInSteps(merged, env.features, stepper.splitter(), undefined, true);

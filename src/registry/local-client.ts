@@ -15,7 +15,8 @@ import { create } from './verbs/create.ts';
 import { deleteOne } from './verbs/delete.ts';
 import { trackFields } from './verbs/incoming.ts';
 import type { Registry, WriteRequest } from './verbs/request.ts';
-import { replace, update } from './verbs/update.ts';
+import { replace } from './verbs/update.ts';
+import { write } from './verbs/write.ts';
 
 const admitAll: Admission = { mutate() {}, validate() {} };
 
@@ -44,8 +45,8 @@ export class LocalClient implements Client {
     const { target } = request;
     const registry = this.registry();
     try {
-      await update(registry, request, {
-        creates: false,
+      await write(registry, request, {
+        mode: 'update',
         *next(live, stepper) {
           const copy = deepCopy(live) as T;
           yield;
@@ -71,8 +72,8 @@ export class LocalClient implements Client {
     const { target } = request;
     const registry = this.registry();
     const applied = { apiVersion, kind: target.kind, metadata: { name }, status };
-    await update(registry, request, {
-      creates: false,
+    await write(registry, request, {
+      mode: 'update',
       *next(live, stepper) {
         const merged = yield* target.fieldManager.applyInSteps(
           live && asJson(live),

@@ -1,7 +1,8 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Context } from '../contracts/context.ts';
 import type { Amendment, Placing, Transaction, View } from '../contracts/views.ts';
 import { NotYet } from '../machinery/errors/not-yet.ts';
-import type { Eventually, KubeObject } from '../machinery/object.ts';
+import type { KubeObject } from '../machinery/object.ts';
 import type { Collection } from '../storage/collection.ts';
 import type { Change, Entry } from '../storage/entry.ts';
 import type { Mutation, Store } from '../storage/store.ts';
@@ -113,18 +114,17 @@ export class StoreTransaction implements Transaction {
 }
 
 /** Repeats `attempt` until it gives a result, or the request is cancelled. */
-export async function untilCommitted<R>(
-  context: Context,
-  attempt: (isFirst: boolean) => Eventually<R | undefined>,
-): Promise<R> {
-  for (let isFirst = true; ; isFirst = false) {
+export async function untilCommitted<R>(context: Context, attempt: () => Promise<R | undefined>): Promise<R> {
+  for (;;) {
     try {
-      const result = await attempt(isFirst);
+      const result = await attempt();
       if (result !== undefined) return result;
     } catch (error) {
       if (!(error instanceof NotYet)) throw error;
       await error.fetch(context.signal);
     }
+    // Those who waited for one key then start one after the other, and all but the first see at once that it is taken.
+    await setImmediate();
     context.throwIfCancelled();
   }
 }

@@ -45,7 +45,7 @@ export interface ChainParts {
   readonly tap: Tap | undefined;
 }
 
-/** The way of every request, in order. No step waits for a promise unless it has made one. */
+/** The way of every request, in order. */
 export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
   const { log, catalog, inFlight, metrics, entrance, authentication, audit, limiter, authorizer, router, tap } = parts;
   const dismissesStrangers = catalog.features.has('UnauthenticatedHTTP2DOSMitigation');
@@ -60,8 +60,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
       if (request.url.isMalformed) throw badRequest('the path has an invalid percent-encoding');
       if (badTimeout) throw badTimeout;
 
-      const user = authentication.authenticate(request.exchange, request);
-      request.user = user instanceof Promise ? await user : user;
+      request.user = await authentication.authenticate(request.exchange, request);
       isAuthenticated = true;
       if (request.user.name === anonymousUser.name) await dismiss(request.exchange);
       else parts.connections.vouchFor(request.exchange.socket);
@@ -87,8 +86,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
       }
       request.throwIfCancelled();
 
-      const deciding = authorizer.authorize(request.user, request.access, request);
-      const decision = deciding instanceof Promise ? await deciding : deciding;
+      const decision = await authorizer.authorize(request.user, request.access, request);
       request.audit?.decided(decision);
       enforce(decision, request.user, request.access);
       trace.reached('Authorized');
@@ -96,7 +94,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
       if (request.isLongRunning) metrics.opened(request);
       const answering = tap ? tap.route(request, router) : router.handle(request);
       if (request.isLongRunning) request.ticket?.release();
-      if (answering) await answering;
+      await answering;
     } catch (error) {
       if (error instanceof CredentialError) await dismiss(request.exchange);
       if (trace.isTimedOut) return;

@@ -13,16 +13,14 @@ import { checkDeleteOptions, deleteOptionsOf, listOptions } from '../options.ts'
 import { Presenter } from '../presenter.ts';
 import { sendList } from '../send-list.ts';
 import { sendValue } from '../serialize.ts';
-import { bodyRead, type Routed, writeRequestOf } from './handler.ts';
+import { type Routed, readBody, writeRequestOf } from './handler.ts';
 
 const KIND = 'DeleteOptions';
 
 /** From the body, or if there is none, from the query. */
 async function receiveOptions(routed: Routed): Promise<DeleteOptions> {
   const { request } = routed;
-  const bytes = await request.exchange.readBody();
-  const waiting = bodyRead(request, bytes);
-  if (waiting) await waiting;
+  const bytes = await readBody(request);
   const options = bytes.length === 0 ? deleteOptionsOf(request) : await decodeOptions(routed, bytes);
   // kube-apiserver records them under this version, whichever was sent.
   if (bytes.length > 0 && request.audit) {

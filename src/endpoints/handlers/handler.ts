@@ -19,12 +19,16 @@ export interface Routed {
 
 export type Handler = (routed: Routed) => Promise<void> | undefined;
 
-/** To be called once the body is here. Many large ones may arrive together, long after they were let in. */
-export function bodyRead(request: ApiRequest, bytes: Buffer): Promise<void> | undefined {
+export async function readBody(request: ApiRequest): Promise<Buffer> {
+  const bytes = await request.exchange.readBody();
   request.trace.reached('limitedReadBody succeeded');
-  if (bytes.length <= LARGE_BYTES) return undefined;
-  const since = performance.now();
-  return request.pace.nextTurn().then(() => request.trace.waited('Waited in flow control', since));
+  // Many large ones may arrive together, long after they were let in.
+  if (bytes.length > LARGE_BYTES) {
+    const since = performance.now();
+    await request.pace.nextTurn();
+    request.trace.waited('Waited in flow control', since);
+  }
+  return bytes;
 }
 
 export function writeRequestOf(

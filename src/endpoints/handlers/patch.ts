@@ -20,13 +20,13 @@ import type { Target } from '../../registry/target.ts';
 import { checkAgainstUrl, trackFields } from '../../registry/verbs/incoming.ts';
 import type { WriteRequest } from '../../registry/verbs/request.ts';
 import { Stepper } from '../../registry/verbs/stepper.ts';
-import { type Transform, update } from '../../registry/verbs/update.ts';
+import { type Transform, write } from '../../registry/verbs/write.ts';
 import { inTurns } from '../../turns/in-turns.ts';
 import { type Decoding, decodeJson, loadYaml, showJson, typeOf, typeProblem, yamlDuplicates } from '../body.ts';
 import { contentTypeOf, unsupportedMedia } from '../negotiate.ts';
 import { writeOptions } from '../options.ts';
 import { Presenter } from '../presenter.ts';
-import { bodyRead, decodingOf, type Routed, writeRequestOf } from './handler.ts';
+import { decodingOf, type Routed, readBody, writeRequestOf } from './handler.ts';
 
 const JSON_PATCH = 'application/json-patch+json';
 const MERGE = 'application/merge-patch+json';
@@ -45,28 +45,26 @@ export async function handlePatch(routed: Routed): Promise<void> {
   const { api, request, target } = routed;
   const type = patchTypeOf(routed);
   const presenter = new Presenter(api, target, request, 'object');
-  const bytes = await request.exchange.readBody();
-  const waiting = bodyRead(request, bytes);
-  if (waiting) await waiting;
+  const bytes = await readBody(request);
   const options = writeOptions(request, 'PatchOptions', type === APPLY);
-  const [write, decoding] = [writeRequestOf(routed, options, bytes), decodingOf(routed, options)];
-  const stepper = new Stepper(request, write.isLarge);
+  const [writing, decoding] = [writeRequestOf(routed, options, bytes), decodingOf(routed, options)];
+  const stepper = new Stepper(request, writing.isLarge);
   const applied = type === APPLY ? await parseApplied(bytes, decoding, stepper, request) : undefined;
   if (request.audit)
     await stepper.run(request.audit.received(() => (applied ? showJson(applied) : showPatch(type, bytes))));
   const transform = applied
-    ? applying(applied, write, decoding, options.force ?? false)
-    : patching(type, bytes, write, decoding);
-  const result = await update(api.registry, stepper.isLarge ? { ...write, isLarge: true } : write, transform);
+    ? applying(applied, writing, decoding, options.force ?? false)
+    : patching(type, bytes, writing, decoding);
+  const result = await write(api.registry, stepper.isLarge ? { ...writing, isLarge: true } : writing, transform);
   return presenter.sendWritten(result.created ? 201 : 200, result);
 }
 
 const notAMap = (value: Json): string =>
   `json: cannot unmarshal ${jsonTypeOf(value)} into Go value of type map[string]interface {}`;
 
-function patching(type: string, bytes: Buffer, write: WriteRequest, decoding: Decoding): Transform {
+function patching(type: string, bytes: Buffer, writing: WriteRequest, decoding: Decoding): Transform {
   const patch: Patch = { type, bytes };
-  return { creates: false, next: (live, stepper) => patchObject(live, patch, write, decoding, stepper) };
+  return { mode: 'update', next: (live, stepper) => patchObject(live, patch, writing, decoding, stepper) };
 }
 
 interface Patch {
@@ -79,11 +77,11 @@ interface Patch {
 function* patchObject(
   live: KubeObject | undefined,
   patch: Patch,
-  write: WriteRequest,
+  writing: WriteRequest,
   decoding: Decoding,
   stepper: Stepper,
 ): Steps<KubeObject> {
-  const [{ target }, { type }] = [write, patch];
+  const [{ target }, { type }] = [writing, patch];
   patch.parsed ??= yield* parsePatch(type, patch.bytes);
   const { value, duplicates } = patch.parsed;
   stepper.isLarge ||= type === JSON_PATCH && hasCopies(value);
@@ -107,8 +105,8 @@ function* patchObject(
     check.at('patch').invalid(shown, error.message);
     throw check.toError('', '', '');
   }
-  yield* trackFields(object, live, write, stepper);
-  checkAgainstUrl(object, write);
+  yield* trackFields(object, live, writing, stepper);
+  checkAgainstUrl(object, writing);
   return object;
 }
 
@@ -173,8 +171,7 @@ async function parseApplied(
   stepper: Stepper,
   context: Context,
 ): Promise<JsonObject> {
-  const asJsonText = stepper.run(decodeJsonSubset(bytes));
-  let parsed = asJsonText instanceof Promise ? await asJsonText : asJsonText;
+  let parsed = await stepper.run(decodeJsonSubset(bytes));
   if (!parsed) {
     parsed = await inTurns(context, parseYaml((await loadYaml())(bytes)));
     stepper.measure(parsed.value);
@@ -189,10 +186,10 @@ async function parseApplied(
   return value ?? {};
 }
 
-function applying(applied: JsonObject, write: WriteRequest, decoding: Decoding, force: boolean): Transform {
+function applying(applied: JsonObject, writing: WriteRequest, decoding: Decoding, force: boolean): Transform {
   return {
-    creates: write.target.subresource === '',
-    next: (live, stepper) => applyObject(live, applied, force, write, decoding, stepper),
+    mode: writing.target.subresource === '' ? 'createOrUpdate' : 'update',
+    next: (live, stepper) => applyObject(live, applied, force, writing, decoding, stepper),
   };
 }
 
@@ -200,11 +197,11 @@ function* applyObject(
   live: KubeObject | undefined,
   applied: JsonObject,
   force: boolean,
-  write: WriteRequest,
+  writing: WriteRequest,
   { features }: Decoding,
   stepper: Stepper,
 ): Steps<KubeObject> {
-  const { target, name, fieldManager } = write;
+  const { target, name, fieldManager } = writing;
   const merged = yield* target.fieldManager.applyInSteps(
     live && asJson(live),
     applied,
@@ -233,6 +230,6 @@ function* applyObject(
       name,
       `uid mismatch: the provided object specified uid ${uid}, and no existing object was found`,
     );
-  checkAgainstUrl(object, write);
+  checkAgainstUrl(object, writing);
   return object;
 }

@@ -5,12 +5,10 @@ import { Presenter } from '../presenter.ts';
 import { sendList } from '../send-list.ts';
 import type { Routed } from './handler.ts';
 
-export function handleGet({ api, request, target, namespace, name }: Routed): Promise<void> | undefined {
+export async function handleGet({ api, request, target, namespace, name }: Routed): Promise<void> {
   const presenter = new Presenter(api, target, request, 'object');
-  const entry = get(api.registry, target.resource, name, namespace, request.query.get('resourceVersion') ?? '');
-  return entry instanceof Promise
-    ? entry.then((found) => presenter.send(200, { entry: found }))
-    : presenter.send(200, { entry });
+  const entry = await get(api.registry, target.resource, name, namespace, request.query.get('resourceVersion') ?? '');
+  await presenter.send(200, { entry });
 }
 
 export async function handleList({ api, request, target, namespace }: Routed): Promise<void> {

@@ -11,7 +11,7 @@ import { inputMedia } from '../negotiate.ts';
 import { writeOptions } from '../options.ts';
 import { mediaOf, Presenter } from '../presenter.ts';
 import { sendValue } from '../serialize.ts';
-import { bodyRead, decodingOf, type Routed, writeRequestOf } from './handler.ts';
+import { decodingOf, type Routed, readBody, writeRequestOf } from './handler.ts';
 
 interface Received {
   readonly presenter: Presenter;
@@ -23,12 +23,9 @@ async function receive(routed: Routed, optionsKind: 'CreateOptions' | 'UpdateOpt
   const { api, request, target } = routed;
   const presenter = new Presenter(api, target, request, 'object');
   const media = inputMedia(request, mediaOf(target));
-  const bytes = await request.exchange.readBody();
-  const waiting = bodyRead(request, bytes);
-  if (waiting) await waiting;
+  const bytes = await readBody(request);
   const options = writeOptions(request, optionsKind);
-  const reading = readDocument(media, bytes, target.kind, !target.schema.declared, request);
-  const document = reading instanceof Promise ? await reading : reading;
+  const document = await readDocument(media, bytes, target.kind, !target.schema.declared, request);
   return {
     presenter,
     write: writeRequestOf(routed, options, bytes),

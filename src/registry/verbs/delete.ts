@@ -8,8 +8,8 @@ import type { Resource } from '../resource.ts';
 import { untilCommitted } from '../transaction.ts';
 import { planDeletion } from './deletion-plan.ts';
 import { type ListQuery, list, type Page } from './list.ts';
-import { Attempt, type Registry, type WriteRequest, type WriteResult } from './request.ts';
-import { type Replaced, save } from './save.ts';
+import { Attempt, type Registry, type Replaced, type WriteRequest, type WriteResult } from './request.ts';
+import { save } from './save.ts';
 
 /** Deletes of a collection whose commits overlap, and so share a sync. */
 const DELETES_AT_ONCE = 128;
@@ -79,17 +79,17 @@ export function deleteOne(registry: Registry, request: WriteRequest, onAdmitted?
     const entry = repository.collection.get(keyOf(request.name, request.namespace));
     if (!entry && marked) return { object: marked.object, removed: true };
     if (!entry) throw notFound(info, request.name);
-    if (repository.readsMayWait) await repository.prefetch([entry], request.context);
+    await repository.prefetch([entry], request.context);
     const attempt = new Attempt(registry, request);
     const { stepper } = attempt;
     stepper.isLarge ||= isLarge(entry);
     const read = (): Eventually<KubeObject> => stepper.run(repository.decodeInSteps(entry));
-    const old = { entry, object: stepper.isLarge ? await read() : repository.decode(entry) };
+    const old = { entry, object: await read() };
     const refusal = definition.deletion?.refusal?.(old.object);
     if (refusal) throw forbidden(info, request.name, refusal);
     checkPreconditions(resource, old.object, options);
 
-    const object = stepper.isLarge ? await read() : repository.decode(entry);
+    const object = await read();
     const plan = planDeletion(definition.deletion ?? {}, object, options);
     if (plan === 'leave') return { ...old, removed: false };
     if (!marked) {

@@ -2,7 +2,7 @@
 
 import { badRequest } from '../../machinery/errors/status-error.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
-import { asJson, type Eventually, type KubeObject } from '../../machinery/object.ts';
+import { asJson, type KubeObject } from '../../machinery/object.ts';
 import { managedFieldsProblem } from '../../machinery/ownership/field-manager.ts';
 import type { Steps } from '../../machinery/steps/steps.ts';
 import { now } from '../../machinery/time.ts';
@@ -70,25 +70,23 @@ export function* trackFields(
   );
 }
 
-/** Returns the object as admission has left it. */
-export function mutate(attempt: Attempt, object: KubeObject, live: KubeObject | undefined): Eventually<KubeObject> {
-  const { request, registry } = attempt;
+/** Mutating admission. Resolves to the object as that has left it. */
+export async function mutate(attempt: Attempt, object: KubeObject, live: KubeObject | undefined): Promise<KubeObject> {
+  const { request, registry, stepper } = attempt;
+  await stepper.pause();
   const tracked = object.metadata.managedFields;
   const admitted = attempt.forAdmission(live ? 'UPDATE' : 'CREATE', object, live);
-  const finish = (): KubeObject => {
-    const result = admitted.object ?? object;
-    if (result !== object) attempt.stepper.measure(asJson(result));
-    const problem =
-      result.metadata.managedFields === tracked ? undefined : managedFieldsProblem(result.metadata.managedFields);
-    if (problem) {
-      result.metadata.managedFields = tracked;
-      request.warn(
-        `.metadata.managedFields was in an invalid state after admission; this could be caused by an outdated mutating admission controller; please fix your requests: ${problem}`,
-      );
-    }
-    dropRepeatedOwners(result, request, ' after mutating admission happens');
-    return result;
-  };
-  const pending = registry.admission.mutate(admitted);
-  return pending ? pending.then(finish) : finish();
+  await registry.admission.mutate(admitted);
+  const result = admitted.object ?? object;
+  if (result !== object) stepper.measure(asJson(result));
+  const problem =
+    result.metadata.managedFields === tracked ? undefined : managedFieldsProblem(result.metadata.managedFields);
+  if (problem) {
+    result.metadata.managedFields = tracked;
+    request.warn(
+      `.metadata.managedFields was in an invalid state after admission; this could be caused by an outdated mutating admission controller; please fix your requests: ${problem}`,
+    );
+  }
+  dropRepeatedOwners(result, request, ' after mutating admission happens');
+  return result;
 }

@@ -48,8 +48,14 @@ export interface WriteResult {
 /** Gives a new, defaulted copy of a body. */
 export type Decode = (stepper: Stepper) => Steps<KubeObject>;
 
-/** Awaiting it lets other promises' work go first. */
-export const OTHERS: Promise<void> = Promise.resolve();
+/** A create never reads what is stored, and an update fails if nothing is. */
+export type WriteMode = 'create' | 'update' | 'createOrUpdate';
+
+/** What an update or a delete has read. */
+export interface Replaced {
+  readonly entry: Entry;
+  readonly object: KubeObject;
+}
 
 /** One try at a write. It is what hooks see as the Write. */
 export class Attempt implements Write {
@@ -68,12 +74,7 @@ export class Attempt implements Write {
   constructor(
     readonly registry: Registry,
     readonly request: WriteRequest,
-    /**
-     * Whether it awaits after each step, so that the writes that began with it take that step before any takes the next.
-     * The code of a step fits the processor's cache and that of a whole write does not, so this saves a quarter.
-     * Later attempts run straight through: of those that wait for one key, all but the first then see it taken at once.
-     */
-    readonly keepsInStep = false,
+    readonly mode: WriteMode = 'update',
   ) {
     this.env = registry.env;
     this.user = request.user;

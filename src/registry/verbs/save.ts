@@ -2,15 +2,9 @@ import { hasReason } from '../../machinery/errors/status-error.ts';
 import { asJson, asObject, type KubeObject } from '../../machinery/object.ts';
 import { withoutIdleTimestamps } from '../../machinery/ownership/timestamps.ts';
 import type { Steps } from '../../machinery/steps/steps.ts';
-import type { Entry } from '../../storage/entry.ts';
 import type { Encoded } from '../encoded.ts';
 import { keyOf } from '../repository.ts';
-import type { Attempt, WriteResult } from './request.ts';
-
-export interface Replaced {
-  readonly entry: Entry;
-  readonly object: KubeObject;
-}
+import type { Attempt, Replaced, WriteResult } from './request.ts';
 
 /** Commits `object` in place of `old`. Resolves to `undefined` if something has changed since it was read. */
 export async function save(
@@ -22,23 +16,21 @@ export async function save(
   const { collection } = repository;
   const { metadata } = object;
   const { stepper } = attempt;
-  if (stepper.isLarge) await stepper.pause();
+  await stepper.pause();
   // Admission and the kind's own rules may have left gaps, which upstream fills when it reads the object back.
   // A custom object then gets the defaults of the version that it is stored in, not those of this one.
   const isConverted = info.custom && info.storedAs !== info.apiVersion;
   if (!isConverted) definition.defaults?.(object, attempt.env.features);
   // In kube-apiserver such an object never equals the one that was read, so clients see each such apply as a change.
   const isUnpruned = repository.isUnpruned(object);
-  if (stepper.isLarge) await stepper.pause();
+  await stepper.pause();
   if (old && !isUnpruned)
     metadata.managedFields = asObject(withoutIdleTimestamps(asJson(old.object), asJson(object))).metadata.managedFields;
-  if (stepper.isLarge) await stepper.pause();
+  await stepper.pause();
   if (attempt.dryRun) return { object: await repository.readBack(object, attempt.context), created: !old };
 
-  const stored = repository.toStored(object, attempt.context);
-  const encoding = stepper.run(encode(attempt, stored instanceof Promise ? await stored : stored));
-  const encoded = encoding instanceof Promise ? await encoding : encoding;
-  if (stepper.isLarge) await stepper.pause();
+  const encoded = await stepper.run(encode(attempt, await repository.toStored(object, attempt.context)));
+  await stepper.pause();
   const key = keyOf(metadata.name ?? '', metadata.namespace);
   if (old && (isConverted || !isUnpruned) && encoded.isSameAs(old.entry)) {
     // Writing an object as it is moves it to the current storage version and encryption key.
