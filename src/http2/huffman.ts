@@ -1,5 +1,5 @@
 // The Huffman code of RFC 7541, appendix B. It is canonical, so the length of each symbol's code defines it.
-import { emptyWriter } from '../machinery/codec/byte-writer.ts';
+import { withWriter } from '../machinery/codec/byte-writer.ts';
 import { ConnectionError, ErrorCode } from './protocol.ts';
 
 const END_OF_STRING = 256;
@@ -72,8 +72,10 @@ function buildSteps(): Int32Array {
 const STEPS = buildSteps();
 
 /** Gives the bytes one to a character. */
-export function decodeHuffman(bytes: Uint8Array, start: number, end: number): string {
-  const text = emptyWriter().reserve(2 * (end - start) + 1);
+export const decodeHuffman = (bytes: Uint8Array, start: number, end: number): string =>
+  withWriter((out) => decodeInto(out.reserve(2 * (end - start) + 1), bytes, start, end));
+
+function decodeInto(text: Buffer, bytes: Uint8Array, start: number, end: number): string {
   let length = 0;
   let step = MAY_END;
   let seen = 0;

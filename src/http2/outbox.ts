@@ -1,5 +1,5 @@
 import type { Duplex } from 'node:stream';
-import { type ByteWriter, emptyWriter } from '../machinery/codec/byte-writer.ts';
+import { ByteWriter } from '../machinery/codec/byte-writer.ts';
 import { WriterPool } from '../machinery/codec/writer-pool.ts';
 import { encodeHeaders, NO_TABLE } from './header-encoder.ts';
 import type { Outgoing } from './outgoing.ts';
@@ -72,7 +72,7 @@ export class Outbox {
 
   /** The interim answer 100. */
   addContinue(id: number): void {
-    const block = emptyWriter();
+    const block = new ByteWriter();
     // It may be the connection's first block, and saying this again does no harm.
     block.byte(NO_TABLE);
     encodeHeaders(block, 100, {});

@@ -1,5 +1,5 @@
 import type { OutgoingHttpHeaders } from 'node:http';
-import { type ByteWriter, emptyWriter } from '../machinery/codec/byte-writer.ts';
+import { type ByteWriter, withWriter } from '../machinery/codec/byte-writer.ts';
 import { encodeHeaders, NO_TABLE } from './header-encoder.ts';
 import { Flag, FrameType, MAX_PAYLOAD_BYTES, writeFrameHead } from './protocol.ts';
 
@@ -48,15 +48,16 @@ export class Outgoing {
     const headers = this.headers ?? {};
     this.headers = undefined;
     if (this.status) headers.date ??= date;
-    const block = emptyWriter();
-    if (isFirstOfConnection) block.byte(NO_TABLE);
-    encodeHeaders(block, this.status, headers);
-    for (let at = 0; at < block.length; at += MAX_PAYLOAD_BYTES) {
-      const length = Math.min(block.length - at, MAX_PAYLOAD_BYTES);
-      const flags = at + length === block.length ? Flag.endHeaders : 0;
-      writeFrameHead(out, length, at === 0 ? FrameType.headers : FrameType.continuation, flags, this.id);
-      out.rawPart(block.bytes, at, length);
-    }
+    withWriter((block) => {
+      if (isFirstOfConnection) block.byte(NO_TABLE);
+      encodeHeaders(block, this.status, headers);
+      for (let at = 0; at < block.length; at += MAX_PAYLOAD_BYTES) {
+        const length = Math.min(block.length - at, MAX_PAYLOAD_BYTES);
+        const flags = at + length === block.length ? Flag.endHeaders : 0;
+        writeFrameHead(out, length, at === 0 ? FrameType.headers : FrameType.continuation, flags, this.id);
+        out.rawPart(block.bytes, at, length);
+      }
+    });
   }
 
   /** Returns how many bytes it has written. */

@@ -1,6 +1,5 @@
 import type { ManagedFieldsEntry } from '#catalog/types/meta.v1.ts';
-import { emptyWriter } from '../machinery/codec/byte-writer.ts';
-import { writeJson } from '../machinery/codec/encode-json.ts';
+import { encodeJson } from '../machinery/codec/encode-json.ts';
 import { jsonOfConstant, makeConstant } from '../machinery/json/constant.ts';
 import { deepEqual, isObject, type JsonObject } from '../machinery/json/value.ts';
 
@@ -20,11 +19,7 @@ export class RecentFieldSets {
     return entries.map((entry) => {
       const recent = this.byManager.get(entry.manager);
       if (!recent || !deepEqual(recent, entry.fieldsV1)) return entry;
-      if (!jsonOfConstant(recent)) {
-        const out = emptyWriter();
-        writeJson(out, undefined, recent, false);
-        makeConstant(recent, out.toOwnBuffer());
-      }
+      if (!jsonOfConstant(recent)) makeConstant(recent, new TextEncoder().encode(encodeJson(undefined, recent)));
       return { ...entry, fieldsV1: recent };
     });
   }

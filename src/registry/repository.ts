@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import type { Context } from '../contracts/context.ts';
 import type { View } from '../contracts/views.ts';
-import { ByteWriter, emptyWriter } from '../machinery/codec/byte-writer.ts';
+import { ByteWriter, withWriter } from '../machinery/codec/byte-writer.ts';
 import { writeJson, writeJsonInSteps } from '../machinery/codec/encode-json.ts';
 import { encodeAsFieldInSteps } from '../machinery/codec/encode-protobuf.ts';
 import { tooLarge } from '../machinery/errors/status-error.ts';
@@ -140,7 +140,7 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
 
   /** The JSON of `object` as it would be read back. */
   toJson(object: T): Buffer {
-    return finish(this.write(object, object.metadata, UNSPLIT)).toOwnBuffer();
+    return finish(this.write(object, object.metadata, UNSPLIT, (json) => json.toOwnBuffer()));
   }
 
   /** Throws a 413 if the object is too large to store. */
@@ -154,9 +154,13 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
     const { metadata } = object;
     if (metadata.managedFields) metadata.managedFields = this.fieldSets.share(metadata.managedFields);
     const marked = copyWith(metadata, { resourceVersion: REVISION_MARK, selfLink: undefined });
-    const json = yield* this.write(object, marked, splitter);
     const expiresAt = timeToLive ? Date.now() + timeToLive : 0;
-    const encoded = new Encoded(object, json, this.collection.store.revision, summary, expiresAt);
+    const encoded = yield* this.write(
+      object,
+      marked,
+      splitter,
+      (json) => new Encoded(object, json, this.collection.store.revision, summary, expiresAt),
+    );
     this.fieldSets.remember(metadata.managedFields ?? [], encoded.size);
     const limit = MAX_STORED_BYTES + (metadata.deletionTimestamp ? ROOM_FOR_DELETION : -ROOM_FOR_DELETION);
     if (encoded.size > limit && !(yield* this.fitsAsProtobuf(object, limit))) {
@@ -231,14 +235,18 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
     return entry.summary;
   }
 
-  /** The result may be the shared writer. */
-  protected *write(object: T, metadata: ObjectMeta, splitter: Splitter): Steps<ByteWriter> {
+  /** `take` copies the JSON out of its writer. */
+  protected *write<R>(object: T, metadata: ObjectMeta, splitter: Splitter, take: (json: ByteWriter) => R): Steps<R> {
     const value = this.withType(object, metadata);
-    const isLarge = splitter.isLarge(value);
-    const out = isLarge ? new ByteWriter() : emptyWriter();
-    if (isLarge) yield* writeJsonInSteps(out, this.schema, value, true, splitter);
-    else writeJson(out, this.schema, value, true);
-    return out;
+    if (splitter.isLarge(value)) {
+      const out = new ByteWriter();
+      yield* writeJsonInSteps(out, this.schema, value, true, splitter);
+      return take(out);
+    }
+    return withWriter((out) => {
+      writeJson(out, this.schema, value, true);
+      return take(out);
+    });
   }
 
   protected withType(object: T, metadata: ObjectMeta): JsonObject {

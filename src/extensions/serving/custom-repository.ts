@@ -63,7 +63,7 @@ export class CustomRepository extends Repository {
     const stored = yield* this.kind.refreshInSteps(parsed, splitter());
     if (this.kind.needsWebhook(stored, this.apiVersion)) throw new NotYet((signal) => this.fetch([entry], [], signal));
     const object = asObject(yield* this.kind.relabel(stored, this.apiVersion, splitter()));
-    return this.keep(entry, (yield* this.write(object, object.metadata, splitter())).toOwnBuffer());
+    return this.keep(entry, yield* this.write(object, object.metadata, splitter(), (json) => json.toOwnBuffer()));
   }
 
   override prefetch(entries: readonly Entry[], context: Context): Promise<void> | undefined {

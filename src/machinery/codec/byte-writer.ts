@@ -73,7 +73,7 @@ export class ByteWriter {
     }
   }
 
-  /** A copy that may be a slice of Node's pool, so it must not be kept. */
+  /** A copy that may be a slice of Node's pool. Keeping it would keep all of that. */
   toBuffer(): Buffer {
     return this.copyTo(Buffer.allocUnsafe(this.length));
   }
@@ -96,12 +96,15 @@ export class ByteWriter {
   }
 }
 
-/** Nothing in it outlasts a call, so servers can share it. A new one costs more than encoding a small object. */
-const scratch = new ByteWriter();
+/** Empty, so servers can share it. A new one costs more than encoding a small object. */
+let spare: ByteWriter | undefined;
 
-/** The shared writer, emptied. What was written must be taken out before anything calls this again. */
-export function emptyWriter(): ByteWriter {
-  if (scratch.bytes.length > KEPT_BYTES) scratch.bytes = Buffer.allocUnsafeSlow(FIRST_BYTES);
-  scratch.length = 0;
-  return scratch;
+/** Lends `use` an empty writer, out of which it must copy its result. */
+export function withWriter<T>(use: (out: ByteWriter) => T): T {
+  const out = spare ?? new ByteWriter();
+  spare = undefined;
+  const result = use(out);
+  out.length = 0;
+  if (out.bytes.length <= KEPT_BYTES) spare = out;
+  return result;
 }

@@ -7,7 +7,7 @@ import { holdsZeroTime, isEmptyValue, zeroValue } from '../schema/zero-value.ts'
 import { sortInSteps } from '../steps/sort.ts';
 import { Splitter } from '../steps/splitter.ts';
 import type { Steps } from '../steps/steps.ts';
-import { ByteWriter, emptyWriter, SHORT_TEXT } from './byte-writer.ts';
+import { ByteWriter, SHORT_TEXT, withWriter } from './byte-writer.ts';
 import { fieldValues } from './field-values.ts';
 
 const [QUOTE, BACKSLASH, COMMA, COLON] = [0x22, 0x5c, 0x2c, 0x3a];
@@ -98,9 +98,10 @@ export function* encodeJsonInSteps(
 }
 
 export function encodeJson(schema: Schema | undefined, value: Json, asStored = false): string {
-  const out = emptyWriter();
-  writeJson(out, schema, value, asStored);
-  return out.toString();
+  return withWriter((out) => {
+    writeJson(out, schema, value, asStored);
+    return out.toString();
+  });
 }
 
 const isLongText = (value: Json): boolean => typeof value === 'string' && value.length > TEXT_PER_STEP;

@@ -6,7 +6,7 @@ import { sortInSteps } from '../steps/sort.ts';
 import { Splitter } from '../steps/splitter.ts';
 import type { Steps } from '../steps/steps.ts';
 import { parseDuration, secondsOf } from '../time.ts';
-import { ByteWriter, emptyWriter } from './byte-writer.ts';
+import { ByteWriter, withWriter } from './byte-writer.ts';
 import { writeJson, writeJsonInSteps } from './encode-json.ts';
 import { beginEnvelope, ENVELOPE_END } from './envelope.ts';
 import { fieldValues } from './field-values.ts';
@@ -40,9 +40,10 @@ function writeField(
 
 /** As the field `number` of a message. The bytes can be kept. */
 export function encodeAsField(number: number, schema: StructSchema, object: JsonObject): Buffer {
-  const out = emptyWriter();
-  writeValue(out, number, schema, object);
-  return out.toOwnBuffer();
+  return withWriter((out) => {
+    writeValue(out, number, schema, object);
+    return out.toOwnBuffer();
+  });
 }
 
 export function* encodeAsFieldInSteps(
@@ -91,11 +92,12 @@ function* writeValueInSteps(out: ByteWriter, number: number, schema: Schema, val
 
 /** An object as it is sent. */
 export function encodeInEnvelope(apiVersion: string, kind: string, schema: StructSchema, object: JsonObject): Buffer {
-  const out = emptyWriter();
-  beginEnvelope(out, apiVersion, kind);
-  writeValue(out, 2, schema, object);
-  out.raw(ENVELOPE_END);
-  return out.toBuffer();
+  return withWriter((out) => {
+    beginEnvelope(out, apiVersion, kind);
+    writeValue(out, 2, schema, object);
+    out.raw(ENVELOPE_END);
+    return out.toBuffer();
+  });
 }
 
 function writeUnset(out: ByteWriter, number: number, schema: Schema): void {

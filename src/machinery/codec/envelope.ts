@@ -2,7 +2,7 @@
 import { BinaryReader } from '@bufbuild/protobuf/wire';
 import { messageOf } from '../errors/status-error.ts';
 import { DecodeError } from '../json/exact-parser.ts';
-import { type ByteWriter, emptyWriter } from './byte-writer.ts';
+import { type ByteWriter, withWriter } from './byte-writer.ts';
 import { beginField, DELIMITED, writeTag, writeText } from './wire.ts';
 
 const MAGIC = Buffer.from('k8s\0');
@@ -27,24 +27,29 @@ export function beginEnvelope(out: ByteWriter, apiVersion: string, kind: string)
 
 /** `field` is the object's message as field 2. */
 export function inEnvelope(apiVersion: string, kind: string, field: Uint8Array): Buffer {
-  const out = emptyWriter();
-  beginEnvelope(out, apiVersion, kind);
-  out.raw(field);
-  out.raw(ENVELOPE_END);
-  return out.toBuffer();
+  return withWriter((out) => {
+    beginEnvelope(out, apiVersion, kind);
+    out.raw(field);
+    out.raw(ENVELOPE_END);
+    return out.toBuffer();
+  });
 }
 
-/** The tag and length that go before a message of `length` bytes, after what `out` already has. */
-export function fieldStart(number: number, length: number, out = emptyWriter()): Buffer {
+function startField(out: ByteWriter, number: number, length: number): Buffer {
   writeTag(out, number, DELIMITED);
   out.varint(length);
   return out.toBuffer();
 }
 
+/** The tag and length that go before a message of `length` bytes. */
+export const fieldStart = (number: number, length: number): Buffer =>
+  withWriter((out) => startField(out, number, length));
+
 export function envelopeStart(apiVersion: string, kind: string, messageLength: number): Buffer {
-  const out = emptyWriter();
-  beginEnvelope(out, apiVersion, kind);
-  return fieldStart(2, messageLength, out);
+  return withWriter((out) => {
+    beginEnvelope(out, apiVersion, kind);
+    return startField(out, 2, messageLength);
+  });
 }
 
 /** Where the first two fields of a message begin and end. Here they are both bytes. */

@@ -1,5 +1,5 @@
 import { BinaryReader, WireType } from '@bufbuild/protobuf/wire';
-import { type ByteWriter, emptyWriter } from '../../machinery/codec/byte-writer.ts';
+import { type ByteWriter, withWriter } from '../../machinery/codec/byte-writer.ts';
 import { beginField, writeInteger, writeText } from '../../machinery/codec/wire.ts';
 
 const NOTHING = Buffer.alloc(0);
@@ -27,9 +27,10 @@ function writeFields(out: ByteWriter, fields: Fields): void {
 }
 
 export function encodeMessage(fields: Fields): Buffer {
-  const out = emptyWriter();
-  writeFields(out, fields);
-  return out.toBuffer();
+  return withWriter((out) => {
+    writeFields(out, fields);
+    return out.toBuffer();
+  });
 }
 
 /** A protobuf message, read one level deep. Its bytes are slices of those that it was given. */
