@@ -118,7 +118,7 @@ export class Trail {
     if (!isLongRunning) for (const [key, value] of latencyAnnotations(trace)) this.annotate(key, value);
     exchange.onClose(() => {
       this.event.responseStatus ??= { metadata: {}, status: 'Success', message: 'Connection closed early', code: 200 };
-      this.emit('ResponseComplete');
+      void this.emit('ResponseComplete');
     });
   }
 
@@ -173,7 +173,7 @@ export class Trail {
 
   private answered(code: number): void {
     this.event.responseStatus = { metadata: {}, ...this.status, code };
-    if (!this.user || this.request.isLongRunning) this.emit('ResponseStarted');
+    if (!this.user || this.request.isLongRunning) void this.emit('ResponseStarted');
   }
 
   private emit(stage: Stage): Promise<boolean>[] {

@@ -103,7 +103,7 @@ async function repairIpAddresses(env: Environment, context: ControllerContext): 
   const unfollow = addresses.follow((current, previous) => {
     const parent = previous?.spec.parentRef;
     if (current || parent?.resource !== 'services') return;
-    if (services.has(parent.name ?? '', parent.namespace)) tryTo('restore an IPAddress', context, restore(parent));
+    if (services.has(parent.name ?? '', parent.namespace)) void tryTo('restore an IPAddress', context, restore(parent));
   });
   context.signal.addEventListener('abort', unfollow);
 

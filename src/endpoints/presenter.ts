@@ -134,7 +134,7 @@ export class Presenter {
   send(status: number, source: Source): Promise<void> | undefined {
     const { request, output, target } = this;
     const fetching = source.entry && target.resource.repository.prefetch([source.entry], request);
-    if (fetching) return fetching.then(() => this.send(status, source));
+    if (fetching !== undefined) return fetching.then(() => this.send(status, source));
     request.trace.reached(request.access.verb === 'get' ? 'About to write a response' : 'Object stored in database');
     if (source.entry ? isLarge(source.entry) : hasManyValues(source.object as KubeObject))
       return this.sendLarge(status, source);

@@ -91,13 +91,13 @@ export class WatchStream implements Watcher {
 
   private readonly flushIfThereIsTime = (): void => {
     if (this.parts.pace.hasTime()) this.flush();
-    else this.parts.pace.nextTurn().then(this.flush);
+    else void this.parts.pace.nextTurn().then(this.flush);
   };
 
   private flushInTurn(): void {
     if (this.isBusy) return;
     this.isBusy = true;
-    this.parts.pace.nextTurn().then(this.flush);
+    void this.parts.pace.nextTurn().then(this.flush);
   }
 
   private readonly flush = (): void => {
@@ -175,6 +175,6 @@ export class WatchStream implements Watcher {
 
   private waitFor(ready: Promise<unknown>): void {
     this.isBusy = true;
-    ready.catch((error: unknown) => this.fail(error)).then(this.flushIfThereIsTime);
+    void ready.catch((error: unknown) => this.fail(error)).then(this.flushIfThereIsTime);
   }
 }

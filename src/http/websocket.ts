@@ -59,7 +59,7 @@ function streamOf(socket: WebSocket, { isOneWay, messagesOf = (written) => [writ
       // The client's farewell may be behind messages that nobody reads any more.
       socket.off('message', receive).resume();
       socket.close(NORMAL_CLOSURE);
-      closed.then(() => done());
+      void closed.then(() => done());
     },
     destroy(error, done) {
       socket.terminate();

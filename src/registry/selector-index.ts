@@ -49,7 +49,8 @@ export class SelectorIndex {
     const { collection } = this.repository;
     const pin = selection.valuePin;
     const index = pin && this.byAttribute.get(pin.attribute);
-    if (!index || index.building || revision !== collection.store.revision) collection.scan(range, revision, visit);
+    if (!index || index.building !== undefined || revision !== collection.store.revision)
+      collection.scan(range, revision, visit);
     else index.byValue.get(pin.value)?.scan(range.from, range.to, (entry) => visit(entry, selection.hasOneSelector));
   }
 

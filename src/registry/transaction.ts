@@ -48,7 +48,7 @@ export class StoreTransaction implements Transaction {
 
   awaitWrite(view: View<KubeObject>, name: string, namespace?: string): void {
     const pending = this.store.pending((view as Repository).collection, keyOf(name, namespace));
-    if (pending) throw new NotYet(() => pending);
+    if (pending !== undefined) throw new NotYet(() => pending);
   }
 
   put<T extends KubeObject>(view: View<T>, object: T, placing: Placing = {}): void {

@@ -15,7 +15,7 @@ function stampOf(path: string): string {
 
 /** Keeps what was made from files up to date with them. */
 export class Reloader {
-  private readonly checks: (() => void)[] = [];
+  private readonly checks: (() => Promise<void>)[] = [];
 
   constructor(
     private readonly log: Logger,
@@ -23,7 +23,7 @@ export class Reloader {
     intervalMs = 5000,
   ) {
     const timer = setInterval(() => {
-      for (const check of this.checks) check();
+      for (const check of this.checks) void check();
     }, intervalMs).unref();
     signal.addEventListener('abort', () => clearInterval(timer));
   }

@@ -60,7 +60,7 @@ export class Router {
     if (remote) return proxy(api, request, remote);
     if (!isResource) return this.handlePath(request);
     const catchingUp = catchUp(api.registry.store, request, resources.find(apiVersion, resource));
-    return catchingUp
+    return catchingUp !== undefined
       ? catchingUp.then(() => this.handleResource(request, apiVersion))
       : this.handleResource(request, apiVersion);
   }

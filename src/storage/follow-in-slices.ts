@@ -31,7 +31,7 @@ export function followInSlices(
   }
 
   async function catchUp(): Promise<void> {
-    if (after) await after;
+    if (after !== undefined) await after;
     while (next !== undefined) {
       const from: string = next;
       next = undefined;

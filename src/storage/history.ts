@@ -45,9 +45,9 @@ export class History {
   /** Throws unless every change after `revision` is known, or can be found out. */
   require(revision: number): Promise<void> | undefined {
     const vouching = this.archive?.vouchFor?.(revision);
-    if (vouching) return vouching.then(() => this.check(revision));
+    if (vouching !== undefined) return vouching.then(() => this.check(revision));
     const recalling = revision < this.log.floor ? this.archive?.recall?.(revision) : undefined;
-    if (recalling) return recalling.then(() => this.check(revision));
+    if (recalling !== undefined) return recalling.then(() => this.check(revision));
     this.check(revision);
     return undefined;
   }

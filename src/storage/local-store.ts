@@ -111,7 +111,7 @@ export class LocalStore implements Store {
     if (this.closed) throw unavailable('the server is shutting down');
     for (const { collection, key, expected, recreates } of mutations) {
       const pending = this.pending(collection, key);
-      if (pending) return pending.then(() => undefined);
+      if (pending !== undefined) return pending.then(() => undefined);
       if (collection.get(key) !== expected && !recreates) return undefined;
     }
     const writes = this.prepare(mutations);

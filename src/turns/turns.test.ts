@@ -27,7 +27,7 @@ function fakeThread() {
   /** Queues `count` slices of `cost` milliseconds. */
   function work(share, flow, count, cost, isShort = false) {
     for (let index = 0; index < count; index++)
-      turns.wait({ share, flow }, isShort).then(() => {
+      void turns.wait({ share, flow }, isShort).then(() => {
         clock.now += cost;
         done.push(flow);
       });
@@ -62,7 +62,7 @@ test('work that is left for after the turn counts against its budget', async () 
   const level = share(1);
   let slices = 0;
   for (let index = 0; index < 10; index++)
-    turns.wait({ share: level, flow: 'a' }).then(() => {
+    void turns.wait({ share: level, flow: 'a' }).then(() => {
       slices++;
       turns.spend(TURN_BUDGET_MS / 2);
     });

@@ -44,8 +44,7 @@ export async function handleWatch({ api, request, target, namespace, name }: Rou
       : undefined;
     if (initial) start = Number(initial.metadata.resourceVersion);
     if (initial && resource.repository.readsMayWait) await resource.repository.prefetch(initial.entries, request);
-    const recalling = resumes && collection.history.require(asked);
-    if (recalling) await recalling;
+    if (resumes) await collection.history.require(asked);
     if (sink.destroyed) return;
     const queue = new WatchQueue(collection, options.selection.range, start);
     api.watchQuota.admitResumed(request, options.selection, queue);

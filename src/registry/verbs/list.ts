@@ -64,8 +64,7 @@ export async function list(registry: Registry, resource: Resource, query: ListQu
   const isExact = resourceVersionMatch === 'Exact' || (resourceVersionMatch === '' && limit > 0);
   const wanted = position?.revision ?? asked;
   if (wanted > store.revision) await reachRevision(store, wanted);
-  const preparing = resource.index.prepare(selection);
-  if (preparing) await preparing;
+  await resource.index.prepare(selection);
   const revision = wanted > 0 && (position || isExact) ? wanted : store.revision;
   const prefix = rangeOf(selection.namespace).from;
   const resumed = position && prefix + position.start;
@@ -74,9 +73,9 @@ export async function list(registry: Registry, resource: Resource, query: ListQu
 
   const picker = new Picker(resource, selection, limit, context);
   try {
-    const picking =
-      revision >= collection.window.floor ? picker.fromMemory(range, revision) : picker.fromHistory(range, revision);
-    if (picking) await picking;
+    await (revision >= collection.window.floor
+      ? picker.fromMemory(range, revision)
+      : picker.fromHistory(range, revision));
   } catch (error) {
     if (!(error instanceof Compacted)) throw error;
     throw position

@@ -63,7 +63,7 @@ async function read({ registry, request, mode, stepper, context }: Attempt): Pro
   const key = keyOf(request.name, request.namespace);
   // Whatever is worked out from an entry that is about to be replaced would be thrown away.
   const pending = registry.store.pending(collection, key);
-  if (pending) throw new NotYet(() => pending);
+  if (pending !== undefined) throw new NotYet(() => pending);
 
   const entry = collection.get(key);
   if (!entry && mode === 'update') throw notFound(info, request.name);

@@ -61,7 +61,8 @@ export class EtcdArchive implements Archive {
   /** One watch serves all who ask meanwhile, for any collection. If etcd fails, so do they, but not the next. */
   recall(revision: number): Promise<void> | undefined {
     if (revision < this.earliest || revision >= this.parts.memory().floor) return undefined;
-    if (this.recalling) return this.recalling.then((wasAnswered) => (wasAnswered ? this.recall(revision) : undefined));
+    if (this.recalling !== undefined)
+      return this.recalling.then((wasAnswered) => (wasAnswered ? this.recall(revision) : undefined));
     this.recalling = this.keepTrying(revision).finally(() => {
       this.recalling = undefined;
     });

@@ -99,7 +99,7 @@ export class EtcdStore implements Store {
   async commit(mutations: readonly Mutation[], deadline: number): Promise<Change[] | undefined> {
     for (const { collection, key, expected } of mutations) {
       const pending = this.pending(collection, key);
-      if (pending) return pending.then(() => undefined);
+      if (pending !== undefined) return pending.then(() => undefined);
       if (collection.get(key) !== expected) return undefined;
     }
     const writes = mutations.filter(({ action }) => action !== 'keep');

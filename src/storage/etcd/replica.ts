@@ -41,7 +41,7 @@ export class MemoryReplica implements Replica {
         const entry = this.values.entry(collection, key, revision, value);
         state.set(collection, (state.get(collection) ?? new Map()).set(key, entry));
         const fetchingKey = this.values.prepare(collection, value);
-        if (fetchingKey) await fetchingKey;
+        if (fetchingKey !== undefined) await fetchingKey;
       }
     }
     this.archive.noteLoad(loadedAt);
