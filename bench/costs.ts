@@ -1,136 +1,91 @@
 // The processor time of each kind of request, with the server's etcd counted in. The load generator limits the rate.
-import assert from 'node:assert/strict';
+// The servers run side by side and take turns, so that a machine's slow minutes fall on all of them alike.
+import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Client, inLanes, makeAccount, PROTOBUF } from './client.ts';
-import { deployment, leaseSpec, pod, split, splitDefinition } from './objects.ts';
-import { type Choice, compare, keelson, reference, Subject } from './subject.ts';
+import { type Client, makeAccount } from './client.ts';
+import { type Choice, keelson, reference, Subject } from './subject.ts';
+import { allJobs, type Job, PARTS } from './workloads.ts';
 
-const LANES = 64;
-const PODS = '/api/v1/namespaces/bench/pods';
-const MAPS = '/api/v1/namespaces/bench/configmaps';
-const LEASES = '/apis/coordination.k8s.io/v1/namespaces/bench/leases';
+export interface CostOptions {
+  readonly onEtcd: boolean;
+  readonly scale: number;
+  readonly rounds: number;
+  /** Commands of other builds of keelson, to compare with in place of kube-apiserver. */
+  readonly against: readonly string[];
+}
 
 type Figures = Record<string, number>;
 
-interface Run {
-  /** They take turns. */
-  client(): Client;
-  newClient(): Client;
-  /** Records the cost of `work`, for each of `count`. */
-  measure(name: string, count: number, work: () => Promise<unknown>): Promise<void>;
+interface Entrant {
+  readonly subject: Subject;
+  readonly jobs: AsyncGenerator<Job, void>;
+  readonly figures: Figures;
 }
 
-async function pods({ client, measure }: Run, scale: number): Promise<void> {
-  const count = 5000 * scale;
-  await measure('create a pod', count, () => inLanes(count, LANES, (index) => client().must('POST', PODS, pod(index))));
-  const gets = (): Promise<void> =>
-    inLanes(10_000, LANES, (index) => client().must('GET', `${PODS}/shop-${index % count}`));
-  await gets();
-  await measure('get a pod', 10_000, gets);
-  for (const [name, accept] of Object.entries({ JSON: 'application/json', protobuf: PROTOBUF })) {
-    const list = async (): Promise<void> =>
-      assert((await client().must('GET', PODS, undefined, { accept })).includes(`shop-${count - 1}`));
-    await measure(`list in ${name}, for each pod`, 10 * count, () => inLanes(10, 2, list));
-  }
-  await measure('list by label, for each pod found', 3 * count, () =>
-    inLanes(300, 8, async (index) => {
-      const { items } = JSON.parse(String(await client().must('GET', `${PODS}?labelSelector=cell=c${index % 100}`)));
-      assert.equal(items.length, count / 100);
-    }),
-  );
+async function enter(subject: Subject, scale: number): Promise<Entrant> {
+  const admin = subject.connect();
+  await admin.must('POST', '/api/v1/namespaces', { metadata: { name: 'bench' } });
+  const token = await makeAccount(admin, 'bench', 'default');
+  await sleep(1000);
+  const figures: Figures = { 'start, ms': subject.readyMs, 'idle memory, MB': subject.megabytes('VmRSS') };
+  const clients = Array.from({ length: 4 }, () => subject.connect(token));
+  let turn = 0;
+  const client = (): Client => clients[turn++ % clients.length] as Client;
+  return { subject, figures, jobs: allJobs({ client, newClient: () => subject.connect(token), scale }) };
 }
 
-async function leases({ client, measure }: Run): Promise<void> {
-  const headers = { accept: PROTOBUF, 'content-type': PROTOBUF };
-  const held: Buffer[] = [];
-  for (let lane = 0; lane < LANES; lane++)
-    held.push(
-      await client().must(
-        'POST',
-        LEASES,
-        { metadata: { name: `l${lane}` }, spec: leaseSpec('term-000000') },
-        { accept: PROTOBUF },
-      ),
-    );
-  let term = 0;
-  const renewals = (): Promise<void> =>
-    inLanes(10_000, LANES, async (_, lane) => {
-      const bytes = held[lane] as Buffer;
-      bytes.write(String(++term).padStart(6, '0'), bytes.lastIndexOf('term-') + 'term-'.length);
-      held[lane] = await client().must('PUT', `${LEASES}/l${lane}`, bytes, headers);
-    });
-  await renewals();
-  await measure('renew a lease in protobuf', 10_000, renewals);
-}
-
-async function applies({ client, measure }: Run): Promise<void> {
-  const apply = (version: number, lane: number): Promise<Buffer> =>
-    client().must(
-      'PATCH',
-      `/apis/apps/v1/namespaces/bench/deployments/d${lane}?fieldManager=bench`,
-      deployment(`d${lane}`, version),
-    );
-  await inLanes(LANES, LANES, (_, lane) => apply(-1, lane));
-  await measure('apply a Deployment', 1500, () => inLanes(1500, LANES, apply));
-}
-
-async function custom({ client, measure }: Run): Promise<void> {
-  await client().must('POST', '/apis/apiextensions.k8s.io/v1/customresourcedefinitions', splitDefinition);
-  // kube-apiserver slows down creates during a definition's first five seconds.
-  await sleep(5500);
-  const create = (index: number): Promise<Buffer> =>
-    client().must('POST', '/apis/example.com/v1/namespaces/bench/splits', split(index));
-  await measure('create a custom object with rules', 3000, () => inLanes(3000, LANES, create));
-}
-
-async function watches({ client, newClient, measure }: Run): Promise<void> {
-  const [watchers, writes] = [500, 400];
-  const { resourceVersion } = JSON.parse(String(await client().must('GET', MAPS))).metadata;
-  const connections = Array.from({ length: 10 }, newClient);
-  const streams = Array.from({ length: watchers }, (_, index) =>
-    (connections[index % 10] as Client)
-      .open('GET', `${MAPS}?watch=1&resourceVersion=${resourceVersion}`)
-      .on('error', () => {}),
-  );
-  await Promise.all(streams.map((stream) => new Promise((resolve) => stream.once('response', resolve))));
-  const delivered = streams.map(async (stream) => {
-    let lines = 0;
-    for await (const chunk of stream) {
-      for (let at = chunk.indexOf(10); at >= 0; at = chunk.indexOf(10, at + 1)) lines++;
-      if (lines === writes) return;
+async function measure(entrants: readonly Entrant[]): Promise<Figures[]> {
+  for (;;) {
+    const jobs: Job[] = [];
+    for (const entrant of entrants) {
+      const next = await entrant.jobs.next();
+      if (!next.done) jobs.push(next.value);
     }
-    throw new Error(`a watch ended after ${lines} events`);
-  });
-  const write = (index: number): Promise<Buffer> =>
-    client().must('POST', MAPS, { metadata: { name: `m${index}` }, data: { text: 'x'.repeat(500) } });
-  await measure('send an event to a watcher', watchers * writes, () =>
-    Promise.all([inLanes(writes, 8, write), ...delivered]),
-  );
+    if (jobs.length === 0) break;
+    const before = entrants.map(({ subject }) => subject.cpuMs());
+    for (let part = 0; part < PARTS; part++) for (const job of jobs) await job.run(part);
+    for (const [index, { subject, figures }] of entrants.entries()) {
+      const { name, count } = jobs[index] as Job;
+      figures[`${name}, µs`] = ((subject.cpuMs() - (before[index] as number)) * 1000) / count;
+    }
+  }
+  return entrants.map(({ subject, figures }) => ({ ...figures, 'peak memory, MB': subject.megabytes('VmHWM') }));
 }
 
-const figuresOf = (choice: Choice, scale: number): Promise<Figures> =>
-  Subject.run(choice, async (subject) => {
-    const admin = subject.connect();
-    await admin.must('POST', '/api/v1/namespaces', { metadata: { name: 'bench' } });
-    const token = await makeAccount(admin, 'bench', 'default');
-    await sleep(1000);
-    const figures: Figures = { 'start, ms': subject.readyMs, 'idle memory, MB': subject.megabytes('VmRSS') };
-    const clients = Array.from({ length: 4 }, () => subject.connect(token));
-    let turn = 0;
-    const run: Run = {
-      client: () => clients[turn++ % clients.length] as Client,
-      newClient: () => subject.connect(token),
-      async measure(name, count, work) {
-        const before = subject.cpuMs();
-        await work();
-        figures[`${name}, µs`] = ((subject.cpuMs() - before) * 1000) / count;
-      },
-    };
-    for (const workload of [pods, leases, applies, custom, watches]) await workload(run, scale);
-    return { ...figures, 'peak memory, MB': subject.megabytes('VmHWM') };
-  });
+/** The figures of each choice, from new servers. */
+function round([choice, ...others]: readonly Choice[], scale: number, entered: Entrant[] = []): Promise<Figures[]> {
+  if (!choice) return measure(entered);
+  return Subject.run(choice, async (subject) => round(others, scale, [...entered, await enter(subject, scale)]));
+}
 
-export async function costs(onEtcd: boolean, scale: number): Promise<void> {
-  const other = reference();
-  compare(await figuresOf(keelson(onEtcd), scale), other && (await figuresOf(other, scale)));
+const short = (value = Number.NaN): number => Number(value.toPrecision(3));
+const sorted = (values: readonly number[]): number[] => values.toSorted((a, b) => a - b);
+const median = (values: readonly number[]): number =>
+  short(((sorted(values)[values.length >> 1] ?? 0) + (sorted(values)[(values.length - 1) >> 1] ?? 0)) / 2);
+
+function report(rounds: readonly Figures[][], other: string, index: number): void {
+  const rows = Object.keys(rounds[0]?.[0] ?? {}).map((name) => {
+    const of = (entrant: number): number[] => rounds.map((figures) => figures[entrant]?.[name] ?? Number.NaN);
+    const ratios = sorted(of(index).map((cost, at) => cost / (of(0)[at] as number)));
+    const compared = {
+      [other]: median(of(index)),
+      ratio: median(ratios),
+      least: short(ratios[0]),
+      greatest: short(ratios.at(-1)),
+    };
+    return [name, { keelson: median(of(0)), ...(index > 0 && compared) }];
+  });
+  console.table(Object.fromEntries(rows));
+}
+
+export async function costs({ onEtcd, scale, rounds, against }: CostOptions): Promise<void> {
+  const others = new Map<string, Choice>(against.map((command) => [command, { command: [resolve(command)], onEtcd }]));
+  const real = against.length === 0 && reference();
+  if (real) others.set('kube-apiserver', real);
+  const results: Figures[][] = [];
+  while (results.length < rounds) results.push(await round([keelson(onEtcd), ...others.values()], scale));
+  for (const [index, name] of [...others.keys()].entries()) report(results, name, index + 1);
+  if (others.size > 0) return;
+  report(results, '', 0);
+  console.log('With kube-apiserver and etcd on the PATH, this gives ratios too.');
 }

@@ -1,4 +1,4 @@
-// npm run bench [-- NAME...] [--etcd] [--scale N] [--only REGEXP]
+// npm run bench [-- NAME...] [--etcd] [--scale N] [--rounds N] [--against COMMAND]... [--only REGEXP]
 // Run it on an idle machine. docs/performance.md says what each measures.
 
 import { parseArgs } from 'node:util';
@@ -12,15 +12,18 @@ const { values, positionals } = parseArgs({
   options: {
     etcd: { type: 'boolean', default: false },
     scale: { type: 'string', default: '1' },
+    rounds: { type: 'string', default: '3' },
+    against: { type: 'string', multiple: true, default: [] },
     only: { type: 'string', default: '' },
   },
 });
-const scale = Number(values.scale);
-if (!Number.isInteger(scale) || scale < 1) throw new Error('--scale must be a whole number, 1 or more');
+const [scale, rounds] = [Number(values.scale), Number(values.rounds)];
+if (![scale, rounds].every((each) => Number.isInteger(each) && each >= 1))
+  throw new Error('--scale and --rounds take a whole number, 1 or more');
 
 const BENCHMARKS = new Map(
   Object.entries({
-    costs: () => costs(values.etcd, scale),
+    costs: () => costs({ onEtcd: values.etcd, scale, rounds, against: values.against }),
     lists,
     churn,
     ceiling,

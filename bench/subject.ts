@@ -2,7 +2,7 @@
 import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, openSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -10,7 +10,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { generatePki, type Pki } from '../src/server/local-cluster.ts';
 import { Client } from './client.ts';
 
-const CLOCK_TICK_MS = 10;
 const PATIENCE_MS = 120_000;
 
 export interface Choice {
@@ -29,6 +28,9 @@ export const isOnPath = (program: string): boolean => spawnSync(program, ['--ver
 /** Absent unless both it and etcd are on the PATH. */
 export const reference = (): Choice | undefined =>
   isOnPath('kube-apiserver') && isOnPath('etcd') ? { command: ['kube-apiserver'], onEtcd: true } : undefined;
+
+const threadMs = (pid: number | undefined, thread: number | string | undefined): number =>
+  Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8'), 10) / 1e6;
 
 async function freePort(): Promise<number> {
   const server = createServer().listen(0, '127.0.0.1');
@@ -91,25 +93,24 @@ export class Subject {
 
   /** Of the server and its etcd. `VmRSS` is what is resident now, and `VmHWM` the most that has been. */
   megabytes(field: 'VmRSS' | 'VmHWM'): number {
-    return this.sum('status', (text) => Number(text.match(`${field}:\\s+(\\d+)`)?.[1]) / 1024);
+    const read = (pid: number): number =>
+      Number(readFileSync(`/proc/${pid}/status`, 'utf8').match(`${field}:\\s+(\\d+)`)?.[1]);
+    return this.pids.reduce((sum, pid) => sum + read(pid) / 1024, 0);
   }
 
+  /** Of all their threads. `/proc/PID/stat` counts only in hundredths of a second. */
   cpuMs(): number {
-    return this.sum('stat', (text) => {
-      const [user, system] = text.slice(text.lastIndexOf(') ')).split(' ').slice(12, 14);
-      return (Number(user) + Number(system)) * CLOCK_TICK_MS;
-    });
+    const threads = this.pids.flatMap((pid) => readdirSync(`/proc/${pid}/task`).map((thread) => threadMs(pid, thread)));
+    return threads.reduce((sum, each) => sum + each, 0);
   }
 
   /** The processor time of the server's one thread of JavaScript. */
   threadMs(): number {
-    const pid = this.server?.pid;
-    return Number.parseInt(readFileSync(`/proc/${pid}/task/${pid}/schedstat`, 'utf8'), 10) / 1e6;
+    return threadMs(this.server?.pid, this.server?.pid);
   }
 
-  private sum(file: string, read: (text: string) => number): number {
-    const pids = [this.server, this.etcd].flatMap((child) => child?.pid ?? []);
-    return pids.reduce((sum, pid) => sum + read(readFileSync(`/proc/${pid}/${file}`, 'utf8')), 0);
+  private get pids(): number[] {
+    return [this.server, this.etcd].flatMap((child) => child?.pid ?? []);
   }
 
   private async prepare(): Promise<void> {
@@ -157,7 +158,7 @@ export class Subject {
   }
 
   private async until(child: ChildProcess, isReady: () => Promise<boolean>): Promise<void> {
-    for (const deadline = Date.now() + PATIENCE_MS; child.exitCode === null && Date.now() < deadline; await sleep(20))
+    for (const deadline = Date.now() + PATIENCE_MS; child.exitCode === null && Date.now() < deadline; await sleep(10))
       if (await isReady().catch(() => false)) return;
     throw new Error(
       `${child.spawnfile} did not start:\n${readFileSync(join(this.folder, 'log'), 'utf8').slice(-1000)}`,

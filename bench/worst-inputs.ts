@@ -1,9 +1,9 @@
 // Requests that are within every limit, and are made to be slow.
 import type { OutgoingHttpHeaders } from 'node:http2';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Catalog } from '../src/machinery/catalog/catalog.ts';
 import { encodeInEnvelope } from '../src/machinery/codec/encode-protobuf.ts';
 import { fieldStart } from '../src/machinery/codec/envelope.ts';
+import { Catalog } from '../src/releases/catalog.ts';
 import { type Client, PROTOBUF } from './client.ts';
 
 export interface Input {
