@@ -6,9 +6,9 @@ import net from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { Http2Connection } from '../src/http/http2/connection.ts';
-import { Stationery } from '../src/http2/outbox.ts';
-import { STATIC_TABLE } from '../src/http2/static-table.ts';
+import { Http2Connection } from '../src/net/http2/connection.ts';
+import { Stationery } from '../src/net/http2/outbox.ts';
+import { STATIC_TABLE } from '../src/net/http2/static-table.ts';
 import { seeded } from './support/property.ts';
 
 async function connect(handle, settings = {}) {

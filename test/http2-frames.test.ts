@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { ErrorCode, MAX_WINDOW, PREFACE, Setting, STREAM_WINDOW } from '../src/http2/protocol.ts';
+import { ErrorCode, MAX_WINDOW, PREFACE, Setting, STREAM_WINDOW } from '../src/net/http2/protocol.ts';
 import { block, connectByHand, frame, get, head, number, post, setting } from './support/frames.ts';
 import { seeded } from './support/property.ts';
 

@@ -3,7 +3,7 @@ import type { APIService } from '#catalog/types/apiregistration.v1.ts';
 import type { Destination, KeyPair } from '../contracts/destination.ts';
 import type { ServiceResolver } from '../contracts/service-resolver.ts';
 import type { User } from '../contracts/user.ts';
-import type { Answer, Outbound } from '../http/outbound.ts';
+import type { Answer, Outbound } from '../net/outbound.ts';
 
 const TIMEOUT_MS = 5000;
 const AGGREGATOR: User = { name: 'system:kube-aggregator', groups: ['system:masters'] };

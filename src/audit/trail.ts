@@ -1,6 +1,5 @@
 import type { Access, Decision } from '../contracts/authorizer.ts';
 import type { User } from '../contracts/user.ts';
-import { type Exchange, headerText, headerValues } from '../http/exchange.ts';
 import { encodeJsonInSteps } from '../machinery/codec/encode-json.ts';
 import { internalError } from '../machinery/errors/status-error.ts';
 import { formatIp, parseIp } from '../machinery/ip.ts';
@@ -10,6 +9,7 @@ import { isObject, type Json, type JsonObject } from '../machinery/json/value.ts
 import { asJson } from '../machinery/object.ts';
 import { finish, oneStep, type Steps } from '../machinery/steps/steps.ts';
 import { formatMicroTime } from '../machinery/time.ts';
+import { type Exchange, headerText, headerValues } from '../net/exchange.ts';
 import type { Trace } from '../observability/trace.ts';
 import { latencyAnnotations } from './latency.ts';
 import type { Rule, Stage } from './policy.ts';

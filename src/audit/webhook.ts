@@ -1,5 +1,5 @@
-import type { Outbound } from '../http/outbound.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
+import type { Outbound } from '../net/outbound.ts';
 import { withBackoff } from '../webhooks/retries.ts';
 import { type Endpoint, postTo, requireSuccess } from '../webhooks/review-client.ts';
 import type { Backend } from './queue.ts';

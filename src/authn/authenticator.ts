@@ -1,7 +1,7 @@
 import { CredentialError, type Remarks, type TokenAuthenticator } from '../contracts/tokens.ts';
 import { AUTHENTICATED, anonymousUser, type User } from '../contracts/user.ts';
-import type { Exchange } from '../http/exchange.ts';
 import type { Eventually } from '../machinery/object.ts';
+import type { Exchange } from '../net/exchange.ts';
 
 /** `undefined` if the request has no credential of its kind. Throws a CredentialError for one that is not valid. */
 export type Authenticator = (exchange: Exchange, remarks: Remarks) => Eventually<User | undefined>;

@@ -7,7 +7,7 @@ import { X509Error } from '../machinery/x509/der.ts';
 import type { Name } from '../machinery/x509/name.ts';
 import { Pool } from '../machinery/x509/pool.ts';
 import { verifyChain } from '../machinery/x509/verify.ts';
-import { peerCertificates } from '../tls/peer-certificates.ts';
+import { peerCertificates } from '../net/tls/peer-certificates.ts';
 
 export interface Peer {
   readonly subject: Name;

@@ -1,6 +1,6 @@
 import querystring from 'node:querystring';
 import { CredentialError } from '../contracts/tokens.ts';
-import { type Exchange, headerValues } from '../http/exchange.ts';
+import { type Exchange, headerValues } from '../net/exchange.ts';
 import { type Authenticator, withAuthenticated } from './authenticator.ts';
 import type { CertificateAuthority } from './certificate-authority.ts';
 

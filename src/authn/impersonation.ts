@@ -1,8 +1,8 @@
 import { type Access, accessTo } from '../contracts/authorizer.ts';
 import { anonymousUser, type User } from '../contracts/user.ts';
-import { type Exchange, headerValues } from '../http/exchange.ts';
 import { badRequest } from '../machinery/errors/status-error.ts';
 import { dnsLabel, dnsSubdomain } from '../machinery/validation/formats.ts';
+import { type Exchange, headerValues } from '../net/exchange.ts';
 import { withAuthenticated } from './authenticator.ts';
 import { extraFrom } from './front-proxy.ts';
 import { serviceAccountGroups } from './service-account-token.ts';

@@ -1,7 +1,7 @@
 import { CredentialError, type Remarks, type TokenAuthenticator } from '../contracts/tokens.ts';
 import type { User } from '../contracts/user.ts';
-import type { Exchange } from '../http/exchange.ts';
-import { isWebSocket } from '../http/websocket-request.ts';
+import type { Exchange } from '../net/exchange.ts';
+import { isWebSocket } from '../net/websocket-request.ts';
 import type { Authenticator } from './authenticator.ts';
 
 const HEADER = 'sec-websocket-protocol';

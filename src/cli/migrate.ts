@@ -22,7 +22,7 @@ export async function migrate(flags: FlagValues<typeof MIGRATE_FLAGS>, log: Logg
   if (!etcd) throw new StartError('--etcd-servers is required');
   const { migrateFromEtcd, migrateToEtcd } = await import('../server/migrate.ts');
   const { markRelease } = await import('../server/folder-release.ts');
-  const { GrpcError } = await import('../storage/grpc/connection.ts');
+  const { GrpcError } = await import('../net/grpc/connection.ts');
   const context = await storageContext(location, new Catalog(flags['emulated-version']), log);
   try {
     const run = to === 'etcd' ? migrateToEtcd : migrateFromEtcd;

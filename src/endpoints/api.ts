@@ -1,5 +1,5 @@
-import type { Outbound } from '../http/outbound.ts';
 import type { WriterPool } from '../machinery/codec/writer-pool.ts';
+import type { Outbound } from '../net/outbound.ts';
 import type { Connection } from '../registry/connection.ts';
 import type { ServedForms } from '../registry/served-forms.ts';
 import type { Registry } from '../registry/verbs/request.ts';

@@ -1,11 +1,11 @@
 // The options of each verb, from the query.
 import type { DeleteOptions, PatchOptions } from '#catalog/types/meta.v1.ts';
-import { headerText } from '../http/exchange.ts';
 import { badRequest, messageOf, type StatusError } from '../machinery/errors/status-error.ts';
 import { exactName, type FieldRequirement } from '../machinery/selectors/fields.ts';
 import { parseDurationMs } from '../machinery/time.ts';
 import { Check } from '../machinery/validation/check.ts';
 import { checkManagerName, MAX_MANAGER_BYTES, UNPRINTABLE } from '../machinery/validation/metadata.ts';
+import { headerText } from '../net/exchange.ts';
 import type { Resource } from '../registry/resource.ts';
 import { Selection } from '../registry/selection.ts';
 import type { ListQuery } from '../registry/verbs/list.ts';

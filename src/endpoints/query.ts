@@ -1,9 +1,9 @@
 // A URL's query and its values, as Go reads them. An aggregated server must find there what was authorized here.
 import querystring from 'node:querystring';
-import { headerText } from '../http/exchange.ts';
 import { badRequest, quote } from '../machinery/errors/status-error.ts';
 import { type Int64, narrowInteger } from '../machinery/json/value.ts';
 import { isInt64 } from '../machinery/selectors/labels.ts';
+import { headerText } from '../net/exchange.ts';
 
 export const BAD_ESCAPE = /%(?![0-9a-fA-F]{2})/;
 

@@ -2,8 +2,8 @@
 
 import type { OutgoingHttpHeaders } from 'node:http';
 import { createGzip } from 'node:zlib';
-import type { Payload } from '../http/exchange.ts';
 import type { WriterPool } from '../machinery/codec/writer-pool.ts';
+import type { Payload } from '../net/exchange.ts';
 import { inTurns } from '../turns/in-turns.ts';
 import type { Pace } from '../turns/pace.ts';
 import type { ApiRequest } from './api-request.ts';

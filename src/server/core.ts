@@ -3,7 +3,7 @@ import type { Dialer } from '../aggregation/backend.ts';
 import type { Environment } from '../contracts/environment.ts';
 import { Installer } from '../extensions/installer.ts';
 import { Toolkit } from '../extensions/toolkit.ts';
-import { Outbound } from '../http/outbound.ts';
+import { Outbound } from '../net/outbound.ts';
 import { LocalClient } from '../registry/local-client.ts';
 import { ResourceTable } from '../registry/resource-table.ts';
 import type { Registry } from '../registry/verbs/request.ts';

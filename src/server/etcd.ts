@@ -1,6 +1,7 @@
 import type { Tls } from '../contracts/destination.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
+import { GrpcError } from '../net/grpc/connection.ts';
 import { type EtcdCalls, EtcdMetrics } from '../observability/etcd-metrics.ts';
 import type { Logger } from '../observability/log.ts';
 import { EtcdCodec } from '../registry/etcd-codec.ts';
@@ -9,7 +10,6 @@ import { EtcdClient } from '../storage/etcd/client.ts';
 import { EtcdStore, type EtcdStoreOptions } from '../storage/etcd/etcd-store.ts';
 import { UNFINISHED_MIGRATION } from '../storage/etcd/keys.ts';
 import { type Status, status } from '../storage/etcd/protocol.ts';
-import { GrpcError } from '../storage/grpc/connection.ts';
 import { SplitStore } from '../storage/split-store.ts';
 import type { Store } from '../storage/store.ts';
 import type { Transformer } from '../storage/transformer.ts';

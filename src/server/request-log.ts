@@ -1,6 +1,6 @@
 import type { ApiRequest } from '../endpoints/api-request.ts';
-import { headerText } from '../http/exchange.ts';
 import { joinHostPort } from '../machinery/host-port.ts';
+import { headerText } from '../net/exchange.ts';
 import type { Logger } from '../observability/log.ts';
 import { formatMs } from '../observability/trace.ts';
 import { scopeOf, verbOf } from './request-labels.ts';

@@ -1,7 +1,7 @@
 // What the server shows to clients, and whose certificates it accepts from them.
 import { X509Certificate } from 'node:crypto';
 import { CertificateAuthority } from '../authn/certificate-authority.ts';
-import type { ServingTls } from '../http/listener.ts';
+import type { ServingTls } from '../net/listener.ts';
 import { pemOf, readAuthorities, readKeyPair } from './credentials.ts';
 import type { Options, Source } from './options.ts';
 import type { Reloader } from './reloader.ts';

@@ -1,5 +1,5 @@
 import type { WatchLimits } from '../endpoints/watch-quota.ts';
-import type { ConnectionLimits } from '../http/connections.ts';
+import type { ConnectionLimits } from '../net/connections.ts';
 
 /** How much clients may hold open. No flag sets these. */
 export interface Capacity extends ConnectionLimits, WatchLimits {

@@ -1,5 +1,5 @@
 import type { ApiRequest } from '../endpoints/api-request.ts';
-import type { Exchange } from '../http/exchange.ts';
+import type { Exchange } from '../net/exchange.ts';
 import type { RecordedRequest, RequestFilter } from './api.ts';
 import { requireKnownKeys } from './known-keys.ts';
 import { FILTER_KEYS, factsOf, matcherOf, type RequestFacts } from './request-filter.ts';

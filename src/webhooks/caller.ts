@@ -1,12 +1,12 @@
 import type { Destination } from '../contracts/destination.ts';
 import type { ServiceResolver } from '../contracts/service-resolver.ts';
-import type { Answer, Outbound } from '../http/outbound.ts';
-import { destinationOf } from '../http/redirects.ts';
 import { explainFailure } from '../machinery/errors/foreign-failure.ts';
 import { messageOf, quote } from '../machinery/errors/status-error.ts';
 import { parseJson } from '../machinery/json/parse.ts';
 import { stringify } from '../machinery/json/stringify.ts';
 import { isObject, type Json, type JsonObject } from '../machinery/json/value.ts';
+import type { Answer, Outbound } from '../net/outbound.ts';
+import { destinationOf } from '../net/redirects.ts';
 import { type ClientConfig, caBundleProblem } from './client-config.ts';
 import type { Identities } from './identity.ts';
 import { callWebhook } from './retries.ts';

@@ -1,8 +1,8 @@
 // When a call to a webhook is repeated, by client-go's rules.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Answer, Outbound } from '../http/outbound.ts';
-import { fetchFollowing, type UrlCall } from '../http/redirects.ts';
 import { MAX_TIMER_MS } from '../machinery/time.ts';
+import type { Answer, Outbound } from '../net/outbound.ts';
+import { fetchFollowing, type UrlCall } from '../net/redirects.ts';
 
 const MAX_RETRIES_ON_REQUEST = 10;
 const BACKOFF = { attempts: 5, factor: 1.5, jitter: 0.2 };

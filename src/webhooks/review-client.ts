@@ -1,8 +1,8 @@
 import type { Tls } from '../contracts/destination.ts';
-import type { Answer, Outbound } from '../http/outbound.ts';
-import { destinationOf, type UrlCall } from '../http/redirects.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import { isObject, type JsonObject } from '../machinery/json/value.ts';
+import type { Answer, Outbound } from '../net/outbound.ts';
+import { destinationOf, type UrlCall } from '../net/redirects.ts';
 import type { Identity } from './identity.ts';
 import { callWebhook, retryAfterSeconds, withBackoff } from './retries.ts';
 

@@ -1,9 +1,9 @@
 // A client that writes HTTP/2 frames by hand, to a connection with no network under it.
 import { Duplex } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
-import { Http2Connection } from '../../src/http/http2/connection.ts';
-import { Stationery } from '../../src/http2/outbox.ts';
-import { FrameType, PREFACE } from '../../src/http2/protocol.ts';
+import { Http2Connection } from '../../src/net/http2/connection.ts';
+import { Stationery } from '../../src/net/http2/outbox.ts';
+import { FrameType, PREFACE } from '../../src/net/http2/protocol.ts';
 
 export function number(value) {
   const bytes = Buffer.alloc(4);

@@ -3,8 +3,8 @@ import { createServer } from 'node:http2';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import { frame } from '../../src/storage/grpc/framing.ts';
-import { encodeMessage, Message } from '../../src/storage/grpc/message.ts';
+import { frame } from '../../src/net/grpc/framing.ts';
+import { encodeMessage, Message } from '../../src/net/grpc/message.ts';
 import { scratchFolder } from './server.ts';
 
 /** A KMS v2 plugin that "encrypts" by reversing, and insists on getting its annotation back. */

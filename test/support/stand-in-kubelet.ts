@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import https from 'node:https';
 import { PassThrough, Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { encodeFrame, FrameReader } from '../../src/http/spdy/frames.ts';
-import { HeaderCodec } from '../../src/http/spdy/headers.ts';
+import { encodeFrame, FrameReader } from '../../src/net/spdy/frames.ts';
+import { HeaderCodec } from '../../src/net/spdy/headers.ts';
 import { pki } from './server.ts';
 
 const SUCCESS = { status: 'Success' };

@@ -1,9 +1,9 @@
 import { CredentialError } from '../../contracts/tokens.ts';
 import type { User } from '../../contracts/user.ts';
-import type { Outbound } from '../../http/outbound.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import { deepEqual, getOwn, isObject, type JsonObject } from '../../machinery/json/value.ts';
 import { asJson } from '../../machinery/object.ts';
+import type { Outbound } from '../../net/outbound.ts';
 import { ExpiringCache } from '../../webhooks/expiring-cache.ts';
 import { withAuthenticated } from '../authenticator.ts';
 import { CREDENTIAL_ID } from '../client-certificate.ts';

@@ -1,8 +1,8 @@
 import { createPublicKey, type JsonWebKey, type KeyObject } from 'node:crypto';
-import type { Answer, Outbound } from '../../http/outbound.ts';
-import { destinationOf, fetchFollowing } from '../../http/redirects.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import { isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
+import type { Answer, Outbound } from '../../net/outbound.ts';
+import { destinationOf, fetchFollowing } from '../../net/redirects.ts';
 import { objectIn } from '../../webhooks/review-client.ts';
 
 export const ALGORITHMS = ['RS256', 'RS384', 'RS512', 'ES256', 'ES384', 'ES512', 'PS256', 'PS384', 'PS512'];

@@ -1,9 +1,9 @@
 // Subresources that another server answers: a kubelet, a pod or a Service's endpoint.
 
-import { isWebSocket, offeredProtocols } from '../../http/websocket-request.ts';
 import { badRequest } from '../../machinery/errors/status-error.ts';
 import type { JsonObject } from '../../machinery/json/value.ts';
 import { asJson, asObject } from '../../machinery/object.ts';
+import { isWebSocket, offeredProtocols } from '../../net/websocket-request.ts';
 import type { Connection } from '../../registry/connection.ts';
 import { Attempt } from '../../registry/verbs/request.ts';
 import { decodeQuery } from '../query-object.ts';

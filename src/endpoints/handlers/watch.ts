@@ -1,7 +1,7 @@
 import type { Writable } from 'node:stream';
-import { isWebSocket } from '../../http/websocket-request.ts';
 import { StatusError } from '../../machinery/errors/status-error.ts';
 import { MAX_TIMER_MS } from '../../machinery/time.ts';
+import { isWebSocket } from '../../net/websocket-request.ts';
 import { parseRevision } from '../../registry/revisions.ts';
 import { Selection } from '../../registry/selection.ts';
 import { list } from '../../registry/verbs/list.ts';

@@ -1,8 +1,5 @@
 import type { IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream/promises';
-import { readText } from '../../http/outbound.ts';
-import { relay } from '../../http/relay.ts';
-import { isWebSocket, offeredProtocols } from '../../http/websocket-request.ts';
 import { explainFailure } from '../../machinery/errors/foreign-failure.ts';
 import {
   badRequest,
@@ -12,6 +9,9 @@ import {
   StatusError,
   unclassified,
 } from '../../machinery/errors/status-error.ts';
+import { readText } from '../../net/outbound.ts';
+import { relay } from '../../net/relay.ts';
+import { isWebSocket, offeredProtocols } from '../../net/websocket-request.ts';
 import { type Located, urlOf } from './carrier.ts';
 
 const MAX_EXPLANATION_LENGTH = 50_000;
@@ -46,7 +46,7 @@ async function sendAsMessages({ request }: Located, logs: IncomingMessage): Prom
   const offered = offeredProtocols(exchange);
   const protocol = offered.find((each) => each === BINARY || each === BASE64);
   if (offered.length > 0 && !protocol) return exchange.send(403, request.responseHeaders());
-  const { acceptWebSocket } = await import('../../http/websocket.ts');
+  const { acceptWebSocket } = await import('../../net/websocket.ts');
   const messagesOf = (bytes: Buffer): (Buffer | string)[] => [protocol === BASE64 ? bytes.toString('base64') : bytes];
   const client = acceptWebSocket(exchange, { protocol, isOneWay: true, messagesOf });
   if (!client) return;

@@ -1,7 +1,7 @@
 // Port forwarding over WebSocket, whose messages are the bytes of a SPDY session between the client and the kubelet.
-import { onward, relay, splice } from '../../http/relay.ts';
-import { acceptWebSocket } from '../../http/websocket.ts';
-import { offeredProtocols } from '../../http/websocket-request.ts';
+import { onward, relay, splice } from '../../net/relay.ts';
+import { acceptWebSocket } from '../../net/websocket.ts';
+import { offeredProtocols } from '../../net/websocket-request.ts';
 import { sendText } from '../send.ts';
 import { isTunnelling, type Located, TUNNELLED } from './carrier.ts';
 import { dialUpgrade } from './upgrade.ts';

@@ -1,9 +1,9 @@
 // exec and attach over WebSocket, where a message's first byte is its channel. Each channel is a SPDY stream to the kubelet.
 import type { Duplex, Readable } from 'node:stream';
-import { readText } from '../../http/outbound.ts';
-import { SpdySession } from '../../http/spdy/session.ts';
-import { acceptWebSocket } from '../../http/websocket.ts';
 import { messageOf, quote } from '../../machinery/errors/status-error.ts';
+import { readText } from '../../net/outbound.ts';
+import { SpdySession } from '../../net/spdy/session.ts';
+import { acceptWebSocket } from '../../net/websocket.ts';
 import { type Located, TERMINAL_PROTOCOL, urlOf } from './carrier.ts';
 import { exitStatus, failure, refusal } from './terminal-status.ts';
 import { withinRate } from './upgrade.ts';

@@ -1,9 +1,9 @@
 // An upgrade that keelson does not look into: SPDY, the older WebSocket protocols, and whatever a proxy is asked for.
 import type { Duplex } from 'node:stream';
-import type { Call, Opened } from '../../http/outbound.ts';
-import { onward, relay } from '../../http/relay.ts';
-import { throttle } from '../../http/throttle.ts';
 import { messageOf, unclassified } from '../../machinery/errors/status-error.ts';
+import type { Call, Opened } from '../../net/outbound.ts';
+import { onward, relay } from '../../net/relay.ts';
+import { throttle } from '../../net/throttle.ts';
 import type { Located } from './carrier.ts';
 
 export async function passUpgrade(located: Located): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Writable } from 'node:stream';
-import { acceptWebSocket } from '../../http/websocket.ts';
-import { offeredProtocols } from '../../http/websocket-request.ts';
+import { acceptWebSocket } from '../../net/websocket.ts';
+import { offeredProtocols } from '../../net/websocket-request.ts';
 import type { ApiRequest } from '../api-request.ts';
 import { MEDIA_TYPES } from '../negotiate.ts';
 

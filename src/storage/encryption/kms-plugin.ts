@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../machinery/errors/status-error.ts';
-import { GrpcConnection } from '../grpc/connection.ts';
-import { encodeMessage, type Fields, Message } from '../grpc/message.ts';
+import { GrpcConnection } from '../../net/grpc/connection.ts';
+import { encodeMessage, type Fields, Message } from '../../net/grpc/message.ts';
 
 /** A secret as the plugin has encrypted it, with all that it needs to decrypt it again. */
 export interface Wrapped {

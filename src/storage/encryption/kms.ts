@@ -1,6 +1,6 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { messageOf } from '../../machinery/errors/status-error.ts';
-import { encodeMessage, Message } from '../grpc/message.ts';
+import { encodeMessage, Message } from '../../net/grpc/message.ts';
 import { aesgcm } from './ciphers.ts';
 import type { KmsPlugin, Wrapped } from './kms-plugin.ts';
 import type { Provider } from './provider.ts';

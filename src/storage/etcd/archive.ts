@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Code, GrpcError } from '../../net/grpc/connection.ts';
 import { ChangeLog } from '../change-log.ts';
 import type { Entry } from '../entry.ts';
-import { Code, GrpcError } from '../grpc/connection.ts';
 import { type Archive, Compacted } from '../history.ts';
 import type { Memory } from '../memory.ts';
 import type { EtcdClient } from './client.ts';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../machinery/errors/status-error.ts';
+import { Code, GrpcConnection, GrpcError, type GrpcTarget } from '../../net/grpc/connection.ts';
+import { Message } from '../../net/grpc/message.ts';
 import type { Logger } from '../../observability/log.ts';
-import { Code, GrpcConnection, GrpcError, type GrpcTarget } from '../grpc/connection.ts';
-import { Message } from '../grpc/message.ts';
 import { classified, wasNotBegun } from './failures.ts';
 import type { Call } from './protocol.ts';
 

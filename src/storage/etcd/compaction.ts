@@ -1,6 +1,6 @@
 import { messageOf } from '../../machinery/errors/status-error.ts';
+import { Code, GrpcError } from '../../net/grpc/connection.ts';
 import type { Logger } from '../../observability/log.ts';
-import { Code, GrpcError } from '../grpc/connection.ts';
 import type { EtcdClient } from './client.ts';
 import { isOutOfSpace } from './failures.ts';
 import { compact, hasVersion, put, range, transaction } from './protocol.ts';

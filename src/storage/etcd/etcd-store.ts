@@ -1,9 +1,9 @@
 import type { StorageCodec } from '../../contracts/storage-codec.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
+import type { Fields } from '../../net/grpc/message.ts';
 import type { EtcdCalls } from '../../observability/etcd-metrics.ts';
 import type { Collection } from '../collection.ts';
 import type { Change, Draft, Entry } from '../entry.ts';
-import type { Fields } from '../grpc/message.ts';
 import { DEFAULT_COMPACTION_MS, Memory, type MemoryOptions } from '../memory.ts';
 import { changeOf, type Mutation, type Store } from '../store.ts';
 import { DEFAULT_PREFIX, noEncryption, type Transformer } from '../transformer.ts';

@@ -1,5 +1,5 @@
 import { timeout, tooLarge, unclassified } from '../../machinery/errors/status-error.ts';
-import { Code, GrpcError } from '../grpc/connection.ts';
+import { Code, GrpcError } from '../../net/grpc/connection.ts';
 
 /** The member has not begun on the call, and another may take it. */
 const NOT_BEGUN = /^etcdserver: (?:rpc not supported for learner|not capable)/;

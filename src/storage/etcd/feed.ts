@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { Code, type GrpcConnection, GrpcError, type GrpcStream } from '../grpc/connection.ts';
+import { Code, type GrpcConnection, GrpcError, type GrpcStream } from '../../net/grpc/connection.ts';
 import { Compacted } from '../history.ts';
 import type { Keys } from './keys.ts';
 import {

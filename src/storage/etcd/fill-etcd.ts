@@ -1,5 +1,5 @@
 import { StartError } from '../../machinery/errors/start-error.ts';
-import type { Fields } from '../grpc/message.ts';
+import type { Fields } from '../../net/grpc/message.ts';
 import type { EtcdClient } from './client.ts';
 import { type Keys, UNFINISHED_MIGRATION } from './keys.ts';
 import { Leases } from './leases.ts';

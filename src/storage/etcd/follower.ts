@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../machinery/errors/status-error.ts';
+import { Code, GrpcError } from '../../net/grpc/connection.ts';
 import type { Logger } from '../../observability/log.ts';
-import { Code, GrpcError } from '../grpc/connection.ts';
 import { Compacted } from '../history.ts';
 import type { EtcdClient } from './client.ts';
 import { Feed } from './feed.ts';

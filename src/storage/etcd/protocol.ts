@@ -1,5 +1,5 @@
 // The few messages of etcd's v3 API that keelson uses. The field numbers are those of its rpc.proto and kv.proto.
-import { encodeMessage, type Fields, Message } from '../grpc/message.ts';
+import { encodeMessage, type Fields, Message } from '../../net/grpc/message.ts';
 
 export interface Header {
   readonly clusterId: bigint;

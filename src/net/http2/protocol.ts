@@ -1,5 +1,5 @@
 // The numbers of RFC 9113, and the limits that keelson announces.
-import type { ByteWriter } from '../machinery/codec/byte-writer.ts';
+import type { ByteWriter } from '../../machinery/codec/byte-writer.ts';
 
 export const PREFACE = 'PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n';
 

@@ -1,6 +1,6 @@
 import type { Duplex } from 'node:stream';
-import { ByteWriter } from '../machinery/codec/byte-writer.ts';
-import { WriterPool } from '../machinery/codec/writer-pool.ts';
+import { ByteWriter } from '../../machinery/codec/byte-writer.ts';
+import { WriterPool } from '../../machinery/codec/writer-pool.ts';
 import { encodeHeaders, NO_TABLE } from './header-encoder.ts';
 import type { Outgoing } from './outgoing.ts';
 import { ConnectionError, ErrorCode, FIRST_WINDOW, Flag, FrameType, MAX_WINDOW, writeFrameHead } from './protocol.ts';

@@ -4,8 +4,8 @@
 // So the second is asked once for each distinct chain, and for no more than a fixed number of bytes in a process.
 // Whatever comes of that is only a list of candidates: each is verified before it counts.
 import type { DetailedPeerCertificate, TLSSocket } from 'node:tls';
-import { type Certificate, parseCertificate } from '../machinery/x509/certificate.ts';
-import { X509Error } from '../machinery/x509/der.ts';
+import { type Certificate, parseCertificate } from '../../machinery/x509/certificate.ts';
+import { X509Error } from '../../machinery/x509/der.ts';
 
 /** A larger key costs too much to check a signature with. */
 const MAX_RSA_BITS = 8192;

@@ -4,11 +4,11 @@ import http from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import tls, { type SecureContext, type SecureContextOptions, type SecureVersion, type TLSSocket } from 'node:tls';
 import type { KeyPair } from '../contracts/destination.ts';
-import { Stationery } from '../http2/outbox.ts';
-import { MAX_HEADER_BYTES } from '../http2/protocol.ts';
 import type { Connections } from './connections.ts';
 import { Http1Exchange, Http1Request, UpgradeExchange } from './http1-exchange.ts';
 import { Http2Connection, type Http2Options } from './http2/connection.ts';
+import { Stationery } from './http2/outbox.ts';
+import { MAX_HEADER_BYTES } from './http2/protocol.ts';
 import { Pipelines } from './pipelines.ts';
 
 export interface ServingTls extends KeyPair {

@@ -1,7 +1,9 @@
 import type { TLSSocket } from 'node:tls';
-import { type FrameHandler, FrameReader } from '../../http2/frame-reader.ts';
-import { HeaderDecoder, type HeaderList } from '../../http2/header-decoder.ts';
-import { Outbox, type Stationery } from '../../http2/outbox.ts';
+import { messageOf } from '../../machinery/errors/status-error.ts';
+import type { Exchange } from '../exchange.ts';
+import { type FrameHandler, FrameReader } from './frame-reader.ts';
+import { HeaderDecoder, type HeaderList } from './header-decoder.ts';
+import { Outbox, type Stationery } from './outbox.ts';
 import {
   CONNECTION_WINDOW,
   ConnectionError,
@@ -15,9 +17,7 @@ import {
   readSettings,
   Setting,
   STREAM_WINDOW,
-} from '../../http2/protocol.ts';
-import { messageOf } from '../../machinery/errors/status-error.ts';
-import type { Exchange } from '../exchange.ts';
+} from './protocol.ts';
 import { requestHeaders } from './request-head.ts';
 import { type Carrier, Http2Exchange } from './stream.ts';
 

@@ -1,8 +1,8 @@
 import { Readable } from 'node:stream';
-import type { Outbox } from '../../http2/outbox.ts';
-import { ErrorCode, FrameType, STREAM_WINDOW } from '../../http2/protocol.ts';
 import type { Eventually } from '../../machinery/object.ts';
 import { bodyCutShort, bodyTooLarge, MAX_BODY_BYTES } from '../read-body.ts';
+import type { Outbox } from './outbox.ts';
+import { ErrorCode, FrameType, STREAM_WINDOW } from './protocol.ts';
 
 const NOTHING = Buffer.alloc(0);
 

@@ -4,8 +4,8 @@ import { connect, type Socket } from 'node:net';
 import { unescape as unescapePercents } from 'node:querystring';
 import { urlToHttpOptions } from 'node:url';
 import type { Tls } from '../../contracts/destination.ts';
-import { type ClientStream, Http2Client } from '../../http2/client.ts';
-import { dialTls } from '../../tls/dial.ts';
+import { type ClientStream, Http2Client } from '../http2/client.ts';
+import { dialTls } from '../tls/dial.ts';
 import { frame, Unframer } from './framing.ts';
 
 export const Code = { cancelled: 1, deadlineExceeded: 4, outOfRange: 11, unavailable: 14 } as const;

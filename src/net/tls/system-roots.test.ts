@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { issue } from '../../test/support/certificates.ts';
-import { fileWith } from '../../test/support/configured.ts';
-import { scratchFolder } from '../../test/support/server.ts';
+import { issue } from '../../../test/support/certificates.ts';
+import { fileWith } from '../../../test/support/configured.ts';
+import { scratchFolder } from '../../../test/support/server.ts';
 import { readSystemRoots } from './system-roots.ts';
 
 test('SSL_CERT_FILE and every folder of SSL_CERT_DIR are read, and what is missing or broken is left out', () => {

@@ -1,6 +1,6 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { messageOf } from '../machinery/errors/status-error.ts';
+import { messageOf } from '../../machinery/errors/status-error.ts';
 import { type FrameHandler, FrameReader } from './frame-reader.ts';
 import { HeaderDecoder } from './header-decoder.ts';
 import { Outbox, Stationery } from './outbox.ts';

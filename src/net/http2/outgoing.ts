@@ -1,5 +1,5 @@
 import type { OutgoingHttpHeaders } from 'node:http';
-import { type ByteWriter, withWriter } from '../machinery/codec/byte-writer.ts';
+import { type ByteWriter, withWriter } from '../../machinery/codec/byte-writer.ts';
 import { encodeHeaders, NO_TABLE } from './header-encoder.ts';
 import { Flag, FrameType, MAX_PAYLOAD_BYTES, writeFrameHead } from './protocol.ts';
 

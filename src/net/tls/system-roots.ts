@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { rootCertificates } from 'node:tls';
-import { Pool } from '../machinery/x509/pool.ts';
+import { Pool } from '../../machinery/x509/pool.ts';
 
 /** Where the distributions of Linux keep their bundle. The first that can be read is used. */
 const FILES = [

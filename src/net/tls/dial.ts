@@ -2,11 +2,11 @@
 import { once } from 'node:events';
 import { isIP } from 'node:net';
 import { connect, createSecureContext, type SecureContext, type TLSSocket } from 'node:tls';
-import type { Destination, Tls } from '../contracts/destination.ts';
-import { messageOf } from '../machinery/errors/status-error.ts';
-import { X509Error } from '../machinery/x509/der.ts';
-import { Pool } from '../machinery/x509/pool.ts';
-import { verifyChain } from '../machinery/x509/verify.ts';
+import type { Destination, Tls } from '../../contracts/destination.ts';
+import { messageOf } from '../../machinery/errors/status-error.ts';
+import { X509Error } from '../../machinery/x509/der.ts';
+import { Pool } from '../../machinery/x509/pool.ts';
+import { verifyChain } from '../../machinery/x509/verify.ts';
 import { peerCertificates } from './peer-certificates.ts';
 import { readSystemRoots } from './system-roots.ts';
 

@@ -1,11 +1,11 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import { Readable, Writable } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
-import type { Outbox } from '../../http2/outbox.ts';
-import { Outgoing } from '../../http2/outgoing.ts';
-import { ErrorCode, FrameType } from '../../http2/protocol.ts';
 import type { Eventually } from '../../machinery/object.ts';
 import { closedSink, type Exchange, type Payload } from '../exchange.ts';
+import type { Outbox } from './outbox.ts';
+import { Outgoing } from './outgoing.ts';
+import { ErrorCode, FrameType } from './protocol.ts';
 import { RequestBody } from './request-body.ts';
 
 /** What a stream needs of its connection. */

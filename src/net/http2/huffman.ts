@@ -1,5 +1,5 @@
 // The Huffman code of RFC 7541, appendix B. It is canonical, so the length of each symbol's code defines it.
-import { withWriter } from '../machinery/codec/byte-writer.ts';
+import { withWriter } from '../../machinery/codec/byte-writer.ts';
 import { ConnectionError, ErrorCode } from './protocol.ts';
 
 const END_OF_STRING = 256;

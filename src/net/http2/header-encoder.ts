@@ -1,6 +1,6 @@
 // Writes HPACK's plainest form: literal fields, which neither side has to remember.
 import type { OutgoingHttpHeaders } from 'node:http';
-import type { ByteWriter } from '../machinery/codec/byte-writer.ts';
+import type { ByteWriter } from '../../machinery/codec/byte-writer.ts';
 import { STATIC_TABLE } from './static-table.ts';
 
 const NAME_INDEXES = new Map(STATIC_TABLE.map(([name], index) => [name, index + 1]));

@@ -3,7 +3,7 @@ import http, { type AgentOptions, type ClientRequestArgs } from 'node:http';
 import type { Duplex } from 'node:stream';
 import type { Destination } from '../contracts/destination.ts';
 import { joinHostPort } from '../machinery/host-port.ts';
-import { dialTls } from '../tls/dial.ts';
+import { dialTls } from './tls/dial.ts';
 
 export interface TlsRequestOptions extends ClientRequestArgs {
   /** Node keeps a request's own `signal` from the agent. */
