@@ -7,7 +7,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { generatePki, type Pki } from '../src/server/local-cluster.ts';
+import { generatePki, type Pki } from '../src/local/local-cluster.ts';
 import { Client } from './client.ts';
 
 const PATIENCE_MS = 120_000;

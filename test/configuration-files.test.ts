@@ -2,11 +2,11 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { parsePolicies } from '../src/server/config/abac-policy.ts';
-import { parseAuditPolicy } from '../src/server/config/audit-policy.ts';
-import { parseAuthenticationConfig } from '../src/server/config/authentication-config.ts';
-import { readEncryptionConfig } from '../src/server/config/encryption-config.ts';
-import { readKubeconfig } from '../src/server/config/kubeconfig.ts';
+import { parsePolicies } from '../src/config/files/abac-policy.ts';
+import { parseAuditPolicy } from '../src/config/files/audit-policy.ts';
+import { parseAuthenticationConfig } from '../src/config/files/authentication-config.ts';
+import { readEncryptionConfig } from '../src/config/files/encryption-config.ts';
+import { readKubeconfig } from '../src/config/files/kubeconfig.ts';
 import { KmsPlugin } from '../src/storage/encryption/kms-plugin.ts';
 import { fileWith, serverWith, userOf } from './support/configured.ts';
 import { scratchFolder } from './support/server.ts';

@@ -1,7 +1,7 @@
 import { createPrivateKey, generateKeyPairSync } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { readToken, SigningKey } from '../src/authn/signing-keys.ts';
-import { Authority } from '../src/server/pki.ts';
+import { Authority } from '../src/config/pki.ts';
 import { pki, scratchFolder, startTestServer, testServer } from './support/server.ts';
 
 const api = testServer();

@@ -2,8 +2,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { kubernetesEnvironments } from '../src/cel/index.ts';
-import { list, parseFlags } from '../src/flags/pflag.ts';
-import { SERVER_FLAGS } from '../src/flags/server-flags.ts';
+import { list, parseFlags } from '../src/config/flags/pflag.ts';
+import { SERVER_FLAGS } from '../src/config/flags/server-flags.ts';
 import { decodeProtobuf } from '../src/machinery/codec/decode-protobuf.ts';
 import { openEnvelope } from '../src/machinery/codec/envelope.ts';
 import { StartError } from '../src/machinery/errors/start-error.ts';

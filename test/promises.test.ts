@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
 import { COMMANDS } from '../src/cli/help.ts';
-import { COMMAND_LINE_FLAGS } from '../src/flags/command-line.ts';
+import { COMMAND_LINE_FLAGS } from '../src/config/flags/command-line.ts';
 import { run } from './support/command.ts';
 
 const root = new URL('../', import.meta.url);

@@ -6,7 +6,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFailed, onTestFinished, test, vi } from 'vitest';
-import { kubeconfigOf } from '../src/server/local-cluster.ts';
+import { kubeconfigOf } from '../src/local/local-cluster.ts';
 import { buildBusyboxImage } from './support/busybox-image.ts';
 import { KEELSON } from './support/command.ts';
 import { startSandbox } from './support/node-sandbox.ts';

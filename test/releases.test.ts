@@ -2,8 +2,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { parseFlags } from '../src/flags/pflag.ts';
-import { RELEASE_FLAG } from '../src/flags/release-flag.ts';
+import { parseFlags } from '../src/config/flags/pflag.ts';
+import { RELEASE_FLAG } from '../src/config/flags/release-flag.ts';
 import { decodeProtobuf } from '../src/machinery/codec/decode-protobuf.ts';
 import { openEnvelope } from '../src/machinery/codec/envelope.ts';
 import { Catalog } from '../src/releases/catalog.ts';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import tls from 'node:tls';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Authority } from '../src/server/pki.ts';
+import { Authority } from '../src/config/pki.ts';
 import { ca, issue, keyUsage, showing, usages } from './support/certificates.ts';
 import { fileWith, rewrite, serverWith, userOf } from './support/configured.ts';
 import { mockServer } from './support/mock-server.ts';

@@ -1,7 +1,7 @@
 // docs/flags.md, from the table that the command parses. `npm run docs` writes it.
 
-import { COMMAND_LINE_FLAGS } from '../src/flags/command-line.ts';
-import { type Flag, flagsWith } from '../src/flags/pflag.ts';
+import { COMMAND_LINE_FLAGS } from '../src/config/flags/command-line.ts';
+import { type Flag, flagsWith } from '../src/config/flags/pflag.ts';
 import { INERT_GATES } from '../src/releases/feature-gates.ts';
 import { FEATURES, rowOf } from '../src/releases/features.ts';
 

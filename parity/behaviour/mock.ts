@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
-import { Authority } from '../../src/server/pki.ts';
+import { Authority } from '../../src/config/pki.ts';
 
 /**
  * `handle(call)` gets {method, url, headers, body, client} and resolves to {status?, headers?, body?}.

@@ -1,6 +1,6 @@
 // The two servers that are compared, each with the flags that kubeadm would give it.
 import { type Choice, keelson, Subject } from '../../bench/subject.ts';
-import { FRONT_PROXY } from '../../src/server/local-cluster.ts';
+import { FRONT_PROXY } from '../../src/local/local-cluster.ts';
 
 export interface Servers {
   readonly reference: Subject;

@@ -3,8 +3,8 @@
 import type { ClusterRole } from '#catalog/types/rbac.v1.ts';
 import type { Access, Decision } from '../contracts/authorizer.ts';
 import type { Views } from '../contracts/views.ts';
-import { NODE_LEASE_NAMESPACE } from '../kinds/node-identity.ts';
-import { ruleAllows } from '../kinds/policy-rules.ts';
+import { NODE_LEASE_NAMESPACE } from '../kind-helpers/node-identity.ts';
+import { ruleAllows } from '../kind-helpers/policy-rules.ts';
 import { copyWith } from '../machinery/json/value.ts';
 import { asObject, type Eventually } from '../machinery/object.ts';
 import type { Catalog } from '../releases/catalog.ts';

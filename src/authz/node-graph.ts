@@ -1,7 +1,13 @@
 import type { PersistentVolume, Pod } from '#catalog/types/core.v1.ts';
 import type { Views } from '../contracts/views.ts';
-import { isMirrorPod } from '../kinds/pod-annotations.ts';
-import { configMapsOf, resourceClaimsOf, secretsOf, volumeClaimsOf, WITH_SECRET_REF } from '../kinds/pod-references.ts';
+import { isMirrorPod } from '../kind-helpers/pod-annotations.ts';
+import {
+  configMapsOf,
+  resourceClaimsOf,
+  secretsOf,
+  volumeClaimsOf,
+  WITH_SECRET_REF,
+} from '../kind-helpers/pod-references.ts';
 import type { KubeObject } from '../machinery/object.ts';
 
 /** The resources whose objects name their node, by the version that they are stored in. */

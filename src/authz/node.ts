@@ -1,6 +1,6 @@
 import type { Authorizer, Decision } from '../contracts/authorizer.ts';
 import type { Views } from '../contracts/views.ts';
-import { nodeNameOf } from '../kinds/node-identity.ts';
+import { nodeNameOf } from '../kind-helpers/node-identity.ts';
 import { quote } from '../machinery/errors/status-error.ts';
 import type { Catalog } from '../releases/catalog.ts';
 import type { NodeAccess } from './node-access.ts';

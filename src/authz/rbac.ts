@@ -2,7 +2,7 @@ import type { ClusterRole, PolicyRule, Role, RoleBinding, RoleRef, Subject } fro
 import type { Access, Authorizer, Decision, RuleResolver } from '../contracts/authorizer.ts';
 import { serviceAccountUserName, type User } from '../contracts/user.ts';
 import type { View, Views } from '../contracts/views.ts';
-import { RBAC_GROUP, RBAC_VERSION, ruleAllows } from '../kinds/policy-rules.ts';
+import { RBAC_GROUP, RBAC_VERSION, ruleAllows } from '../kind-helpers/policy-rules.ts';
 import { quote } from '../machinery/errors/status-error.ts';
 import { joinMessages } from '../machinery/validation/check.ts';
 

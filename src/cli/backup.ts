@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { parseFlags, text } from '../flags/pflag.ts';
+import { parseFlags, text } from '../config/flags/pflag.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import { textLogger } from '../observability/log.ts';

@@ -1,5 +1,5 @@
-import { COMMAND_LINE_FLAGS } from '../flags/command-line.ts';
-import { describeFlags, type FlagTable, flagsWith } from '../flags/pflag.ts';
+import { COMMAND_LINE_FLAGS } from '../config/flags/command-line.ts';
+import { describeFlags, type FlagTable, flagsWith } from '../config/flags/pflag.ts';
 import { getOwn } from '../machinery/json/value.ts';
 import { BACKUP_FLAGS } from './backup.ts';
 import { MIGRATE_FLAGS } from './migrate.ts';

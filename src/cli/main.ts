@@ -1,8 +1,8 @@
 import { setFlagsFromString } from 'node:v8';
-import { parseCommandLine } from '../flags/command-line.ts';
-import { optionsFromFlags } from '../flags/flag-options.ts';
-import { loggerFromFlags } from '../flags/log-flags.ts';
-import { parseFlags } from '../flags/pflag.ts';
+import { parseCommandLine } from '../config/flags/command-line.ts';
+import { optionsFromFlags } from '../config/flags/flag-options.ts';
+import { loggerFromFlags } from '../config/flags/log-flags.ts';
+import { parseFlags } from '../config/flags/pflag.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf, quote } from '../machinery/errors/status-error.ts';
 import { describeFault, textLogger } from '../observability/log.ts';

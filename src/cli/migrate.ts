@@ -1,6 +1,6 @@
-import { choice, type FlagValues, required } from '../flags/pflag.ts';
-import { RELEASE_FLAG } from '../flags/release-flag.ts';
-import { LOCATION_FLAGS, locationFromFlags } from '../flags/storage-flags.ts';
+import { choice, type FlagValues, required } from '../config/flags/pflag.ts';
+import { RELEASE_FLAG } from '../config/flags/release-flag.ts';
+import { LOCATION_FLAGS, locationFromFlags } from '../config/flags/storage-flags.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { StatusError } from '../machinery/errors/status-error.ts';
 import type { Logger } from '../observability/log.ts';
@@ -20,8 +20,8 @@ export async function migrate(flags: FlagValues<typeof MIGRATE_FLAGS>, log: Logg
   const location = locationFromFlags(flags);
   const { etcd } = location;
   if (!etcd) throw new StartError('--etcd-servers is required');
-  const { migrateFromEtcd, migrateToEtcd } = await import('../server/migrate.ts');
-  const { markRelease } = await import('../server/folder-release.ts');
+  const { migrateFromEtcd, migrateToEtcd } = await import('../storage/migrate.ts');
+  const { markRelease } = await import('../storage/embedded/release-file.ts');
   const { GrpcError } = await import('../net/grpc/connection.ts');
   const context = await storageContext(location, new Catalog(flags['emulated-version']), log);
   try {

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { settingsFromFlags } from '../flags/api-flags.ts';
-import { boolean, type FlagValues, integer, parseFlags, repeated, text } from '../flags/pflag.ts';
-import { RELEASE_FLAG } from '../flags/release-flag.ts';
-import { SERVER_FLAGS } from '../flags/server-flags.ts';
-import type { Logger } from '../observability/log.ts';
-import { readCertificates, readKeyPair } from '../server/credentials.ts';
+import { readCertificates, readKeyPair } from '../config/credentials.ts';
+import { settingsFromFlags } from '../config/flags/api-flags.ts';
+import { boolean, type FlagValues, integer, parseFlags, repeated, text } from '../config/flags/pflag.ts';
+import { RELEASE_FLAG } from '../config/flags/release-flag.ts';
+import { SERVER_FLAGS } from '../config/flags/server-flags.ts';
+import type { Source } from '../config/options.ts';
 import {
   generatePki,
   kubeconfigOf,
@@ -14,8 +14,8 @@ import {
   LOOPBACK,
   localOptions,
   type PkiFile,
-} from '../server/local-cluster.ts';
-import type { Source } from '../server/options.ts';
+} from '../local/local-cluster.ts';
+import type { Logger } from '../observability/log.ts';
 import { type Server, startServer } from '../server/server.ts';
 import { exportLine } from './shell-word.ts';
 
@@ -50,7 +50,7 @@ async function lastPort(kubeconfig: string): Promise<number | undefined> {
 }
 
 export async function up(flags: FlagValues<typeof UP_FLAGS>, log: Logger): Promise<Server> {
-  const manifests = flags.apply && (await (await import('../manifests/read.ts')).readManifests(flags.apply));
+  const manifests = flags.apply && (await (await import('../local/manifests/read.ts')).readManifests(flags.apply));
   const folder = resolve(flags.dir);
   const kubeconfig = join(folder, 'kubeconfig');
   const pki = (file: PkiFile): Source => ({ path: join(folder, 'pki', file) });
@@ -63,7 +63,7 @@ export async function up(flags: FlagValues<typeof UP_FLAGS>, log: Logger): Promi
   const settings = settingsFromFlags(parseFlags(SERVER_FLAGS, LOCAL_SETTINGS));
   const local = localOptions({ log, ports, dataDir: join(folder, 'data'), settings, pki });
   const server = await startServer({ ...local, release: flags['emulated-version'], housekeeping: flags.housekeeping });
-  if (manifests) await (await import('../manifests/apply.ts')).applyManifests(server.core, manifests);
+  if (manifests) await (await import('../local/manifests/apply.ts')).applyManifests(server.core, manifests);
   await writeFile(`${kubeconfig}.new`, kubeconfigOf(server.port, ca, admin), { mode: 0o600 });
   await rename(`${kubeconfig}.new`, kubeconfig);
   process.stdout.write(

@@ -1,6 +1,6 @@
 import type { ClusterRole, RoleBinding } from '#catalog/types/rbac.v1.ts';
 import type { Environment } from '../contracts/environment.ts';
-import { missingPermissions, RBAC_VERSION } from '../kinds/policy-rules.ts';
+import { missingPermissions, RBAC_VERSION } from '../kind-helpers/policy-rules.ts';
 import { deepEqual } from '../machinery/json/value.ts';
 import { asObject, type KubeObject } from '../machinery/object.ts';
 

@@ -4,7 +4,7 @@ import type { Service } from '#catalog/types/core.v1.ts';
 import type { IPAddress } from '#catalog/types/networking.v1.ts';
 import type { Environment } from '../contracts/environment.ts';
 import type { Transaction } from '../contracts/views.ts';
-import { clusterIpsOf } from '../kinds/service-types.ts';
+import { clusterIpsOf } from '../kind-helpers/service-types.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { addressCount, parseCidr } from '../machinery/ip.ts';
 import { NETWORKING_VERSION } from '../resources/networking/checks.ts';

@@ -1,13 +1,13 @@
 import { admissionChain } from '../admission/chain.ts';
 import type { Plugin } from '../admission/plugin.ts';
 import { PLUGIN_GATES, PLUGIN_ORDER, PLUGINS } from '../admission/plugins.ts';
+import type { Options } from '../config/options.ts';
 import type { Admission } from '../contracts/admission.ts';
 import type { Environment } from '../contracts/environment.ts';
 import type { Resources } from '../contracts/resources.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { quote } from '../machinery/errors/status-error.ts';
 import type { Features } from '../releases/features.ts';
-import type { Options } from './options.ts';
 
 /** In the order in which they run. */
 function namesToRun({ enable, disable }: Options['admission'], features: Features): string[] {
@@ -37,7 +37,12 @@ export async function buildAdmission(
   if (configuration || !enable.every(find))
     available.push(...(await import('../admission/optional/index.ts')).optionalPlugins(resources));
   if (configuration)
-    available = (await import('./admission-configuration.ts')).withConfiguration(available, configuration, names, log);
+    available = (await import('../config/files/admission-config.ts')).withConfiguration(
+      available,
+      configuration,
+      names,
+      log,
+    );
 
   const plugins = names.map((name) => {
     const plugin = find(name);

@@ -16,21 +16,21 @@ import { ServiceAccountIssuer } from '../authn/service-account-issuer.ts';
 import { ServiceAccountTokens } from '../authn/service-account-token.ts';
 import { staticTokens } from '../authn/token-file.ts';
 import { webSocketToken } from '../authn/websocket-token.ts';
+import { readSigningKey, readVerifyingKeys } from '../config/credentials.ts';
+import type { AuthenticationConfig } from '../config/files/authentication-config.ts';
+import type { Options, TokenWebhookOptions } from '../config/options.ts';
+import { readSource, readYamlSource } from '../config/read-source.ts';
+import type { Reloader } from '../config/reloader.ts';
+import type { ClientAuthorities } from '../config/serving-tls.ts';
 import type { Client } from '../contracts/client.ts';
 import type { Remarks, TokenAuthenticator, TokenIssuer } from '../contracts/tokens.ts';
 import type { User } from '../contracts/user.ts';
 import type { Views } from '../contracts/views.ts';
+import type { IssuerFacts } from '../discovery/issuer.ts';
 import type { Eventually } from '../machinery/object.ts';
 import type { Exchange } from '../net/exchange.ts';
 import type { Outbound } from '../net/outbound.ts';
 import type { Catalog } from '../releases/catalog.ts';
-import type { AuthenticationConfig } from './config/authentication-config.ts';
-import { readSigningKey, readVerifyingKeys } from './credentials.ts';
-import type { IssuerFacts } from './issuer-discovery.ts';
-import type { Options, TokenWebhookOptions } from './options.ts';
-import { readSource, readYamlSource } from './read-source.ts';
-import type { Reloader } from './reloader.ts';
-import type { ClientAuthorities } from './serving-tls.ts';
 
 const WEBHOOK_TIMEOUT_MS = 30_000;
 
@@ -104,11 +104,11 @@ async function configure(
 
   const { IdTokens } = await import('../authn/oidc/id-tokens.ts');
   if (oidc) {
-    const { providerFrom } = await import('./config/oidc-options.ts');
+    const { providerFrom } = await import('../config/files/oidc-options.ts');
     configured.idTokens = new IdTokens([providerFrom(oidc, serviceAccounts.issuers)], outbound);
   }
   if (configuration) {
-    const { parseAuthenticationConfig } = await import('./config/authentication-config.ts');
+    const { parseAuthenticationConfig } = await import('../config/files/authentication-config.ts');
     const what = 'the authentication configuration';
     const parse = (text: string): AuthenticationConfig => {
       const file = parseAuthenticationConfig(text, serviceAccounts.issuers);
@@ -143,7 +143,7 @@ async function buildTokenWebhook(
   serverAudiences: readonly string[],
   outbound: Outbound,
 ): Promise<TokenAuthenticator> {
-  const { readKubeconfig } = await import('./config/kubeconfig.ts');
+  const { readKubeconfig } = await import('../config/files/kubeconfig.ts');
   const { ReviewClient } = await import('../webhooks/review-client.ts');
   const { tokenWebhook } = await import('../authn/token-webhook.ts');
   const endpoint = readKubeconfig(kubeconfig, "the token webhook's configuration");

@@ -1,15 +1,15 @@
 import { alwaysAllow, alwaysDeny, authorizerChain } from '../authz/chain.ts';
 import { nodeAuthorizer } from '../authz/node.ts';
 import { Rbac } from '../authz/rbac.ts';
+import type { Options } from '../config/options.ts';
+import { readSource, readYamlSource, warnOf } from '../config/read-source.ts';
+import type { Reloader } from '../config/reloader.ts';
 import type { Authorizer, RuleResolver } from '../contracts/authorizer.ts';
 import type { Views } from '../contracts/views.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { quote } from '../machinery/errors/status-error.ts';
 import type { Outbound } from '../net/outbound.ts';
 import type { Catalog } from '../releases/catalog.ts';
-import type { Options } from './options.ts';
-import { readSource, readYamlSource, warnOf } from './read-source.ts';
-import type { Reloader } from './reloader.ts';
 
 const WEBHOOK_TIMEOUT_MS = 30_000;
 
@@ -38,7 +38,7 @@ export async function buildAuthorization(
   }
 
   if (options.authorization.policies) builtIn.set('ABAC', await loadMode('ABAC', options, outbound));
-  const { parseAuthorizationConfig } = await import('./config/authorization-config.ts');
+  const { parseAuthorizationConfig } = await import('../config/files/authorization-config.ts');
   const what = 'the authorization configuration';
   const parse = (text: string): Authorizer[] => parseAuthorizationConfig(text, { builtIn, outbound, log: options.log });
   // Whoever holds this sees each new chain, and a request that is under way finishes with the old one.
@@ -53,7 +53,7 @@ async function loadMode(mode: string, { authorization, log }: Options, outbound:
   const { policies, webhook } = authorization;
   if (mode === 'ABAC' && policies) {
     const { abacAuthorizer } = await import('../authz/abac.ts');
-    const { parsePolicies } = await import('./config/abac-policy.ts');
+    const { parsePolicies } = await import('../config/files/abac-policy.ts');
     return abacAuthorizer(
       readSource(policies, 'the ABAC policies', (text) => parsePolicies(text, warnOf(log, 'the ABAC policies'))),
     );
@@ -61,7 +61,7 @@ async function loadMode(mode: string, { authorization, log }: Options, outbound:
   if (mode === 'Webhook' && webhook) {
     const { webhookAuthorizer } = await import('../authz/webhook.ts');
     const { ReviewClient } = await import('../webhooks/review-client.ts');
-    const { readKubeconfig } = await import('./config/kubeconfig.ts');
+    const { readKubeconfig } = await import('../config/files/kubeconfig.ts');
     const endpoint = readKubeconfig(webhook.kubeconfig, "the authorization webhook's configuration");
     return webhookAuthorizer(
       new ReviewClient(outbound, endpoint, WEBHOOK_TIMEOUT_MS),

@@ -1,8 +1,14 @@
+import { configuredPlugins } from '../admission/configured/plugins.ts';
 import { Aggregator } from '../aggregation/aggregator.ts';
 import type { Dialer } from '../aggregation/backend.ts';
+import { readKeyPair } from '../config/credentials.ts';
+import { kubeletAccess } from '../config/kubelets.ts';
+import type { Options } from '../config/options.ts';
+import { Reloader } from '../config/reloader.ts';
+import { type ClientAuthorities, emptyAuthorities } from '../config/serving-tls.ts';
 import type { Environment } from '../contracts/environment.ts';
-import { Installer } from '../extensions/installer.ts';
-import { Toolkit } from '../extensions/toolkit.ts';
+import { Installer } from '../crds/installer.ts';
+import { Toolkit } from '../crds/toolkit.ts';
 import { Outbound } from '../net/outbound.ts';
 import { LocalClient } from '../registry/local-client.ts';
 import { ResourceTable } from '../registry/resource-table.ts';
@@ -15,13 +21,7 @@ import { clusterIpResolver, endpointResolver } from '../webhooks/service-resolve
 import { buildAdmission } from './admission.ts';
 import { type Authentication, buildAuthentication } from './authentication.ts';
 import { buildAuthorization } from './authorization.ts';
-import { configuredPlugins } from './configured-admission.ts';
-import { readKeyPair } from './credentials.ts';
 import { allDefinitions } from './definitions.ts';
-import { kubeletAccess } from './kubelets.ts';
-import type { Options } from './options.ts';
-import { Reloader } from './reloader.ts';
-import { type ClientAuthorities, emptyAuthorities } from './serving-tls.ts';
 
 /** The server without its port: the resources, the verbs, and who may use them. */
 export interface Core {
@@ -46,7 +46,8 @@ export async function buildCore(
   const isServed = options.apis && servedByConfig(catalog, options.apis);
   const { dataDir } = options.storage;
   const inheritedUntil =
-    dataDir && (await (await import('./folder-release.ts')).claimFolder(dataDir, catalog.name, store.revision));
+    dataDir &&
+    (await (await import('../storage/embedded/release-file.ts')).claimFolder(dataDir, catalog.name, store.revision));
   const toolkit = new Toolkit(catalog.features);
   const resources = new ResourceTable(
     catalog,

@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type KmsSettings, readEncryptionConfig } from '../config/files/encryption-config.ts';
+import type { Source } from '../config/options.ts';
+import { readYamlSource } from '../config/read-source.ts';
+import { Reloader } from '../config/reloader.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import type { Logger } from '../observability/log.ts';
+import type { HealthCheck } from '../pipeline/health.ts';
 import type { Catalog } from '../releases/catalog.ts';
+import { resourceFinder } from '../releases/stored-resources.ts';
 import { ProviderChain, type Rules } from '../storage/encryption/chain.ts';
 import { KmsProvider } from '../storage/encryption/kms.ts';
 import { KmsPlugin } from '../storage/encryption/kms-plugin.ts';
 import type { Transformer } from '../storage/transformer.ts';
-import { type KmsSettings, readEncryptionConfig } from './config/encryption-config.ts';
-import type { HealthCheck } from './health.ts';
-import type { Source } from './options.ts';
-import { readYamlSource } from './read-source.ts';
-import { Reloader } from './reloader.ts';
-import { resourceFinder } from './stored-resources.ts';
 
 const KMS_REFRESH_MS = 10_000;
 const KMS_RETRY_MS = 500;

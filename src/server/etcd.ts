@@ -1,11 +1,15 @@
+import { readCertificates, readKeyPair } from '../config/credentials.ts';
+import type { Source } from '../config/options.ts';
 import type { Tls } from '../contracts/destination.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import { GrpcError } from '../net/grpc/connection.ts';
 import { type EtcdCalls, EtcdMetrics } from '../observability/etcd-metrics.ts';
 import type { Logger } from '../observability/log.ts';
+import type { HealthCheck } from '../pipeline/health.ts';
 import { EtcdCodec } from '../registry/etcd-codec.ts';
 import type { Catalog } from '../releases/catalog.ts';
+import { resourceFinder } from '../releases/stored-resources.ts';
 import { EtcdClient } from '../storage/etcd/client.ts';
 import { EtcdStore, type EtcdStoreOptions } from '../storage/etcd/etcd-store.ts';
 import { UNFINISHED_MIGRATION } from '../storage/etcd/keys.ts';
@@ -13,12 +17,8 @@ import { type Status, status } from '../storage/etcd/protocol.ts';
 import { SplitStore } from '../storage/split-store.ts';
 import type { Store } from '../storage/store.ts';
 import type { Transformer } from '../storage/transformer.ts';
-import { readCertificates, readKeyPair } from './credentials.ts';
 import { allDefinitions } from './definitions.ts';
-import type { HealthCheck } from './health.ts';
-import type { Source } from './options.ts';
 import type { Storage } from './storage.ts';
-import { resourceFinder } from './stored-resources.ts';
 
 /** Before this, a watch could report progress ahead of its events, and a consistent read would miss them. */
 const OLDEST_ETCD = '3.5.13';

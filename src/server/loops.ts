@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { servingAuthority } from '../config/credentials.ts';
+import type { Options } from '../config/options.ts';
 import { CONTROLLER_STAGES, type Controller, type ControllerContext } from '../controllers/index.ts';
 import { withoutRaces } from '../controllers/keep-reconciled.ts';
-import { DefinitionController } from '../extensions/controller.ts';
+import { DefinitionController } from '../crds/controller.ts';
+import type { HealthCheck } from '../pipeline/health.ts';
 import type { Core } from './core.ts';
-import { servingAuthority } from './credentials.ts';
-import type { HealthCheck } from './health.ts';
-import type { Options } from './options.ts';
 
 /** A shutdown does not wait longer for an etcd that is down. */
 const LEAVING_MS = 5000;

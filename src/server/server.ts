@@ -2,19 +2,19 @@
 
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { trustedClients } from '../config/credentials.ts';
+import type { Options } from '../config/options.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import { joinHostPort } from '../machinery/host-port.ts';
 import type { Listener } from '../net/listener.ts';
 import { metricSources } from '../observability/metrics.ts';
+import type { HealthCheck } from '../pipeline/health.ts';
 import { Catalog } from '../releases/catalog.ts';
 import { checkGates } from '../releases/feature-gates.ts';
 import { buildCore, type Core } from './core.ts';
-import { trustedClients } from './credentials.ts';
-import { buildFront } from './front.ts';
-import type { HealthCheck } from './health.ts';
 import { Loops } from './loops.ts';
-import type { Options } from './options.ts';
+import { buildFront } from './serving.ts';
 import { openStorage, type Storage } from './storage.ts';
 
 /** How long a shutdown waits for requests that are under way. */
@@ -31,7 +31,7 @@ export interface Server {
 export async function startServer(options: Options): Promise<Server> {
   const catalog = new Catalog(options.release, options.gates);
   if (options.gates) checkGates(catalog, options.gates);
-  if (options.serving.isSelfSigned) await (await import('./self-signed.ts')).ensureSelfSigned(options);
+  if (options.serving.isSelfSigned) await (await import('../config/self-signed.ts')).ensureSelfSigned(options);
   const storage = await openStorage(options.storage, catalog, options.log);
   options.log.info('Opened the store', { release: catalog.release.version, revision: storage.store.revision });
   const stopping = new AbortController();

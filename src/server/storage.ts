@@ -1,12 +1,12 @@
 import type { Logger } from '../observability/log.ts';
 import type { MetricSource } from '../observability/metrics.ts';
+import type { HealthCheck } from '../pipeline/health.ts';
 import type { Catalog } from '../releases/catalog.ts';
 import { type Backend, noBackend } from '../storage/backend.ts';
 import { LocalStore } from '../storage/local-store.ts';
 import type { Store } from '../storage/store.ts';
 import type { Encryption, EncryptionOptions } from './encryption.ts';
 import type { EtcdContext, EtcdOptions } from './etcd.ts';
-import type { HealthCheck } from './health.ts';
 
 /** With neither a folder nor etcd, objects live in memory alone. */
 export interface StorageOptions {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ApiRequest } from '../endpoints/api-request.ts';
 import { expired, unavailable } from '../machinery/errors/status-error.ts';
 import type { Exchange } from '../net/exchange.ts';
-import type { Router } from '../server/router.ts';
+import type { Router } from '../pipeline/router.ts';
 import type { ActiveFault, Fault } from './api.ts';
 import { checkFault } from './check-fault.ts';
 import { errorOf } from './fault-status.ts';

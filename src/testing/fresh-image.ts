@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type Backend, noBackend } from '../storage/backend.ts';
 import type { Store } from '../storage/store.ts';
-import { objectIn } from './redraft.ts';
+import { objectIn } from './restored-entry.ts';
 
 /**
  * What a server has written by the end of its start, as a backend that others can start from. They check it and bring

@@ -1,7 +1,7 @@
+import type { Authority } from '../config/pki.ts';
 import type { KeyPair } from '../contracts/destination.ts';
 import type { Environment } from '../contracts/environment.ts';
 import { serviceAccountUserName } from '../contracts/user.ts';
-import type { Authority } from '../server/pki.ts';
 import type { Identity } from './api.ts';
 
 const TOKEN_SECONDS = 30 * 86_400;

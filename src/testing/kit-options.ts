@@ -1,10 +1,10 @@
-import { optionsFromFlags } from '../flags/flag-options.ts';
-import { parseFlags } from '../flags/pflag.ts';
-import { SERVER_FLAGS } from '../flags/server-flags.ts';
+import { readCertificates } from '../config/credentials.ts';
+import { optionsFromFlags } from '../config/flags/flag-options.ts';
+import { parseFlags } from '../config/flags/pflag.ts';
+import { SERVER_FLAGS } from '../config/flags/server-flags.ts';
+import type { Options, Source } from '../config/options.ts';
+import { FRONT_PROXY, LOCAL_ISSUER, LOCAL_SETTINGS, LOOPBACK, type PkiFile } from '../local/local-cluster.ts';
 import { jsonLogger, silentLogger, textLogger } from '../observability/log.ts';
-import { readCertificates } from '../server/credentials.ts';
-import { FRONT_PROXY, LOCAL_ISSUER, LOCAL_SETTINGS, LOOPBACK, type PkiFile } from '../server/local-cluster.ts';
-import type { Options, Source } from '../server/options.ts';
 import type { StartOptions } from './api.ts';
 import type { SharedPki } from './memos.ts';
 

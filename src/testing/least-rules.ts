@@ -1,5 +1,5 @@
 import type { ClusterRole } from '#catalog/types/rbac.v1.ts';
-import { missingPermissions } from '../kinds/policy-rules.ts';
+import { missingPermissions } from '../kind-helpers/policy-rules.ts';
 import { asObject } from '../machinery/object.ts';
 import { compareText } from '../machinery/text-order.ts';
 import type { Catalog } from '../releases/catalog.ts';

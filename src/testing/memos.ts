@@ -1,8 +1,9 @@
 // What the servers of one process share, so that only the first start pays for it. Nothing here changes once it is made.
-import { generatePki, type Pki } from '../server/local-cluster.ts';
-import type { Options, Source } from '../server/options.ts';
+
+import type { Options, Source } from '../config/options.ts';
+import { generatePki, type Pki } from '../local/local-cluster.ts';
+import { settle } from '../local/settle.ts';
 import { type Server, startServer } from '../server/server.ts';
-import { settle } from '../server/settle.ts';
 import type { Backend } from '../storage/backend.ts';
 import { freshImage } from './fresh-image.ts';
 

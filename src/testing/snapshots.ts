@@ -8,7 +8,7 @@ import type { Collection } from '../storage/collection.ts';
 import type { Entry } from '../storage/entry.ts';
 import type { Mutation, Store } from '../storage/store.ts';
 import type { Snapshot } from './api.ts';
-import { objectIn, redraft } from './redraft.ts';
+import { objectIn, redraft } from './restored-entry.ts';
 
 const DEFINITIONS = 'apiextensions.k8s.io/customresourcedefinitions';
 /** Other objects live in these, so they are made first and deleted last. */

@@ -1,8 +1,8 @@
+import { servingAuthority } from '../config/credentials.ts';
+import { kubeconfigOf, LOOPBACK } from '../local/local-cluster.ts';
+import { settle } from '../local/settle.ts';
 import { joinHostPort } from '../machinery/host-port.ts';
-import { servingAuthority } from '../server/credentials.ts';
-import type { Tap } from '../server/handler-chain.ts';
-import { kubeconfigOf, LOOPBACK } from '../server/local-cluster.ts';
-import { settle } from '../server/settle.ts';
+import type { Tap } from '../pipeline/handler-chain.ts';
 import type { StartOptions, TestServer } from './api.ts';
 import { FaultInjector } from './fault-injector.ts';
 import { credentialOf, userNameOf } from './identity.ts';
@@ -21,7 +21,7 @@ export async function startTestServer(choices: StartOptions): Promise<TestServer
   for (const key of ['manifests', 'flags'] as const)
     if (!Array.isArray(choices[key] ?? [])) throw new TypeError(`${key} must be an array`);
   const manifests =
-    choices.manifests && (await (await import('../manifests/read.ts')).readManifests(choices.manifests));
+    choices.manifests && (await (await import('../local/manifests/read.ts')).readManifests(choices.manifests));
   const pki = await sharedPki();
   const { ca, files } = pki;
   const options = kitOptions(choices, pki);
@@ -39,7 +39,7 @@ export async function startTestServer(choices: StartOptions): Promise<TestServer
     return server.stop(DRAIN_MS);
   }
   try {
-    if (manifests) await (await import('../manifests/apply.ts')).applyManifests(core, manifests);
+    if (manifests) await (await import('../local/manifests/apply.ts')).applyManifests(core, manifests);
   } catch (error) {
     await stop();
     throw error;

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { kubeconfigOf } from '../../src/server/local-cluster.ts';
+import { kubeconfigOf } from '../../src/local/local-cluster.ts';
 import { restartable, startEtcd } from '../support/etcd.ts';
 import { build, hasOneWay, STEPS, sampleGraphs, stateOf } from '../support/owner-graphs.ts';
 import { pki, scratchFolder, startTestServer } from '../support/server.ts';

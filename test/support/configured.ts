@@ -5,9 +5,9 @@ import https from 'node:https';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import { optionsFromFlags } from '../../src/flags/flag-options.ts';
-import { parseFlags } from '../../src/flags/pflag.ts';
-import { SERVER_FLAGS } from '../../src/flags/server-flags.ts';
+import { optionsFromFlags } from '../../src/config/flags/flag-options.ts';
+import { parseFlags } from '../../src/config/flags/pflag.ts';
+import { SERVER_FLAGS } from '../../src/config/flags/server-flags.ts';
 import { pki, scratchFolder, startTestServer } from './server.ts';
 
 export const ISSUER = 'https://keelson.test';

@@ -3,11 +3,11 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import { settingsFromFlags } from '../../src/flags/api-flags.ts';
-import { parseFlags } from '../../src/flags/pflag.ts';
-import { SERVER_FLAGS } from '../../src/flags/server-flags.ts';
+import { settingsFromFlags } from '../../src/config/flags/api-flags.ts';
+import { parseFlags } from '../../src/config/flags/pflag.ts';
+import { SERVER_FLAGS } from '../../src/config/flags/server-flags.ts';
+import { generatePki, kubeconfigOf, localOptions } from '../../src/local/local-cluster.ts';
 import { textLogger } from '../../src/observability/log.ts';
-import { generatePki, kubeconfigOf, localOptions } from '../../src/server/local-cluster.ts';
 import { startServer } from '../../src/server/server.ts';
 import { connect } from './client.ts';
 

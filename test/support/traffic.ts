@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
-import { parseFlags } from '../../src/flags/pflag.ts';
-import { TRAFFIC_FLAGS, trafficFromFlags } from '../../src/flags/traffic-flags.ts';
-import { DEFAULT_CAPACITY } from '../../src/server/traffic.ts';
+import { parseFlags } from '../../src/config/flags/pflag.ts';
+import { TRAFFIC_FLAGS, trafficFromFlags } from '../../src/config/flags/traffic-flags.ts';
+import { DEFAULT_CAPACITY } from '../../src/config/traffic.ts';
 import { serveWebhooks } from './admission.ts';
 import { startTestServer } from './server.ts';
 

@@ -82,7 +82,7 @@ export const certificateSubjectRestriction: Plugin = {
       on<CertificateSigningRequest>(['CREATE'], [REQUESTS], async (request) => {
         const { spec } = request.object;
         if (spec.signerName !== CLIENT_SIGNER) return;
-        const { parseCertificateRequest } = await import('../../kinds/certificate-request.ts');
+        const { parseCertificateRequest } = await import('../../kind-helpers/certificate-request.ts');
         const groups = parseCertificateRequest(spec.request).subject.organizations;
         if (groups.includes('system:masters'))
           throw refusal(request, `use of ${CLIENT_SIGNER} signer with system:masters group is not allowed`);

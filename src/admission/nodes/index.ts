@@ -1,4 +1,4 @@
-import { nodeNameOf } from '../../kinds/node-identity.ts';
+import { nodeNameOf } from '../../kind-helpers/node-identity.ts';
 import { onDemand, type Plugin } from '../plugin.ts';
 
 /** A kubelet writes only its own Node, its own pods, and the few objects that go with them. */

@@ -1,6 +1,6 @@
 // A node must not draw to itself, by labels or taints, the pods whose Secrets it would then be given.
 import type { Node } from '#catalog/types/core.v1.ts';
-import { stableNodeLabel } from '../../kinds/node-labels.ts';
+import { stableNodeLabel } from '../../kind-helpers/node-labels.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
 import { deepEqual, getOwn } from '../../machinery/json/value.ts';
 import type { Restriction } from './restriction.ts';

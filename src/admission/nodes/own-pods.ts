@@ -1,7 +1,7 @@
 import type { Node, Pod, Volume } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../contracts/environment.ts';
-import { isMirrorPod, MIRROR_POD } from '../../kinds/pod-annotations.ts';
-import { configMapsOf, secretsOf } from '../../kinds/pod-references.ts';
+import { isMirrorPod, MIRROR_POD } from '../../kind-helpers/pod-annotations.ts';
+import { configMapsOf, secretsOf } from '../../kind-helpers/pod-references.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { find, type Restriction } from './restriction.ts';

@@ -3,7 +3,7 @@ import type { PersistentVolumeClaim } from '#catalog/types/core.v1.ts';
 import type { ResourceSlice } from '#catalog/types/resource.v1.ts';
 import type { AdmissionRequest } from '../../contracts/admission.ts';
 import type { Environment } from '../../contracts/environment.ts';
-import { NODE_LEASE_NAMESPACE } from '../../kinds/node-identity.ts';
+import { NODE_LEASE_NAMESPACE } from '../../kind-helpers/node-identity.ts';
 import { messageOf, qualifiedName, quote } from '../../machinery/errors/status-error.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { asJson, type Eventually, type KubeObject } from '../../machinery/object.ts';
@@ -48,7 +48,7 @@ const resourceSlices: Restriction<ResourceSlice> = ({ operation, object, old }, 
 
 const signingRequests: Restriction<CertificateSigningRequest> = async ({ operation, object }, node) => {
   if (operation !== 'CREATE' || !object || !KUBELET_SIGNERS.includes(object.spec.signerName)) return undefined;
-  const { parseCertificateRequest } = await import('../../kinds/certificate-request.ts');
+  const { parseCertificateRequest } = await import('../../kind-helpers/certificate-request.ts');
   const own = `system:node:${node}`;
   try {
     return parseCertificateRequest(object.spec.request).subject.commonName === own

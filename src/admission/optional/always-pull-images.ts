@@ -1,5 +1,5 @@
 import type { Pod } from '#catalog/types/core.v1.ts';
-import { CONTAINER_LISTS, containersOf } from '../../kinds/pod-containers.ts';
+import { CONTAINER_LISTS, containersOf } from '../../kind-helpers/pod-containers.ts';
 import { Check } from '../../machinery/validation/check.ts';
 import { on, type Plugin, type RequestFor, refusal } from '../plugin.ts';
 

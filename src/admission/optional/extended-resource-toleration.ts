@@ -1,6 +1,6 @@
 import type { Pod, Toleration } from '#catalog/types/core.v1.ts';
-import { containersOf } from '../../kinds/pod-containers.ts';
-import { isExtendedResource } from '../../kinds/pod-resource-names.ts';
+import { containersOf } from '../../kind-helpers/pod-containers.ts';
+import { isExtendedResource } from '../../kind-helpers/pod-resource-names.ts';
 import { on, type Plugin } from '../plugin.ts';
 
 const toleratesAnyValue = ({ operator, effect, value }: Toleration): boolean =>

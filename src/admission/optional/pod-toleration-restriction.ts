@@ -1,6 +1,6 @@
 import type { Pod, Toleration } from '#catalog/types/core.v1.ts';
-import { computeQosClass } from '../../kinds/pod-qos.ts';
-import { areWithin, withoutNeedless } from '../../kinds/tolerations.ts';
+import { computeQosClass } from '../../kind-helpers/pod-qos.ts';
+import { areWithin, withoutNeedless } from '../../kind-helpers/tolerations.ts';
 import { decodeValue } from '../../machinery/codec/decode.ts';
 import { messageOf, notFound, unclassified } from '../../machinery/errors/status-error.ts';
 import { deepCopy } from '../../machinery/json/value.ts';

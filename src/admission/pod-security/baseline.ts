@@ -1,6 +1,6 @@
 // The controls that close the known ways out of a container.
 import type { Container } from '#catalog/types/core.v1.ts';
-import { CONTAINER_APP_ARMOR, CONTAINER_SECCOMP, POD_SECCOMP } from '../../kinds/pod-annotations.ts';
+import { CONTAINER_APP_ARMOR, CONTAINER_SECCOMP, POD_SECCOMP } from '../../kind-helpers/pod-annotations.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
 import {
   type Control,

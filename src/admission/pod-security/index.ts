@@ -1,6 +1,6 @@
 import type { Namespace, Pod } from '#catalog/types/core.v1.ts';
 import type { AdmissionRequest } from '../../contracts/admission.ts';
-import { containersOf } from '../../kinds/pod-containers.ts';
+import { containersOf } from '../../kind-helpers/pod-containers.ts';
 import type { Eventually } from '../../machinery/object.ts';
 import { on, onDemand, type Plugin } from '../plugin.ts';
 import { type Configuration, configurationOf, readConfiguration } from './configuration.ts';

@@ -1,5 +1,5 @@
 import type { PodTemplateSpec } from '#catalog/types/core.v1.ts';
-import { containersOf } from '../../kinds/pod-containers.ts';
+import { containersOf } from '../../kind-helpers/pod-containers.ts';
 import * as baseline from './baseline.ts';
 import type { Control, Violation } from './control.ts';
 import { isOpen, type Standard } from './policy.ts';

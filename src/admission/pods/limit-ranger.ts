@@ -1,5 +1,5 @@
 import type { LimitRange, LimitRangeItem, PersistentVolumeClaim, Pod } from '#catalog/types/core.v1.ts';
-import { type Amounts, amountsOf, type Bound, containerTotals } from '../../kinds/pod-resources.ts';
+import { type Amounts, amountsOf, type Bound, containerTotals } from '../../kind-helpers/pod-resources.ts';
 import { getOwn } from '../../machinery/json/value.ts';
 import type { KubeObject } from '../../machinery/object.ts';
 import { joinMessages } from '../../machinery/validation/check.ts';

@@ -1,6 +1,6 @@
 import type { Pod } from '#catalog/types/core.v1.ts';
 import type { RuntimeClass } from '#catalog/types/node.v1.ts';
-import { withoutNeedless } from '../../kinds/tolerations.ts';
+import { withoutNeedless } from '../../kind-helpers/tolerations.ts';
 import { hadEmptyList } from '../../machinery/codec/empty-lists.ts';
 import { quote, unclassified } from '../../machinery/errors/status-error.ts';
 import { deepCopy, getOwn } from '../../machinery/json/value.ts';

@@ -1,6 +1,6 @@
 import type { Container, Pod, PodSpec, ServiceAccount, Volume } from '#catalog/types/core.v1.ts';
-import { isMirrorPod } from '../../kinds/pod-annotations.ts';
-import { secretsOf } from '../../kinds/pod-references.ts';
+import { isMirrorPod } from '../../kind-helpers/pod-annotations.ts';
+import { secretsOf } from '../../kind-helpers/pod-references.ts';
 import { quote, unclassified } from '../../machinery/errors/status-error.ts';
 import { deepCopy } from '../../machinery/json/value.ts';
 import { generateName } from '../../machinery/random.ts';

@@ -1,7 +1,7 @@
 import type { ResourceQuota } from '#catalog/types/core.v1.ts';
 import type { AdmissionRequest } from '../../contracts/admission.ts';
 import type { View } from '../../contracts/views.ts';
-import { type Amounts, amountsOf } from '../../kinds/pod-resources.ts';
+import { type Amounts, amountsOf } from '../../kind-helpers/pod-resources.ts';
 import { qualifiedName, unclassified } from '../../machinery/errors/status-error.ts';
 import { getOwn } from '../../machinery/json/value.ts';
 import type { KubeObject } from '../../machinery/object.ts';

@@ -1,5 +1,5 @@
 import type { ScopedResourceSelectorRequirement } from '#catalog/types/core.v1.ts';
-import type { Amounts } from '../../kinds/pod-resources.ts';
+import type { Amounts } from '../../kind-helpers/pod-resources.ts';
 import type { KubeObject } from '../../machinery/object.ts';
 
 export type Scope = ScopedResourceSelectorRequirement;

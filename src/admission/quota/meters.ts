@@ -1,7 +1,7 @@
 import type { PersistentVolumeClaim, Service } from '#catalog/types/core.v1.ts';
 import type { ResourceClaim } from '#catalog/types/resource.v1.ts';
-import type { Amounts } from '../../kinds/pod-resources.ts';
-import { storageClassOf } from '../../kinds/storage-class.ts';
+import type { Amounts } from '../../kind-helpers/pod-resources.ts';
+import { storageClassOf } from '../../kind-helpers/storage-class.ts';
 import type { KubeObject } from '../../machinery/object.ts';
 import { Quantity } from '../../machinery/quantity.ts';
 import { type Meter, selectsClass } from './meter.ts';

@@ -1,13 +1,13 @@
 import type { Pod } from '#catalog/types/core.v1.ts';
-import { qosClassOf } from '../../kinds/pod-qos.ts';
+import { qosClassOf } from '../../kind-helpers/pod-qos.ts';
 import {
   isContainerResource,
   isExtendedResource,
   isHugePages,
   isNativeResource,
   isPodLevelResource,
-} from '../../kinds/pod-resource-names.ts';
-import { type Amounts, podTotals } from '../../kinds/pod-resources.ts';
+} from '../../kind-helpers/pod-resource-names.ts';
+import { type Amounts, podTotals } from '../../kind-helpers/pod-resources.ts';
 import { Quantity } from '../../machinery/quantity.ts';
 import { type Meter, selectsClass } from './meter.ts';
 

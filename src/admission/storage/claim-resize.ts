@@ -1,7 +1,7 @@
 import type { PersistentVolumeClaim } from '#catalog/types/core.v1.ts';
 import type { StorageClass } from '#catalog/types/storage.v1.ts';
-import { compareQuantities } from '../../kinds/pod-resources.ts';
-import { storageClassOf } from '../../kinds/storage-class.ts';
+import { compareQuantities } from '../../kind-helpers/pod-resources.ts';
+import { storageClassOf } from '../../kind-helpers/storage-class.ts';
 import { on, type Plugin, refusal } from '../plugin.ts';
 
 const sizeOf = ({ spec }: PersistentVolumeClaim): string => spec.resources.requests?.storage ?? '0';

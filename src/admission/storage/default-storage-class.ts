@@ -1,5 +1,5 @@
 import type { PersistentVolumeClaim } from '#catalog/types/core.v1.ts';
-import { isDefaultStorageClass, storageClassOf } from '../../kinds/storage-class.ts';
+import { isDefaultStorageClass, storageClassOf } from '../../kind-helpers/storage-class.ts';
 import { defaultClassName } from '../default-class.ts';
 import { on, type Plugin } from '../plugin.ts';
 

@@ -1,7 +1,7 @@
-import { optionsFromFlags } from '../../flags/flag-options.ts';
-import { loggerFromFlags } from '../../flags/log-flags.ts';
-import { parseFlags } from '../../flags/pflag.ts';
-import { SERVER_FLAGS } from '../../flags/server-flags.ts';
+import { optionsFromFlags } from '../../config/flags/flag-options.ts';
+import { loggerFromFlags } from '../../config/flags/log-flags.ts';
+import { parseFlags } from '../../config/flags/pflag.ts';
+import { SERVER_FLAGS } from '../../config/flags/server-flags.ts';
 import { type Server, startServer } from '../../server/server.ts';
 import { askStandIn } from './etcd.ts';
 

@@ -2,8 +2,8 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { mkdir, readFile, realpath, rm, symlink, writeFile } from 'node:fs/promises';
 import { delimiter, join, resolve } from 'node:path';
-import { parseFlags } from '../../flags/pflag.ts';
-import { SERVER_FLAGS } from '../../flags/server-flags.ts';
+import { parseFlags } from '../../config/flags/pflag.ts';
+import { SERVER_FLAGS } from '../../config/flags/server-flags.ts';
 import { StartError } from '../../machinery/errors/start-error.ts';
 import { shellWord } from '../shell-word.ts';
 

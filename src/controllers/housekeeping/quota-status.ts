@@ -3,7 +3,7 @@ import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import { covers } from '../../admission/quota/ledger.ts';
 import type { Meter } from '../../admission/quota/meter.ts';
 import { meterFor } from '../../admission/quota/meters.ts';
-import type { Amounts } from '../../kinds/pod-resources.ts';
+import type { Amounts } from '../../kind-helpers/pod-resources.ts';
 import { qualifiedName } from '../../machinery/errors/status-error.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import type { KubeObject } from '../../machinery/object.ts';

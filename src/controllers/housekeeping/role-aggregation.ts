@@ -1,5 +1,5 @@
 import type { ClusterRole, PolicyRule } from '#catalog/types/rbac.v1.ts';
-import { RBAC_VERSION } from '../../kinds/policy-rules.ts';
+import { RBAC_VERSION } from '../../kind-helpers/policy-rules.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { asJson } from '../../machinery/object.ts';

@@ -1,7 +1,7 @@
 // Takes away the finalizers that admission puts on storage objects, once a deleted one is no longer in use.
 
 import type { PersistentVolume, PersistentVolumeClaim, Pod } from '#catalog/types/core.v1.ts';
-import { volumeClaimsOf } from '../../kinds/pod-references.ts';
+import { volumeClaimsOf } from '../../kind-helpers/pod-references.ts';
 import type { KubeObject } from '../../machinery/object.ts';
 import { metadataOf } from '../../registry/entry-metadata.ts';
 import { keyOf, splitKey } from '../../registry/repository.ts';

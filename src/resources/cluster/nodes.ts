@@ -1,5 +1,5 @@
 import type { Node } from '#catalog/types/core.v1.ts';
-import { roundUpResources } from '../../kinds/pod-resources.ts';
+import { roundUpResources } from '../../kind-helpers/pod-resources.ts';
 import { deepCopy } from '../../machinery/json/value.ts';
 import { cidrWarnings } from '../../machinery/validation/ip.ts';
 import { ageColumn, nameColumn, textColumn, wide } from '../../registry/columns.ts';

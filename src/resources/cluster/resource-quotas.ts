@@ -1,6 +1,6 @@
 import type { ResourceQuota, ResourceQuotaSpec, ScopedResourceSelectorRequirement } from '#catalog/types/core.v1.ts';
-import { isQuotaResource } from '../../kinds/pod-resource-names.ts';
-import { type ResourceList, roundUpResources } from '../../kinds/pod-resources.ts';
+import { isQuotaResource } from '../../kind-helpers/pod-resource-names.ts';
+import { type ResourceList, roundUpResources } from '../../kind-helpers/pod-resources.ts';
 import { deepEqual, getOwn } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';

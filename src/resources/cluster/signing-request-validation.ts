@@ -53,7 +53,7 @@ export async function checkSigningRequest(
 }
 
 async function checkSpec({ request, usages, signerName, expirationSeconds }: Spec, check: Check): Promise<void> {
-  const { certificateRequestProblem } = await import('../../kinds/certificate-request.ts');
+  const { certificateRequestProblem } = await import('../../kind-helpers/certificate-request.ts');
   const problem = certificateRequestProblem(request);
   if (problem) check.at('request').invalid(request, problem);
 

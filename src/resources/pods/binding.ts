@@ -1,7 +1,7 @@
 // How a scheduler gives a pod its node.
 import type { Binding, Pod } from '#catalog/types/core.v1.ts';
 import type { Status } from '#catalog/types/meta.v1.ts';
-import { withCondition } from '../../kinds/pod-conditions.ts';
+import { withCondition } from '../../kind-helpers/pod-conditions.ts';
 import { badRequest, conflict, notFound, quote, unclassified } from '../../machinery/errors/status-error.ts';
 import { Check } from '../../machinery/validation/check.ts';
 import {

@@ -1,8 +1,8 @@
 // A pod as `kubectl get` shows it.
 import type { ContainerStateTerminated, ContainerStatus, Pod } from '#catalog/types/core.v1.ts';
 import type { TableRowCondition } from '#catalog/types/meta.v1.ts';
-import { hasCondition, hasFinished } from '../../kinds/pod-conditions.ts';
-import { isSidecar } from '../../kinds/pod-containers.ts';
+import { hasCondition, hasFinished } from '../../kind-helpers/pod-conditions.ts';
+import { isSidecar } from '../../kind-helpers/pod-containers.ts';
 import { ageColumn, ageOf, nameColumn, textColumn, wide } from '../../registry/columns.ts';
 import type { Column } from '../../registry/definition.ts';
 

@@ -10,9 +10,9 @@ import type {
   Volume,
 } from '#catalog/types/core.v1.ts';
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
-import { containerStatusesOf, containersOf } from '../../kinds/pod-containers.ts';
-import { isHugePages, isPodLevelResource } from '../../kinds/pod-resource-names.ts';
-import { type Bound, containerTotals, roundUpResources } from '../../kinds/pod-resources.ts';
+import { containerStatusesOf, containersOf } from '../../kind-helpers/pod-containers.ts';
+import { isHugePages, isPodLevelResource } from '../../kind-helpers/pod-resource-names.ts';
+import { type Bound, containerTotals, roundUpResources } from '../../kind-helpers/pod-resources.ts';
 import { getOwn, isEmptyObject, setOwn } from '../../machinery/json/value.ts';
 import type { Features } from '../../releases/features.ts';
 import { defaultClaimSpec } from '../storage/claim-spec.ts';

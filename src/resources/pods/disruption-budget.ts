@@ -3,7 +3,7 @@ import type { Pod } from '#catalog/types/core.v1.ts';
 import type { Condition } from '#catalog/types/meta.v1.ts';
 import type { PodDisruptionBudget } from '#catalog/types/policy.v1.ts';
 import type { Environment } from '../../contracts/environment.ts';
-import { hasCondition } from '../../kinds/pod-conditions.ts';
+import { hasCondition } from '../../kind-helpers/pod-conditions.ts';
 import { forbidden, StatusError } from '../../machinery/errors/status-error.ts';
 import { selects } from '../../machinery/selectors/labels.ts';
 import { now } from '../../machinery/time.ts';

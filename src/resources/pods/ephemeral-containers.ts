@@ -1,5 +1,5 @@
 import type { Pod } from '#catalog/types/core.v1.ts';
-import { isMirrorPod } from '../../kinds/pod-annotations.ts';
+import { isMirrorPod } from '../../kind-helpers/pod-annotations.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
 import type { Rules } from '../../registry/definition.ts';
 import { ephemeralContainerDifference, isSame } from './compare.ts';

@@ -4,7 +4,7 @@ import type { DeleteOptions, Preconditions } from '#catalog/types/meta.v1.ts';
 import type { Eviction, PodDisruptionBudget } from '#catalog/types/policy.v1.ts';
 import type { Transaction } from '../../contracts/views.ts';
 import { checkDeleteOptions } from '../../endpoints/options.ts';
-import { hasFinished, withCondition } from '../../kinds/pod-conditions.ts';
+import { hasFinished, withCondition } from '../../kind-helpers/pod-conditions.ts';
 import { badRequest, conflict, notFound, unclassified } from '../../machinery/errors/status-error.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { type Call, defineAction } from '../../registry/definition.ts';

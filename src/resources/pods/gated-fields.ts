@@ -1,7 +1,7 @@
 // A field behind a closed gate is dropped, unless the old object already used it.
 
 import type { PodSpec, PodStatus } from '#catalog/types/core.v1.ts';
-import { containerStatusesOf, containersOf, isSidecar } from '../../kinds/pod-containers.ts';
+import { containerStatusesOf, containersOf, isSidecar } from '../../kind-helpers/pod-containers.ts';
 import type { Feature, Features } from '../../releases/features.ts';
 import { podAffinityTerms } from './label-keys.ts';
 

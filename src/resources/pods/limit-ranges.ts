@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { LimitRange, LimitRangeItem } from '#catalog/types/core.v1.ts';
-import { canOvercommit } from '../../kinds/pod-resource-names.ts';
-import { compareQuantities, type ResourceList, roundUpResources } from '../../kinds/pod-resources.ts';
+import { canOvercommit } from '../../kind-helpers/pod-resource-names.ts';
+import { compareQuantities, type ResourceList, roundUpResources } from '../../kind-helpers/pod-resources.ts';
 import { getOwn } from '../../machinery/json/value.ts';
 import { Quantity } from '../../machinery/quantity.ts';
 import type { Check } from '../../machinery/validation/check.ts';

@@ -1,6 +1,6 @@
 import type { Pod } from '#catalog/types/core.v1.ts';
-import { hasFinished, withCondition } from '../../kinds/pod-conditions.ts';
-import { qosClassOf } from '../../kinds/pod-qos.ts';
+import { hasFinished, withCondition } from '../../kind-helpers/pod-conditions.ts';
+import { qosClassOf } from '../../kind-helpers/pod-qos.ts';
 import type { Int64 } from '../../machinery/json/value.ts';
 import { dnsLabel } from '../../machinery/validation/formats.ts';
 import { defineResource, type ResourceDefinition, type Write } from '../../registry/definition.ts';

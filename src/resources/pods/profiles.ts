@@ -1,7 +1,7 @@
 // Seccomp and AppArmor profiles, which a pod can name in a field or in an older annotation.
 import type { Pod, PodTemplateSpec, SeccompProfile } from '#catalog/types/core.v1.ts';
-import { CONTAINER_APP_ARMOR, CONTAINER_SECCOMP, POD_SECCOMP } from '../../kinds/pod-annotations.ts';
-import { containersOf } from '../../kinds/pod-containers.ts';
+import { CONTAINER_APP_ARMOR, CONTAINER_SECCOMP, POD_SECCOMP } from '../../kind-helpers/pod-annotations.ts';
+import { containersOf } from '../../kind-helpers/pod-containers.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { Check } from '../../machinery/validation/check.ts';
 import { checkAppArmor, PROFILE_TYPES } from './validation/security.ts';

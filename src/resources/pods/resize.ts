@@ -1,10 +1,10 @@
 // Changing the processor and memory of a pod that may already be running.
 import type { Container, Pod, PodSpec } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../contracts/environment.ts';
-import { isMirrorPod } from '../../kinds/pod-annotations.ts';
-import { isSidecar } from '../../kinds/pod-containers.ts';
-import { computeQosClass, qosClassOf } from '../../kinds/pod-qos.ts';
-import type { Bound } from '../../kinds/pod-resources.ts';
+import { isMirrorPod } from '../../kind-helpers/pod-annotations.ts';
+import { isSidecar } from '../../kind-helpers/pod-containers.ts';
+import { computeQosClass, qosClassOf } from '../../kind-helpers/pod-qos.ts';
+import type { Bound } from '../../kind-helpers/pod-resources.ts';
 import { getOwn } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import type { Rules } from '../../registry/definition.ts';

@@ -1,5 +1,5 @@
 import type { RuntimeClass } from '#catalog/types/node.v1.ts';
-import { nodeLabelAdvice } from '../../kinds/node-labels.ts';
+import { nodeLabelAdvice } from '../../kind-helpers/node-labels.ts';
 import { dnsLabel } from '../../machinery/validation/formats.ts';
 import { checkLabels } from '../../machinery/validation/labels.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';

@@ -1,8 +1,8 @@
 // What is valid in a pod or a template, and probably not what its author wants.
 import type { Container, ContainerPort, PodSpec, PodTemplateSpec } from '#catalog/types/core.v1.ts';
-import { CONTAINER_APP_ARMOR, CONTAINER_SECCOMP, POD_SECCOMP } from '../../kinds/pod-annotations.ts';
-import { CONTAINER_LISTS, containersOf } from '../../kinds/pod-containers.ts';
-import { hasFraction, type ResourceList } from '../../kinds/pod-resources.ts';
+import { CONTAINER_APP_ARMOR, CONTAINER_SECCOMP, POD_SECCOMP } from '../../kind-helpers/pod-annotations.ts';
+import { CONTAINER_LISTS, containersOf } from '../../kind-helpers/pod-containers.ts';
+import { hasFraction, type ResourceList } from '../../kind-helpers/pod-resources.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
 import { ipWarnings } from '../../machinery/validation/ip.ts';
 import type { Features } from '../../releases/features.ts';

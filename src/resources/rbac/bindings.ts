@@ -1,5 +1,5 @@
 import type { ClusterRole, RoleBinding, RoleRef, Subject } from '#catalog/types/rbac.v1.ts';
-import { RBAC_GROUP, RBAC_VERSION } from '../../kinds/policy-rules.ts';
+import { RBAC_GROUP, RBAC_VERSION } from '../../kind-helpers/policy-rules.ts';
 import { notFound, quote, unclassified } from '../../machinery/errors/status-error.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { type Check, Verbatim } from '../../machinery/validation/check.ts';

@@ -2,7 +2,7 @@
 import type { PolicyRule } from '#catalog/types/rbac.v1.ts';
 import { accessTo } from '../../contracts/authorizer.ts';
 import { MASTERS } from '../../contracts/user.ts';
-import { missingPermissions, permissionCount, RBAC_GROUP } from '../../kinds/policy-rules.ts';
+import { missingPermissions, permissionCount, RBAC_GROUP } from '../../kind-helpers/policy-rules.ts';
 import { forbidden, quote } from '../../machinery/errors/status-error.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import type { KubeObject } from '../../machinery/object.ts';

@@ -1,5 +1,5 @@
 import type { ClusterRole, PolicyRule } from '#catalog/types/rbac.v1.ts';
-import { RBAC_VERSION } from '../../kinds/policy-rules.ts';
+import { RBAC_VERSION } from '../../kind-helpers/policy-rules.ts';
 import { selectorProblem } from '../../machinery/selectors/convert.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { pathSegment } from '../../machinery/validation/formats.ts';

@@ -1,8 +1,8 @@
 // Quota was granted for what a claim asked, so little of it may change.
 import type { PersistentVolumeClaim, PersistentVolumeClaimSpec } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../contracts/environment.ts';
-import { compareQuantities } from '../../kinds/pod-resources.ts';
-import { CLASS_ANNOTATION } from '../../kinds/storage-class.ts';
+import { compareQuantities } from '../../kind-helpers/pod-resources.ts';
+import { CLASS_ANNOTATION } from '../../kind-helpers/storage-class.ts';
 import { deepEqual, getOwn } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { diffStorageValues } from './internal-forms.ts';

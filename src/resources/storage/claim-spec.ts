@@ -1,6 +1,6 @@
 // A PersistentVolumeClaimSpec, which claims, ephemeral volumes and StatefulSets all hold.
 import type { PersistentVolumeClaimSpec, TypedObjectReference } from '#catalog/types/core.v1.ts';
-import { hasFraction, roundUpResources } from '../../kinds/pod-resources.ts';
+import { hasFraction, roundUpResources } from '../../kind-helpers/pod-resources.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
 import { Quantity } from '../../machinery/quantity.ts';
 import type { Check } from '../../machinery/validation/check.ts';

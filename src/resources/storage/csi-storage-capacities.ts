@@ -1,5 +1,5 @@
 import type { CSIStorageCapacity } from '#catalog/types/storage.v1.ts';
-import { nodeExpressionWarnings, nodeLabelAdvice } from '../../kinds/node-labels.ts';
+import { nodeExpressionWarnings, nodeLabelAdvice } from '../../kind-helpers/node-labels.ts';
 import { Quantity } from '../../machinery/quantity.ts';
 import { showSelector } from '../../machinery/selectors/convert.ts';
 import { dnsSubdomain } from '../../machinery/validation/formats.ts';

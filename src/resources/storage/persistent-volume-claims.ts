@@ -1,7 +1,7 @@
 import type { PersistentVolumeClaim, PersistentVolumeClaimSpec } from '#catalog/types/core.v1.ts';
-import { isNativeResource } from '../../kinds/pod-resource-names.ts';
-import { roundUpResources } from '../../kinds/pod-resources.ts';
-import { CLASS_ANNOTATION, storageClassOf } from '../../kinds/storage-class.ts';
+import { isNativeResource } from '../../kind-helpers/pod-resource-names.ts';
+import { roundUpResources } from '../../kind-helpers/pod-resources.ts';
+import { CLASS_ANNOTATION, storageClassOf } from '../../kind-helpers/storage-class.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { qualifiedName } from '../../machinery/validation/formats.ts';
 import { ageColumn, nameColumn, textColumn, wide, withFeature } from '../../registry/columns.ts';

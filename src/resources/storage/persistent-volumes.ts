@@ -1,8 +1,8 @@
 import type { PersistentVolume, PersistentVolumeSpec, VolumeNodeAffinity } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../contracts/environment.ts';
-import { nodeExpressionWarnings, stableNodeLabel } from '../../kinds/node-labels.ts';
-import { roundUpResources } from '../../kinds/pod-resources.ts';
-import { CLASS_ANNOTATION, storageClassOf } from '../../kinds/storage-class.ts';
+import { nodeExpressionWarnings, stableNodeLabel } from '../../kind-helpers/node-labels.ts';
+import { roundUpResources } from '../../kind-helpers/pod-resources.ts';
+import { CLASS_ANNOTATION, storageClassOf } from '../../kind-helpers/storage-class.ts';
 import { deepCopy, deepEqual } from '../../machinery/json/value.ts';
 import { now } from '../../machinery/time.ts';
 import type { Check } from '../../machinery/validation/check.ts';

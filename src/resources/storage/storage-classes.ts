@@ -1,7 +1,7 @@
 import type { TopologySelectorTerm } from '#catalog/types/core.v1.ts';
 import type { StorageClass } from '#catalog/types/storage.v1.ts';
-import { nodeLabelAdvice } from '../../kinds/node-labels.ts';
-import { isDefaultStorageClass } from '../../kinds/storage-class.ts';
+import { nodeLabelAdvice } from '../../kind-helpers/node-labels.ts';
+import { isDefaultStorageClass } from '../../kind-helpers/storage-class.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { qualifiedName } from '../../machinery/validation/formats.ts';

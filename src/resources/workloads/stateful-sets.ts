@@ -1,7 +1,7 @@
 import type { StatefulSet, StatefulSetSpec, StatefulSetUpdateStrategy } from '#catalog/types/apps.v1.ts';
 import type { PodTemplateSpec } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../contracts/environment.ts';
-import { roundUpResources } from '../../kinds/pod-resources.ts';
+import { roundUpResources } from '../../kind-helpers/pod-resources.ts';
 import { equalByValue } from '../../machinery/schema/equal-by-value.ts';
 import { showSelector } from '../../machinery/selectors/convert.ts';
 import type { Check } from '../../machinery/validation/check.ts';

@@ -2,7 +2,7 @@
 import type { Service } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../contracts/environment.ts';
 import type { Transaction } from '../../../contracts/views.ts';
-import { clusterIpsOf } from '../../../kinds/service-types.ts';
+import { clusterIpsOf } from '../../../kind-helpers/service-types.ts';
 import { addressCount, type Cidr, familyOf, formatCidr, formatIp, parseCidr, parseIp } from '../../../machinery/ip.ts';
 import { reservedAddresses } from './address-ranges.ts';
 import { bitmapsOf, bytesOf, StoredBitmap } from './stored-bitmap.ts';

@@ -7,7 +7,7 @@ import {
   takesClusterIp,
   takesHealthCheckPort,
   takesNodePorts,
-} from '../../../kinds/service-types.ts';
+} from '../../../kind-helpers/service-types.ts';
 import { deepEqual } from '../../../machinery/json/value.ts';
 
 export function keepAllocatedValues(spec: ServiceSpec, old: ServiceSpec): void {

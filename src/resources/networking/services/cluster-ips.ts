@@ -2,7 +2,7 @@
 import type { Service } from '#catalog/types/core.v1.ts';
 import type { IPAddress } from '#catalog/types/networking.v1.ts';
 import type { View } from '../../../contracts/views.ts';
-import { clusterIpsOf, isHeadless, takesClusterIp } from '../../../kinds/service-types.ts';
+import { clusterIpsOf, isHeadless, takesClusterIp } from '../../../kind-helpers/service-types.ts';
 import { internalError } from '../../../machinery/errors/status-error.ts';
 import { type Cidr, formatCidr, formatIp, parseIp } from '../../../machinery/ip.ts';
 import { Check } from '../../../machinery/validation/check.ts';

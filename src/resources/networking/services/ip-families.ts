@@ -1,7 +1,7 @@
 // `clusterIP`, `clusterIPs`, `ipFamilies` and `ipFamilyPolicy`, which must agree with each other and with the cluster.
 import type { Service, ServiceSpec } from '#catalog/types/core.v1.ts';
 import type { Settings } from '../../../contracts/environment.ts';
-import { isHeadless, takesClusterIp } from '../../../kinds/service-types.ts';
+import { isHeadless, takesClusterIp } from '../../../kind-helpers/service-types.ts';
 import { familyOf, parseCidr, parseIp } from '../../../machinery/ip.ts';
 import { deepEqual } from '../../../machinery/json/value.ts';
 import { Check } from '../../../machinery/validation/check.ts';

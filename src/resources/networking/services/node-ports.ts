@@ -1,5 +1,10 @@
 import type { Service, ServicePort } from '#catalog/types/core.v1.ts';
-import { isGivenNodePorts, nodePortsOf, takesHealthCheckPort, takesNodePorts } from '../../../kinds/service-types.ts';
+import {
+  isGivenNodePorts,
+  nodePortsOf,
+  takesHealthCheckPort,
+  takesNodePorts,
+} from '../../../kind-helpers/service-types.ts';
 import { internalError, unclassified } from '../../../machinery/errors/status-error.ts';
 import { Check } from '../../../machinery/validation/check.ts';
 import type { Write } from '../../../registry/definition.ts';

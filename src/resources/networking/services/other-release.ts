@@ -4,7 +4,7 @@ import type { Service } from '#catalog/types/core.v1.ts';
 import type { IPAddress } from '#catalog/types/networking.v1.ts';
 import type { Environment } from '../../../contracts/environment.ts';
 import type { Transaction } from '../../../contracts/views.ts';
-import { clusterIpsOf } from '../../../kinds/service-types.ts';
+import { clusterIpsOf } from '../../../kind-helpers/service-types.ts';
 import { NETWORKING_VERSION } from '../checks.ts';
 import { AddressBitmap, followAddressBits, usesAddressBitmaps } from './address-bitmap.ts';
 import { addressName, ipAddressFor } from './ip-address.ts';

@@ -1,7 +1,7 @@
 import type { Service, ServiceSpec } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../contracts/environment.ts';
 import type { Transaction } from '../../../contracts/views.ts';
-import { nodePortsOf, takesHealthCheckPort } from '../../../kinds/service-types.ts';
+import { nodePortsOf, takesHealthCheckPort } from '../../../kind-helpers/service-types.ts';
 import { StoredBitmap } from './stored-bitmap.ts';
 
 export const heldPorts = (spec: ServiceSpec): number[] => [

@@ -1,5 +1,5 @@
 import type { Endpoints, Service } from '#catalog/types/core.v1.ts';
-import { isExternallyAccessible, takesClusterIp } from '../../../kinds/service-types.ts';
+import { isExternallyAccessible, takesClusterIp } from '../../../kind-helpers/service-types.ts';
 import { now } from '../../../machinery/time.ts';
 import { dns1035Label } from '../../../machinery/validation/formats.ts';
 import { nameLike } from '../../../machinery/validation/metadata.ts';

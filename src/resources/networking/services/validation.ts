@@ -6,7 +6,7 @@ import {
   takesClusterIp,
   takesHealthCheckPort,
   takesNodePorts,
-} from '../../../kinds/service-types.ts';
+} from '../../../kind-helpers/service-types.ts';
 import type { Check } from '../../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain, portName, qualifiedName } from '../../../machinery/validation/formats.ts';
 import { internalForm } from '../../../machinery/validation/internal-form.ts';

@@ -1,5 +1,5 @@
 import type { Service } from '#catalog/types/core.v1.ts';
-import { isHeadless, takesClusterIp } from '../../../kinds/service-types.ts';
+import { isHeadless, takesClusterIp } from '../../../kind-helpers/service-types.ts';
 import { cidrWarnings, ipWarnings } from '../../../machinery/validation/ip.ts';
 import { TOPOLOGY_HINTS, TOPOLOGY_MODE } from './validation.ts';
 

@@ -1,8 +1,13 @@
 // Annotations that stand for fields, most of them from before the fields existed.
 import type { PodTemplateSpec, Toleration } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../contracts/environment.ts';
-import { CONTAINER_APP_ARMOR, CONTAINER_SECCOMP, MIRROR_POD, POD_SECCOMP } from '../../../kinds/pod-annotations.ts';
-import { containersOf } from '../../../kinds/pod-containers.ts';
+import {
+  CONTAINER_APP_ARMOR,
+  CONTAINER_SECCOMP,
+  MIRROR_POD,
+  POD_SECCOMP,
+} from '../../../kind-helpers/pod-annotations.ts';
+import { containersOf } from '../../../kind-helpers/pod-containers.ts';
 import { decodeValue } from '../../../machinery/codec/decode.ts';
 import { messageOf, quote } from '../../../machinery/errors/status-error.ts';
 import { parseJson } from '../../../machinery/json/parse.ts';

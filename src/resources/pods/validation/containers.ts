@@ -1,5 +1,5 @@
 import type { Container, ContainerPort, EphemeralContainer } from '#catalog/types/core.v1.ts';
-import { isSidecar } from '../../../kinds/pod-containers.ts';
+import { isSidecar } from '../../../kind-helpers/pod-containers.ts';
 import { isEmptyObject } from '../../../machinery/json/value.ts';
 import type { Check } from '../../../machinery/validation/check.ts';
 import { dnsLabel, portName } from '../../../machinery/validation/formats.ts';

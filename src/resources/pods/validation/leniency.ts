@@ -1,5 +1,5 @@
 import type { Container, PodSpec } from '#catalog/types/core.v1.ts';
-import { containersOf } from '../../../kinds/pod-containers.ts';
+import { containersOf } from '../../../kind-helpers/pod-containers.ts';
 import { Check } from '../../../machinery/validation/check.ts';
 import { strictEnvVarName } from '../../../machinery/validation/formats.ts';
 import { checkLabelSelector, hasInvalidLabelValue } from '../../../machinery/validation/labels.ts';

@@ -1,7 +1,7 @@
 // What holds for a pod and not for a template.
 import type { Pod } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../contracts/environment.ts';
-import { isMirrorPod } from '../../../kinds/pod-annotations.ts';
+import { isMirrorPod } from '../../../kind-helpers/pod-annotations.ts';
 import type { Check } from '../../../machinery/validation/check.ts';
 import { checkProfilesAgree } from '../profiles.ts';
 import { checkPodAnnotations } from './annotations.ts';

@@ -5,8 +5,8 @@ import {
   isIntegerResource,
   isNativeResource,
   isStandardResource,
-} from '../../../kinds/pod-resource-names.ts';
-import { hasFraction } from '../../../kinds/pod-resources.ts';
+} from '../../../kind-helpers/pod-resource-names.ts';
+import { hasFraction } from '../../../kind-helpers/pod-resources.ts';
 import type { Check } from '../../../machinery/validation/check.ts';
 import { qualifiedName } from '../../../machinery/validation/formats.ts';
 

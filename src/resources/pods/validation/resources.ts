@@ -1,8 +1,8 @@
 // Requests, limits and claims, of a container and of a pod as a whole.
 import type { PodResourceClaim, ResourceClaim, ResourceRequirements } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../contracts/environment.ts';
-import { canOvercommit, isHugePages, isPodLevelResource } from '../../../kinds/pod-resource-names.ts';
-import { compareQuantities, containerTotals } from '../../../kinds/pod-resources.ts';
+import { canOvercommit, isHugePages, isPodLevelResource } from '../../../kind-helpers/pod-resource-names.ts';
+import { compareQuantities, containerTotals } from '../../../kind-helpers/pod-resources.ts';
 import { hadEmptyList } from '../../../machinery/codec/empty-lists.ts';
 import { getOwn } from '../../../machinery/json/value.ts';
 import { Quantity, QuantityError } from '../../../machinery/quantity.ts';

@@ -1,6 +1,6 @@
 import type { ContainerStatus, Pod, PodIP, PodSpec, PodStatus } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../contracts/environment.ts';
-import { isSidecar } from '../../../kinds/pod-containers.ts';
+import { isSidecar } from '../../../kind-helpers/pod-containers.ts';
 import { parseIp } from '../../../machinery/ip.ts';
 import type { Int64 } from '../../../machinery/json/value.ts';
 import type { Check } from '../../../machinery/validation/check.ts';

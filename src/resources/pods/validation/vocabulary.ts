@@ -1,7 +1,7 @@
 // The checks that many parts of a pod share.
 import type { Container, PodSpec } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../contracts/environment.ts';
-import { CONTAINER_LISTS } from '../../../kinds/pod-containers.ts';
+import { CONTAINER_LISTS } from '../../../kind-helpers/pod-containers.ts';
 import type { Int64 } from '../../../machinery/json/value.ts';
 import type { Check, Verbatim } from '../../../machinery/validation/check.ts';
 import type { Format } from '../../../machinery/validation/formats.ts';

@@ -1,6 +1,6 @@
 // What only Windows has, and what each operating system lacks.
 import type { PodOS, PodSpec, WindowsSecurityContextOptions } from '#catalog/types/core.v1.ts';
-import { containersOf } from '../../../kinds/pod-containers.ts';
+import { containersOf } from '../../../kind-helpers/pod-containers.ts';
 import { hadEmptyList } from '../../../machinery/codec/empty-lists.ts';
 import type { Check } from '../../../machinery/validation/check.ts';
 import { dnsSubdomain, type Format } from '../../../machinery/validation/formats.ts';

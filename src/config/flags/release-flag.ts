@@ -1,0 +1,12 @@
+import { CURRENT_RELEASE, RELEASES } from '../../releases/catalog.ts';
+import { flagType } from './pflag.ts';
+
+const release = flagType('string', (value) => {
+  const name = RELEASES.find((each) => each === value.trim().replace(/^kube\s*=\s*/, ''));
+  if (!name) throw new Error(`it must be one of ${RELEASES.join(', ')}`);
+  return name;
+});
+
+export const RELEASE_FLAG = {
+  'emulated-version': release(`The release of Kubernetes to be: ${RELEASES.join(' or ')}.`, CURRENT_RELEASE),
+};

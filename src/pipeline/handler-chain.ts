@@ -1,0 +1,146 @@
+import { setImmediate } from 'node:timers/promises';
+import { type Impersonation, impersonationOf } from '../authn/impersonation.ts';
+import type { Authorizer } from '../contracts/authorizer.ts';
+import { CredentialError } from '../contracts/tokens.ts';
+import { anonymousUser } from '../contracts/user.ts';
+import { ApiRequest } from '../endpoints/api-request.ts';
+import { applyTimeout } from '../endpoints/options.ts';
+import { sendError } from '../endpoints/serialize.ts';
+import type { Limiter } from '../flowcontrol/limiter.ts';
+import { badRequest, internalError, messageOf, StatusError, unauthorized } from '../machinery/errors/status-error.ts';
+import type { Connections } from '../net/connections.ts';
+import type { Exchange } from '../net/exchange.ts';
+import { Http2Exchange } from '../net/http2/stream.ts';
+import { describeFault, type Logger } from '../observability/log.ts';
+import { enforce, requireAccess } from '../registry/access.ts';
+import type { Catalog } from '../releases/catalog.ts';
+import type { Audit } from '../server/audit.ts';
+import type { Authentication } from '../server/authentication.ts';
+import { type Entrance, sendTooMany } from './early-filters.ts';
+import type { InFlight } from './in-flight.ts';
+import type { RequestMetrics } from './request-metrics.ts';
+import type { Router } from './router.ts';
+
+/** The test kit's place in the chain. No flag gives a server one. */
+export interface Tap {
+  /** A request whose user is known, before it is authorized. */
+  saw(request: ApiRequest): void;
+  /** Called in place of the router. */
+  route(request: ApiRequest, router: Router): Promise<void> | undefined;
+}
+
+export interface ChainParts {
+  readonly log: Logger;
+  readonly catalog: Catalog;
+  readonly requestTimeoutMs: number;
+  readonly inFlight: InFlight;
+  readonly metrics: RequestMetrics;
+  readonly connections: Connections;
+  readonly entrance: Entrance;
+  readonly authentication: Authentication;
+  readonly audit: Audit | undefined;
+  readonly limiter: Limiter;
+  readonly authorizer: Authorizer;
+  readonly router: Router;
+  readonly tap: Tap | undefined;
+}
+
+/** The way of every request, in order. */
+export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
+  const { log, catalog, inFlight, metrics, entrance, authentication, audit, limiter, authorizer, router, tap } = parts;
+  const dismissesStrangers = catalog.features.has('UnauthenticatedHTTP2DOSMitigation');
+
+  async function serve(request: ApiRequest): Promise<void> {
+    const { trace } = request;
+    let isAuthenticated = false;
+    const badTimeout = applyTimeout(request);
+    inFlight.begin(request);
+    try {
+      if (!entrance.letsIn(request)) return;
+      if (request.url.isMalformed) throw badRequest('the path has an invalid percent-encoding');
+      if (badTimeout) throw badTimeout;
+
+      request.user = await authentication.authenticate(request.exchange, request);
+      isAuthenticated = true;
+      if (request.user.name === anonymousUser.name) await dismiss(request.exchange);
+      else parts.connections.vouchFor(request.exchange.socket);
+      trace.reached('Authenticated');
+
+      request.audit = audit?.trail(request, request.user);
+      if (request.audit) await request.audit.begin();
+
+      const impersonation = impersonationOf(request.exchange);
+      if (impersonation) await impersonate(request, impersonation);
+      if (request.audit || impersonation) trace.reached('Audited and impersonated');
+      // One that timed out has been ended, and would never give its seats back.
+      if (trace.isTimedOut) return;
+      tap?.saw(request);
+
+      request.ticket = request.isConnection ? undefined : limiter.enter(request);
+      const admitted = request.ticket?.admitted ?? true;
+      if (admitted !== true) {
+        const since = performance.now();
+        const isAdmitted = await admitted;
+        trace.waited('Waited in flow control', since);
+        if (!isAdmitted && !trace.isTimedOut) return shed(request);
+      }
+      request.throwIfCancelled();
+
+      const decision = await authorizer.authorize(request.user, request.access, request);
+      request.audit?.decided(decision);
+      enforce(decision, request.user, request.access);
+      trace.reached('Authorized');
+
+      if (request.isLongRunning) metrics.opened(request);
+      const answering = tap ? tap.route(request, router) : router.handle(request);
+      if (request.isLongRunning) request.ticket?.release();
+      await answering;
+    } catch (error) {
+      if (error instanceof CredentialError) await dismiss(request.exchange);
+      if (trace.isTimedOut) return;
+      if (!isAuthenticated) request.audit = audit?.trail(request, undefined);
+      const status = statusOf(request, error);
+      if (request.exchange.isAnswered) request.exchange.abort();
+      else await sendError(request, catalog, status);
+    } finally {
+      // A request that timed out was ended then.
+      if (!trace.isTimedOut) inFlight.end(request);
+    }
+  }
+
+  /** HTTP/2 lets one connection cause much work, so a stranger may not keep one. */
+  async function dismiss(exchange: Exchange): Promise<void> {
+    if (!dismissesStrangers || !(exchange instanceof Http2Exchange)) return;
+    // Requests that came with this one are read first, and so are answered too.
+    await setImmediate();
+    exchange.retireConnection();
+  }
+
+  async function impersonate(request: ApiRequest, { user, needs }: Impersonation): Promise<void> {
+    for (const access of needs) await requireAccess(authorizer, request.user, access, request);
+    request.user = user;
+    request.audit?.impersonates(user);
+  }
+
+  function shed(request: ApiRequest): void {
+    metrics.terminated(request, 429);
+    sendTooMany(request, 1, 'Too many requests, please try again later.');
+  }
+
+  function statusOf({ exchange, access }: ApiRequest, error: unknown): StatusError {
+    if (error instanceof StatusError) return error;
+    if (error instanceof CredentialError) {
+      log.error('Unable to authenticate the request', { err: error.message });
+      return unauthorized();
+    }
+    log.error('A request failed', { method: exchange.method, path: access.path, err: describeFault(error) });
+    return internalError(messageOf(error));
+  }
+
+  return (exchange) => {
+    serve(new ApiRequest(exchange, parts.requestTimeoutMs)).catch((error: unknown) => {
+      log.error('An error could not be sent', { err: describeFault(error) });
+      exchange.abort();
+    });
+  };
+}

@@ -1,0 +1,123 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { namesUser } from '../authn/front-proxy.ts';
+import type { Options } from '../config/options.ts';
+import { keepServingTls } from '../config/serving-tls.ts';
+import { DEFAULT_CAPACITY, DEFAULT_TRAFFIC } from '../config/traffic.ts';
+import { IssuerDiscovery } from '../discovery/issuer.ts';
+import { OpenApiRoutes } from '../discovery/openapi-routes.ts';
+import { DiscoveryRoutes } from '../discovery/routes.ts';
+import type { Api } from '../endpoints/api.ts';
+import { WatchQuota } from '../endpoints/watch-quota.ts';
+import { PriorityAndFairness } from '../flowcontrol/priority-and-fairness.ts';
+import { WriterPool } from '../machinery/codec/writer-pool.ts';
+import { Connections } from '../net/connections.ts';
+import { Listener } from '../net/listener.ts';
+import { metricSources } from '../observability/metrics.ts';
+import { Entrance } from '../pipeline/early-filters.ts';
+import { handlerChain } from '../pipeline/handler-chain.ts';
+import type { HealthCheck } from '../pipeline/health.ts';
+import { InFlight } from '../pipeline/in-flight.ts';
+import { buildLimiter } from '../pipeline/limiter.ts';
+import { keepSweepingMetrics } from '../pipeline/metric-sweep.ts';
+import { RequestMetrics } from '../pipeline/request-metrics.ts';
+import { Router } from '../pipeline/router.ts';
+import type { Scraper } from '../pipeline/scrape.ts';
+import { gitVersionOf } from '../releases/version.ts';
+import { CONNECTIONS } from '../resources/connections/index.ts';
+import type { Core } from './core.ts';
+
+const WATCH_STEP_MS = 100;
+
+export interface FrontParts {
+  readonly health: readonly HealthCheck[];
+  readonly stopping: AbortSignal;
+  /** The host and port that clients are told. */
+  ownAddress(): string;
+}
+
+/** What stands between the port and the core: TLS, the handler chain and the routes. */
+export interface Front {
+  readonly listener: Listener;
+  /** Ends watches, and gives other requests `drainMs` to finish. */
+  close(drainMs: number): Promise<void>;
+}
+
+export async function buildFront(options: Options, core: Core, parts: FrontParts): Promise<Front> {
+  const { log, traffic = DEFAULT_TRAFFIC } = options;
+  const { env, registry, resources, aggregator, authentication, outbound } = core;
+  const { catalog, authorizer } = env;
+  const { health, stopping, ownAddress } = parts;
+  const { capacity = DEFAULT_CAPACITY } = traffic;
+  const api: Api = {
+    catalog,
+    registry,
+    outbound,
+    connections: CONNECTIONS,
+    servedForms: resources.servedForms,
+    writers: new WriterPool(),
+    minWatchMs: traffic.minWatchMs,
+    watches: new Set(),
+    watchQuota: new WatchQuota(capacity),
+    namesUser: (header) => namesUser(options.authentication.frontProxy, header),
+  };
+  const entrance = await Entrance.of(traffic);
+  const limiter = buildLimiter(traffic, core, stopping);
+  const metrics = new RequestMetrics(resources, aggregator);
+  env.once(metricSources).add(metrics);
+  keepSweepingMetrics(env, resources, stopping);
+  const inFlight = new InFlight(log, catalog, metrics);
+  let scraper: Promise<Scraper> | undefined;
+  const router = new Router({
+    api,
+    resources,
+    health,
+    aggregator,
+    levels: limiter instanceof PriorityAndFairness ? () => limiter.levels() : undefined,
+    async metrics(request) {
+      const scraped = { env, resources, health, disabled: traffic.disabledMetrics };
+      scraper ??= import('../pipeline/scrape.ts').then(({ Scraper }) => new Scraper(scraped));
+      return (await scraper).handle(request);
+    },
+    discovery: new DiscoveryRoutes(catalog, aggregator, ownAddress),
+    issuer: new IssuerDiscovery(authentication.issuerFacts, ownAddress),
+    openApi: new OpenApiRoutes(catalog, aggregator, gitVersionOf(catalog), resources.servedForms),
+  });
+  const audit =
+    options.audit && (await (await import('./audit.ts')).buildAudit(options.audit, { outbound, log, stopping }));
+  const { requestTimeoutMs, maxStreams, goawayChance } = traffic;
+  const connections = new Connections(capacity);
+  const steps = { connections, entrance, authentication, audit, limiter, authorizer, router, tap: options.tap };
+  const listener = new Listener({
+    asksForCertificates: Boolean(options.authentication.clientCa ?? options.authentication.frontProxy),
+    isHttp1Only: options.serving.isHttp1Only,
+    maxStreams,
+    goawayChance,
+    idleMs: capacity.idleMs,
+    connections,
+    handle: handlerChain({ log, catalog, requestTimeoutMs, inFlight, metrics, ...steps }),
+  });
+  keepServingTls(options, core.authorities, core.reloader, (tls) => listener.secure(tls));
+
+  async function close(drainMs: number): Promise<void> {
+    const until = performance.now() + drainMs;
+    entrance.isDraining = traffic.retryAfterOnShutdown;
+    if (entrance.isDraining) await inFlight.drained(drainMs);
+    const { watchGraceMs = 0 } = options.serving;
+    const drained = listener.close(Math.max(until - performance.now(), 0) + watchGraceMs);
+    await endWatches(api.watches, watchGraceMs);
+    await drained;
+    inFlight.stop();
+    await audit?.close();
+  }
+  return { listener, close };
+}
+
+/** Each client of an ended watch goes to another server, so they are let go a few at a time if there is time. */
+async function endWatches(watches: Api['watches'], graceMs: number): Promise<void> {
+  const perStep = graceMs > 0 ? Math.max(Math.ceil((watches.size * WATCH_STEP_MS) / graceMs), 20) : Infinity;
+  let ended = 0;
+  for (const end of watches) {
+    end();
+    if (++ended % perStep === 0) await sleep(WATCH_STEP_MS);
+  }
+}

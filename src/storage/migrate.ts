@@ -1,0 +1,112 @@
+// Moves a cluster's objects between a data folder and etcd. The source is only read.
+
+import { StartError } from '../machinery/errors/start-error.ts';
+import { parseOwnJson } from '../machinery/json/parse.ts';
+import type { JsonObject } from '../machinery/json/value.ts';
+import { asObject } from '../machinery/object.ts';
+import { connectEtcd, type EtcdContext, type EtcdOptions, etcdCodec } from '../server/etcd.ts';
+import { openLocal } from '../server/storage.ts';
+import { revisionAfterRestore } from './backup/restore-backup.ts';
+import { fillFolder, type StoredObject } from './embedded/fill-folder.ts';
+import { requireData } from './embedded/folder.ts';
+import type { Entry } from './entry.ts';
+import type { EtcdClient } from './etcd/client.ts';
+import { type EtcdValue, fillEtcd } from './etcd/fill-etcd.ts';
+import { Keys, UNFINISHED_MIGRATION } from './etcd/keys.ts';
+import { secondsLeft } from './etcd/protocol.ts';
+import { REWRITE_MARK } from './etcd/rewrite-mark.ts';
+import { scan } from './etcd/scan.ts';
+import { Values } from './etcd/values.ts';
+import { DEFAULT_PREFIX, noEncryption } from './transformer.ts';
+
+export interface Migration extends EtcdContext {
+  readonly dataDir: string;
+  readonly etcd: EtcdOptions;
+  progress(done: number, total: number): void;
+}
+
+export interface Outcome {
+  readonly moved: number;
+  /** Collections in etcd that the release does not know, and that were left behind. */
+  readonly skipped: readonly string[];
+}
+
+async function withEtcd<T>(
+  migration: Migration,
+  work: (client: EtcdClient, keys: Keys, values: Values) => Promise<T>,
+): Promise<T> {
+  const { etcd, catalog, transformer = noEncryption } = migration;
+  const keys = new Keys(etcd.prefix ?? DEFAULT_PREFIX);
+  const { client } = await connectEtcd(etcd, migration);
+  return work(client, keys, new Values(keys, etcdCodec(catalog, etcd), transformer)).finally(() => client.close());
+}
+
+export async function migrateToEtcd(migration: Migration): Promise<Outcome> {
+  requireData(migration.dataDir);
+  const { store } = await openLocal(migration.dataDir, { ...migration, compactionIntervalMs: 0 });
+  const objects: [collection: string, entry: Entry][] = [];
+  for (const collection of store.collections())
+    collection.scan({ from: '' }, Infinity, (entry) => objects.push([collection.name, entry]) > 0);
+
+  function* encoded(keys: Keys, values: Values): Generator<EtcdValue> {
+    for (const [collection, { key, bytes, expiresAt }] of objects) {
+      const object = asObject(parseOwnJson(bytes.toString()) as JsonObject);
+      yield { path: keys.place(collection, key).path, value: values.encode(collection, key, object), expiresAt };
+    }
+  }
+  let moved = 0;
+  const count = (written: number): void => {
+    moved += written;
+    migration.progress(moved, objects.length);
+  };
+  await withEtcd(migration, (client, keys, values) =>
+    fillEtcd(client, keys, encoded(keys, values), store.revision, count),
+  ).finally(() => store.close());
+  return { moved, skipped: [] };
+}
+
+export function migrateFromEtcd(migration: Migration): Promise<Outcome> {
+  const { transformer = noEncryption } = migration;
+  const codec = etcdCodec(migration.catalog, migration.etcd);
+  const inFolder = new Keys(DEFAULT_PREFIX);
+  return withEtcd(migration, async (client, keys, values) => {
+    const deadlines = new Map<bigint, number>([[0n, 0]]);
+    async function endOf(lease: bigint): Promise<number> {
+      const end =
+        deadlines.get(lease) ?? Date.now() + 1000 * (await client.read(secondsLeft(lease), performance.now() + 60_000));
+      deadlines.set(lease, end);
+      return end;
+    }
+
+    const skipped = new Set<string>();
+    let [moved, seen] = [0, 0];
+    await fillFolder(migration.dataDir, async (write) => {
+      let last = 0;
+      for await (const { pairs, total, revision: readAt } of scan(client, keys)) {
+        if (seen + total === 0) throw new StartError(`etcd holds nothing under ${keys.first}`);
+        const objects: StoredObject[] = [];
+        for (const { key: path, revision, value, lease } of pairs) {
+          const { collection, key } = keys.split(path);
+          if (collection === UNFINISHED_MIGRATION) throw new StartError('etcd holds part of an interrupted migration');
+          if (collection === REWRITE_MARK.collection) continue;
+          if (!codec.knows(collection)) {
+            skipped.add(collection);
+            continue;
+          }
+          await values.prepare(collection, value);
+          const content = transformer.seal(
+            inFolder.place(collection, key),
+            values.entry(collection, key, revision, value).bytes,
+          );
+          objects.push({ collection, key, revision, content, expiresAt: await endOf(lease) });
+        }
+        await write(objects);
+        migration.progress(seen + pairs.length, seen + total);
+        [moved, seen, last] = [moved + objects.length, seen + pairs.length, readAt];
+      }
+      // Clients may also hold revisions of another etcd, as those of Events often are.
+      return revisionAfterRestore(last, Date.now());
+    });
+    return { moved, skipped: [...skipped] };
+  });
+}
