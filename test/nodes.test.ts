@@ -1,6 +1,6 @@
 // What a kubelet can reach, with the Node authorizer and NodeRestriction together.
 import { beforeAll, expect, test } from 'vitest';
-import { NAMESPACE, PODS, pod } from '../src/resources/pods/fixtures.ts';
+import { NAMESPACE, PODS, pod } from '../src/resources/core/pods/fixtures.ts';
 import { testServer } from './support/server.ts';
 
 const api = testServer({

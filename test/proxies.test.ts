@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { MAX_PAGE_BYTES } from '../src/endpoints/streaming/links.ts';
 import { ResourceTable } from '../src/registry/resource-table.ts';
-import { podProxy } from '../src/resources/connections/proxies.ts';
+import { podProxy } from '../src/resources/core/connections/proxies.ts';
 import { register, rule } from './support/admission.ts';
 import { fileWith, serverWith } from './support/configured.ts';
 import { mockServer, upgrade } from './support/mock-server.ts';

@@ -3,8 +3,8 @@ import type { Environment } from '../contracts/environment.ts';
 import { formatCidr, parseCidr } from '../machinery/ip.ts';
 import { deepEqual } from '../machinery/json/value.ts';
 import { now } from '../machinery/time.ts';
+import { usesAddressBitmaps } from '../resources/core/services/address-bitmap.ts';
 import { NETWORKING_VERSION } from '../resources/networking/checks.ts';
-import { usesAddressBitmaps } from '../resources/networking/services/address-bitmap.ts';
 import type { ControllerContext } from './index.ts';
 import { keepReconciled } from './keep-reconciled.ts';
 

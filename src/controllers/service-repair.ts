@@ -7,11 +7,11 @@ import type { Transaction } from '../contracts/views.ts';
 import { clusterIpsOf } from '../kind-helpers/service-types.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { addressCount, parseCidr } from '../machinery/ip.ts';
+import { AddressBitmap, usesAddressBitmaps } from '../resources/core/services/address-bitmap.ts';
+import { addressName, ipAddressFor, isAllocatorsOwn } from '../resources/core/services/ip-address.ts';
+import { CLAIM_MS, trackOtherRelease } from '../resources/core/services/other-release.ts';
+import { PortBitmap } from '../resources/core/services/port-bitmap.ts';
 import { NETWORKING_VERSION } from '../resources/networking/checks.ts';
-import { AddressBitmap, usesAddressBitmaps } from '../resources/networking/services/address-bitmap.ts';
-import { addressName, ipAddressFor, isAllocatorsOwn } from '../resources/networking/services/ip-address.ts';
-import { CLAIM_MS, trackOtherRelease } from '../resources/networking/services/other-release.ts';
-import { PortBitmap } from '../resources/networking/services/port-bitmap.ts';
 import type { ControllerContext } from './index.ts';
 import { keepReconciled, tryTo } from './keep-reconciled.ts';
 

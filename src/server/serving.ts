@@ -23,7 +23,7 @@ import { RequestMetrics } from '../pipeline/request-metrics.ts';
 import { Router } from '../pipeline/router.ts';
 import type { Scraper } from '../pipeline/scrape.ts';
 import { gitVersionOf } from '../releases/version.ts';
-import { CONNECTIONS } from '../resources/connections/index.ts';
+import { CONNECTIONS } from '../resources/core/connections/index.ts';
 import type { Core } from './core.ts';
 
 const WATCH_STEP_MS = 100;

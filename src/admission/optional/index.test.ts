@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { grant } from '../../../test/support/grants.ts';
 import { testServer } from '../../../test/support/server.ts';
-import { NAMESPACE, PODS, pod } from '../../resources/pods/fixtures.ts';
+import { NAMESPACE, PODS, pod } from '../../resources/core/pods/fixtures.ts';
 
 const text = `
 apiVersion: apiserver.config.k8s.io/v1

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { testServer } from '../../../test/support/server.ts';
 import { Catalog } from '../../releases/catalog.ts';
-import { pod } from '../../resources/pods/fixtures.ts';
+import { pod } from '../../resources/core/pods/fixtures.ts';
 import { podSecurity } from './index.ts';
 
 const api = testServer();

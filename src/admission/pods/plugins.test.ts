@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { testServer } from '../../../test/support/server.ts';
-import { container, NAMESPACE, PODS, pod } from '../../resources/pods/fixtures.ts';
+import { container, NAMESPACE, PODS, pod } from '../../resources/core/pods/fixtures.ts';
 
 const api = testServer();
 const tryPod = async (spec, metadata?) => (await api.post(`${PODS}?dryRun=All`, pod('a', spec, metadata))).body;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { scratchFolder, startTestServer, testServer } from '../../../test/support/server.ts';
-import { pod } from '../../resources/pods/fixtures.ts';
+import { pod } from '../../resources/core/pods/fixtures.ts';
 
 const api = testServer();
 

@@ -6,7 +6,7 @@ import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { fileWith } from '../../../test/support/configured.ts';
 import { pki, scratchFolder, startTestServer } from '../../../test/support/server.ts';
-import { pod } from '../../resources/pods/fixtures.ts';
+import { pod } from '../../resources/core/pods/fixtures.ts';
 
 const POD_SECURITY = { apiVersion: 'pod-security.admission.config.k8s.io/v1', kind: 'PodSecurityConfiguration' };
 

@@ -1,12 +1,12 @@
 import type { ResourceDefinition } from '../../registry/definition.ts';
-import { componentStatuses } from './component-statuses.ts';
-import { events, newEvents } from './events.ts';
-import { FLOW_CONTROL_BETAS } from './flow-control-betas.ts';
-import { flowSchemas } from './flow-schemas.ts';
-import { nodes } from './nodes.ts';
-import { priorityLevels } from './priority-levels.ts';
-import { resourceQuotas } from './resource-quotas.ts';
-import { signingRequests } from './signing-requests.ts';
+import { signingRequests } from '../certificates/signing-requests.ts';
+import { componentStatuses } from '../core/component-statuses.ts';
+import { events, newEvents } from '../core/events.ts';
+import { nodes } from '../core/nodes.ts';
+import { resourceQuotas } from '../core/resource-quotas.ts';
+import { FLOW_CONTROL_BETAS } from '../flowcontrol/flow-control-betas.ts';
+import { flowSchemas } from '../flowcontrol/flow-schemas.ts';
+import { priorityLevels } from '../flowcontrol/priority-levels.ts';
 
 export const CLUSTER_RESOURCES: readonly ResourceDefinition[] = [
   componentStatuses,

@@ -6,7 +6,7 @@ import { configKey } from '../../machinery/validation/formats.ts';
 import { ageColumn, countColumn, nameColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import { inTurns } from '../../turns/in-turns.ts';
-import { checkSealed, MAX_DATA_BYTES } from './sealed.ts';
+import { checkSealed, MAX_DATA_BYTES } from './immutable.ts';
 
 function* checkData({ data = {}, binaryData = {} }: ConfigMap, check: Check): Steps {
   let bytes = 0;

@@ -13,7 +13,7 @@ import { configKey } from '../../machinery/validation/formats.ts';
 import { ageColumn, countColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import { inTurns } from '../../turns/in-turns.ts';
-import { checkSealed, MAX_DATA_BYTES } from './sealed.ts';
+import { checkSealed, MAX_DATA_BYTES } from './immutable.ts';
 
 const ACCOUNT_NAME = 'kubernetes.io/service-account.name';
 const TLS = 'kubernetes.io/tls';

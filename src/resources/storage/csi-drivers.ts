@@ -3,7 +3,7 @@ import { deepEqual } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
-import { flagColumn } from './cells.ts';
+import { flagColumn } from '../core/volumes/cells.ts';
 import { STORAGE_VERSION } from './parameters.ts';
 
 function checkTokenRequests(requests: TokenRequest[] | undefined, check: Check): void {

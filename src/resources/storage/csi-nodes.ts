@@ -5,8 +5,8 @@ import { qualifiedName } from '../../machinery/validation/formats.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 import { ageColumn, countColumn, nameColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { checkDriverName } from '../core/volumes/volume-sources.ts';
 import { STORAGE_VERSION } from './parameters.ts';
-import { checkDriverName } from './volume-sources.ts';
 
 function checkDriver({ name, nodeID, allocatable, topologyKeys }: CSINodeDriver, check: Check): void {
   checkDriverName(name, check.at('name'));

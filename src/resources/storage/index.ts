@@ -1,9 +1,9 @@
 import type { ResourceDefinition } from '../../registry/definition.ts';
+import { persistentVolumeClaims } from '../core/volumes/persistent-volume-claims.ts';
+import { persistentVolumes } from '../core/volumes/persistent-volumes.ts';
 import { csiDrivers } from './csi-drivers.ts';
 import { csiNodes } from './csi-nodes.ts';
 import { csiStorageCapacities } from './csi-storage-capacities.ts';
-import { persistentVolumeClaims } from './persistent-volume-claims.ts';
-import { persistentVolumes } from './persistent-volumes.ts';
 import { storageClasses } from './storage-classes.ts';
 import { volumeAttachments } from './volume-attachments.ts';
 import { volumeAttributesClasses } from './volume-attributes-classes.ts';

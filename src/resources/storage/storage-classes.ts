@@ -7,7 +7,7 @@ import type { Check } from '../../machinery/validation/check.ts';
 import { qualifiedName } from '../../machinery/validation/formats.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
-import { flagColumn } from './cells.ts';
+import { flagColumn } from '../core/volumes/cells.ts';
 import { checkParameters, checkProvisioner, STORAGE_VERSION } from './parameters.ts';
 
 /** Returns a text that is equal for terms that select the same. */

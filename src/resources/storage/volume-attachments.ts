@@ -4,12 +4,12 @@ import type { Check } from '../../machinery/validation/check.ts';
 import { dnsSubdomain } from '../../machinery/validation/formats.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition, type Write } from '../../registry/definition.ts';
+import { flagColumn } from '../core/volumes/cells.ts';
+import { showStorageValue } from '../core/volumes/internal-forms.ts';
+import { checkDriverName, defaultVolumeSource } from '../core/volumes/volume-sources.ts';
+import { checkInlineVolumeSpec } from '../core/volumes/volume-spec.ts';
 import { keepMetadata } from '../keep-metadata.ts';
-import { flagColumn } from './cells.ts';
-import { showStorageValue } from './internal-forms.ts';
 import { checkTotalSize, STORAGE_VERSION } from './parameters.ts';
-import { checkDriverName, defaultVolumeSource } from './volume-sources.ts';
-import { checkInlineVolumeSpec } from './volume-spec.ts';
 
 const ERRORS = ['attachError', 'detachError'] as const;
 const EXACTLY_ONE = 'must specify exactly one of inlineVolumeSpec and persistentVolumeName';

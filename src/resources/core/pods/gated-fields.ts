@@ -1,0 +1,124 @@
+// A field behind a closed gate is dropped, unless the old object already used it.
+
+import type { PodSpec, PodStatus } from '#catalog/types/core.v1.ts';
+import { containerStatusesOf, containersOf, isSidecar } from '../../../kind-helpers/pod-containers.ts';
+import type { Feature, Features } from '../../../releases/features.ts';
+import { podAffinityTerms } from './label-keys.ts';
+
+interface GatedField<Root> {
+  readonly gate: Feature;
+  isUsed(root: Root): boolean;
+  drop(root: Root): void;
+}
+
+const gated = <Root, Holder>(
+  gate: Feature,
+  holders: (root: Root) => readonly (Holder | undefined)[] | undefined,
+  ...fields: (keyof Holder)[]
+): GatedField<Root> => ({
+  gate,
+  isUsed: (root) => holders(root)?.some((holder) => fields.some((field) => holder?.[field] !== undefined)) ?? false,
+  drop(root) {
+    for (const holder of holders(root) ?? [])
+      for (const field of fields) if (holder?.[field] !== undefined) delete holder[field];
+  },
+});
+
+/** `flatMap` costs several times as much, and these run for every pod. */
+function gather<T, U>(items: readonly T[] | undefined, parts: (item: T) => readonly U[] | null | undefined): U[] {
+  const all: U[] = [];
+  for (const item of items ?? []) for (const part of parts(item) ?? []) all.push(part);
+  return all;
+}
+
+const itself = <T>(root: T): T[] => [root];
+const projections = (spec: PodSpec) => gather(spec.volumes, ({ projected }) => projected?.sources);
+const allButSidecars = ({ containers, initContainers = [], ephemeralContainers = [] }: PodSpec) => [
+  ...(containers ?? []),
+  ...initContainers.filter((container) => !isSidecar(container)),
+  ...ephemeralContainers,
+];
+const unlessEmpty = <T>(items: T[] | undefined): T[] | undefined => (items?.length ? items : undefined);
+const envSources = (spec: PodSpec) => gather(containersOf(spec), ({ env }) => env).map(({ valueFrom }) => valueFrom);
+const mounts = (spec: PodSpec) => gather(containersOf(spec), ({ volumeMounts }) => volumeMounts);
+const security = (spec: PodSpec) => [spec.securityContext];
+const spreads = (spec: PodSpec) => spec.topologySpreadConstraints;
+
+const stopSignals: GatedField<PodSpec> = {
+  gate: 'ContainerStopSignals',
+  isUsed: (spec) => containersOf(spec).some(({ lifecycle }) => lifecycle?.stopSignal !== undefined),
+  drop(spec) {
+    for (const container of containersOf(spec)) {
+      if (container.lifecycle?.stopSignal === undefined) continue;
+      delete container.lifecycle.stopSignal;
+      if (!container.lifecycle.postStart && !container.lifecycle.preStop) delete container.lifecycle;
+    }
+  },
+};
+
+/** The whole volume goes, and its mounts with it. */
+const imageVolumes: GatedField<PodSpec> = {
+  gate: 'ImageVolume',
+  isUsed: ({ volumes = [] }) => volumes.some(({ image }) => image),
+  drop(spec) {
+    if (!imageVolumes.isUsed(spec)) return;
+    const names = new Set(spec.volumes?.filter(({ image }) => image).map(({ name }) => name));
+    spec.volumes = unlessEmpty(spec.volumes?.filter(({ image }) => !image));
+    for (const container of containersOf(spec)) {
+      container.volumeMounts = unlessEmpty(container.volumeMounts?.filter(({ name }) => !names.has(name)));
+    }
+  },
+};
+
+const procMounts: GatedField<PodSpec> = {
+  gate: 'ProcMountType',
+  isUsed: (spec) =>
+    containersOf(spec).some(({ securityContext }) => (securityContext?.procMount ?? 'Default') !== 'Default'),
+  drop(spec) {
+    for (const { securityContext } of containersOf(spec))
+      if (securityContext?.procMount !== undefined) securityContext.procMount = 'Default';
+  },
+};
+
+const SPEC_FIELDS: readonly GatedField<PodSpec>[] = [
+  gated('ClusterTrustBundleProjection', projections, 'clusterTrustBundle'),
+  gated('ContainerRestartRules', containersOf, 'restartPolicyRules'),
+  gated('ContainerRestartRules', allButSidecars, 'restartPolicy'),
+  stopSignals,
+  gated('DynamicResourceAllocation', itself<PodSpec>, 'resourceClaims'),
+  gated('DynamicResourceAllocation', (spec) => containersOf(spec).map(({ resources }) => resources), 'claims'),
+  gated('EnvFiles', envSources, 'fileKeyRef'),
+  gated('HostnameOverride', itself<PodSpec>, 'hostnameOverride'),
+  imageVolumes,
+  gated('InPlacePodVerticalScaling', containersOf, 'resizePolicy'),
+  gated('MatchLabelKeysInPodAffinity', podAffinityTerms, 'matchLabelKeys', 'mismatchLabelKeys'),
+  gated('MatchLabelKeysInPodTopologySpread', spreads, 'matchLabelKeys'),
+  gated('NodeInclusionPolicyInPodTopologySpread', spreads, 'nodeAffinityPolicy', 'nodeTaintsPolicy'),
+  gated('PodCertificateRequest', projections, 'podCertificate'),
+  gated('PodLevelResources', itself<PodSpec>, 'resources'),
+  procMounts,
+  gated('RecursiveReadOnlyMounts', mounts, 'recursiveReadOnly'),
+  gated('SELinuxChangePolicy', security, 'seLinuxChangePolicy'),
+  gated('SidecarContainers', (spec) => spec.initContainers, 'restartPolicy'),
+  gated('SupplementalGroupsPolicy', security, 'supplementalGroupsPolicy'),
+  gated('UserNamespacesSupport', itself<PodSpec>, 'hostUsers'),
+];
+
+const STATUS_FIELDS: readonly GatedField<PodStatus>[] = [
+  gated('DRAExtendedResource', itself<PodStatus>, 'extendedResourceClaimStatus'),
+  gated('DynamicResourceAllocation', itself<PodStatus>, 'resourceClaimStatuses'),
+  gated('InPlacePodVerticalScaling', containerStatusesOf, 'resources', 'allocatedResources'),
+  gated('PodObservedGenerationTracking', (status) => [status, ...(status.conditions ?? [])], 'observedGeneration'),
+  gated('RecursiveReadOnlyMounts', containerStatusesOf, 'volumeMounts'),
+  gated('ResourceHealthStatus', containerStatusesOf, 'allocatedResourcesStatus'),
+  gated('SupplementalGroupsPolicy', containerStatusesOf, 'user'),
+];
+
+const dropping =
+  <Root>(fields: readonly GatedField<Root>[]) =>
+  (root: Root, old: Root | undefined, features: Features): void => {
+    for (const field of fields) if (!features.has(field.gate) && !(old && field.isUsed(old))) field.drop(root);
+  };
+
+export const dropGatedSpecFields = dropping(SPEC_FIELDS);
+export const dropGatedStatusFields = dropping(STATUS_FIELDS);

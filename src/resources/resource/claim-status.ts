@@ -1,0 +1,149 @@
+// What the scheduler has allocated for a claim, who uses it, and what drivers report about its devices.
+import type {
+  AllocatedDeviceStatus,
+  AllocationResult,
+  NetworkDeviceData,
+  ResourceClaim,
+  ResourceClaimStatus,
+} from '#catalog/types/resource.v1.ts';
+import { deepEqual } from '../../machinery/json/value.ts';
+import { type Check, Verbatim } from '../../machinery/validation/check.ts';
+import { checkConditions } from '../../machinery/validation/conditions.ts';
+import { dnsLabel } from '../../machinery/validation/formats.ts';
+import { internalForm } from '../../machinery/validation/internal-form.ts';
+import { interfaceAddress } from '../../machinery/validation/ip.ts';
+import type { Rules } from '../../registry/definition.ts';
+import type { Features } from '../../releases/features.ts';
+import { checkNodeSelector } from '../core/pods/validation/node-selector.ts';
+import { checkAdminAccess } from './admin-access.ts';
+import { checkRequestReference, checkRequestReferences, requestNames } from './claim-spec.ts';
+import { checkConfiguration, checkDriverName, checkList, checkOpaqueData, checkPoolName } from './vocabulary.ts';
+
+type DeviceId = Pick<AllocatedDeviceStatus, 'driver' | 'pool' | 'device' | 'shareID'>;
+
+const idOf = ({ driver, pool, device, shareID }: DeviceId): string => JSON.stringify([driver, pool, device, shareID]);
+
+/** kube-apiserver's messages show the shape of a device's id, and none of its values. */
+const SHOWN_ID = '{"Driver":{},"Pool":{},"Device":{},"ShareID":{}}';
+
+const allocatedIds = ({ allocation }: ResourceClaimStatus): Set<string> =>
+  new Set(allocation?.devices.results?.map(idOf));
+
+export const claimStatus: Rules<ResourceClaim, ResourceClaim> = {
+  prepare({ metadata, status }, old, { env }) {
+    const { labels, annotations, finalizers, ownerReferences } = old.metadata;
+    Object.assign(metadata, { labels, annotations, finalizers, ownerReferences });
+    dropGatedFields(status, old.status, env.features);
+    // A scheduler that deallocates need not know about the drivers' reports.
+    const [before, now] = [allocatedIds(old.status), allocatedIds(status)];
+    const reports = status.devices?.filter((report) => now.has(idOf(report)) || !before.has(idOf(report)));
+    status.devices = reports?.length ? reports : undefined;
+  },
+  validate(claim, root, old, write) {
+    const { allocation, devices } = claim.status;
+    const check = root.at('status');
+    checkReservations(claim, check.at('reservedFor'), old);
+    checkReports(devices, check.at('devices'), allocatedIds(claim.status));
+    if (!allocation || deepEqual(allocation, old.status.allocation)) return;
+    if (!old.status.allocation?.devices.results?.some(({ adminAccess }) => adminAccess))
+      checkAdminAccess(allocation.devices.results, check.at('allocation.devices.results'), write);
+    if (old.status.allocation)
+      check
+        .at('allocation')
+        .invalid(
+          internalForm(write.env.catalog.type('resource.v1.AllocationResult'), allocation),
+          'field is immutable',
+        );
+    else checkAllocation(allocation, check.at('allocation'), requestNames(claim.spec.devices));
+  },
+};
+
+function dropGatedFields(
+  { allocation, devices = [] }: ResourceClaimStatus,
+  old: ResourceClaimStatus,
+  features: Features,
+): void {
+  const results = allocation?.devices.results ?? [];
+  const had = old.allocation?.devices.results ?? [];
+  if (
+    !features.has('DRAConsumableCapacity') &&
+    !had.some(({ shareID, consumedCapacity }) => shareID ?? consumedCapacity)
+  ) {
+    for (const result of results) result.consumedCapacity = undefined;
+    for (const each of [...results, ...devices]) each.shareID = undefined;
+  }
+  const hadBinding =
+    old.allocation?.allocationTimestamp ||
+    had.some((result) => result.bindingConditions ?? result.bindingFailureConditions);
+  if (allocation && !features.has('DRADeviceBindingConditions') && !hadBinding) {
+    allocation.allocationTimestamp = undefined;
+    for (const result of results)
+      Object.assign(result, { bindingConditions: undefined, bindingFailureConditions: undefined });
+  }
+}
+
+function checkReservations({ metadata, status }: ResourceClaim, check: Check, old: ResourceClaim): void {
+  const { reservedFor, allocation } = status;
+  if (!reservedFor) return;
+  const uids = new Set<string>();
+  checkList(reservedFor, check, 256, (consumer, at) => {
+    for (const field of ['resource', 'name', 'uid'] as const) at.at(field).present(consumer[field]);
+    at.at('uid').unique(consumer.uid, uids);
+  });
+  const before = new Map(old.status.reservedFor?.map((consumer) => [consumer.uid, consumer]));
+  if (!allocation) check.forbidden('may not be specified when `allocated` is not set');
+  else if (metadata.deletionTimestamp && reservedFor.some((consumer) => !deepEqual(consumer, before.get(consumer.uid))))
+    check.forbidden('new entries may not be added while `deallocationRequested` or `deletionTimestamp` are set');
+}
+
+function checkDeviceId({ driver, pool, device }: DeviceId, check: Check): void {
+  checkDriverName(driver, check.at('driver'));
+  checkPoolName(pool, check.at('pool'));
+  check.at('device').matches(device, dnsLabel);
+}
+
+function checkAllocation(
+  { devices, nodeSelector }: AllocationResult,
+  check: Check,
+  requests: ReadonlySet<string>,
+): void {
+  checkList(devices.results, check.at('devices.results'), 32, (result, at) => {
+    checkRequestReference(result.request, at.at('request'), requests);
+    checkDeviceId(result, at);
+  });
+  checkList(devices.config, check.at('devices.config'), 64, (config, at) => {
+    if (at.at('source').present(config.source)) at.at('source').oneOf(config.source, ['FromClaim', 'FromClass']);
+    checkRequestReferences(config.requests, at.at('requests'), requests);
+    checkConfiguration(config, at);
+  });
+  if (nodeSelector) checkNodeSelector(nodeSelector, check.at('nodeSelector'));
+}
+
+function checkReports(
+  reports: AllocatedDeviceStatus[] | undefined,
+  check: Check,
+  allocated: ReadonlySet<string>,
+): void {
+  const seen = new Set<string>();
+  check.each(reports, (report, at) => {
+    const id = idOf(report);
+    checkDeviceId(report, at);
+    at.holds(allocated.has(id), new Verbatim(SHOWN_ID), 'must be an allocated device in the claim');
+    if (seen.has(id)) at.at('deviceID').duplicate(new Verbatim(SHOWN_ID));
+    seen.add(id);
+    at.at('conditions').maxItems(report.conditions, 8);
+    checkConditions(report.conditions, at.at('conditions'));
+    if (report.data != null) checkOpaqueData(report.data, at.at('data'));
+    if (report.networkData) checkNetworkData(report.networkData, at.at('networkData'));
+  });
+}
+
+function checkNetworkData({ interfaceName, hardwareAddress, ips }: NetworkDeviceData, check: Check): void {
+  check.at('interfaceName').maxBytes(interfaceName, 256);
+  check.at('hardwareAddress').maxBytes(hardwareAddress, 128);
+  const seen = new Set<string>();
+  checkList(ips, check.at('ips'), 16, (address, at) => {
+    at.matches(address, interfaceAddress);
+    at.unique(address, seen);
+  });
+}
