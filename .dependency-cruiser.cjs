@@ -1,43 +1,50 @@
-// The rooms of docs/architecture.md, top row first. A room imports only from rows below its own.
+// The folders of docs/architecture.md, top row first. A folder imports only from rows below its own.
 const rows = [
   ['cli', 'testing'],
-  ['flags', 'manifests'],
+  ['local'],
   ['server'],
-  ['controllers', 'aggregation', 'extensions'],
-  ['resources', 'admission', 'discovery'],
+  ['config'],
+  ['pipeline'],
+  ['controllers'],
+  ['aggregation', 'crds'],
+  ['resources'],
+  ['admission', 'discovery'],
   ['endpoints'],
   ['authn', 'authz', 'audit', 'flowcontrol'],
   ['registry', 'webhooks'],
-  ['storage', 'http'],
-  ['cel', 'kinds', 'observability'],
-  ['http2', 'tls'],
+  ['storage'],
+  ['net'],
+  ['cel', 'kind-helpers', 'observability'],
   ['contracts'],
-  ['turns'],
+  ['releases', 'turns'],
   ['machinery'],
 ];
 
-const roomRules = rows.flatMap((row, index) =>
-  row.map((room) => ({
-    name: `${room}-imports-downwards`,
+const folderRules = rows.flatMap((row, index) =>
+  row.map((folder) => ({
+    name: `${folder}-imports-downwards`,
     severity: 'error',
-    from: { path: `^src/${room}/` },
-    to: { path: '^src/', pathNot: `^src/(${[room, ...rows.slice(index + 1).flat()].join('|')})/` },
+    from: { path: `^src/${folder}/` },
+    to: { path: '^src/', pathNot: `^src/(${[folder, ...rows.slice(index + 1).flat()].join('|')})/` },
   })),
 );
 
 module.exports = {
   forbidden: [
-    ...roomRules,
+    ...folderRules,
     {
-      name: 'no-cycles',
+      name: 'every-folder-has-a-row',
       severity: 'error',
       from: {},
-      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
+      to: { path: '^src/[^/]+/', pathNot: `^src/(${rows.flat().join('|')})/` },
     },
+    { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
   ],
   options: {
     doNotFollow: { path: 'node_modules' },
-    exclude: { path: '\\.test\\.ts$' },
+    // Fixtures are for tests alone.
+    exclude: { path: '(\\.test|/fixtures)\\.ts$' },
+    // Imports of types count too.
     tsPreCompilationDeps: true,
     tsConfig: { fileName: 'tsconfig.json' },
   },

@@ -7,7 +7,7 @@ import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { Http2Connection } from '../src/net/http2/connection.ts';
-import { Stationery } from '../src/net/http2/outbox.ts';
+import { SharedOutput } from '../src/net/http2/outbox.ts';
 import { STATIC_TABLE } from '../src/net/http2/static-table.ts';
 import { seeded } from './support/property.ts';
 
@@ -17,7 +17,7 @@ async function connect(handle, settings = {}) {
     new Http2Connection(
       socket.on('error', () => {}),
       options,
-      new Stationery(),
+      new SharedOutput(),
     );
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

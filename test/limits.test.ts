@@ -71,8 +71,8 @@ describe('a request', () => {
 });
 
 describe('connections', () => {
-  test('of strangers give way, oldest first, and those of users stay', async () => {
-    const api = await trafficServer([], { capacity: { maxStrangers: 2 } });
+  test('that are not authenticated give way, oldest first, and those of users stay', async () => {
+    const api = await trafficServer([], { capacity: { maxUnauthenticated: 2 } });
     await api.must.get(CONFIG_MAPS);
     const silent = net.connect(api.port, '127.0.0.1');
     await once(silent, 'connect');
@@ -116,9 +116,9 @@ describe('connections', () => {
     [{}, 200],
     [{ token: 'wrong' }, 401],
   ])('over HTTP/2 end after the first requests of %j', async (identity, status) => {
-    const stranger = (await trafficServer()).as(identity);
-    const ended = closed(stranger.session);
-    expect(await Promise.all(times(3, () => stranger.get('/version')))).toMatchObject(times(3, () => ({ status })));
+    const client = (await trafficServer()).as(identity);
+    const ended = closed(client.session);
+    expect(await Promise.all(times(3, () => client.get('/version')))).toMatchObject(times(3, () => ({ status })));
     await ended;
   });
 

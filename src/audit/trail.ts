@@ -184,3 +184,10 @@ export class Trail {
     return this.queues.map((queue) => queue.add(line));
   }
 }
+
+export interface Audit {
+  /** Nothing if the policy does not want the request. `user` is absent if authentication failed. */
+  trail(request: AuditedRequest, user: User | undefined): Trail | undefined;
+  /** Writes what is still waiting. */
+  close(): Promise<unknown>;
+}

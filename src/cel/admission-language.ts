@@ -4,7 +4,9 @@ import type { Environment } from './environment.ts';
 import { kubernetesEnvironments } from './kubernetes.ts';
 import { AUTHORIZER, authorizer } from './library/authorizer.ts';
 import type { Program } from './program.ts';
-import { BOOL, DYN, INT, listOf, mapOf, objectType, STRING, sameType, TIMESTAMP, type Type } from './types.ts';
+import { BOOL, DYN, INT, STRING, sameType, type Type } from './types.ts';
+import { listOf, mapOf, objectType } from './values/collections.ts';
+import { TIMESTAMP } from './values/time.ts';
 
 export interface Scope {
   readonly hasParams?: boolean;

@@ -1,9 +1,9 @@
 import { tests as conformance } from '@bufbuild/cel-spec/testdata/conformance.js';
 import { describe, expect, it } from 'vitest';
 import { kubernetesEnvironments } from './kubernetes.ts';
-import { BOOL, BYTES, DOUBLE, DYN, INT, listOf, mapOf, NULL, STRING, UINT } from './types.ts';
-import { ArrayList, HashMap } from './values/collections.ts';
-import { TypeValue, Uint } from './values/value.ts';
+import { BOOL, BYTES, DOUBLE, DYN, INT, NULL, STRING } from './types.ts';
+import { ArrayList, HashMap, listOf, mapOf } from './values/collections.ts';
+import { TypeValue, UINT, Uint } from './values/value.ts';
 
 const environment = kubernetesEnvironments().forStored;
 

@@ -11,5 +11,5 @@ export { maxOccurrences, schemaType } from './schema/schema-type.ts';
 export { asResource } from './schema/shape.ts';
 export { bindMacros } from './syntax/macros.ts';
 export * from './types.ts';
-export { ArrayList, HashMap, ListValue, MapValue } from './values/collections.ts';
-export { CelError, Optional, optional, type Result, type Value, ValueObject } from './values/value.ts';
+export { ArrayList, HashMap, ListValue, listOf, MapValue, mapOf, objectType } from './values/collections.ts';
+export { CelError, Optional, optional, optionalOf, type Result, type Value, ValueObject } from './values/value.ts';

@@ -1,14 +1,10 @@
-import type { ListValue, MapValue } from './values/collections.ts';
-import type { Duration, Timestamp } from './values/time.ts';
-import type { Optional, TypeValue, Uint, Value } from './values/value.ts';
-
 // biome-ignore format: a table
 export type Kind =
   | 'bool' | 'int' | 'uint' | 'double' | 'string' | 'bytes' | 'null' | 'duration' | 'timestamp'
   | 'list' | 'map' | 'object' | 'opaque' | 'type' | 'dyn' | 'parameter' | 'error';
 
 /** A CEL type, whose values are `V` in TypeScript. Two types are the same if their names and parameters are. */
-export interface Type<V extends Value = Value> {
+export interface Type<V = unknown> {
   readonly kind: Kind;
   readonly name: string;
   readonly parameters: readonly Type[];
@@ -22,18 +18,14 @@ export interface Type<V extends Value = Value> {
   readonly value?: V;
 }
 
-const simple = <V extends Value>(kind: Kind, name: string = kind): Type<V> => ({ kind, name, parameters: [] });
+export const simple = <V>(kind: Kind, name: string = kind): Type<V> => ({ kind, name, parameters: [] });
 
 export const BOOL = simple<boolean>('bool');
 export const INT = simple<bigint>('int');
-export const UINT = simple<Uint>('uint');
 export const DOUBLE = simple<number>('double');
 export const STRING = simple<string>('string');
 export const BYTES = simple<Uint8Array>('bytes');
 export const NULL = simple<null>('null', 'null_type');
-export const DURATION = simple<Duration>('duration', 'google.protobuf.Duration');
-export const TIMESTAMP = simple<Timestamp>('timestamp', 'google.protobuf.Timestamp');
-export const TYPE = simple<TypeValue>('type');
 export const DYN = simple('dyn');
 /** Fits everywhere, so that one mistake is reported once. */
 export const ERROR = simple('error', '!error!');
@@ -42,28 +34,11 @@ export const typeParameter = (name: string): Type => simple('parameter', name);
 export const A = typeParameter('A');
 export const B = typeParameter('B');
 
-export const listOf = (item: Type): Type<ListValue> => ({ kind: 'list', name: 'list', parameters: [item] });
-export const mapOf = (key: Type, item: Type): Type<MapValue> => ({ kind: 'map', name: 'map', parameters: [key, item] });
-export const typeOfType = (type: Type): Type<TypeValue> => ({ ...TYPE, parameters: [type] });
-export const optionalOf = (item: Type): Type<Optional> => ({
-  kind: 'opaque',
-  name: 'optional_type',
-  parameters: [item],
-});
-export const opaqueType = <V extends Value>(name: string): Type<V> => simple('opaque', name);
-
-/** Without `field`, a type that only a library's functions can look into. */
-export function objectType<V extends Value = MapValue>(name: string, field?: Type['field']): Type<V> {
-  return { ...simple<V>('object', name), field };
-}
-
-export const LIST = listOf(DYN);
-export const MAP = mapOf(DYN, DYN);
-export const OPTIONAL = optionalOf(DYN);
+export const opaqueType = <V>(name: string): Type<V> => simple('opaque', name);
 
 export const parameterOf = (type: Type, index = 0): Type => type.parameters[index] ?? DYN;
 
-export const isOptional = (type: Type): boolean => type.kind === 'opaque' && type.name === OPTIONAL.name;
+export const isOptional = (type: Type): boolean => type.kind === 'opaque' && type.name === 'optional_type';
 
 export function sameType(left: Type, right: Type): boolean {
   if (left === right) return true;

@@ -5,7 +5,7 @@ import { StartError } from '../machinery/errors/start-error.ts';
 import { StatusError } from '../machinery/errors/status-error.ts';
 import type { Logger } from '../observability/log.ts';
 import { Catalog } from '../releases/catalog.ts';
-import { storageContext } from '../server/storage.ts';
+import { openLocal, storageContext } from '../server/storage.ts';
 import { progressOf } from './progress.ts';
 
 export const MIGRATE_FLAGS = {
@@ -21,12 +21,21 @@ export async function migrate(flags: FlagValues<typeof MIGRATE_FLAGS>, log: Logg
   const { etcd } = location;
   if (!etcd) throw new StartError('--etcd-servers is required');
   const { migrateFromEtcd, migrateToEtcd } = await import('../storage/migrate.ts');
+  const { connectEtcd, etcdCodec } = await import('../server/etcd.ts');
   const { markRelease } = await import('../storage/embedded/release-file.ts');
   const { GrpcError } = await import('../net/grpc/connection.ts');
   const context = await storageContext(location, new Catalog(flags['emulated-version']), log);
   try {
     const run = to === 'etcd' ? migrateToEtcd : migrateFromEtcd;
-    const { moved, skipped } = await run({ ...context, dataDir, etcd, progress: progressOf('Copying') });
+    const { moved, skipped } = await run({
+      dataDir,
+      prefix: etcd.prefix,
+      codec: etcdCodec(context.catalog, etcd),
+      transformer: context.transformer,
+      connect: async () => (await connectEtcd(etcd, context)).client,
+      openFolder: async () => (await openLocal(dataDir, { ...context, compactionIntervalMs: 0 })).store,
+      progress: progressOf('Copying'),
+    });
     if (to !== 'etcd') await markRelease(dataDir, context.catalog.name);
     if (skipped.length > 0)
       process.stderr.write(`Left behind, since this release does not serve them: ${skipped.join(', ')}\n`);

@@ -6,7 +6,7 @@ import { settingsFromFlags } from '../config/flags/api-flags.ts';
 import { boolean, type FlagValues, integer, parseFlags, repeated, text } from '../config/flags/pflag.ts';
 import { RELEASE_FLAG } from '../config/flags/release-flag.ts';
 import { SERVER_FLAGS } from '../config/flags/server-flags.ts';
-import type { Source } from '../config/options.ts';
+import type { Source } from '../config/read-source.ts';
 import {
   generatePki,
   kubeconfigOf,

@@ -4,7 +4,8 @@ import { SigningKey } from '../authn/signing-keys.ts';
 import { certificateBlocks, readPem, writePem } from '../machinery/pem.ts';
 import { parseCertificate } from '../machinery/x509/certificate.ts';
 import { Pool } from '../machinery/x509/pool.ts';
-import type { Options, Source } from './options.ts';
+import type { Options } from './options.ts';
+import type { Source } from './read-source.ts';
 import { readSource, unusable } from './read-source.ts';
 
 function blocksIn(pem: string): Buffer[] {

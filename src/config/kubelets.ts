@@ -1,12 +1,7 @@
 import type { KubeletAccess } from '../contracts/environment.ts';
 import { readCertificates, readKeyPair } from './credentials.ts';
-import type { Source } from './options.ts';
+import type { KubeletOptions } from './options.ts';
 import type { Reloader } from './reloader.ts';
-
-export interface KubeletOptions extends Partial<Omit<KubeletAccess, 'tls'>> {
-  readonly client?: { readonly certificate: Source; readonly key: Source };
-  readonly ca?: Source;
-}
 
 export function kubeletAccess(reloader: Reloader, options: KubeletOptions = {}): KubeletAccess {
   const { client, ca, defaultPort = 10250, maxBytesPerSecond = 0 } = options;

@@ -3,16 +3,13 @@ import type { Rotation } from '../audit/log-file.ts';
 import type { Delivery } from '../audit/queue.ts';
 import type { FrontProxyHeaders } from '../authn/front-proxy.ts';
 import type { WebhookSettings } from '../authz/webhook.ts';
-import type { Settings } from '../contracts/environment.ts';
+import type { KubeletAccess, Settings } from '../contracts/environment.ts';
 import type { Logger } from '../observability/log.ts';
 import type { Tap } from '../pipeline/handler-chain.ts';
 import type { Release } from '../releases/catalog.ts';
-import type { StorageOptions } from '../server/storage.ts';
-import type { KubeletOptions } from './kubelets.ts';
+import type { Source } from './read-source.ts';
+import type { StorageOptions } from './storage-options.ts';
 import type { TrafficOptions } from './traffic.ts';
-
-/** Text in a file, or given as it is. */
-export type Source = { readonly path: string } | { readonly text: string };
 
 export interface NamedCertificate {
   readonly certificate: Source;
@@ -136,4 +133,9 @@ export interface Options {
   readonly routesToEndpoints?: boolean;
   readonly settings: Settings;
   readonly tap?: Tap;
+}
+
+export interface KubeletOptions extends Partial<Omit<KubeletAccess, 'tls'>> {
+  readonly client?: { readonly certificate: Source; readonly key: Source };
+  readonly ca?: Source;
 }

@@ -3,7 +3,6 @@ import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import { yamlText } from '../machinery/yaml/text.ts';
 import type { Logger } from '../observability/log.ts';
-import type { Source } from './options.ts';
 
 export const unusable = (source: Source, what: string, why: string): StartError =>
   new StartError(`cannot use ${what}${'path' in source ? ` in ${source.path}` : ''}: ${why}`);
@@ -31,3 +30,6 @@ export const warnOf =
   (log: Logger, what: string): Warn =>
   (problem) =>
     log.warn(`A problem in ${what}`, { err: problem });
+
+/** Text in a file, or given as it is. */
+export type Source = { readonly path: string } | { readonly text: string };

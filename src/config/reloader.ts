@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import type { Logger } from '../observability/log.ts';
-import type { Source } from './options.ts';
+import type { Source } from './read-source.ts';
 
 /** Links are followed, so this also changes when a mounted volume's link is swapped. */
 function stampOf(path: string): string {

@@ -3,7 +3,8 @@ import { X509Certificate } from 'node:crypto';
 import { CertificateAuthority } from '../authn/certificate-authority.ts';
 import type { ServingTls } from '../net/listener.ts';
 import { pemOf, readAuthorities, readKeyPair } from './credentials.ts';
-import type { Options, Source } from './options.ts';
+import type { Options } from './options.ts';
+import type { Source } from './read-source.ts';
 import type { Reloader } from './reloader.ts';
 
 export interface ClientAuthorities {

@@ -9,7 +9,7 @@ export interface Capacity extends ConnectionLimits, WatchLimits {
 /** A cluster of 5,000 nodes has some 200,000 watches, and one DaemonSet's account may hold a third of them. */
 export const DEFAULT_CAPACITY: Capacity = {
   maxConnections: 100_000,
-  maxStrangers: 5000,
+  maxUnauthenticated: 5000,
   idleMs: 90_000,
   maxWatches: 500_000,
   maxWatchesPerUser: 100_000,

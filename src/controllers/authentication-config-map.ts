@@ -2,7 +2,7 @@ import type { ConfigMap } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../contracts/environment.ts';
 import { writePem } from '../machinery/pem.ts';
 import { Pool } from '../machinery/x509/pool.ts';
-import type { ControllerContext } from './index.ts';
+import type { ControllerContext } from './controller.ts';
 import { ensure, keepReconciled } from './keep-reconciled.ts';
 
 const metadata = { name: 'extension-apiserver-authentication', namespace: 'kube-system' };

@@ -5,7 +5,7 @@ import { deepEqual } from '../machinery/json/value.ts';
 import { now } from '../machinery/time.ts';
 import { usesAddressBitmaps } from '../resources/core/services/address-bitmap.ts';
 import { NETWORKING_VERSION } from '../resources/networking/checks.ts';
-import type { ControllerContext } from './index.ts';
+import type { ControllerContext } from './controller.ts';
 import { keepReconciled } from './keep-reconciled.ts';
 
 const NAME = 'kubernetes';

@@ -5,7 +5,7 @@ import { hasReason, quote } from '../machinery/errors/status-error.ts';
 import { deepCopy, deepEqual, type JsonObject } from '../machinery/json/value.ts';
 import { asObject, type KubeObject } from '../machinery/object.ts';
 import { now } from '../machinery/time.ts';
-import type { ControllerContext } from './index.ts';
+import type { ControllerContext } from './controller.ts';
 import { keepReconciled, tryTo } from './keep-reconciled.ts';
 
 const AUTO_UPDATE = 'apf.kubernetes.io/autoupdate-spec';

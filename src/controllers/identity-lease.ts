@@ -6,7 +6,7 @@ import type { Environment } from '../contracts/environment.ts';
 import { hasReason } from '../machinery/errors/status-error.ts';
 import { formatMicroTime } from '../machinery/time.ts';
 import { labelValue } from '../machinery/validation/formats.ts';
-import type { ControllerContext } from './index.ts';
+import type { ControllerContext } from './controller.ts';
 import { ensure, keepReconciled } from './keep-reconciled.ts';
 
 const [VERSION, NAMESPACE] = ['coordination.k8s.io/v1', 'kube-system'];

@@ -2,7 +2,7 @@ import type { Environment } from '../contracts/environment.ts';
 import { hasReason, messageOf } from '../machinery/errors/status-error.ts';
 import { deepEqual } from '../machinery/json/value.ts';
 import type { KubeObject } from '../machinery/object.ts';
-import type { ControllerContext } from './index.ts';
+import type { ControllerContext } from './controller.ts';
 
 const RACES_TO_LOSE = 20;
 

@@ -3,7 +3,7 @@ import type { Service, ServiceSpec } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../contracts/environment.ts';
 import { firstAddressOf } from '../machinery/ip.ts';
 import { deepEqual } from '../machinery/json/value.ts';
-import type { ControllerContext } from './index.ts';
+import type { ControllerContext } from './controller.ts';
 import { keepReconciled, tryTo, withoutRaces } from './keep-reconciled.ts';
 
 const WHAT = 'keep the Service "kubernetes"';

@@ -1,7 +1,7 @@
 import type { ConfigMap } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../contracts/environment.ts';
 import { now } from '../machinery/time.ts';
-import type { ControllerContext } from './index.ts';
+import type { ControllerContext } from './controller.ts';
 import { ensure, keepReconciled } from './keep-reconciled.ts';
 
 const metadata = { name: 'kube-apiserver-legacy-service-account-token-tracking', namespace: 'kube-system' };

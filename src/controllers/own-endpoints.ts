@@ -3,7 +3,7 @@ import type { Endpoints } from '#catalog/types/core.v1.ts';
 import type { EndpointSlice } from '#catalog/types/discovery.v1.ts';
 import type { Environment } from '../contracts/environment.ts';
 import type { View } from '../contracts/views.ts';
-import type { ControllerContext } from './index.ts';
+import type { ControllerContext } from './controller.ts';
 import { ensure, keepReconciled, tryTo, withoutRaces } from './keep-reconciled.ts';
 
 const WHAT = 'keep the Endpoints "kubernetes"';

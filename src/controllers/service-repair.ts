@@ -12,7 +12,7 @@ import { addressName, ipAddressFor, isAllocatorsOwn } from '../resources/core/se
 import { CLAIM_MS, trackOtherRelease } from '../resources/core/services/other-release.ts';
 import { PortBitmap } from '../resources/core/services/port-bitmap.ts';
 import { NETWORKING_VERSION } from '../resources/networking/checks.ts';
-import type { ControllerContext } from './index.ts';
+import type { ControllerContext } from './controller.ts';
 import { keepReconciled, tryTo } from './keep-reconciled.ts';
 
 const REPAIR_INTERVAL_MS = 180_000;

@@ -1,5 +1,5 @@
 import type { Environment } from '../contracts/environment.ts';
-import type { ControllerContext } from './index.ts';
+import type { ControllerContext } from './controller.ts';
 import { keepReconciled } from './keep-reconciled.ts';
 
 const SYSTEM_NAMESPACES = ['kube-system', 'kube-public', 'kube-node-lease', 'default'];

@@ -6,6 +6,7 @@ import type { Logger } from '../observability/log.ts';
 import { OwnContext } from '../registry/own-context.ts';
 import type { Resource } from '../registry/resource.ts';
 import { Selection } from '../registry/selection.ts';
+import { mainTarget } from '../registry/target.ts';
 import { deleteCollection } from '../registry/verbs/delete.ts';
 import type { Registry } from '../registry/verbs/request.ts';
 import { WorkQueue } from '../registry/work-queue.ts';
@@ -178,7 +179,7 @@ export class DefinitionController {
 
   private async deleteAll(resource: Resource): Promise<void> {
     const request = {
-      target: resource.main,
+      target: mainTarget(resource),
       namespace: '',
       name: '',
       user: serverUser,

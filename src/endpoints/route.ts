@@ -11,6 +11,7 @@ import { pathSegment } from '../machinery/validation/formats.ts';
 import type { Connection } from '../registry/connection.ts';
 import type { Resource } from '../registry/resource.ts';
 import type { Target } from '../registry/target.ts';
+import { findTarget } from '../registry/target.ts';
 import type { Api } from './api.ts';
 import type { ApiRequest } from './api-request.ts';
 import { handleConnect } from './handlers/connect.ts';
@@ -62,7 +63,7 @@ function takesMethod(
 }
 
 function builtInTarget(request: ApiRequest, resource: Resource, shape: PathShape, connection?: Connection): Target {
-  const target = resource.target(request.access.subresource);
+  const target = findTarget(resource, request.access.subresource);
   if (!target || !hasPath(target, shape, connection)) throw noSuchResource();
   if (!takesMethod(request, target, shape, connection)) throw methodNotAllowed();
   return target;
@@ -76,7 +77,7 @@ export const fitsScope = ({ verb, namespace }: Access, { info }: Resource): bool
 
 /** A custom resource is routed by its verb alone, however the path is spelt. */
 function customTarget({ access }: ApiRequest, resource: Resource, shape: PathShape): Target {
-  const target = resource.target(access.subresource);
+  const target = findTarget(resource, access.subresource);
   if (!target) throw notFound(resource.info, access.name);
   // A create that was authorized for the name in its path would make the object that its body names.
   const isNamedCreate = access.verb === 'create' && shape.name !== undefined;

@@ -1,7 +1,8 @@
 // A server that needs no set-up: its own PKI, loopback only, RBAC on.
 
-import type { Options, Source } from '../config/options.ts';
+import type { Options } from '../config/options.ts';
 import type { Authority } from '../config/pki.ts';
+import type { Source } from '../config/read-source.ts';
 import type { KeyPair } from '../contracts/destination.ts';
 import type { Settings } from '../contracts/environment.ts';
 import { MASTERS } from '../contracts/user.ts';

@@ -3,34 +3,34 @@ import type { Socket } from 'node:net';
 export interface ConnectionLimits {
   readonly maxConnections: number;
   /** Connections on which no request has been authenticated yet. */
-  readonly maxStrangers: number;
+  readonly maxUnauthenticated: number;
 }
 
 /** Node does not say which TCP socket is under a TLS one, but the two have the same ends. */
 const endsOf = ({ localAddress, remoteAddress, remotePort }: Socket): string =>
   `${localAddress} ${remoteAddress} ${remotePort}`;
 
-/** The open connections of a port. Room for a new one is made at the cost of the oldest stranger, and of nobody else. */
+/** The open connections of a port. Past a limit the oldest unauthenticated one is closed, and never another. */
 export class Connections {
   private readonly all = new Set<Socket>();
   private readonly byEnds = new Map<string, Socket>();
   /** Oldest first. */
-  private readonly strangers = new Set<Socket>();
-  private readonly carriers = new WeakMap<Socket, Socket>();
+  private readonly unauthenticated = new Set<Socket>();
+  private readonly tcpUnder = new WeakMap<Socket, Socket>();
 
   constructor(private readonly limits: ConnectionLimits) {}
 
   /** Closes `tcp` if there is no room for it. */
   admit(tcp: Socket): void {
-    const { all, strangers, byEnds, limits } = this;
-    if (all.size >= limits.maxConnections || strangers.size >= limits.maxStrangers) {
-      const [oldest = tcp] = strangers;
+    const { all, unauthenticated, byEnds, limits } = this;
+    if (all.size >= limits.maxConnections || unauthenticated.size >= limits.maxUnauthenticated) {
+      const [oldest = tcp] = unauthenticated;
       this.forget(oldest.destroy());
       if (oldest === tcp) return;
     }
     const ends = endsOf(tcp);
     all.add(tcp);
-    strangers.add(tcp);
+    unauthenticated.add(tcp);
     byEnds.set(ends, tcp);
     tcp.on('close', () => {
       this.forget(tcp);
@@ -40,13 +40,13 @@ export class Connections {
 
   secured(tls: Socket): void {
     const tcp = this.byEnds.get(endsOf(tls));
-    if (tcp) this.carriers.set(tls, tcp);
+    if (tcp) this.tcpUnder.set(tls, tcp);
   }
 
   /** A request on this connection has been authenticated. */
-  vouchFor(tls: Socket): void {
-    const tcp = this.strangers.size > 0 && this.carriers.get(tls);
-    if (tcp) this.strangers.delete(tcp);
+  markAuthenticated(tls: Socket): void {
+    const tcp = this.unauthenticated.size > 0 && this.tcpUnder.get(tls);
+    if (tcp) this.unauthenticated.delete(tcp);
   }
 
   destroyAll(): void {
@@ -55,6 +55,6 @@ export class Connections {
 
   private forget(tcp: Socket): void {
     this.all.delete(tcp);
-    this.strangers.delete(tcp);
+    this.unauthenticated.delete(tcp);
   }
 }

@@ -1,5 +1,4 @@
 import type { OutgoingHttpHeaders } from 'node:http';
-import type { TrafficOptions } from '../config/traffic.ts';
 import type { ApiRequest } from '../endpoints/api-request.ts';
 import { sendText } from '../endpoints/send.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
@@ -20,8 +19,8 @@ export function sendTooMany(request: ApiRequest, retryAfterSeconds: number, text
   sendText(request, 429, `${text}\n`);
 }
 
-/** What happens to a request before anyone asks who sent it. */
-export class Entrance {
+/** CORS, HSTS and the refusal of requests during a shutdown. They come before authentication. */
+export class EarlyFilters {
   /** From now on, requests are sent to other servers. */
   isDraining = false;
 
@@ -30,15 +29,15 @@ export class Entrance {
     private readonly allowsOrigin: ((origin: string) => boolean) | undefined,
   ) {}
 
-  static async of({ strictTransportSecurity: directives, corsOrigins }: TrafficOptions): Promise<Entrance> {
-    return new Entrance(
-      directives.length > 0 ? { 'strict-transport-security': directives.join('; ') } : undefined,
+  static async of(hsts: readonly string[], corsOrigins: readonly string[]): Promise<EarlyFilters> {
+    return new EarlyFilters(
+      hsts.length > 0 ? { 'strict-transport-security': hsts.join('; ') } : undefined,
       corsOrigins.length > 0 ? await compileOrigins(corsOrigins) : undefined,
     );
   }
 
   /** Adds to the headers of the answer. Returns false if it has also sent that. */
-  letsIn(request: ApiRequest): boolean {
+  pass(request: ApiRequest): boolean {
     const { exchange } = request;
     request.extraHeaders = this.always;
     const origin = this.allowsOrigin && request.header('origin');

@@ -1,22 +1,24 @@
 import { setImmediate } from 'node:timers/promises';
+import type { Audit } from '../audit/trail.ts';
 import { type Impersonation, impersonationOf } from '../authn/impersonation.ts';
 import type { Authorizer } from '../contracts/authorizer.ts';
+import type { Remarks } from '../contracts/tokens.ts';
 import { CredentialError } from '../contracts/tokens.ts';
+import type { User } from '../contracts/user.ts';
 import { anonymousUser } from '../contracts/user.ts';
 import { ApiRequest } from '../endpoints/api-request.ts';
 import { applyTimeout } from '../endpoints/options.ts';
 import { sendError } from '../endpoints/serialize.ts';
 import type { Limiter } from '../flowcontrol/limiter.ts';
 import { badRequest, internalError, messageOf, StatusError, unauthorized } from '../machinery/errors/status-error.ts';
+import type { Eventually } from '../machinery/object.ts';
 import type { Connections } from '../net/connections.ts';
 import type { Exchange } from '../net/exchange.ts';
 import { Http2Exchange } from '../net/http2/stream.ts';
 import { describeFault, type Logger } from '../observability/log.ts';
 import { enforce, requireAccess } from '../registry/access.ts';
 import type { Catalog } from '../releases/catalog.ts';
-import type { Audit } from '../server/audit.ts';
-import type { Authentication } from '../server/authentication.ts';
-import { type Entrance, sendTooMany } from './early-filters.ts';
+import { type EarlyFilters, sendTooMany } from './early-filters.ts';
 import type { InFlight } from './in-flight.ts';
 import type { RequestMetrics } from './request-metrics.ts';
 import type { Router } from './router.ts';
@@ -36,8 +38,9 @@ export interface ChainParts {
   readonly inFlight: InFlight;
   readonly metrics: RequestMetrics;
   readonly connections: Connections;
-  readonly entrance: Entrance;
-  readonly authentication: Authentication;
+  readonly earlyFilters: EarlyFilters;
+  /** Throws a CredentialError. */
+  authenticate(exchange: Exchange, remarks: Remarks): Eventually<User>;
   readonly audit: Audit | undefined;
   readonly limiter: Limiter;
   readonly authorizer: Authorizer;
@@ -47,8 +50,9 @@ export interface ChainParts {
 
 /** The way of every request, in order. */
 export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
-  const { log, catalog, inFlight, metrics, entrance, authentication, audit, limiter, authorizer, router, tap } = parts;
-  const dismissesStrangers = catalog.features.has('UnauthenticatedHTTP2DOSMitigation');
+  const { log, catalog, inFlight, metrics, earlyFilters, authenticate, audit, limiter, authorizer, router, tap } =
+    parts;
+  const closesAnonymousHttp2 = catalog.features.has('UnauthenticatedHTTP2DOSMitigation');
 
   async function serve(request: ApiRequest): Promise<void> {
     const { trace } = request;
@@ -56,14 +60,14 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
     const badTimeout = applyTimeout(request);
     inFlight.begin(request);
     try {
-      if (!entrance.letsIn(request)) return;
+      if (!earlyFilters.pass(request)) return;
       if (request.url.isMalformed) throw badRequest('the path has an invalid percent-encoding');
       if (badTimeout) throw badTimeout;
 
-      request.user = await authentication.authenticate(request.exchange, request);
+      request.user = await authenticate(request.exchange, request);
       isAuthenticated = true;
-      if (request.user.name === anonymousUser.name) await dismiss(request.exchange);
-      else parts.connections.vouchFor(request.exchange.socket);
+      if (request.user.name === anonymousUser.name) await closeIfHttp2(request.exchange);
+      else parts.connections.markAuthenticated(request.exchange.socket);
       trace.reached('Authenticated');
 
       request.audit = audit?.trail(request, request.user);
@@ -82,7 +86,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
         const since = performance.now();
         const isAdmitted = await admitted;
         trace.waited('Waited in flow control', since);
-        if (!isAdmitted && !trace.isTimedOut) return shed(request);
+        if (!isAdmitted && !trace.isTimedOut) return refuseAsTooMany(request);
       }
       request.throwIfCancelled();
 
@@ -96,7 +100,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
       if (request.isLongRunning) request.ticket?.release();
       await answering;
     } catch (error) {
-      if (error instanceof CredentialError) await dismiss(request.exchange);
+      if (error instanceof CredentialError) await closeIfHttp2(request.exchange);
       if (trace.isTimedOut) return;
       if (!isAuthenticated) request.audit = audit?.trail(request, undefined);
       const status = statusOf(request, error);
@@ -108,9 +112,9 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
     }
   }
 
-  /** HTTP/2 lets one connection cause much work, so a stranger may not keep one. */
-  async function dismiss(exchange: Exchange): Promise<void> {
-    if (!dismissesStrangers || !(exchange instanceof Http2Exchange)) return;
+  /** HTTP/2 lets one connection cause much work, so an unauthenticated client may not keep one. */
+  async function closeIfHttp2(exchange: Exchange): Promise<void> {
+    if (!closesAnonymousHttp2 || !(exchange instanceof Http2Exchange)) return;
     // Requests that came with this one are read first, and so are answered too.
     await setImmediate();
     exchange.retireConnection();
@@ -122,7 +126,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
     request.audit?.impersonates(user);
   }
 
-  function shed(request: ApiRequest): void {
+  function refuseAsTooMany(request: ApiRequest): void {
     metrics.terminated(request, 429);
     sendTooMany(request, 1, 'Too many requests, please try again later.');
   }

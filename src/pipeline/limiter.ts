@@ -1,4 +1,4 @@
-import type { TrafficOptions } from '../config/traffic.ts';
+import type { Environment } from '../contracts/environment.ts';
 import { LENDING_INTERVAL_MS } from '../flowcontrol/lending.ts';
 import type { Applicant } from '../flowcontrol/limiter.ts';
 import { MaxInFlight } from '../flowcontrol/max-in-flight.ts';
@@ -6,27 +6,31 @@ import { PriorityAndFairness } from '../flowcontrol/priority-and-fairness.ts';
 import { joinApiVersion } from '../machinery/object.ts';
 import { metricSources } from '../observability/metrics.ts';
 import { rangeOf } from '../registry/repository.ts';
-import type { Core } from '../server/core.ts';
+import type { ResourceTable } from '../registry/resource-table.ts';
 
 export function buildLimiter(
-  traffic: TrafficOptions,
-  core: Core,
+  {
+    priorityAndFairness,
+    maxReading,
+    maxMutating,
+  }: { priorityAndFairness: boolean; maxReading: number; maxMutating: number },
+  env: Environment,
+  resources: ResourceTable,
   stopping: AbortSignal,
 ): PriorityAndFairness | MaxInFlight {
-  const { priorityAndFairness, maxReading, maxMutating } = traffic;
   if (!priorityAndFairness) return new MaxInFlight(maxReading, maxMutating);
-  const limiter = new PriorityAndFairness(core.env, maxReading + maxMutating, (request) => sizeOfList(core, request));
-  core.env.once(metricSources).add(limiter);
+  const limiter = new PriorityAndFairness(env, maxReading + maxMutating, (request) => sizeOfList(resources, request));
+  env.once(metricSources).add(limiter);
   const lending = setInterval(() => limiter.lendSeats(), LENDING_INTERVAL_MS).unref();
   stopping.addEventListener('abort', () => clearInterval(lending));
   return limiter;
 }
 
-function sizeOfList({ resources, registry }: Core, { access, query }: Applicant): number {
+function sizeOfList(resources: ResourceTable, { access, query }: Applicant): number {
   const { group, version, resource, namespace, name, labelSelector, fieldSelector } = access;
   const collection = resources.find(joinApiVersion(group, version), resource)?.repository.collection;
   if (!collection || (name && namespace)) return 1;
-  const size = namespace ? collection.count(rangeOf(namespace), registry.store.revision) : collection.size;
+  const size = namespace ? collection.count(rangeOf(namespace), collection.store.revision) : collection.size;
   // A selector may have to look at everything to fill a page, and a list at version 0 is not paged.
   const isPaged = !labelSelector?.length && !fieldSelector?.length && query.get('resourceVersion') !== '0';
   const limit = Number(query.get('limit'));

@@ -16,10 +16,11 @@ import {
 } from '../observability/metrics.ts';
 import type { ResourceTable } from '../registry/resource-table.ts';
 import type { Target } from '../registry/target.ts';
+import { findTarget } from '../registry/target.ts';
 import { dryRunOf, rootOf, scopeOf, verbOf } from './request-labels.ts';
 
 const CERTIFICATE_BUCKETS = [0, 0.5, 1, 2, 6, 12, 24, 48, 96, 168, 720, 2160, 4320, 8640].map((hours) => hours * 3600);
-/** A request that was turned away is counted but not timed, so that strangers cannot have histograms made. */
+/** A request that was turned away is counted but not timed, so that anonymous clients cannot have histograms made. */
 const TURNED_AWAY = new Set([0, 400, 401, 403, 405, 429]);
 
 /** A resource's URL, or a path, with the series of its requests. */
@@ -166,7 +167,8 @@ export class RequestMetrics implements MetricSource {
   private endpointOf(request: ApiRequest): Endpoint {
     const { isResource, group, version, resource, subresource } = request.access;
     if (!isResource) return this.other(rootOf(request), '', '', rootOf(request));
-    const target = request.target ?? this.resources.find(joinApiVersion(group, version), resource)?.target(subresource);
+    const target =
+      request.target ?? findTarget(this.resources.find(joinApiVersion(group, version), resource), subresource);
     if (!target) {
       const apiVersion = joinApiVersion(group, version);
       return this.aggregator.remote(apiVersion)

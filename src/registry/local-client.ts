@@ -10,6 +10,7 @@ import { asJson, type KubeObject } from '../machinery/object.ts';
 import { now } from '../machinery/time.ts';
 import { OwnContext } from './own-context.ts';
 import type { ResourceTable } from './resource-table.ts';
+import { findTarget } from './target.ts';
 import { StoreTransaction, untilCommitted } from './transaction.ts';
 import { create } from './verbs/create.ts';
 import { deleteOne } from './verbs/delete.ts';
@@ -136,7 +137,7 @@ export class LocalClient implements Client {
     name: string,
     namespace = '',
   ): WriteRequest {
-    const target = this.resources.find(apiVersion, resource)?.target(subresource);
+    const target = findTarget(this.resources.find(apiVersion, resource), subresource);
     if (!target) throw noSuchResource();
     // Clients know the server's own writes by this name in managedFields.
     const fieldManager = 'kube-apiserver';

@@ -15,6 +15,7 @@ import { InheritedRepository } from './inherited-repository.ts';
 import { Repository } from './repository.ts';
 import { Resource } from './resource.ts';
 import { ServedForms } from './served-forms.ts';
+import { mainTarget } from './target.ts';
 
 const CATCH_UP_MS = 3000;
 const CUSTOM_PRIORITIES = { groupPriority: 1000, versionPriority: 100 };
@@ -219,8 +220,8 @@ function bridge(from: Resource, to: Resource | undefined): OtherVersion | undefi
       const decoded = step(`unable to convert unstructured object to ${showKind(json)}`, () =>
         decodeValue(source.info.schema, json),
       );
-      const stored = source.main.toStored(asObject(decoded), undefined);
-      return asJson({ ...destination.main.show(stored), apiVersion: destination.info.apiVersion });
+      const stored = mainTarget(source).toStored(asObject(decoded), undefined);
+      return asJson({ ...mainTarget(destination).show(stored), apiVersion: destination.info.apiVersion });
     };
   return { schema: to.info.schema, convert: convert(from, to), convertBack: convert(to, from) };
 }

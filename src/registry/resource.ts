@@ -6,11 +6,9 @@ import type { StructSchema } from '../machinery/schema/schema.ts';
 import type { Splitter } from '../machinery/steps/splitter.ts';
 import type { Steps } from '../machinery/steps/steps.ts';
 import type { Catalog } from '../releases/catalog.ts';
-import type { SubresourceFacts } from '../releases/format.ts';
 import type { Definition, OtherForm } from './definition.ts';
 import type { Repository } from './repository.ts';
 import { SelectorIndex } from './selector-index.ts';
-import { Target } from './target.ts';
 import { WatcherIndex } from './watcher-index.ts';
 
 export interface ResourceOptions {
@@ -34,7 +32,6 @@ export class Resource {
   readonly watchers: WatcherIndex;
   readonly index: SelectorIndex;
   readonly hasStatus: boolean;
-  private readonly targets = new Map<string, Target>();
 
   constructor(readonly options: ResourceOptions) {
     this.info = {
@@ -47,25 +44,6 @@ export class Resource {
     this.repository = options.repository;
     this.watchers = new WatcherIndex(options.repository);
     this.index = new SelectorIndex(options.repository);
-    this.hasStatus = this.subresourceFacts('status') !== undefined;
-  }
-
-  /** The resource itself. */
-  get main(): Target {
-    return this.target('') as Target;
-  }
-
-  target(subresource: string): Target | undefined {
-    let target = this.targets.get(subresource);
-    if (target) return target;
-    const facts = this.subresourceFacts(subresource);
-    if (subresource && !facts) return undefined;
-    target = new Target(this, facts);
-    this.targets.set(subresource, target);
-    return target;
-  }
-
-  private subresourceFacts(name: string): SubresourceFacts | undefined {
-    return this.info.subresources.find((facts) => facts.name === name);
+    this.hasStatus = this.info.subresources.some(({ name }) => name === 'status');
   }
 }

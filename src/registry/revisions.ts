@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { quote, timeout, unclassified } from '../machinery/errors/status-error.ts';
-import type { Store } from '../storage/store.ts';
+import type { CollectionStore } from '../storage/collection.ts';
 
 const PATIENCE_MS = 3000;
 
@@ -18,7 +18,7 @@ export function parseRevision(text: string, refuse: (why: string) => Error = unc
 }
 
 /** Waits a little for a revision that the client may know from another server. Throws a 504 if it does not come. */
-export async function reachRevision(store: Store, revision: number): Promise<void> {
+export async function reachRevision(store: CollectionStore, revision: number): Promise<void> {
   const deadline = performance.now() + PATIENCE_MS;
   // If etcd cannot be reached, the answer is the same.
   if (store.revision < revision) await store.catchUp(deadline)?.catch(() => {});

@@ -1,3 +1,4 @@
+import type { ResourceInfo } from '../contracts/resources.ts';
 import { badRequest, quote } from '../machinery/errors/status-error.ts';
 import { getOwn } from '../machinery/json/value.ts';
 import type { FieldRequirement } from '../machinery/selectors/fields.ts';
@@ -5,7 +6,6 @@ import { type LabelRequirement, satisfiesAll } from '../machinery/selectors/labe
 import type { Entry } from '../storage/entry.ts';
 import type { KeyRange } from '../storage/key-range.ts';
 import { keyOf, type Repository, rangeOf, splitKey } from './repository.ts';
-import type { Resource } from './resource.ts';
 
 export const NAME = 'metadata.name';
 const NAMESPACE = 'metadata.namespace';
@@ -20,8 +20,15 @@ export function attributeOf(repository: Repository, entry: Entry, attribute: str
   return repository.fieldOf(entry, attribute);
 }
 
+/** The part of a Resource that says what can be selected. */
+interface Selectable {
+  readonly info: ResourceInfo;
+  readonly repository: Repository;
+  readonly options: { readonly otherForm?: { readonly fieldNames?: Readonly<Record<string, string>> } };
+}
+
 /** The name under which the stored object has a field that a client names. Throws a 400 if there is none. */
-function storedFieldName({ info, repository, options }: Resource, field: string): string {
+function storedFieldName({ info, repository, options }: Selectable, field: string): string {
   const known = options.otherForm?.fieldNames;
   const hasOwnFields = repository.fieldNames.length > 0 || info.custom;
   if (field === NAME || (field === NAMESPACE && (info.namespaced || !hasOwnFields))) return field;
@@ -50,7 +57,7 @@ export class Selection {
   private madeSignature: string | undefined = undefined;
 
   constructor(
-    resource: Resource,
+    resource: Selectable,
     readonly namespace: string,
     private readonly labels: readonly LabelRequirement[] = [],
     fields: readonly FieldRequirement[] = [],

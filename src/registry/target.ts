@@ -127,3 +127,19 @@ export class Target {
     return this.form?.write(shown, old, this.resource.options.catalog) ?? shown;
   }
 }
+
+const targets = new WeakMap<Resource, Map<string, Target>>();
+
+/** `undefined` if the resource has no such subresource. */
+export function findTarget(resource: Resource | undefined, subresource = ''): Target | undefined {
+  if (!resource) return undefined;
+  const known = targets.get(resource) ?? new Map<string, Target>();
+  if (known.has(subresource)) return known.get(subresource);
+  const facts = resource.info.subresources.find(({ name }) => name === subresource);
+  if (subresource && !facts) return undefined;
+  targets.set(resource, known.set(subresource, new Target(resource, facts)));
+  return known.get(subresource);
+}
+
+/** The resource itself. */
+export const mainTarget = (resource: Resource): Target => findTarget(resource) as Target;

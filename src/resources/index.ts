@@ -1,39 +1,135 @@
 import type { ResourceDefinition } from '../registry/definition.ts';
-import { ADMISSION_REGISTRATION_RESOURCES } from './admissionregistration/index.ts';
-import { WORKLOAD_RESOURCES } from './apps/index.ts';
-import { AUTHENTICATION_RESOURCES } from './authentication/index.ts';
-import { AUTHORIZATION_RESOURCES } from './authorization/index.ts';
-import { CLUSTER_RESOURCES } from './cluster/index.ts';
+import { policies } from './admissionregistration/policies.ts';
+import { policyBindings } from './admissionregistration/policy-bindings.ts';
+import {
+  mutatingWebhookConfigurations,
+  validatingWebhookConfigurations,
+} from './admissionregistration/webhook-configurations.ts';
+import { controllerRevisions } from './apps/controller-revisions.ts';
+import { daemonSets } from './apps/daemon-sets.ts';
+import { deployments } from './apps/deployments.ts';
+import { replicaSets } from './apps/replica-sets.ts';
+import { statefulSets } from './apps/stateful-sets.ts';
+import { selfSubjectReviews, tokenReviews } from './authentication/reviews.ts';
+import {
+  localSubjectAccessReviews,
+  selfSubjectAccessReviews,
+  subjectAccessReviews,
+} from './authorization/access-reviews.ts';
+import { selfSubjectRulesReviews } from './authorization/rules-reviews.ts';
+import { autoscalers } from './autoscaling/autoscalers.ts';
+import { autoscalersV1 } from './autoscaling/v1-form.ts';
+import { cronJobs } from './batch/cron-jobs.ts';
+import { jobs } from './batch/jobs.ts';
+import { signingRequests } from './certificates/signing-requests.ts';
 import { leases } from './coordination/leases.ts';
+import { componentStatuses } from './core/component-statuses.ts';
 import { configMaps } from './core/config-maps.ts';
+import { endpoints } from './core/endpoints.ts';
+import { events } from './core/events.ts';
+import { limitRanges } from './core/limit-ranges.ts';
 import { namespaces } from './core/namespaces.ts';
-import { POD_RESOURCES } from './core/pods/index.ts';
+import { nodes } from './core/nodes.ts';
+import { podTemplates } from './core/pod-templates.ts';
+import { bindings } from './core/pods/binding.ts';
+import { pods } from './core/pods/pods.ts';
+import { replicationControllers } from './core/replication-controllers.ts';
+import { resourceQuotas } from './core/resource-quotas.ts';
 import { secrets } from './core/secrets.ts';
 import { serviceAccounts } from './core/service-accounts.ts';
-import { NETWORKING_RESOURCES } from './networking/index.ts';
+import { services } from './core/services/services.ts';
+import { persistentVolumeClaims } from './core/volumes/persistent-volume-claims.ts';
+import { persistentVolumes } from './core/volumes/persistent-volumes.ts';
+import { endpointSlices } from './discovery/endpoint-slices.ts';
+import { newEvents } from './events/events.ts';
+import { FLOW_CONTROL_BETAS } from './flowcontrol/flow-control-betas.ts';
+import { flowSchemas } from './flowcontrol/flow-schemas.ts';
+import { priorityLevels } from './flowcontrol/priority-levels.ts';
+import { ingressClasses } from './networking/ingress-classes.ts';
+import { ingresses } from './networking/ingresses.ts';
+import { ipAddresses } from './networking/ip-addresses.ts';
+import { networkPolicies } from './networking/network-policies.ts';
+import { serviceCidrs } from './networking/service-cidrs.ts';
+import { runtimeClasses } from './node/runtime-classes.ts';
+import { disruptionBudgets } from './policy/disruption-budgets.ts';
 import { clusterRoleBindings, roleBindings } from './rbac/bindings.ts';
 import { clusterRoles, roles } from './rbac/roles.ts';
-import { DEVICE_RESOURCES } from './resource/index.ts';
-import { STORAGE_RESOURCES } from './storage/index.ts';
+import { resourceClaims, resourceClaimTemplates } from './resource/claims.ts';
+import { deviceClasses } from './resource/device-classes.ts';
+import { resourceSlices } from './resource/resource-slices.ts';
+import { priorityClasses } from './scheduling/priority-classes.ts';
+import { csiDrivers } from './storage/csi-drivers.ts';
+import { csiNodes } from './storage/csi-nodes.ts';
+import { csiStorageCapacities } from './storage/csi-storage-capacities.ts';
+import { storageClasses } from './storage/storage-classes.ts';
+import { volumeAttachments } from './storage/volume-attachments.ts';
+import { volumeAttributesClasses } from './storage/volume-attributes-classes.ts';
 
-/** The rules of the built-in resources. The catalog says which of them a release serves. */
+/** The rules of the built-in resources, by API group. The catalog says which of them a release serves. */
 export const BUILT_IN_RESOURCES: readonly ResourceDefinition[] = [
-  clusterRoleBindings,
-  clusterRoles,
-  configMaps,
+  policies,
+  policyBindings,
+  mutatingWebhookConfigurations,
+  validatingWebhookConfigurations,
+  controllerRevisions,
+  daemonSets,
+  deployments,
+  replicaSets,
+  statefulSets,
+  selfSubjectReviews,
+  tokenReviews,
+  localSubjectAccessReviews,
+  selfSubjectAccessReviews,
+  subjectAccessReviews,
+  selfSubjectRulesReviews,
+  autoscalers,
+  autoscalersV1,
+  cronJobs,
+  jobs,
+  signingRequests,
   leases,
+  componentStatuses,
+  configMaps,
+  endpoints,
+  events,
+  limitRanges,
   namespaces,
-  roleBindings,
-  roles,
+  nodes,
+  podTemplates,
+  bindings,
+  pods,
+  replicationControllers,
+  resourceQuotas,
   secrets,
   serviceAccounts,
-  ...POD_RESOURCES,
-  ...NETWORKING_RESOURCES,
-  ...STORAGE_RESOURCES,
-  ...WORKLOAD_RESOURCES,
-  ...CLUSTER_RESOURCES,
-  ...DEVICE_RESOURCES,
-  ...ADMISSION_REGISTRATION_RESOURCES,
-  ...AUTHORIZATION_RESOURCES,
-  ...AUTHENTICATION_RESOURCES,
+  services,
+  persistentVolumeClaims,
+  persistentVolumes,
+  endpointSlices,
+  newEvents,
+  ...FLOW_CONTROL_BETAS,
+  flowSchemas,
+  priorityLevels,
+  ingressClasses,
+  ingresses,
+  ipAddresses,
+  networkPolicies,
+  serviceCidrs,
+  runtimeClasses,
+  disruptionBudgets,
+  clusterRoleBindings,
+  roleBindings,
+  clusterRoles,
+  roles,
+  resourceClaimTemplates,
+  resourceClaims,
+  deviceClasses,
+  resourceSlices,
+  priorityClasses,
+  csiDrivers,
+  csiNodes,
+  csiStorageCapacities,
+  storageClasses,
+  volumeAttachments,
+  volumeAttributesClasses,
 ];

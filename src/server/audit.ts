@@ -1,25 +1,19 @@
 // Loaded only by a server that audits.
+
 import { LogFile, type Rotation, standardOutput } from '../audit/log-file.ts';
 import { ruleFor } from '../audit/policy.ts';
 import { type Backend, type Delivery, Queue } from '../audit/queue.ts';
-import { type AuditedRequest, Trail } from '../audit/trail.ts';
+import type { Audit } from '../audit/trail.ts';
+import { Trail } from '../audit/trail.ts';
 import { auditWebhook } from '../audit/webhook.ts';
 import { parseAuditPolicy } from '../config/files/audit-policy.ts';
 import { readKubeconfig } from '../config/files/kubeconfig.ts';
 import type { AuditOptions } from '../config/options.ts';
 import { readYamlSource, warnOf } from '../config/read-source.ts';
-import type { User } from '../contracts/user.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import type { Outbound } from '../net/outbound.ts';
 import type { Logger } from '../observability/log.ts';
-
-export interface Audit {
-  /** Nothing if the policy does not want the request. `user` is absent if authentication failed. */
-  trail(request: AuditedRequest, user: User | undefined): Trail | undefined;
-  /** Writes what is still waiting. */
-  close(): Promise<unknown>;
-}
 
 export async function buildAudit(
   { policy, file, webhook }: AuditOptions,

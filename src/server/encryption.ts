@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type KmsSettings, readEncryptionConfig } from '../config/files/encryption-config.ts';
-import type { Source } from '../config/options.ts';
 import { readYamlSource } from '../config/read-source.ts';
 import { Reloader } from '../config/reloader.ts';
+import type { EncryptionOptions } from '../config/storage-options.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import type { Logger } from '../observability/log.ts';
 import type { HealthCheck } from '../pipeline/health.ts';
@@ -15,13 +15,6 @@ import type { Transformer } from '../storage/transformer.ts';
 
 const KMS_REFRESH_MS = 10_000;
 const KMS_RETRY_MS = 500;
-
-export interface EncryptionOptions {
-  /** An EncryptionConfiguration. */
-  readonly configuration: Source;
-  /** How often it is checked for changes. Without this, never. */
-  readonly reloadIntervalMs?: number;
-}
 
 export interface Encryption {
   readonly transformer: Transformer;

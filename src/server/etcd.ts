@@ -1,11 +1,12 @@
 import { readCertificates, readKeyPair } from '../config/credentials.ts';
-import type { Source } from '../config/options.ts';
+import type { EtcdOptions } from '../config/storage-options.ts';
 import type { Tls } from '../contracts/destination.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import { GrpcError } from '../net/grpc/connection.ts';
 import { type EtcdCalls, EtcdMetrics } from '../observability/etcd-metrics.ts';
 import type { Logger } from '../observability/log.ts';
+import type { MetricSource } from '../observability/metrics.ts';
 import type { HealthCheck } from '../pipeline/health.ts';
 import { EtcdCodec } from '../registry/etcd-codec.ts';
 import type { Catalog } from '../releases/catalog.ts';
@@ -18,7 +19,6 @@ import { SplitStore } from '../storage/split-store.ts';
 import type { Store } from '../storage/store.ts';
 import type { Transformer } from '../storage/transformer.ts';
 import { allDefinitions } from './definitions.ts';
-import type { Storage } from './storage.ts';
 
 /** Before this, a watch could report progress ahead of its events, and a consistent read would miss them. */
 const OLDEST_ETCD = '3.5.13';
@@ -27,20 +27,6 @@ const RESTORE_FORGOTTEN_AFTER = 1_000_000;
 /** A Service and its addresses must commit together. */
 const INSEPARABLE = ['services/specs', 'ipaddresses'];
 
-export interface EtcdOptions {
-  /** URLs with `http:`, `https:` or `unix:`. */
-  readonly servers: readonly string[];
-  /** Other clusters for some resources, by `group/resource`. */
-  readonly overrides?: ReadonlyMap<string, readonly string[]>;
-  readonly prefix?: string;
-  readonly ca?: Source;
-  readonly client?: { readonly certificate: Source; readonly key: Source };
-  readonly media?: 'protobuf' | 'json';
-  readonly leaseReuseMs?: number;
-  readonly healthTimeoutMs?: number;
-  readonly readyTimeoutMs?: number;
-}
-
 export interface EtcdContext {
   readonly catalog: Catalog;
   readonly log: Logger;
@@ -48,6 +34,12 @@ export interface EtcdContext {
   readonly deadline: number;
   readonly transformer: Transformer | undefined;
   readonly compactionIntervalMs?: number;
+}
+
+export interface OpenStore {
+  readonly store: Store;
+  readonly health: readonly HealthCheck[];
+  readonly metrics?: MetricSource;
 }
 
 export const etcdCodec = (catalog: Catalog, { media }: EtcdOptions): EtcdCodec =>
@@ -110,7 +102,7 @@ function timerOf(metrics: EtcdMetrics, catalog: Catalog): EtcdStoreOptions['time
   };
 }
 
-export async function openEtcd(options: EtcdOptions, context: EtcdContext): Promise<Omit<Storage, 'close'>> {
+export async function openEtcd(options: EtcdOptions, context: EtcdContext): Promise<OpenStore> {
   const { prefix, leaseReuseMs, healthTimeoutMs = 2000, readyTimeoutMs = 2000 } = options;
   const codec = etcdCodec(context.catalog, options);
   const metrics = new EtcdMetrics();

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { servingAuthority } from '../config/credentials.ts';
 import type { Options } from '../config/options.ts';
-import { CONTROLLER_STAGES, type Controller, type ControllerContext } from '../controllers/index.ts';
+import type { Controller, ControllerContext } from '../controllers/controller.ts';
+import { CONTROLLER_STAGES } from '../controllers/index.ts';
 import { withoutRaces } from '../controllers/keep-reconciled.ts';
 import { DefinitionController } from '../crds/controller.ts';
 import type { HealthCheck } from '../pipeline/health.ts';

@@ -14,7 +14,7 @@ import { Catalog } from '../releases/catalog.ts';
 import { checkGates } from '../releases/feature-gates.ts';
 import { buildCore, type Core } from './core.ts';
 import { Loops } from './loops.ts';
-import { buildFront } from './serving.ts';
+import { buildServing } from './serving.ts';
 import { openStorage, type Storage } from './storage.ts';
 
 /** How long a shutdown waits for requests that are under way. */
@@ -79,12 +79,12 @@ async function serve(options: Options, catalog: Catalog, storage: Storage, stopp
     },
   ];
   const ownAddress = (): string => joinHostPort(serving.externalHost ?? address, port);
-  const front = await buildFront(options, core, { health, stopping: signal, ownAddress });
+  const { listener, close } = await buildServing(options, core, { health, stopping: signal, ownAddress });
 
   // The port opens only afterwards, so that no client meets a server that is half made.
   await loops.start();
   log.info('Made the default objects', { revision: storage.store.revision });
-  port = await listen(front.listener, serving);
+  port = await listen(listener, serving);
   await loops.listening();
   log.info('Serving securely', { address: joinHostPort(serving.bindAddress, port) });
 
@@ -94,7 +94,7 @@ async function serve(options: Options, catalog: Catalog, storage: Storage, stopp
     leaving.abort();
     await Promise.all([loops.leave(), serving.shutdownDelayMs && sleep(serving.shutdownDelayMs)]);
     stopping.abort();
-    await front.close(drainMs);
+    await close(drainMs);
     core.outbound.close();
     await storage.close();
   }

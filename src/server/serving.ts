@@ -13,7 +13,7 @@ import { WriterPool } from '../machinery/codec/writer-pool.ts';
 import { Connections } from '../net/connections.ts';
 import { Listener } from '../net/listener.ts';
 import { metricSources } from '../observability/metrics.ts';
-import { Entrance } from '../pipeline/early-filters.ts';
+import { EarlyFilters } from '../pipeline/early-filters.ts';
 import { handlerChain } from '../pipeline/handler-chain.ts';
 import type { HealthCheck } from '../pipeline/health.ts';
 import { InFlight } from '../pipeline/in-flight.ts';
@@ -28,7 +28,7 @@ import type { Core } from './core.ts';
 
 const WATCH_STEP_MS = 100;
 
-export interface FrontParts {
+export interface ServingParts {
   readonly health: readonly HealthCheck[];
   readonly stopping: AbortSignal;
   /** The host and port that clients are told. */
@@ -36,13 +36,13 @@ export interface FrontParts {
 }
 
 /** What stands between the port and the core: TLS, the handler chain and the routes. */
-export interface Front {
+export interface Serving {
   readonly listener: Listener;
   /** Ends watches, and gives other requests `drainMs` to finish. */
   close(drainMs: number): Promise<void>;
 }
 
-export async function buildFront(options: Options, core: Core, parts: FrontParts): Promise<Front> {
+export async function buildServing(options: Options, core: Core, parts: ServingParts): Promise<Serving> {
   const { log, traffic = DEFAULT_TRAFFIC } = options;
   const { env, registry, resources, aggregator, authentication, outbound } = core;
   const { catalog, authorizer } = env;
@@ -60,8 +60,8 @@ export async function buildFront(options: Options, core: Core, parts: FrontParts
     watchQuota: new WatchQuota(capacity),
     namesUser: (header) => namesUser(options.authentication.frontProxy, header),
   };
-  const entrance = await Entrance.of(traffic);
-  const limiter = buildLimiter(traffic, core, stopping);
+  const earlyFilters = await EarlyFilters.of(traffic.strictTransportSecurity, traffic.corsOrigins);
+  const limiter = buildLimiter(traffic, env, resources, stopping);
   const metrics = new RequestMetrics(resources, aggregator);
   env.once(metricSources).add(metrics);
   keepSweepingMetrics(env, resources, stopping);
@@ -86,7 +86,16 @@ export async function buildFront(options: Options, core: Core, parts: FrontParts
     options.audit && (await (await import('./audit.ts')).buildAudit(options.audit, { outbound, log, stopping }));
   const { requestTimeoutMs, maxStreams, goawayChance } = traffic;
   const connections = new Connections(capacity);
-  const steps = { connections, entrance, authentication, audit, limiter, authorizer, router, tap: options.tap };
+  const steps = {
+    connections,
+    earlyFilters,
+    authenticate: authentication.authenticate,
+    audit,
+    limiter,
+    authorizer,
+    router,
+    tap: options.tap,
+  };
   const listener = new Listener({
     asksForCertificates: Boolean(options.authentication.clientCa ?? options.authentication.frontProxy),
     isHttp1Only: options.serving.isHttp1Only,
@@ -100,8 +109,8 @@ export async function buildFront(options: Options, core: Core, parts: FrontParts
 
   async function close(drainMs: number): Promise<void> {
     const until = performance.now() + drainMs;
-    entrance.isDraining = traffic.retryAfterOnShutdown;
-    if (entrance.isDraining) await inFlight.drained(drainMs);
+    earlyFilters.isDraining = traffic.retryAfterOnShutdown;
+    if (earlyFilters.isDraining) await inFlight.drained(drainMs);
     const { watchGraceMs = 0 } = options.serving;
     const drained = listener.close(Math.max(until - performance.now(), 0) + watchGraceMs);
     await endWatches(api.watches, watchGraceMs);

@@ -1,29 +1,12 @@
+import type { StorageOptions } from '../config/storage-options.ts';
 import type { Logger } from '../observability/log.ts';
-import type { MetricSource } from '../observability/metrics.ts';
-import type { HealthCheck } from '../pipeline/health.ts';
 import type { Catalog } from '../releases/catalog.ts';
-import { type Backend, noBackend } from '../storage/backend.ts';
+import { noBackend } from '../storage/backend.ts';
 import { LocalStore } from '../storage/local-store.ts';
-import type { Store } from '../storage/store.ts';
-import type { Encryption, EncryptionOptions } from './encryption.ts';
-import type { EtcdContext, EtcdOptions } from './etcd.ts';
+import type { Encryption } from './encryption.ts';
+import type { EtcdContext, OpenStore } from './etcd.ts';
 
-/** With neither a folder nor etcd, objects live in memory alone. */
-export interface StorageOptions {
-  readonly dataDir?: string;
-  readonly etcd?: EtcdOptions;
-  /** Without either, what the memory is first filled from. */
-  readonly backend?: Backend;
-  readonly encryption?: EncryptionOptions;
-  readonly compactionIntervalMs?: number;
-  /** How long etcd and KMS plugins are waited for at the start. */
-  readonly patienceMs?: number;
-}
-
-export interface Storage {
-  readonly store: Store;
-  readonly health: readonly HealthCheck[];
-  readonly metrics?: MetricSource;
+export interface Storage extends OpenStore {
   close(): Promise<void>;
 }
 
@@ -57,7 +40,7 @@ export async function openLocal(
   dataDir: string | undefined,
   context: EtcdContext,
   inMemory = noBackend,
-): Promise<Omit<Storage, 'close'>> {
+): Promise<OpenStore> {
   const backend = dataDir
     ? await (await import('../storage/embedded/embedded-backend.ts')).EmbeddedBackend.open(dataDir, context.log)
     : inMemory;

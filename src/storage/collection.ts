@@ -1,10 +1,20 @@
+import type { Eventually } from '../machinery/object.ts';
 import { compareText } from '../machinery/text-order.ts';
 import { ChangeWindow } from './change-window.ts';
-import type { Change, Entry } from './entry.ts';
+import type { Change, Draft, Entry } from './entry.ts';
 import { type Archive, History } from './history.ts';
 import { isInRange, type KeyRange } from './key-range.ts';
 import { SortedEntries } from './sorted-entries.ts';
-import type { Store } from './store.ts';
+
+/** The part of a Store that is asked through one of its collections. */
+export interface CollectionStore {
+  /** The last revision that is visible. It starts at 1, since 0 means "any" to clients. */
+  readonly revision: number;
+  /** If it is shared, a promise that all that was committed by now is visible. */
+  catchUp(deadline: number): Promise<void> | undefined;
+  /** For a draft that reads the same as `entry`: whether it would also be stored the same, under the same key. */
+  isStoredAs(collection: Collection, entry: Entry, draft: Draft, deadline: number): Eventually<boolean>;
+}
 
 /** The objects of one resource, as they are and as they lately were. Only its store changes it. */
 export class Collection {
@@ -18,7 +28,7 @@ export class Collection {
     /** The part of its keys in etcd after `/registry/`, such as `services/specs`. */
     readonly name: string,
     /** Whose revisions its changes have. */
-    readonly store: Store,
+    readonly store: CollectionStore,
     archive?: Archive,
   ) {
     this.history = new History(this, archive);

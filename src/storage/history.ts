@@ -1,7 +1,7 @@
 import type { Eventually } from '../machinery/object.ts';
 import { compareText } from '../machinery/text-order.ts';
 import { ChangeLog, type LoggedChange } from './change-log.ts';
-import type { Collection } from './collection.ts';
+import type { ChangeWindow } from './change-window.ts';
 import type { Change, Entry } from './entry.ts';
 import { isInRange, type KeyRange } from './key-range.ts';
 
@@ -26,6 +26,15 @@ const CHANGES_AT_ONCE = 500;
 const BYTES_AT_ONCE = 4 << 20;
 const LOADS_AT_ONCE = 32;
 
+/** What a collection has in memory. */
+interface Present {
+  readonly name: string;
+  readonly window: ChangeWindow;
+  get(key: string): Entry | undefined;
+  scan(range: KeyRange, revision: number, visit: (entry: Entry) => boolean): void;
+  count(range: KeyRange, revision: number): number;
+}
+
 /**
  * A collection's past: its window in memory, and before that its log, whose entries are loaded from the archive.
  *
@@ -38,7 +47,7 @@ export class History {
   readonly log = new ChangeLog();
 
   constructor(
-    private readonly collection: Collection,
+    private readonly collection: Present,
     private readonly archive: Archive | undefined,
   ) {}
 

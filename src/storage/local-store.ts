@@ -8,7 +8,7 @@ import { Memory, type MemoryOptions } from './memory.ts';
 import { changeOf, type Mutation, type Store } from './store.ts';
 import {
   DEFAULT_PREFIX,
-  isSealed,
+  isEncrypted,
   noEncryption,
   ownCopy,
   type Place,
@@ -131,7 +131,7 @@ export class LocalStore implements Store {
     if (!transformer || !backend.read) return true;
     return backend
       .read(name, key, revision)
-      .then((stored) => !stored || !transformer.open(placeOf(name, key), stored).isStale);
+      .then((stored) => !stored || !transformer.decrypt(placeOf(name, key), stored).isStale);
   }
 
   compact(revision: number): void {
@@ -170,14 +170,14 @@ export class LocalStore implements Store {
     return new Entry(key, revision, content, 0, this.openerFor(name, content));
   }
 
-  /** What is not sealed goes the same way, since a configuration without `identity` must refuse it. */
+  /** What is not encrypted goes the same way, since a configuration without `identity` must refuse it. */
   private openerFor(name: string, content: Buffer): Opener | undefined {
-    if (!this.options.transformer && !isSealed(content)) return undefined;
+    if (!this.options.transformer && !isEncrypted(content)) return undefined;
     const { transformer = noEncryption } = this.options;
     return ({ key }, stored) => {
       const place = placeOf(name, key);
       try {
-        return ownCopy(transformer.open(place, stored).plain);
+        return ownCopy(transformer.decrypt(place, stored).plain);
       } catch (error) {
         throw unreadable(place, error);
       }
@@ -201,7 +201,7 @@ export class LocalStore implements Store {
 
   private contentOf({ collection, key, current }: Change): Buffer | undefined {
     const { transformer } = this.options;
-    return current && (transformer ? transformer.seal(placeOf(collection, key), current.bytes) : current.bytes);
+    return current && (transformer ? transformer.encrypt(placeOf(collection, key), current.bytes) : current.bytes);
   }
 
   private openGroup(): Group {

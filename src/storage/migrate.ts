@@ -1,11 +1,10 @@
 // Moves a cluster's objects between a data folder and etcd. The source is only read.
 
+import type { StorageCodec } from '../contracts/storage-codec.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { parseOwnJson } from '../machinery/json/parse.ts';
 import type { JsonObject } from '../machinery/json/value.ts';
 import { asObject } from '../machinery/object.ts';
-import { connectEtcd, type EtcdContext, type EtcdOptions, etcdCodec } from '../server/etcd.ts';
-import { openLocal } from '../server/storage.ts';
 import { revisionAfterRestore } from './backup/restore-backup.ts';
 import { fillFolder, type StoredObject } from './embedded/fill-folder.ts';
 import { requireData } from './embedded/folder.ts';
@@ -17,11 +16,17 @@ import { secondsLeft } from './etcd/protocol.ts';
 import { REWRITE_MARK } from './etcd/rewrite-mark.ts';
 import { scan } from './etcd/scan.ts';
 import { Values } from './etcd/values.ts';
+import type { Store } from './store.ts';
+import type { Transformer } from './transformer.ts';
 import { DEFAULT_PREFIX, noEncryption } from './transformer.ts';
 
-export interface Migration extends EtcdContext {
+export interface Migration {
   readonly dataDir: string;
-  readonly etcd: EtcdOptions;
+  readonly prefix: string | undefined;
+  readonly codec: StorageCodec & { knows(collection: string): boolean };
+  readonly transformer: Transformer | undefined;
+  connect(): Promise<EtcdClient>;
+  openFolder(): Promise<Store>;
   progress(done: number, total: number): void;
 }
 
@@ -35,15 +40,15 @@ async function withEtcd<T>(
   migration: Migration,
   work: (client: EtcdClient, keys: Keys, values: Values) => Promise<T>,
 ): Promise<T> {
-  const { etcd, catalog, transformer = noEncryption } = migration;
-  const keys = new Keys(etcd.prefix ?? DEFAULT_PREFIX);
-  const { client } = await connectEtcd(etcd, migration);
-  return work(client, keys, new Values(keys, etcdCodec(catalog, etcd), transformer)).finally(() => client.close());
+  const { prefix = DEFAULT_PREFIX, codec, transformer = noEncryption } = migration;
+  const keys = new Keys(prefix);
+  const client = await migration.connect();
+  return work(client, keys, new Values(keys, codec, transformer)).finally(() => client.close());
 }
 
 export async function migrateToEtcd(migration: Migration): Promise<Outcome> {
   requireData(migration.dataDir);
-  const { store } = await openLocal(migration.dataDir, { ...migration, compactionIntervalMs: 0 });
+  const store = await migration.openFolder();
   const objects: [collection: string, entry: Entry][] = [];
   for (const collection of store.collections())
     collection.scan({ from: '' }, Infinity, (entry) => objects.push([collection.name, entry]) > 0);
@@ -66,8 +71,7 @@ export async function migrateToEtcd(migration: Migration): Promise<Outcome> {
 }
 
 export function migrateFromEtcd(migration: Migration): Promise<Outcome> {
-  const { transformer = noEncryption } = migration;
-  const codec = etcdCodec(migration.catalog, migration.etcd);
+  const { codec, transformer = noEncryption } = migration;
   const inFolder = new Keys(DEFAULT_PREFIX);
   return withEtcd(migration, async (client, keys, values) => {
     const deadlines = new Map<bigint, number>([[0n, 0]]);
@@ -94,7 +98,7 @@ export function migrateFromEtcd(migration: Migration): Promise<Outcome> {
             continue;
           }
           await values.prepare(collection, value);
-          const content = transformer.seal(
+          const content = transformer.encrypt(
             inFolder.place(collection, key),
             values.entry(collection, key, revision, value).bytes,
           );

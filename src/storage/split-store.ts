@@ -24,7 +24,7 @@ export class SplitStore implements Store {
   }
 
   collection(name: string): Collection {
-    return (this.others.get(name) ?? this.main).collection(name);
+    return this.storeOf({ name }).collection(name);
   }
 
   collections(): Iterable<Collection> {
@@ -36,7 +36,7 @@ export class SplitStore implements Store {
   }
 
   pending(collection: Collection, key: string): Promise<void> | undefined {
-    return collection.store.pending(collection, key);
+    return this.storeOf(collection).pending(collection, key);
   }
 
   /**
@@ -46,11 +46,13 @@ export class SplitStore implements Store {
    */
   async commit(mutations: readonly Mutation[], deadline: number): Promise<Change[] | undefined> {
     if (mutations.some(({ collection, key, expected }) => collection.get(key) !== expected)) return undefined;
-    const writtenTo = mutations.filter(({ action }) => action !== 'keep').map(({ collection }) => collection.store);
+    const writtenTo = mutations
+      .filter(({ action }) => action !== 'keep')
+      .map(({ collection }) => this.storeOf(collection));
     const changes: Change[] = [];
     for (const store of [...new Set(writtenTo.reverse())].reverse()) {
       const made = await store.commit(
-        mutations.filter(({ collection }) => collection.store === store),
+        mutations.filter(({ collection }) => this.storeOf(collection) === store),
         deadline,
       );
       if (!made) return undefined;
@@ -69,5 +71,9 @@ export class SplitStore implements Store {
 
   async close(): Promise<void> {
     await Promise.all(this.all.map((store) => store.close()));
+  }
+
+  private storeOf({ name }: { name: string }): Store {
+    return this.others.get(name) ?? this.main;
   }
 }

@@ -1,5 +1,4 @@
-import type { Eventually } from '../machinery/object.ts';
-import type { Collection } from './collection.ts';
+import type { Collection, CollectionStore } from './collection.ts';
 import { type Change, type Draft, Entry } from './entry.ts';
 
 /** One key's part in a transaction, which commits only if every key still holds what is `expected`. */
@@ -16,9 +15,7 @@ export interface Mutation {
  * Every current object, in memory, and nothing that is not yet durable. `contract.test.ts` holds what each kind of
  * store must do. A deadline is on the clock of `performance.now()`.
  */
-export interface Store {
-  /** The last revision that is visible. It starts at 1, since 0 means "any" to clients. */
-  readonly revision: number;
+export interface Store extends CollectionStore {
   /** Why writes are failing, if they are. */
   readonly problem: string | undefined;
   /** Whether other servers may write to it too. */
@@ -27,8 +24,6 @@ export interface Store {
   collection(name: string): Collection;
   /** Those that have been asked for or hold anything. */
   collections(): Iterable<Collection>;
-  /** If it is shared, a promise that all that was committed by now is visible. */
-  catchUp(deadline: number): Promise<void> | undefined;
   /** If a write to `key` is under way, a promise of its end. */
   pending(collection: Collection, key: string): Promise<void> | undefined;
   /**
@@ -36,8 +31,6 @@ export interface Store {
    * having changed nothing, if a key is not as expected: the caller then reads again.
    */
   commit(mutations: readonly Mutation[], deadline: number): Promise<Change[] | undefined>;
-  /** For a draft that reads the same as `entry`: whether it would also be stored the same, under the same key. */
-  isStoredAs(collection: Collection, entry: Entry, draft: Draft, deadline: number): Eventually<boolean>;
   /** Forgets the history up to `revision`. */
   compact(revision: number): void;
   close(): Promise<void>;

@@ -8,24 +8,24 @@ export interface Place {
 
 /** Encryption at rest, above any backend. */
 export interface Transformer {
-  seal(place: Place, plain: Buffer): Buffer;
-  /** `isStale`: it would now be sealed with another key. */
-  open(place: Place, stored: Buffer): { plain: Buffer; isStale: boolean };
+  encrypt(place: Place, plain: Buffer): Buffer;
+  /** `isStale`: it would now be encrypted with another key. */
+  decrypt(place: Place, stored: Buffer): { plain: Buffer; isStale: boolean };
   /** Fetches the key that `open` will need, if that takes a call. It never rejects. */
   prepare(collection: string, stored: Buffer): Promise<void> | undefined;
 }
 
 export const DEFAULT_PREFIX = '/registry';
 
-const SEALED = Buffer.from('k8s:enc:');
+const ENCRYPTED = Buffer.from('k8s:enc:');
 
-export const isSealed = (stored: Buffer): boolean =>
-  stored[0] === SEALED[0] && SEALED.equals(stored.subarray(0, SEALED.length));
+export const isEncrypted = (stored: Buffer): boolean =>
+  stored[0] === ENCRYPTED[0] && ENCRYPTED.equals(stored.subarray(0, ENCRYPTED.length));
 
 export const noEncryption: Transformer = {
-  seal: (_place, plain) => plain,
-  open(_place, stored) {
-    if (isSealed(stored)) throw new Error('identity transformer tried to read encrypted data');
+  encrypt: (_place, plain) => plain,
+  decrypt(_place, stored) {
+    if (isEncrypted(stored)) throw new Error('identity transformer tried to read encrypted data');
     return { plain: stored, isStale: false };
   },
   prepare: () => undefined,

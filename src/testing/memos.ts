@@ -1,6 +1,7 @@
 // What the servers of one process share, so that only the first start pays for it. Nothing here changes once it is made.
 
-import type { Options, Source } from '../config/options.ts';
+import type { Options } from '../config/options.ts';
+import type { Source } from '../config/read-source.ts';
 import { generatePki, type Pki } from '../local/local-cluster.ts';
 import { settle } from '../local/settle.ts';
 import { type Server, startServer } from '../server/server.ts';

@@ -20,7 +20,7 @@ function withRevision({ bytes, revision: old }: Entry, revision: number): Buffer
 }
 
 /** What stores `entry` again. One that expires gets back the time that it had left `ageMs` ago. */
-export const redraft = (entry: Entry, ageMs: number): Draft => ({
+export const restoredEntry = (entry: Entry, ageMs: number): Draft => ({
   get object() {
     return objectIn(entry.bytes);
   },

@@ -8,7 +8,7 @@ import type { Collection } from '../storage/collection.ts';
 import type { Entry } from '../storage/entry.ts';
 import type { Mutation, Store } from '../storage/store.ts';
 import type { Snapshot } from './api.ts';
-import { objectIn, redraft } from './restored-entry.ts';
+import { objectIn, restoredEntry } from './restored-entry.ts';
 
 const DEFINITIONS = 'apiextensions.k8s.io/customresourcedefinitions';
 /** Other objects live in these, so they are made first and deleted last. */
@@ -70,7 +70,7 @@ export class Snapshots {
         if (expected && this.originalOf(expected) === this.originalOf(entry)) continue;
         const recreates = expected && !isSameObject(collection, expected, entry);
         if (recreates) deletions.push({ collection, key, expected, action: 'delete' });
-        const action = redraft(entry, ageMs);
+        const action = restoredEntry(entry, ageMs);
         writes.push({ collection, key, expected: recreates ? undefined : expected, action, recreates });
       }
     }

@@ -2,7 +2,7 @@
 import { Duplex } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { Http2Connection } from '../../src/net/http2/connection.ts';
-import { Stationery } from '../../src/net/http2/outbox.ts';
+import { SharedOutput } from '../../src/net/http2/outbox.ts';
 import { FrameType, PREFACE } from '../../src/net/http2/protocol.ts';
 
 export function number(value) {
@@ -61,7 +61,7 @@ export async function connectByHand({ greets = true, maxStreams = 100 } = {}) {
   const client = {
     socket,
     exchanges,
-    connection: new Http2Connection(socket, options, new Stationery()),
+    connection: new Http2Connection(socket, options, new SharedOutput()),
     isReading: true,
     /** Resolves to the frames that the server has written since the last call. */
     async send(...chunks) {

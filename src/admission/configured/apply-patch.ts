@@ -9,6 +9,7 @@ import { rejected } from '../../machinery/patch/errors.ts';
 import { applyJsonPatchInSteps } from '../../machinery/patch/json-patch.ts';
 import { Splitter } from '../../machinery/steps/splitter.ts';
 import type { Steps } from '../../machinery/steps/steps.ts';
+import { findTarget } from '../../registry/target.ts';
 import { inTurns } from '../../turns/in-turns.ts';
 import { convert, type Subject } from './subject.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -34,7 +35,7 @@ export async function applyPatch(
       return deepEqual(options, decodeValue(target.schema, object)) ? undefined : asObject(options);
     }
     if (!conversion) return await inTurns(context, target.decodeInSteps(patched, env.features, new Splitter()));
-    const defaulted = resources.find(apiVersion, request.resource.name)?.main.decode(patched, env.features);
+    const defaulted = findTarget(resources.find(apiVersion, request.resource.name))?.decode(patched, env.features);
     const changed = defaulted ? asJson(defaulted) : patched;
     return target.decode(await convert(context, () => conversion.convertBack(changed)), env.features);
   } catch (error) {

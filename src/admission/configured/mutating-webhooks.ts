@@ -4,8 +4,9 @@ import type { KubeObject } from '../../machinery/object.ts';
 import { applyPatch } from './apply-patch.ts';
 import { type Subject, subjectsOf } from './subject.ts';
 import type { Dispatcher, Surroundings } from './surroundings.ts';
+import type { Webhook } from './webhook.ts';
 import { annotateMutation, annotatePatch, turnOf } from './webhook-annotations.ts';
-import { type Webhook, Webhooks } from './webhooks.ts';
+import { Webhooks } from './webhooks.ts';
 
 /** What the first round over a request leaves for the second. */
 interface History {

@@ -7,6 +7,7 @@ import { selects } from '../../machinery/selectors/labels.ts';
 import { rangeOf } from '../../registry/repository.ts';
 import type { Resource } from '../../registry/resource.ts';
 import type { ResourceTable } from '../../registry/resource-table.ts';
+import { mainTarget } from '../../registry/target.ts';
 import type { Entry } from '../../storage/entry.ts';
 import { settle } from './settle.ts';
 
@@ -21,11 +22,12 @@ export function resourceOfKind(resources: ResourceTable, { apiVersion = '', kind
 
 /** The objects that a binding refers to. The policy is evaluated once with each. */
 export async function parametersOf(
-  { info, repository, main }: Resource,
+  resource: Resource,
   { name, namespace, selector, parameterNotFoundAction }: ParamRef,
   requestNamespace: string,
   context: Context,
 ): Promise<Json[]> {
+  const [{ info, repository }, main] = [resource, mainTarget(resource)];
   const within = info.namespaced ? namespace || requestNamespace : '';
   if (info.namespaced && !within)
     throw unclassified('cannot use namespaced paramRef in policy binding that matches cluster-scoped resources');

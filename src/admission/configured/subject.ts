@@ -10,6 +10,7 @@ import { isEmptyObject, type Json, type JsonObject } from '../../machinery/json/
 import { asJson, groupOf, type KubeObject, versionOf } from '../../machinery/object.ts';
 import type { OtherVersion } from '../../machinery/ownership/field-manager.ts';
 import type { Target } from '../../registry/target.ts';
+import { findTarget } from '../../registry/target.ts';
 import { inTurns } from '../../turns/in-turns.ts';
 import { namespaceOf } from './matching.ts';
 import { settle } from './settle.ts';
@@ -31,7 +32,7 @@ export interface Subject {
 
 export async function subjectOf(around: Surroundings, request: AdmissionRequest, apiVersion: string): Promise<Subject> {
   const { resource, kind } = request;
-  const target = around.resources.find(resource.apiVersion, resource.name)?.target(request.subresource);
+  const target = findTarget(around.resources.find(resource.apiVersion, resource.name), request.subresource);
   if (!target) throw noSuchResource();
   // A Scale is the same in every version of its resource.
   const converts = apiVersion !== resource.apiVersion && kind === resource.kind;

@@ -1,8 +1,9 @@
 import type { AdmissionRequest } from '../../contracts/admission.ts';
 import { type Subject, subjectsOf } from './subject.ts';
 import type { Dispatcher, Surroundings } from './surroundings.ts';
+import type { Webhook } from './webhook.ts';
 import { turnOf } from './webhook-annotations.ts';
-import { type Webhook, Webhooks } from './webhooks.ts';
+import { Webhooks } from './webhooks.ts';
 
 /** Calls them all at once, and waits for all, so that the client gets every warning. */
 export function validatingWebhooks(around: Surroundings): Dispatcher {

@@ -3,7 +3,7 @@ import type { AdmissionRequest } from '../../contracts/admission.ts';
 import { stringifyStruct } from '../../machinery/json/stringify.ts';
 import type { Json } from '../../machinery/json/value.ts';
 import { qualifiedName } from '../../machinery/validation/formats.ts';
-import type { Webhook } from './webhooks.ts';
+import type { Webhook } from './webhook.ts';
 
 /** Which call of a request this is: `round_0_index_2`. */
 export const turnOf = (round: number, index: number): string => `round_${round}_index_${index}`;

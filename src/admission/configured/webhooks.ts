@@ -1,6 +1,6 @@
 // What mutating and validating webhooks share: which of them a request reaches, and what a failed call means.
 
-import type { MutatingWebhook, MutatingWebhookConfiguration } from '#catalog/types/admissionregistration.v1.ts';
+import type { MutatingWebhookConfiguration } from '#catalog/types/admissionregistration.v1.ts';
 import type { AdmissionRequest } from '../../contracts/admission.ts';
 import { badRequest, forbidden, internalError, quote } from '../../machinery/errors/status-error.ts';
 import type { Json } from '../../machinery/json/value.ts';
@@ -11,16 +11,9 @@ import { Matcher, shortlist } from './matching.ts';
 import { review } from './review.ts';
 import type { Subject } from './subject.ts';
 import { REGISTRATION, type Surroundings } from './surroundings.ts';
+import type { Webhook } from './webhook.ts';
 import { annotateOutdatedCertificate } from './webhook-annotations.ts';
 import { webhookMetrics } from './webhook-metrics.ts';
-
-/** A validating webhook has the same fields, but for `reinvocationPolicy`. */
-export interface Webhook extends MutatingWebhook {
-  /** The name of the object that lists it. */
-  readonly configuration: string;
-  /** Its place among all the webhooks of its type. */
-  readonly index: number;
-}
 
 export class Webhooks {
   /** Those whose rules cover a request, in order of their configurations' names. */

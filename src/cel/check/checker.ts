@@ -1,4 +1,4 @@
-import type { Overload } from '../library/declaration.ts';
+import type { CheckedCall, Overload } from '../library/declaration.ts';
 import type { Meter } from '../run/meter.ts';
 import {
   type Call,
@@ -15,22 +15,9 @@ import {
   type Select,
 } from '../syntax/ast.ts';
 import type { Issues } from '../syntax/issues.ts';
-import {
-  BOOL,
-  DYN,
-  ERROR,
-  formatType,
-  INT,
-  isOptional,
-  listOf,
-  mapOf,
-  optionalOf,
-  parameterOf,
-  sameType,
-  type Type,
-  typeOfType,
-} from '../types.ts';
-import { typeOf } from '../values/value.ts';
+import { BOOL, DYN, ERROR, formatType, INT, isOptional, parameterOf, sameType, type Type } from '../types.ts';
+import { listOf, mapOf } from '../values/collections.ts';
+import { optionalOf, typeOf, typeOfType } from '../values/value.ts';
 import { Unifier } from './unifier.ts';
 
 export interface Declarations {
@@ -138,10 +125,11 @@ class Checker {
     const expr = { ...written, name, isMethod, args };
     if (name !== '_&&_' && name !== '_||_') return this.resolveOverloads(expr, declared);
     const fitting = args.filter((arg) => this.expect(arg, BOOL));
-    return { ...expr, overloads: declared, type: fitting.length === args.length ? BOOL : ERROR };
+    const checked: CheckedCall = { ...expr, overloads: declared, type: fitting.length === args.length ? BOOL : ERROR };
+    return checked;
   }
 
-  private resolveOverloads(expr: Call, declared: readonly Overload[]): Call {
+  private resolveOverloads(expr: Call, declared: readonly Overload[]): CheckedCall {
     const argumentTypes = expr.args.map((arg) => arg.type);
     const overloads: Overload[] = [];
     let type: Type | undefined;

@@ -1,3 +1,4 @@
+import { overloadsOf } from '../library/declaration.ts';
 import type { Meter } from '../run/meter.ts';
 import { children, type Expr, type Item } from '../syntax/ast.ts';
 import type { Issues } from '../syntax/issues.ts';
@@ -19,7 +20,7 @@ function reportMixed(items: readonly Item[], limit: number, issues: Issues): voi
 
 /** Refuses lists and maps of mixed types, and literal arguments that their function could never accept. */
 export function validateLiterals(expr: Expr, issues: Issues, meter: Meter, mayMix = false): void {
-  if (expr.kind === 'call') expr.overloads[0]?.validate?.(expr, issues, meter);
+  if (expr.kind === 'call') overloadsOf(expr)[0]?.validate?.(expr, issues, meter);
   if (!mayMix && expr.kind === 'list') reportMixed(expr.items, 1, issues);
   if (!mayMix && expr.kind === 'map') {
     const keys = expr.entries.map(({ key }) => ({ value: key, optional: false }));

@@ -1,3 +1,4 @@
+import { overloadsOf } from '../library/declaration.ts';
 import { type Call, type Comprehension, type Expr, literal, type Select } from '../syntax/ast.ts';
 import { isOptional, parameterOf, type Type } from '../types.ts';
 import { sizeOf } from '../values/value.ts';
@@ -127,7 +128,7 @@ class Estimator {
     const [a = ABSENT, b = ABSENT, c = ABSENT] = expr.args.map((arg, i) => this.operand(arg, args[i] ?? NOTHING));
     let cost = 0;
     let size: Size | undefined;
-    for (const overload of expr.overloads) {
+    for (const overload of overloadsOf(expr)) {
       const estimate = overload.cost?.estimate(a, b, c) ?? { cost: 1 };
       cost = Math.max(cost, estimate.cost);
       if (estimate.size) size = union(size ?? estimate.size, estimate.size);

@@ -3,8 +3,8 @@ import { type Access, accessTo } from '../../contracts/authorizer.ts';
 import { serviceAccountUserName, type User } from '../../contracts/user.ts';
 import { dnsLabel, dnsSubdomain } from '../../machinery/validation/formats.ts';
 import { costBySize, fixedCost, traversal } from '../cost/model.ts';
-import { BOOL, objectType, STRING, type Type } from '../types.ts';
-import { MapValue } from '../values/collections.ts';
+import { BOOL, STRING, type Type } from '../types.ts';
+import { MapValue, objectType } from '../values/collections.ts';
 import { CelError, type Result, type Value, ValueObject } from '../values/value.ts';
 import { type Library, method } from './declaration.ts';
 

@@ -1,7 +1,7 @@
 import { quote } from '../../machinery/errors/status-error.ts';
 import type { Meter } from '../run/meter.ts';
-import { DURATION, INT, STRING, TIMESTAMP } from '../types.ts';
-import { HOUR, MILLISECOND, MINUTE, SECOND } from '../values/time.ts';
+import { INT, STRING } from '../types.ts';
+import { DURATION, HOUR, MILLISECOND, MINUTE, SECOND, TIMESTAMP } from '../values/time.ts';
 import { CelError } from '../values/value.ts';
 import { type Library, method, type Overload } from './declaration.ts';
 

@@ -1,6 +1,6 @@
 import { twoVariableMacros } from '../syntax/macros.ts';
-import { A, B, mapOf } from '../types.ts';
-import { HashMap, type MapValue } from '../values/collections.ts';
+import { A, B } from '../types.ts';
+import { HashMap, type MapValue, mapOf } from '../values/collections.ts';
 import { CelError, display, NO_SUCH_OVERLOAD, type Result, type Value } from '../values/value.ts';
 import { func, type Library } from './declaration.ts';
 

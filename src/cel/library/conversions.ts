@@ -1,22 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { costBySize, traversal, UNBOUNDED, whenStatic } from '../cost/model.ts';
 import type { Meter } from '../run/meter.ts';
-import {
-  A,
-  BOOL,
-  BYTES,
-  DOUBLE,
-  DURATION,
-  DYN,
-  INT,
-  STRING,
-  TIMESTAMP,
-  type Type,
-  typeOfType,
-  UINT,
-} from '../types.ts';
+import { A, BOOL, BYTES, DOUBLE, DYN, INT, STRING, type Type } from '../types.ts';
 import { formatDouble } from '../values/text.ts';
-import { checkedTimestamp, readDuration, readTimestamp, SECOND } from '../values/time.ts';
+import { checkedTimestamp, DURATION, readDuration, readTimestamp, SECOND, TIMESTAMP } from '../values/time.ts';
 import {
   CelError,
   checkedInt,
@@ -24,6 +11,8 @@ import {
   type Result,
   TypeValue,
   typeOf,
+  typeOfType,
+  UINT,
   Uint,
   type Value,
 } from '../values/value.ts';

@@ -36,6 +36,13 @@ export interface Overload extends Traits {
   readonly run?: Implementation;
 }
 
+/** The checker adds every overload that the arguments' types allow. */
+export interface CheckedCall extends Call {
+  readonly overloads: readonly Overload[];
+}
+
+export const overloadsOf = (call: Call): readonly Overload[] => (call as CheckedCall).overloads;
+
 /** The traits of a function that reads a value from text. */
 export const PARSER: Traits = { cost: SCAN, parsesText: true };
 
@@ -46,7 +53,9 @@ export interface Library {
   readonly types?: readonly Type[];
 }
 
-type Arguments<P extends readonly Type[]> = { -readonly [K in keyof P]: P[K] extends Type<infer V> ? V : never };
+type Arguments<P extends readonly Type[]> = {
+  -readonly [K in keyof P]: P[K] extends Type<infer V> ? V & Value : never;
+};
 
 /** Declares `name(a, b)`. The name may have dots. */
 export function func<const P extends readonly Type[]>(

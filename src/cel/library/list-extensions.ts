@@ -1,8 +1,8 @@
 import { type Cost, type Estimate, exactly, LIST_COST, type Operand, UNBOUNDED, whenStatic } from '../cost/model.ts';
 import type { Meter } from '../run/meter.ts';
 import { sortMacros } from '../syntax/macros.ts';
-import { A, BYTES, INT, LIST, listOf, STRING, type Type } from '../types.ts';
-import { ArrayList, itemsOf, ListValue } from '../values/collections.ts';
+import { A, BYTES, INT, STRING, type Type } from '../types.ts';
+import { ArrayList, itemsOf, LIST, ListValue, listOf } from '../values/collections.ts';
 import { compare } from '../values/order.ts';
 import { CelError, equal, type Result, scanWork, sizeOf, typeOf, type Value } from '../values/value.ts';
 import { func, type Library, method } from './declaration.ts';

@@ -1,9 +1,9 @@
 import { type Cost, costBySize, traversal, UNBOUNDED } from '../cost/model.ts';
 import type { Meter } from '../run/meter.ts';
-import { A, BOOL, DOUBLE, DURATION, INT, listOf, parameterOf, type Type, UINT } from '../types.ts';
-import { itemsOf, ListValue, MapValue } from '../values/collections.ts';
+import { A, BOOL, DOUBLE, INT, parameterOf, type Type } from '../types.ts';
+import { itemsOf, ListValue, listOf, MapValue } from '../values/collections.ts';
 import { compare } from '../values/order.ts';
-import { checkedDuration, Duration } from '../values/time.ts';
+import { checkedDuration, DURATION, Duration } from '../values/time.ts';
 import {
   CelError,
   checkedInt,
@@ -12,6 +12,7 @@ import {
   NO_SUCH_OVERLOAD,
   type Result,
   scanWork,
+  UINT,
   Uint,
   type Value,
 } from '../values/value.ts';

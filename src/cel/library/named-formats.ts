@@ -8,10 +8,18 @@ import {
 } from '../../machinery/validation/formats.ts';
 import { nameLike } from '../../machinery/validation/metadata.ts';
 import { type Cost, regexCost, traversal } from '../cost/model.ts';
-import { listOf, objectType, optionalOf, STRING, type Type } from '../types.ts';
-import { ArrayList } from '../values/collections.ts';
+import { STRING, type Type } from '../types.ts';
+import { ArrayList, listOf, objectType } from '../values/collections.ts';
 import { readTimestamp, Timestamp } from '../values/time.ts';
-import { type CelError, NO_SUCH_OVERLOAD, Optional, sizeOf, type Value, ValueObject } from '../values/value.ts';
+import {
+  type CelError,
+  NO_SUCH_OVERLOAD,
+  Optional,
+  optionalOf,
+  sizeOf,
+  type Value,
+  ValueObject,
+} from '../values/value.ts';
 import { func, type Library, method } from './declaration.ts';
 import { requestUriProblem } from './url-syntax.ts';
 

@@ -1,29 +1,11 @@
 import { type Cost, costBySize, type Operand, type Size, traversal, UNBOUNDED, whenStatic } from '../cost/model.ts';
 import type { Meter } from '../run/meter.ts';
 import { standardMacros } from '../syntax/macros.ts';
-import {
-  A,
-  B,
-  BOOL,
-  BYTES,
-  DOUBLE,
-  DURATION,
-  INT,
-  LIST,
-  listOf,
-  MAP,
-  mapOf,
-  NULL,
-  STRING,
-  sameType,
-  TIMESTAMP,
-  TYPE,
-  type Type,
-  UINT,
-} from '../types.ts';
+import { A, B, BOOL, BYTES, DOUBLE, INT, NULL, STRING, sameType, type Type } from '../types.ts';
 import type { MapValue } from '../values/collections.ts';
+import { LIST, listOf, MAP, mapOf } from '../values/collections.ts';
 import { compare } from '../values/order.ts';
-import { checkedDuration, checkedTimestamp } from '../values/time.ts';
+import { checkedDuration, checkedTimestamp, DURATION, TIMESTAMP } from '../values/time.ts';
 import {
   CelError,
   checkedInt,
@@ -33,7 +15,9 @@ import {
   NO_SUCH_OVERLOAD,
   type Result,
   sizeOf,
+  TYPE,
   typeOf,
+  UINT,
   type Value,
   ValueObject,
 } from '../values/value.ts';

@@ -1,9 +1,20 @@
 import type { Meter } from '../run/meter.ts';
 import { optionalMacros } from '../syntax/macros.ts';
-import { A, B, BOOL, INT, listOf, mapOf, OPTIONAL, optionalOf } from '../types.ts';
-import { ArrayList, type ListValue } from '../values/collections.ts';
+import { A, B, BOOL, INT } from '../types.ts';
+import { ArrayList, type ListValue, listOf, mapOf } from '../values/collections.ts';
 import { Duration, SECOND, Timestamp } from '../values/time.ts';
-import { CelError, display, numberIn, Optional, optional, type Result, sizeOf, type Value } from '../values/value.ts';
+import {
+  CelError,
+  display,
+  numberIn,
+  OPTIONAL,
+  Optional,
+  optional,
+  optionalOf,
+  type Result,
+  sizeOf,
+  type Value,
+} from '../values/value.ts';
 import { func, type Library, method } from './declaration.ts';
 
 const YEAR_ONE = -62_135_596_800n * SECOND;

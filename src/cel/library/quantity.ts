@@ -1,5 +1,6 @@
 import { Quantity, QuantityError } from '../../machinery/quantity.ts';
-import { BOOL, DOUBLE, INT, objectType, STRING, type Type } from '../types.ts';
+import { BOOL, DOUBLE, INT, STRING, type Type } from '../types.ts';
+import { objectType } from '../values/collections.ts';
 import { CelError, MAX_INT, MIN_INT, NO_SUCH_OVERLOAD, type Value, ValueObject } from '../values/value.ts';
 import { comparisonMethods } from './comparable.ts';
 import { func, type Library, method, PARSER } from './declaration.ts';

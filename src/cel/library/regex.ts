@@ -4,8 +4,8 @@ import { costBySize, regexCost, upTo } from '../cost/model.ts';
 import type { Meter } from '../run/meter.ts';
 import type { Call } from '../syntax/ast.ts';
 import type { Issues } from '../syntax/issues.ts';
-import { BOOL, INT, listOf, STRING, type Type } from '../types.ts';
-import { ArrayList } from '../values/collections.ts';
+import { BOOL, INT, STRING, type Type } from '../types.ts';
+import { ArrayList, listOf } from '../values/collections.ts';
 import { CelError, NO_SUCH_OVERLOAD, type Result } from '../values/value.ts';
 import type { Implementation, Library, Overload } from './declaration.ts';
 

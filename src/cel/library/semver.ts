@@ -1,6 +1,7 @@
 import { quote } from '../../machinery/errors/status-error.ts';
 import type { Meter } from '../run/meter.ts';
-import { BOOL, INT, objectType, STRING, type Type } from '../types.ts';
+import { BOOL, INT, STRING, type Type } from '../types.ts';
+import { objectType } from '../values/collections.ts';
 import { CelError, MAX_UINT, NO_SUCH_OVERLOAD, scanWork, type Value, ValueObject } from '../values/value.ts';
 import { comparisonMethods } from './comparable.ts';
 import { func, type Library, method, PARSER } from './declaration.ts';

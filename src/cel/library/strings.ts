@@ -11,8 +11,8 @@ import {
   whenStatic,
 } from '../cost/model.ts';
 import type { Meter } from '../run/meter.ts';
-import { BOOL, INT, listOf, STRING } from '../types.ts';
-import { ArrayList, itemsOf, type ListValue } from '../values/collections.ts';
+import { BOOL, INT, STRING } from '../types.ts';
+import { ArrayList, itemsOf, type ListValue, listOf } from '../values/collections.ts';
 import { codePointCount, offsetOfCodePoint } from '../values/text.ts';
 import { CelError, display, NO_SUCH_OVERLOAD, type Result, sizeOf } from '../values/value.ts';
 import { func, type Library, method } from './declaration.ts';

@@ -1,7 +1,7 @@
 import { SCAN_AND_COPY } from '../cost/model.ts';
 import type { Meter } from '../run/meter.ts';
-import { BOOL, listOf, mapOf, objectType, STRING, type Type } from '../types.ts';
-import { ArrayList, HashMap } from '../values/collections.ts';
+import { BOOL, STRING, type Type } from '../types.ts';
+import { ArrayList, HashMap, listOf, mapOf, objectType } from '../values/collections.ts';
 import { CelError, equal, NO_SUCH_OVERLOAD, type Result, type Value, ValueObject } from '../values/value.ts';
 import { func, type Library, method, type Overload } from './declaration.ts';
 import {

@@ -1,6 +1,7 @@
 import { getOwn } from '../../machinery/json/value.ts';
 import type { Declarations } from '../check/checker.ts';
 import type { Overload } from '../library/declaration.ts';
+import { overloadsOf } from '../library/declaration.ts';
 import {
   ACCUMULATOR,
   argument,
@@ -198,7 +199,8 @@ class Planner {
     return this.strictCall(expr, operands);
   }
 
-  private strictCall({ name, overloads }: Call, operands: readonly Evaluate[]): Evaluate {
+  private strictCall(call: Call, operands: readonly Evaluate[]): Evaluate {
+    const [{ name }, overloads] = [call, overloadsOf(call)];
     const [first, second] = operands;
     const constant = second && this.constants.get(second);
     if (first && name === '@in' && overloads.length === 1 && constant instanceof ArrayList) {

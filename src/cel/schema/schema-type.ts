@@ -1,19 +1,8 @@
 import type { Schema, StructSchema } from '../../machinery/schema/schema.ts';
 import { RESERVED_WORDS } from '../syntax/parser.ts';
-import {
-  BOOL,
-  BYTES,
-  DOUBLE,
-  DURATION,
-  DYN,
-  INT,
-  listOf,
-  mapOf,
-  objectType,
-  STRING,
-  TIMESTAMP,
-  type Type,
-} from '../types.ts';
+import { BOOL, BYTES, DOUBLE, DYN, INT, STRING, type Type } from '../types.ts';
+import { listOf, mapOf, objectType } from '../values/collections.ts';
+import { DURATION, TIMESTAMP } from '../values/time.ts';
 import { escapeName, unescapeName } from './escaping.ts';
 import { type ScalarShape, scalarShape, visible } from './shape.ts';
 

@@ -1,4 +1,3 @@
-import type { Overload } from '../library/declaration.ts';
 import { ERROR, type Type } from '../types.ts';
 import type { Value } from '../values/value.ts';
 
@@ -35,8 +34,6 @@ export interface Call extends Node {
   /** The receiver of a method is its first argument. */
   readonly isMethod: boolean;
   readonly args: readonly Expr[];
-  /** Set by the checker: every overload that the arguments' types allow. */
-  readonly overloads: readonly Overload[];
 }
 
 export interface Item {
@@ -85,7 +82,7 @@ export const literal = (offset: number, value: Value): Literal => ({ kind: 'lite
 export const identifier = (offset: number, name: string): Identifier => ({ kind: 'identifier', name, ...at(offset) });
 
 export function call(offset: number, name: string, args: readonly Expr[], isMethod = false): Call {
-  return { kind: 'call', name, isMethod, args, overloads: [], ...at(offset) };
+  return { kind: 'call', name, isMethod, args, ...at(offset) };
 }
 
 export function children(expr: Expr): readonly Expr[] {

@@ -1,5 +1,6 @@
 import type { Meter } from '../run/meter.ts';
-import { LIST, MAP, type Type } from '../types.ts';
+import type { Type } from '../types.ts';
+import { DYN, simple } from '../types.ts';
 import { CelError, equal, type Result, Uint, type Value, ValueObject } from './value.ts';
 
 export abstract class ListValue extends ValueObject {
@@ -117,3 +118,16 @@ export function itemsOf(list: ListValue, meter: Meter): Value[] | CelError {
   const items = list.toArray(meter);
   return items.find((item) => item instanceof CelError) ?? (items as Value[]);
 }
+
+export const listOf = (item: Type): Type<ListValue> => ({ kind: 'list', name: 'list', parameters: [item] });
+
+export const mapOf = (key: Type, item: Type): Type<MapValue> => ({ kind: 'map', name: 'map', parameters: [key, item] });
+
+/** Without `field`, a type that only a library's functions can look into. */
+export function objectType<V extends Value = MapValue>(name: string, field?: Type['field']): Type<V> {
+  return { ...simple<V>('object', name), field };
+}
+
+export const LIST = listOf(DYN);
+
+export const MAP = mapOf(DYN, DYN);

@@ -1,5 +1,6 @@
 import { parseDuration, parseTime, TimeError } from '../../machinery/time.ts';
-import { DURATION, TIMESTAMP, type Type } from '../types.ts';
+import type { Type } from '../types.ts';
+import { simple } from '../types.ts';
 import { CelError, MAX_INT, MIN_INT, type Value, ValueObject } from './value.ts';
 
 export const MILLISECOND = 1_000_000n;
@@ -100,3 +101,7 @@ export function readDuration(text: string): Duration | undefined {
     throw error;
   }
 }
+
+export const DURATION = simple<Duration>('duration', 'google.protobuf.Duration');
+
+export const TIMESTAMP = simple<Timestamp>('timestamp', 'google.protobuf.Timestamp');

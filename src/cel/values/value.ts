@@ -1,5 +1,5 @@
 import type { Meter } from '../run/meter.ts';
-import { BOOL, BYTES, DOUBLE, INT, NULL, OPTIONAL, STRING, TYPE, type Type, UINT } from '../types.ts';
+import { BOOL, BYTES, DOUBLE, DYN, INT, NULL, STRING, simple, type Type } from '../types.ts';
 import { codePointCount, formatDouble, hasSurrogates } from './text.ts';
 
 /** An int is a bigint, and a double is a number. */
@@ -153,3 +153,17 @@ export function display(value: Value): string {
   if (value instanceof Uint) return String(value.value);
   return typeof value === 'object' ? typeOf(value).name : String(value);
 }
+
+export const UINT = simple<Uint>('uint');
+
+export const TYPE = simple<TypeValue>('type');
+
+export const typeOfType = (type: Type): Type<TypeValue> => ({ ...TYPE, parameters: [type] });
+
+export const optionalOf = (item: Type): Type<Optional> => ({
+  kind: 'opaque',
+  name: 'optional_type',
+  parameters: [item],
+});
+
+export const OPTIONAL = optionalOf(DYN);

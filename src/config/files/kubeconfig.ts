@@ -3,7 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { type Identities, type Identity, userNamesFor } from '../../webhooks/identity.ts';
 import type { Endpoint } from '../../webhooks/review-client.ts';
 import { readCertificates, readKeyPair } from '../credentials.ts';
-import type { Source } from '../options.ts';
+import type { Source } from '../read-source.ts';
 import { readSource, readYamlSource } from '../read-source.ts';
 import { Fields, requireDistinct } from './fields.ts';
 

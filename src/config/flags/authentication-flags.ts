@@ -1,5 +1,6 @@
 import { StartError } from '../../machinery/errors/start-error.ts';
-import type { OidcOptions, Options, Source } from '../options.ts';
+import type { OidcOptions, Options } from '../options.ts';
+import type { Source } from '../read-source.ts';
 import {
   boolean,
   choice,

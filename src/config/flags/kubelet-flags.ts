@@ -1,4 +1,4 @@
-import type { KubeletOptions } from '../kubelets.ts';
+import type { KubeletOptions } from '../options.ts';
 import {
   boolean,
   duration,

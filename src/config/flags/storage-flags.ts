@@ -1,6 +1,5 @@
 import { StartError } from '../../machinery/errors/start-error.ts';
-import type { EtcdOptions } from '../../server/etcd.ts';
-import type { StorageOptions } from '../../server/storage.ts';
+import type { EtcdOptions, StorageOptions } from '../storage-options.ts';
 import {
   boolean,
   choice,

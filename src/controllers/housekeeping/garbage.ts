@@ -7,8 +7,8 @@ import { metadataOf } from '../../registry/entry-metadata.ts';
 import { keyOf, splitKey } from '../../registry/repository.ts';
 import { WorkQueue } from '../../registry/work-queue.ts';
 import type { Entry } from '../../storage/entry.ts';
-import type { Household } from './index.ts';
 import { idOf, isOrphaning, type Node, OwnerGraph, waitsForDependents } from './owner-graph.ts';
+import type { HousekeepingParts } from './parts.ts';
 
 /** Only a few objects have either, and looking for the words is far quicker than decoding. */
 const mayMatter = ({ bytes }: Entry): boolean =>
@@ -23,8 +23,8 @@ export class GarbageCollector {
   /** They name an owner of a kind that is not served. That is never taken for an owner that is gone. */
   private readonly undecided = new Set<string>();
 
-  constructor(private readonly household: Household) {
-    const { inventory, context } = household;
+  constructor(private readonly parts: HousekeepingParts) {
+    const { inventory, context } = parts;
     this.queue = new WorkQueue('collect garbage', context, (id) => this.visit(id));
     inventory.onChange(({ collection, key, previous, current }) => {
       if (collection !== 'events') this.track(collection, key, previous, current);
@@ -77,7 +77,7 @@ export class GarbageCollector {
   private async judge(node: Node): Promise<void> {
     // Another server may only just have made the owner.
     if (node.ownerReferences?.some((owner) => this.stateOf(owner, node) === 'gone'))
-      await this.household.env.views.catchUp();
+      await this.parts.env.views.catchUp();
     const states = new Map(node.ownerReferences?.map((owner) => [owner.uid, this.stateOf(owner, node)]));
     const found = new Set(states.values());
     if (found.has('unknown')) return void this.undecided.add(idOf(node));
@@ -105,7 +105,7 @@ export class GarbageCollector {
     { apiVersion, kind, name, uid }: OwnerReference,
     dependent: Node,
   ): 'there' | 'waiting' | 'gone' | 'unknown' {
-    const resource = this.household.inventory.ofKind(groupOf(apiVersion), kind);
+    const resource = this.parts.inventory.ofKind(groupOf(apiVersion), kind);
     const { namespace } = splitKey(dependent.key);
     if (!resource || (resource.info.namespaced && !namespace)) return 'unknown';
     const entry = resource.repository.collection.get(keyOf(name, resource.info.namespaced ? namespace : ''));
@@ -127,7 +127,7 @@ export class GarbageCollector {
   }
 
   private async edit({ collection, key, uid }: Node, change: (metadata: ObjectMeta) => void): Promise<void> {
-    const { env, inventory } = this.household;
+    const { env, inventory } = this.parts;
     const info = inventory.resources.get(collection)?.info;
     if (info)
       await env.client.edit(
@@ -140,7 +140,7 @@ export class GarbageCollector {
 
   /** Only if it is as it was judged, since it may have been adopted meanwhile. */
   private async delete(node: Node, propagationPolicy: string): Promise<void> {
-    const { env, inventory } = this.household;
+    const { env, inventory } = this.parts;
     const resource = inventory.resources.get(node.collection);
     const entry = resource?.repository.collection.get(node.key);
     if (!resource || !entry || !deepEqual(this.graph.byId.get(idOf(node)), node)) return;

@@ -2,7 +2,7 @@ import type { ConfigMap, Namespace } from '#catalog/types/core.v1.ts';
 import { splitKey } from '../../registry/repository.ts';
 import { WorkQueue } from '../../registry/work-queue.ts';
 import { ensure } from '../keep-reconciled.ts';
-import type { Household } from './index.ts';
+import type { HousekeepingParts } from './parts.ts';
 
 const NAMES = new Map([
   ['serviceaccounts', 'default'],
@@ -10,7 +10,7 @@ const NAMES = new Map([
 ]);
 
 /** Gives every namespace what its pods mount: the ServiceAccount `default` and the CA of this server. */
-export function furnishNamespaces({ env, inventory, context, rootCa }: Household): WorkQueue {
+export function keepNamespaceDefaults({ env, inventory, context, rootCa }: HousekeepingParts): WorkQueue {
   const namespaces = env.views.of<Namespace>('v1', 'namespaces');
   const queue = new WorkQueue('furnish a namespace', context, async (namespace) => {
     if (namespaces.get(namespace)?.status.phase !== 'Active') return;

@@ -8,9 +8,9 @@ import { metadataOf } from '../../registry/entry-metadata.ts';
 import { splitKey } from '../../registry/repository.ts';
 import { WorkQueue } from '../../registry/work-queue.ts';
 import { paceOf } from '../../turns/pace.ts';
-import type { Household } from './index.ts';
 import type { Inventory } from './inventory.ts';
 import { idOf } from './owner-graph.ts';
+import type { HousekeepingParts } from './parts.ts';
 import { type Place, Tally } from './tally.ts';
 
 const FINALIZER = 'kubernetes';
@@ -102,7 +102,7 @@ class Remains {
   }
 }
 
-export function finishNamespaceDeletions({ env, inventory, context }: Household): void {
+export function finishNamespaceDeletions({ env, inventory, context }: HousekeepingParts): void {
   const { client, views, features } = env;
   const namespaces = views.of<Namespace>('v1', 'namespaces');
   // Pods go before the policies that restrict them.

@@ -12,8 +12,8 @@ import { MAX_TIMER_MS } from '../../machinery/time.ts';
 import { keyOf, splitKey } from '../../registry/repository.ts';
 import type { Resource } from '../../registry/resource.ts';
 import { WorkQueue } from '../../registry/work-queue.ts';
-import type { Household } from './index.ts';
 import type { Inventory } from './inventory.ts';
+import type { HousekeepingParts } from './parts.ts';
 import { type Place, Tally } from './tally.ts';
 
 /** What one quota's objects use. */
@@ -67,7 +67,7 @@ class Usage {
 }
 
 /** Admission only ever adds to a quota's usage. This keeps it true as objects change and go. */
-export function keepQuotaStatus({ env, inventory, context }: Household): void {
+export function keepQuotaStatus({ env, inventory, context }: HousekeepingParts): void {
   const quotas = env.views.of<ResourceQuota>('v1', 'resourcequotas');
   /** By namespace and name. */
   const usages = new Map<string, Map<string, Usage>>();

@@ -6,7 +6,7 @@ import { asJson } from '../../machinery/object.ts';
 import { selects } from '../../machinery/selectors/labels.ts';
 import { compareText } from '../../machinery/text-order.ts';
 import { WorkQueue } from '../../registry/work-queue.ts';
-import type { Household } from './index.ts';
+import type { HousekeepingParts } from './parts.ts';
 
 function rulesFor({ metadata, aggregationRule }: ClusterRole, roles: readonly ClusterRole[]): PolicyRule[] {
   const rules = (aggregationRule?.clusterRoleSelectors ?? [])
@@ -18,7 +18,7 @@ function rulesFor({ metadata, aggregationRule }: ClusterRole, roles: readonly Cl
 }
 
 /** Gives each ClusterRole with an `aggregationRule` the rules of those that it selects. */
-export function aggregateClusterRoles({ env, context }: Household): WorkQueue {
+export function aggregateClusterRoles({ env, context }: HousekeepingParts): WorkQueue {
   const view = env.views.of<ClusterRole>(RBAC_VERSION, 'clusterroles');
   /** By name. */
   const [all, aggregating] = [new Map<string, ClusterRole>(), new Map<string, ClusterRole>()];

@@ -6,9 +6,9 @@ import type { KubeObject } from '../../machinery/object.ts';
 import { metadataOf } from '../../registry/entry-metadata.ts';
 import { keyOf, splitKey } from '../../registry/repository.ts';
 import { WorkQueue } from '../../registry/work-queue.ts';
-import type { Household } from './index.ts';
 import { entriesIn, type Inventory } from './inventory.ts';
 import { idOf } from './owner-graph.ts';
+import type { HousekeepingParts } from './parts.ts';
 import type { Place } from './tally.ts';
 
 interface Protection {
@@ -84,7 +84,7 @@ const PROTECTIONS: readonly Protection[] = [
   },
 ];
 
-export function releaseUnusedStorage({ env, inventory, context }: Household): void {
+export function releaseUnusedStorage({ env, inventory, context }: HousekeepingParts): void {
   for (const { collection: own, finalizer, userOf } of PROTECTIONS) {
     /** By a user's id, the keys of the deleted objects that wait for it to change. */
     const waiting = new Map<string, Set<string>>();

@@ -2,7 +2,7 @@ import { stringify } from '../../machinery/json/stringify.ts';
 import type { JsonObject } from '../../machinery/json/value.ts';
 import type { Pace } from '../../turns/pace.ts';
 import type { Dialect } from './definitions.ts';
-import type { Table } from './sections.ts';
+import type { Table } from './remote.ts';
 
 /** The encoded entries of each table, in order. */
 export type Tables = Record<Table, Uint8Array[]>;

@@ -1,7 +1,6 @@
 import type { ServedGroupVersion } from '../../contracts/resources.ts';
 import { parseJson } from '../../machinery/json/parse.ts';
 import { getOwn, isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
-import type { Table } from './sections.ts';
 
 /** The paths of one version in another server's v2 document, and whatever they refer to. */
 export function* remoteEntries({ apiVersion, remote }: ServedGroupVersion): Generator<[Table, string, JsonObject]> {
@@ -29,3 +28,6 @@ function referencesIn(value: Json | undefined): string[] {
   if (!isObject(value)) return [];
   return typeof value.$ref === 'string' ? [value.$ref] : Object.values(value).flatMap(referencesIn);
 }
+
+/** The maps of a document that grow with what is served. */
+export type Table = 'paths' | 'definitions' | 'parameters';

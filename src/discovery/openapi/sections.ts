@@ -1,18 +1,17 @@
 // A section is what one v3 document holds. The v2 document is all of them together.
+
 import type { RemoteDocuments, ServedGroupVersion } from '../../contracts/resources.ts';
 import type { JsonObject } from '../../machinery/json/value.ts';
 import type { Catalog } from '../../releases/catalog.ts';
 import { Definitions, type Dialect } from './definitions.ts';
 import { SharedParameters, v2PathItems, v3PathItems } from './path-items.ts';
+import type { Table } from './remote.ts';
 import { remoteEntries } from './remote.ts';
 import { ResourceRoutes } from './resource-routes.ts';
 import type { Route } from './route.ts';
 import { type RouteMaker, resourceListRoute } from './server-routes.ts';
 
 export type Section = ServedGroupVersion | RouteMaker;
-
-/** The maps of a document that grow with what is served. */
-export type Table = 'paths' | 'definitions' | 'parameters';
 
 export const isCustom = (section: Section): boolean =>
   typeof section !== 'function' && section.resources.every((resource) => resource.custom);

@@ -4,7 +4,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { MAX_PAGE_BYTES, rewriteHtml, rewriteLink, rewritePage } from './links.ts';
 
-const mount = { prefix: '/proxy', front: 'api.example', back: 'pod.example:80' };
+const mount = { prefix: '/proxy', outerHost: 'api.example', innerHost: 'pod.example:80' };
 
 test.each([
   ['/a/?q=/#f', '/proxy/a/?q=/#f'],

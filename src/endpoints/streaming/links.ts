@@ -7,9 +7,9 @@ export interface Mount {
   /** The path of the proxy, with no slash at its end. */
   readonly prefix: string;
   /** The host and port that the client asked. */
-  readonly front: string;
+  readonly outerHost: string;
   /** The host and port of the proxied server. */
-  readonly back: string;
+  readonly innerHost: string;
 }
 
 /** A longer page, before or after decompression, is passed on as it is. */
@@ -38,11 +38,11 @@ const LINKS = new Map(
 /** Elements whose content is not markup. */
 const RAW_TEXT = /^(?:iframe|noembed|noframes|noscript|plaintext|script|style|textarea|title|xmp)$/;
 
-export function rewriteLink(link: string, { prefix, front, back }: Mount): string {
+export function rewriteLink(link: string, { prefix, outerHost, innerHost }: Mount): string {
   const [, origin = '', host, path = '', rest = ''] =
     /^((?:[a-z][a-z\d+.-]*:)?\/\/([^/?#]*))?([^?#]*)(.*)$/is.exec(link) ?? [];
-  if (!path.startsWith('/') || (host && host !== front && host !== back)) return link;
-  return `${host === front ? origin : ''}${path.startsWith(prefix) ? path : posix.join(prefix, path)}${rest}`;
+  if (!path.startsWith('/') || (host && host !== outerHost && host !== innerHost)) return link;
+  return `${host === outerHost ? origin : ''}${path.startsWith(prefix) ? path : posix.join(prefix, path)}${rest}`;
 }
 
 /** Changes nothing but the links. Each pattern goes on from where the last one stopped, so the cost is linear. */

@@ -33,18 +33,18 @@ export async function proxy(located: Located): Promise<void> {
   if (!path && !exchange.upgrade && (exchange.method === 'GET' || exchange.method === 'HEAD'))
     return exchange.send(301, { ...own, location: `${prefix}/${query}` });
 
-  const front = request.header(':authority') || request.header('host');
+  const outerHost = request.header(':authority') || request.header('host');
   const asked = onward(exchange, api.namesUser);
   const call = {
     ...asked,
-    headers: { ...asked.headers, ...(front && { host: front }), 'x-forwarded-uri': prefix + path },
+    headers: { ...asked.headers, ...(outerHost && { host: outerHost }), 'x-forwarded-uri': prefix + path },
   };
   if (exchange.upgrade) return relay(exchange, await dialUpgrade({ ...located, location: destination }, call), own);
 
   const opened = await api.outbound.open(destination, { ...call, path: destination.path, signal }).catch((error) => {
     throw unavailable(`error trying to reach service: ${messageOf(error)}`);
   });
-  const body = adapt(opened.response, { prefix, front, back: joinHostPort(location.host, location.port) });
+  const body = adapt(opened.response, { prefix, outerHost, innerHost: joinHostPort(location.host, location.port) });
   await relay(exchange, opened, own, body);
 }
 

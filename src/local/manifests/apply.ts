@@ -9,6 +9,7 @@ import { asJson } from '../../machinery/object.ts';
 import { now } from '../../machinery/time.ts';
 import { OwnContext } from '../../registry/own-context.ts';
 import type { Resource } from '../../registry/resource.ts';
+import { mainTarget } from '../../registry/target.ts';
 import { create } from '../../registry/verbs/create.ts';
 import { write } from '../../registry/verbs/write.ts';
 import type { Core } from '../../server/core.ts';
@@ -45,7 +46,8 @@ function resourceOf({ resources }: Core, { apiVersion, kind }: Manifest): Resour
 async function applyOne(core: Core, manifest: Manifest, applied: Map<string, Manifest>): Promise<void> {
   const { registry, env } = core;
   const { name } = manifest;
-  const { main: target, info } = resourceOf(core, manifest);
+  const target = mainTarget(resourceOf(core, manifest));
+  const { info } = target.resource;
   const namespace = info.namespaced ? manifest.namespace || 'default' : '';
   const { namespace: _, ...metadata } = manifest.metadata;
   const object = { ...manifest.object, metadata: namespace ? { ...metadata, namespace } : metadata };

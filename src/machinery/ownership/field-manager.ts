@@ -21,7 +21,6 @@ import {
   writeEntries,
 } from './entries.ts';
 import {
-  difference,
   differenceInSteps,
   type FieldSet,
   intersectionInSteps,

@@ -3,7 +3,7 @@ import { messageOf } from '../../machinery/errors/status-error.ts';
 import type { Exchange } from '../exchange.ts';
 import { type FrameHandler, FrameReader } from './frame-reader.ts';
 import { HeaderDecoder, type HeaderList } from './header-decoder.ts';
-import { Outbox, type Stationery } from './outbox.ts';
+import { Outbox, type SharedOutput } from './outbox.ts';
 import {
   CONNECTION_WINDOW,
   ConnectionError,
@@ -58,9 +58,9 @@ export class Http2Connection implements FrameHandler, Carrier {
   constructor(
     readonly socket: TLSSocket,
     private readonly options: Http2Options,
-    stationery: Stationery,
+    shared: SharedOutput,
   ) {
-    this.outbox = new Outbox(socket, stationery);
+    this.outbox = new Outbox(socket, shared);
     this.outbox.addFrame(FrameType.settings, 0, 0, ownSettings(options.maxStreams));
     this.outbox.addNumber(FrameType.windowUpdate, 0, CONNECTION_WINDOW - FIRST_WINDOW);
     socket.on('data', (chunk: Buffer) => this.read(chunk));

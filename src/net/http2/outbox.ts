@@ -21,7 +21,7 @@ interface ControlFrame {
 }
 
 /** What the connections of one server share for writing. */
-export class Stationery {
+export class SharedOutput {
   readonly writers: WriterPool = new WriterPool();
   private second = 0;
   private dateText = '';
@@ -53,7 +53,7 @@ export class Outbox {
 
   constructor(
     private readonly socket: Duplex,
-    private readonly stationery: Stationery,
+    private readonly shared: SharedOutput,
   ) {}
 
   get isFlooded(): boolean {
@@ -118,9 +118,9 @@ export class Outbox {
   }
 
   flush(): void {
-    const { socket, stationery } = this;
+    const { socket, shared } = this;
     if (this.isWriting || !socket.writable) return;
-    const out = stationery.writers.lend();
+    const out = shared.writers.lend();
     const sent = this.fill(out);
     this.isWriting = out.length > 0;
     if (out.length > LENT_ABOVE_BYTES) {
@@ -129,7 +129,7 @@ export class Outbox {
     } else {
       if (this.isWriting) socket.write(out.toBuffer(), this.onWritten);
       else if (this.isEnding) socket.end();
-      stationery.writers.takeBack(out);
+      shared.writers.takeBack(out);
     }
     for (const outgoing of sent) outgoing.owner.onSent();
   }
@@ -151,7 +151,7 @@ export class Outbox {
 
   private readonly onWritten = (): void => {
     this.isWriting = false;
-    if (this.lent) this.stationery.writers.takeBack(this.lent);
+    if (this.lent) this.shared.writers.takeBack(this.lent);
     this.lent = undefined;
     if (this.ready.size > 0 || this.control.length > 0 || this.isEnding) this.flush();
   };
@@ -163,7 +163,7 @@ export class Outbox {
       out.raw(payload);
     }
     const sent: Outgoing[] = [];
-    const date = this.stationery.date();
+    const date = this.shared.date();
     for (const outgoing of this.ready) {
       if (out.length >= WRITE_BYTES) break;
       this.ready.delete(outgoing);

@@ -6,7 +6,7 @@ import { configKey } from '../../machinery/validation/formats.ts';
 import { ageColumn, countColumn, nameColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import { inTurns } from '../../turns/in-turns.ts';
-import { checkSealed, MAX_DATA_BYTES } from './immutable.ts';
+import { checkImmutable, MAX_DATA_BYTES } from './immutable.ts';
 
 function* checkData({ data = {}, binaryData = {} }: ConfigMap, check: Check): Steps {
   let bytes = 0;
@@ -28,7 +28,7 @@ function* checkData({ data = {}, binaryData = {} }: ConfigMap, check: Check): St
 export const configMaps: ResourceDefinition = defineResource<ConfigMap>('v1', 'configmaps', {
   recheckMetadata: 'both',
   validate(configMap, check, old, { context }) {
-    checkSealed(configMap, old, ['data', 'binaryData'], check);
+    checkImmutable(configMap, old, ['data', 'binaryData'], check);
     return inTurns(context, checkData(configMap, check));
   },
   columns: [

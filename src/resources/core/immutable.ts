@@ -5,7 +5,7 @@ import type { Check } from '../../machinery/validation/check.ts';
 export const MAX_DATA_BYTES = 1 << 20;
 
 /** Once `immutable` is true, neither it nor `fields` can change. */
-export function checkSealed<T extends { immutable?: boolean }>(
+export function checkImmutable<T extends { immutable?: boolean }>(
   object: T,
   old: T | undefined,
   fields: (keyof T & string)[],

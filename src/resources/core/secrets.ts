@@ -13,7 +13,7 @@ import { configKey } from '../../machinery/validation/formats.ts';
 import { ageColumn, countColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import { inTurns } from '../../turns/in-turns.ts';
-import { checkSealed, MAX_DATA_BYTES } from './immutable.ts';
+import { checkImmutable, MAX_DATA_BYTES } from './immutable.ts';
 
 const ACCOUNT_NAME = 'kubernetes.io/service-account.name';
 const TLS = 'kubernetes.io/tls';
@@ -113,7 +113,7 @@ export const secrets: ResourceDefinition = defineResource<Secret>('v1', 'secrets
   },
   validate(secret, check, old, { context }) {
     if (old) check.at('type').immutable(secret.type, old.type);
-    checkSealed(secret, old, ['data'], check);
+    checkImmutable(secret, old, ['data'], check);
     return inTurns(context, checkData(secret, check));
   },
   warnings({ type, data }) {

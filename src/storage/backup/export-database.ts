@@ -7,7 +7,7 @@ import { messageOf } from '../../machinery/errors/status-error.ts';
 import type { Logger } from '../../observability/log.ts';
 import type { StoredObject } from '../embedded/fill-folder.ts';
 import { checkReached, type Database, damaged, RELEASE_FILE } from '../embedded/folder.ts';
-import { openValue, RecordType, readChangeKey } from '../embedded/records.ts';
+import { decodeValue, RecordType, readChangeKey } from '../embedded/records.ts';
 import { pagesOf, replay } from '../embedded/replay.ts';
 import { witnessedRevision } from '../embedded/witness.ts';
 import { encodeBackup, REFUSAL } from './backup-file.ts';
@@ -25,7 +25,7 @@ async function* currentObjects(
       if (recordKey[0] !== RecordType.change) return [];
       const { collection, key, revision } = readChangeKey(recordKey);
       if (current.get(`${collection}\n${key}`) !== revision) return [];
-      const { number, content } = openValue(recordKey, value);
+      const { number, content } = decodeValue(recordKey, value);
       return [{ collection, key, revision, content, expiresAt: number }];
     });
   }

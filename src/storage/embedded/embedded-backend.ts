@@ -5,7 +5,7 @@ import type { Backend, Batch, Recovery } from '../backend.ts';
 import { flushDrive } from '../sync.ts';
 import { checkReached, type Database, damaged, openFolder } from './folder.ts';
 import { listenIn } from './folder-socket.ts';
-import { changeKey, floorKey, HEAD_KEY, openValue, sealValue } from './records.ts';
+import { changeKey, decodeValue, encodeValue, floorKey, HEAD_KEY } from './records.ts';
 import { replay } from './replay.ts';
 import { Witness, witnessedRevision } from './witness.ts';
 
@@ -67,7 +67,7 @@ export class EmbeddedBackend implements Backend {
   async commit({ changes, contents, compacted }: Batch): Promise<void> {
     const batch = this.database.batch();
     const put = (key: Buffer, number: number, content?: Buffer): void =>
-      void batch.put(key, sealValue(key, number, content));
+      void batch.put(key, encodeValue(key, number, content));
     const remove = (key: Buffer): void => {
       batch.del(key);
       this.recordCount--;
@@ -94,7 +94,7 @@ export class EmbeddedBackend implements Backend {
   async read(collection: string, key: string, revision: number): Promise<Buffer | undefined> {
     const recordKey = changeKey(revision, collection, key);
     const value = await this.database.get(recordKey);
-    return value && openValue(recordKey, value).content;
+    return value && decodeValue(recordKey, value).content;
   }
 
   async close(): Promise<void> {

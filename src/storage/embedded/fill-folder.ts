@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { StartError } from '../../machinery/errors/start-error.ts';
 import { syncFolder } from '../sync.ts';
 import { markFormat, openDatabase, openLocked, PARTIAL_STORE } from './folder.ts';
-import { ALL_COLLECTIONS, changeKey, floorKey, HEAD_KEY, sealValue } from './records.ts';
+import { ALL_COLLECTIONS, changeKey, encodeValue, floorKey, HEAD_KEY } from './records.ts';
 import { WITNESS_FILE } from './witness.ts';
 
 /** One object as the embedded store keeps it. */
@@ -38,7 +38,7 @@ export async function fillFolder(
       const batch = database.batch();
       for (const { collection, key, revision, content, expiresAt } of objects) {
         const recordKey = changeKey(revision, collection, key);
-        batch.put(recordKey, sealValue(recordKey, expiresAt, content));
+        batch.put(recordKey, encodeValue(recordKey, expiresAt, content));
       }
       count += objects.length;
       return batch.write({ sync: true });
@@ -46,8 +46,8 @@ export async function fillFolder(
     const floor = floorKey(ALL_COLLECTIONS);
     await database
       .batch()
-      .put(floor, sealValue(floor, revision))
-      .put(HEAD_KEY, sealValue(HEAD_KEY, revision, Buffer.from(String(count))))
+      .put(floor, encodeValue(floor, revision))
+      .put(HEAD_KEY, encodeValue(HEAD_KEY, revision, Buffer.from(String(count))))
       .write({ sync: true });
   } finally {
     await database.close();

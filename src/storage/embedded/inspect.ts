@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { type Checksum, makeChecksum } from './crc32c.ts';
 import { Fields, LogFile } from './leveldb-log.ts';
 import { isSoundTable } from './leveldb-table.ts';
-import { HEAD_KEY, openValue } from './records.ts';
+import { decodeValue, HEAD_KEY } from './records.ts';
 
 /** A write starts with the sequence number of its first operation (8 bytes) and their count (4). */
 const WRITE_HEADER_BYTES = 12;
@@ -92,7 +92,7 @@ function revisionAfter(write: Buffer): number | undefined {
   for (const fields = new Fields(write, WRITE_HEADER_BYTES); fields.hasMore; ) {
     const [type, key] = [fields.number(), fields.bytes()];
     const value = type === PUT && fields.bytes();
-    if (value && key.equals(HEAD_KEY)) return openValue(key, value).number;
+    if (value && key.equals(HEAD_KEY)) return decodeValue(key, value).number;
   }
   return undefined;
 }

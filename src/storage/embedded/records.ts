@@ -32,7 +32,7 @@ export function readChangeKey(bytes: Buffer): { revision: number; collection: st
 }
 
 /** Every value is a checksum, a number and some bytes. LevelDB does not check its own checksums when it reads. */
-export function sealValue(key: Buffer, number: number, content?: Buffer): Buffer {
+export function encodeValue(key: Buffer, number: number, content?: Buffer): Buffer {
   const value = Buffer.allocUnsafe(CHECKSUM_BYTES + NUMBER_BYTES + (content?.length ?? 0));
   value.writeUIntBE(number, CHECKSUM_BYTES, NUMBER_BYTES);
   if (content) value.set(content, CHECKSUM_BYTES + NUMBER_BYTES);
@@ -40,7 +40,7 @@ export function sealValue(key: Buffer, number: number, content?: Buffer): Buffer
   return value;
 }
 
-export function openValue(key: Buffer, value: Buffer): { number: number; content: Buffer } {
+export function decodeValue(key: Buffer, value: Buffer): { number: number; content: Buffer } {
   const intact =
     value.length >= CHECKSUM_BYTES + NUMBER_BYTES &&
     value.readUInt32BE() === crc32(value.subarray(CHECKSUM_BYTES), crc32(key));

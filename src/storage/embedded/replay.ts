@@ -1,7 +1,7 @@
 import type { Snapshot } from 'classic-level';
 import type { Recovery } from '../backend.ts';
 import type { Database } from './folder.ts';
-import { openValue, RecordType, readChangeKey } from './records.ts';
+import { decodeValue, RecordType, readChangeKey } from './records.ts';
 
 /** All the records in key order, about a megabyte at a time. */
 export async function* pagesOf(database: Database, snapshot?: Snapshot): AsyncGenerator<[Buffer, Buffer][]> {
@@ -22,10 +22,10 @@ export async function replay(
   let [revision, promised, recordCount] = [0, 0, 0];
   const floors = { gte: Buffer.of(RecordType.floor), lt: Buffer.of(RecordType.floor + 1), snapshot };
   for (const [key, value] of await database.iterator(floors).all())
-    into.floor(key.toString('utf8', 1) || undefined, openValue(key, value).number);
+    into.floor(key.toString('utf8', 1) || undefined, decodeValue(key, value).number);
   for await (const page of pagesOf(database, snapshot)) {
     for (const [key, value] of page) {
-      const { number, content } = openValue(key, value);
+      const { number, content } = decodeValue(key, value);
       if (key[0] === RecordType.change) {
         const change = readChangeKey(key);
         recordCount++;

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import type { Logger } from '../../observability/log.ts';
 import { Damage } from './inspect.ts';
-import { HEAD_KEY, openValue, sealValue } from './records.ts';
+import { decodeValue, encodeValue, HEAD_KEY } from './records.ts';
 
 export const WITNESS_FILE = 'SYNCED';
 const DELAY_MS = 100;
@@ -18,7 +18,7 @@ export function witnessedRevision(folder: string): number {
   // A power cut can leave a new file without its content.
   if (value.every((byte) => byte === 0)) return 0;
   try {
-    return openValue(HEAD_KEY, value).number;
+    return decodeValue(HEAD_KEY, value).number;
   } catch {
     throw new Damage(`its file ${WITNESS_FILE} does not match its checksum`);
   }
@@ -51,7 +51,7 @@ export class Witness {
     // In place and within one sector, so that it is never seen in part, and needs no room on a full disk.
     const options = { flag: constants.O_WRONLY | constants.O_CREAT, mode: 0o600 };
     this.writing = this.writing
-      .then(() => writeFile(join(this.folder, WITNESS_FILE), sealValue(HEAD_KEY, this.revision), options))
+      .then(() => writeFile(join(this.folder, WITNESS_FILE), encodeValue(HEAD_KEY, this.revision), options))
       .catch((error) => this.log.warn('Could not note the last synced revision', { err: messageOf(error) }));
   }
 }

@@ -1,18 +1,18 @@
 import { type GroupResource, internalError, messageOf } from '../../machinery/errors/status-error.ts';
-import { isSealed, type Place, type Transformer } from '../transformer.ts';
+import { isEncrypted, type Place, type Transformer } from '../transformer.ts';
 import type { Provider } from './provider.ts';
 
 export const identity: Provider = {
   prefix: Buffer.alloc(0),
-  seal: (plain) => plain,
-  open: (plain) => ({ plain, isStale: false }),
+  encrypt: (plain) => plain,
+  decrypt: (plain) => ({ plain, isStale: false }),
 };
 
 /** By `secrets.`, `deployments.apps`, `*.apps` or `*.*`. The first provider writes, and any may read. */
 export type Rules = ReadonlyMap<string, readonly Provider[]>;
 
 const accepts = (provider: Provider, stored: Buffer): boolean =>
-  provider === identity ? !isSealed(stored) : provider.prefix.equals(stored.subarray(0, provider.prefix.length));
+  provider === identity ? !isEncrypted(stored) : provider.prefix.equals(stored.subarray(0, provider.prefix.length));
 
 /** Encrypts each resource as the rules say. They can be changed at any time. */
 export class ProviderChain implements Transformer {
@@ -21,25 +21,25 @@ export class ProviderChain implements Transformer {
   /** `resourceOf` gives nothing for a collection that is never encrypted. */
   constructor(private readonly resourceOf: (collection: string) => GroupResource | undefined) {}
 
-  seal({ collection, path }: Place, plain: Buffer): Buffer {
+  encrypt({ collection, path }: Place, plain: Buffer): Buffer {
     const [provider = identity] = this.providersOf(collection);
     if (provider === identity) return plain;
     try {
-      return Buffer.concat([provider.prefix, provider.seal(plain, path)]);
+      return Buffer.concat([provider.prefix, provider.encrypt(plain, path)]);
     } catch (error) {
       throw internalError(messageOf(error));
     }
   }
 
-  open({ collection, path }: Place, stored: Buffer): { plain: Buffer; isStale: boolean } {
+  decrypt({ collection, path }: Place, stored: Buffer): { plain: Buffer; isStale: boolean } {
     let failure: unknown = new Error(
-      isSealed(stored) ? 'no matching key was found for the provided value' : 'no matching prefix found',
+      isEncrypted(stored) ? 'no matching key was found for the provided value' : 'no matching prefix found',
     );
     // Two keys may have one name.
     for (const [index, provider] of this.providersOf(collection).entries()) {
       if (!accepts(provider, stored)) continue;
       try {
-        const { plain, isStale } = provider.open(stored.subarray(provider.prefix.length), path);
+        const { plain, isStale } = provider.decrypt(stored.subarray(provider.prefix.length), path);
         return { plain, isStale: isStale || index > 0 };
       } catch (error) {
         failure = error;
@@ -49,7 +49,7 @@ export class ProviderChain implements Transformer {
   }
 
   prepare(collection: string, stored: Buffer): Promise<void> | undefined {
-    if (!isSealed(stored)) return undefined;
+    if (!isEncrypted(stored)) return undefined;
     const provider = this.providersOf(collection).find((each) => accepts(each, stored));
     return provider?.prepare?.(stored.subarray(provider.prefix.length));
   }

@@ -5,8 +5,8 @@ import type { Provider } from './provider.ts';
 
 export interface Cipher {
   readonly keySizes: readonly number[];
-  seal(key: Buffer, plain: Buffer, path: string): Buffer;
-  open(key: Buffer, sealed: Buffer, path: string): Buffer;
+  encrypt(key: Buffer, plain: Buffer, path: string): Buffer;
+  decrypt(key: Buffer, encrypted: Buffer, path: string): Buffer;
 }
 
 const AES_KEY_SIZES = [16, 24, 32];
@@ -19,39 +19,41 @@ const gcmFor = (key: Buffer): CipherGCMTypes => `aes-${key.length * 8}-gcm` as C
 /** The value is bound to its path, so it cannot be copied to another key. */
 export const aesgcm: Cipher = {
   keySizes: AES_KEY_SIZES,
-  seal(key, plain, path) {
+  encrypt(key, plain, path) {
     const nonce = randomBytes(GCM.nonce);
     const cipher = createCipheriv(gcmFor(key), key, nonce).setAAD(Buffer.from(path));
     return Buffer.concat([nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
   },
-  open(key, sealed, path) {
-    const cipher = createDecipheriv(gcmFor(key), key, sealed.subarray(0, GCM.nonce), { authTagLength: GCM.tag });
-    cipher.setAAD(Buffer.from(path)).setAuthTag(sealed.subarray(-GCM.tag));
-    return Buffer.concat([cipher.update(sealed.subarray(GCM.nonce, -GCM.tag)), cipher.final()]);
+  decrypt(key, encrypted, path) {
+    const cipher = createDecipheriv(gcmFor(key), key, encrypted.subarray(0, GCM.nonce), { authTagLength: GCM.tag });
+    cipher.setAAD(Buffer.from(path)).setAuthTag(encrypted.subarray(-GCM.tag));
+    return Buffer.concat([cipher.update(encrypted.subarray(GCM.nonce, -GCM.tag)), cipher.final()]);
   },
 };
 
 const aescbc: Cipher = {
   keySizes: AES_KEY_SIZES,
-  seal(key, plain) {
+  encrypt(key, plain) {
     const vector = randomBytes(CBC_BLOCK);
     const cipher = createCipheriv(`aes-${key.length * 8}-cbc`, key, vector);
     return Buffer.concat([vector, cipher.update(plain), cipher.final()]);
   },
-  open(key, sealed) {
-    const cipher = createDecipheriv(`aes-${key.length * 8}-cbc`, key, sealed.subarray(0, CBC_BLOCK));
-    return Buffer.concat([cipher.update(sealed.subarray(CBC_BLOCK)), cipher.final()]);
+  decrypt(key, encrypted) {
+    const cipher = createDecipheriv(`aes-${key.length * 8}-cbc`, key, encrypted.subarray(0, CBC_BLOCK));
+    return Buffer.concat([cipher.update(encrypted.subarray(CBC_BLOCK)), cipher.final()]);
   },
 };
 
 const secretbox: Cipher = {
   keySizes: [32],
-  seal(key, plain) {
+  encrypt(key, plain) {
     const nonce = randomBytes(SECRETBOX_NONCE);
     return Buffer.concat([nonce, xsalsa20poly1305(key, nonce).encrypt(plain)]);
   },
-  open: (key, sealed) =>
-    Buffer.from(xsalsa20poly1305(key, sealed.subarray(0, SECRETBOX_NONCE)).decrypt(sealed.subarray(SECRETBOX_NONCE))),
+  decrypt: (key, encrypted) =>
+    Buffer.from(
+      xsalsa20poly1305(key, encrypted.subarray(0, SECRETBOX_NONCE)).decrypt(encrypted.subarray(SECRETBOX_NONCE)),
+    ),
 };
 
 export const CIPHERS = { aescbc, aesgcm, secretbox };
@@ -59,6 +61,6 @@ export type CipherName = keyof typeof CIPHERS;
 
 export const keyProvider = (cipher: CipherName, name: string, key: Buffer): Provider => ({
   prefix: Buffer.from(`k8s:enc:${cipher}:v1:${name}:`),
-  seal: (plain, path) => CIPHERS[cipher].seal(key, plain, path),
-  open: (sealed, path) => ({ plain: CIPHERS[cipher].open(key, sealed, path), isStale: false }),
+  encrypt: (plain, path) => CIPHERS[cipher].encrypt(key, plain, path),
+  decrypt: (encrypted, path) => ({ plain: CIPHERS[cipher].decrypt(key, encrypted, path), isStale: false }),
 });

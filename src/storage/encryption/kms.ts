@@ -22,8 +22,8 @@ type Secret =
 const deriveKey = (seed: Buffer, info: Buffer): Buffer =>
   createHmac('sha256', seed).update(info).update(Uint8Array.of(1)).digest();
 
-function readEnvelope(sealed: Buffer): { data: Buffer; wrapped: Wrapped; isSeed: boolean } {
-  const envelope = new Message(sealed);
+function readEnvelope(encrypted: Buffer): { data: Buffer; wrapped: Wrapped; isSeed: boolean } {
+  const envelope = new Message(encrypted);
   const wrapped = { keyId: envelope.text(2), ciphertext: envelope.bytes(3), annotations: envelope.repeated(4) };
   return { data: envelope.bytes(1), wrapped, isSeed: envelope.integer(5) === SEED_TYPE };
 }
@@ -63,17 +63,17 @@ export class KmsProvider implements Provider {
     }
   }
 
-  seal(plain: Buffer, path: string): Buffer {
+  encrypt(plain: Buffer, path: string): Buffer {
     if (!this.writing || performance.now() > this.writing.until)
       throw new Error(this.problem ?? `KMS provider ${this.name} has not confirmed its key`);
     const { seed, wrapped } = this.writing;
     const info = randomBytes(INFO_BYTES);
-    const data = Buffer.concat([info, aesgcm.seal(deriveKey(seed, info), plain, path)]);
+    const data = Buffer.concat([info, aesgcm.encrypt(deriveKey(seed, info), plain, path)]);
     return encodeMessage({ 1: data, 2: wrapped.keyId, 3: wrapped.ciphertext, 4: wrapped.annotations, 5: SEED_TYPE });
   }
 
-  open(sealed: Buffer, path: string): { plain: Buffer; isStale: boolean } {
-    const { data, wrapped, isSeed } = readEnvelope(sealed);
+  decrypt(encrypted: Buffer, path: string): { plain: Buffer; isStale: boolean } {
+    const { data, wrapped, isSeed } = readEnvelope(encrypted);
     const secret = this.secrets.get(nameOf(wrapped));
     if (secret?.state !== 'known') {
       // So that the client's next try may succeed.
@@ -81,14 +81,14 @@ export class KmsProvider implements Provider {
       throw new Error(`failed to decrypt DEK, error: ${secret?.state === 'failed' ? secret.why : 'not fetched yet'}`);
     }
     const plain = isSeed
-      ? aesgcm.open(deriveKey(secret.bytes, data.subarray(0, INFO_BYTES)), data.subarray(INFO_BYTES), path)
-      : aesgcm.open(secret.bytes, data, path);
+      ? aesgcm.decrypt(deriveKey(secret.bytes, data.subarray(0, INFO_BYTES)), data.subarray(INFO_BYTES), path)
+      : aesgcm.decrypt(secret.bytes, data, path);
     return { plain, isStale: !isSeed || wrapped.keyId !== this.writing?.wrapped.keyId };
   }
 
-  prepare(sealed: Buffer): Promise<void> | undefined {
+  prepare(encrypted: Buffer): Promise<void> | undefined {
     try {
-      return this.fetch(readEnvelope(sealed).wrapped);
+      return this.fetch(readEnvelope(encrypted).wrapped);
     } catch {
       // Whoever reads a damaged value is told.
       return undefined;

@@ -15,12 +15,12 @@ export class Values {
   ) {}
 
   encode(collection: string, key: string, object: KubeObject): Buffer {
-    return this.transformer.seal(this.keys.place(collection, key), this.codec.encode(collection, object));
+    return this.transformer.encrypt(this.keys.place(collection, key), this.codec.encode(collection, object));
   }
 
   /** Whether `stored` is what `object` would be stored as now. */
   holds(collection: string, key: string, stored: Buffer, object: KubeObject): boolean {
-    const { plain, isStale } = this.transformer.open(this.keys.place(collection, key), stored);
+    const { plain, isStale } = this.transformer.decrypt(this.keys.place(collection, key), stored);
     return !isStale && plain.equals(this.codec.encode(collection, object));
   }
 
@@ -39,7 +39,7 @@ export class Values {
     opener = ({ key, revision }, stored) => {
       const place = this.keys.place(collection, key);
       try {
-        return ownCopy(this.codec.decode(collection, this.transformer.open(place, stored).plain, revision));
+        return ownCopy(this.codec.decode(collection, this.transformer.decrypt(place, stored).plain, revision));
       } catch (error) {
         throw unreadable(place, error);
       }

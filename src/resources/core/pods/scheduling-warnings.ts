@@ -2,7 +2,7 @@ import type { NodeSelectorTerm, PodSpec } from '#catalog/types/core.v1.ts';
 import type { LabelSelector } from '#catalog/types/meta.v1.ts';
 import { nodeLabelAdvice } from '../../../kind-helpers/node-labels.ts';
 import { labelValue } from '../../../machinery/validation/formats.ts';
-import type { Warn } from './warnings.ts';
+import type { Warn } from './volume-warnings.ts';
 
 const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
 const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';

@@ -1,7 +1,6 @@
 import type { Volume, VolumeProjection } from '#catalog/types/core.v1.ts';
 import { quote } from '../../../machinery/errors/status-error.ts';
 import { claimSpecWarnings } from '../volumes/claim-spec.ts';
-import type { Warn } from './warnings.ts';
 
 /** A warning about a pair looks no further back than this, so that a long list costs no more than its length. */
 export const MAX_COMPARED = 128;
@@ -75,3 +74,5 @@ export function warnAboutVolumes(volumes: readonly Volume[], path: string, warn:
     warnAboutOverlaps(name, ['Projected'], files, warn);
   });
 }
+
+export type Warn = (message: string) => void;

@@ -1,4 +1,5 @@
 // What is valid in a pod or a template, and probably not what its author wants.
+
 import type { Container, ContainerPort, PodSpec, PodTemplateSpec } from '#catalog/types/core.v1.ts';
 import { CONTAINER_APP_ARMOR, CONTAINER_SECCOMP, POD_SECCOMP } from '../../../kind-helpers/pod-annotations.ts';
 import { CONTAINER_LISTS, containersOf } from '../../../kind-helpers/pod-containers.ts';
@@ -8,9 +9,8 @@ import { ipWarnings } from '../../../machinery/validation/ip.ts';
 import type { Features } from '../../../releases/features.ts';
 import { appArmorDeprecation } from './profiles.ts';
 import { warnAboutScheduling } from './scheduling-warnings.ts';
+import type { Warn } from './volume-warnings.ts';
 import { MAX_COMPARED, warnAboutVolumes } from './volume-warnings.ts';
-
-export type Warn = (message: string) => void;
 
 /** More would not fit in the headers of the answer. */
 const MAX_WARNINGS = 256;
