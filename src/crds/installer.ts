@@ -9,8 +9,8 @@ import type { Entry } from '../storage/entry.ts';
 import type { Store } from '../storage/store.ts';
 import type { WebhookCaller } from '../webhooks/caller.ts';
 import { DEFINITIONS, DEFINITIONS_VERSION, isEstablished } from './definitions/conditions.ts';
+import type { Toolkit } from './lazy-validation.ts';
 import { type CustomResources, customResourcesOf } from './serving/custom-resources.ts';
-import type { Toolkit } from './toolkit.ts';
 
 /** What is kept of a definition. */
 export interface Installed {

@@ -2,7 +2,7 @@ import http, { type IncomingHttpHeaders, type IncomingMessage, type OutgoingHttp
 import type { Duplex, Readable } from 'node:stream';
 import type { Destination } from '../contracts/destination.ts';
 import { joinHostPort } from '../machinery/host-port.ts';
-import { inGoWords } from './go-words.ts';
+import { inGoWords } from './go-errors.ts';
 import { TlsAgent, type TlsRequestOptions } from './tls-agent.ts';
 
 /** A conversion of a page of objects, or an OpenAPI document, is the largest answer that is expected. */

@@ -8,7 +8,7 @@ import { Reloader } from '../config/reloader.ts';
 import { type ClientAuthorities, emptyAuthorities } from '../config/serving-tls.ts';
 import type { Environment } from '../contracts/environment.ts';
 import { Installer } from '../crds/installer.ts';
-import { Toolkit } from '../crds/toolkit.ts';
+import { Toolkit } from '../crds/lazy-validation.ts';
 import { Outbound } from '../net/outbound.ts';
 import { LocalClient } from '../registry/local-client.ts';
 import { ResourceTable } from '../registry/resource-table.ts';

@@ -1,6 +1,6 @@
 import { apiServices } from '../aggregation/resource.ts';
 import { customResourceDefinitions } from '../crds/definitions/resource.ts';
-import { Toolkit } from '../crds/toolkit.ts';
+import { Toolkit } from '../crds/lazy-validation.ts';
 import type { ResourceDefinition } from '../registry/definition.ts';
 import { BUILT_IN_RESOURCES } from '../resources/index.ts';
 

@@ -12,8 +12,8 @@ import { metricSources } from '../observability/metrics.ts';
 import type { HealthCheck } from '../pipeline/health.ts';
 import { Catalog } from '../releases/catalog.ts';
 import { checkGates } from '../releases/feature-gates.ts';
+import { Loops } from './controllers.ts';
 import { buildCore, type Core } from './core.ts';
-import { Loops } from './loops.ts';
 import { buildServing } from './serving.ts';
 import { openStorage, type Storage } from './storage.ts';
 

@@ -7,7 +7,7 @@ import type { Source } from '../config/read-source.ts';
 import { FRONT_PROXY, LOCAL_ISSUER, LOCAL_SETTINGS, LOOPBACK, type PkiFile } from '../local/local-cluster.ts';
 import { jsonLogger, silentLogger, textLogger } from '../observability/log.ts';
 import type { StartOptions } from './api.ts';
-import type { SharedPki } from './memos.ts';
+import type { SharedPki } from './shared-setup.ts';
 
 /** Stands for a path in a flag, where the text is in memory. No file's name has this character. */
 const IN_MEMORY = '\0';

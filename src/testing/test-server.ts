@@ -9,8 +9,8 @@ import { credentialOf, userNameOf } from './identity.ts';
 import { kitOptions } from './kit-options.ts';
 import { requireKnownKeys } from './known-keys.ts';
 import { leastRules } from './least-rules.ts';
-import { sharedPki, startFromImage } from './memos.ts';
 import { RequestRecord } from './request-record.ts';
+import { sharedPki, startFromImage } from './shared-setup.ts';
 import { Snapshots } from './snapshots.ts';
 
 /** A test that is over has no use for the answers to what it left under way. */

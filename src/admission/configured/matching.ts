@@ -8,7 +8,7 @@ import type { View } from '../../contracts/views.ts';
 import { notFound } from '../../machinery/errors/status-error.ts';
 import { groupOf, joinApiVersion, type KubeObject, versionOf } from '../../machinery/object.ts';
 import { selects } from '../../machinery/selectors/labels.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { Surroundings } from './parts.ts';
 
 type Rule = NamedRuleWithOperations;
 

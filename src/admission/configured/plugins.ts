@@ -1,7 +1,7 @@
 // The plugins that users configure with objects. Each loads its code when the first such object exists.
 
 import type { Plugin, Step } from '../plugin.ts';
-import { type Dispatcher, type Parts, REGISTRATION, type Surroundings } from './surroundings.ts';
+import { type Dispatcher, type Parts, REGISTRATION, type Surroundings } from './parts.ts';
 
 function whileConfigured(around: Surroundings, resource: string, load: () => Promise<Dispatcher>): Step[] {
   const { collection } = around.resources.resource(REGISTRATION, resource).repository;

@@ -13,9 +13,9 @@ import { refusal } from '../plugin.ts';
 import { asker } from './evaluation.ts';
 import { Matcher, namespaceOf, shortlist } from './matching.ts';
 import { parametersOf, resourceOfKind } from './parameters.ts';
+import { type Dispatcher, REGISTRATION, type Surroundings } from './parts.ts';
 import { compilePolicy, type Failure, type Judge } from './policy-rules.ts';
 import { subjectsOf } from './subject.ts';
-import { type Dispatcher, REGISTRATION, type Surroundings } from './surroundings.ts';
 
 /** A broken policy must stay removable, and must not keep anyone from being authenticated or authorized. */
 const EXEMPT: ReadonlySet<string> = new Set([

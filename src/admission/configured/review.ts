@@ -14,8 +14,8 @@ import { groupOf, versionOf } from '../../machinery/object.ts';
 import type { Steps } from '../../machinery/steps/steps.ts';
 import { inTurns } from '../../turns/in-turns.ts';
 import { UnusableWebhook, WebhookError } from '../../webhooks/caller.ts';
+import type { Surroundings } from './parts.ts';
 import type { Subject } from './subject.ts';
-import type { Surroundings } from './surroundings.ts';
 import { annotateForWebhook } from './webhook-annotations.ts';
 
 const V1 = 'admission.k8s.io/v1';

@@ -13,8 +13,8 @@ import type { Target } from '../../registry/target.ts';
 import { findTarget } from '../../registry/target.ts';
 import { inTurns } from '../../turns/in-turns.ts';
 import { namespaceOf } from './matching.ts';
+import type { Surroundings } from './parts.ts';
 import { settle } from './settle.ts';
-import type { Surroundings } from './surroundings.ts';
 
 export interface Subject {
   readonly request: AdmissionRequest;

@@ -1,6 +1,6 @@
 import type { AdmissionRequest } from '../../contracts/admission.ts';
+import type { Dispatcher, Surroundings } from './parts.ts';
 import { type Subject, subjectsOf } from './subject.ts';
-import type { Dispatcher, Surroundings } from './surroundings.ts';
 import type { Webhook } from './webhook.ts';
 import { turnOf } from './webhook-annotations.ts';
 import { Webhooks } from './webhooks.ts';

@@ -12,7 +12,7 @@ const resourceQuotaWith = (limited: readonly LimitedResource[]): Plugin => ({
   configured: (settings) => resourceQuotaWith(readLimitedResources(settings)),
   steps({ views }) {
     const quotas = views.of<ResourceQuota>('v1', 'resourcequotas');
-    const withLedger = onDemand(() => import('./ledger.ts'));
+    const withLedger = onDemand(() => import('./charge.ts'));
 
     function run(request: AdmissionRequest): Eventually<void> {
       if (!request.namespace || !request.resource.namespaced) return;

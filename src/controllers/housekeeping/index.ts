@@ -1,7 +1,7 @@
 // The parts of the controller manager that the API itself promises, for a server that has none attached.
 
 import type { ResourceTable } from '../../registry/resource-table.ts';
-import { GarbageCollector } from './garbage.ts';
+import { GarbageCollector } from './garbage-collector.ts';
 import { Inventory } from './inventory.ts';
 import { keepNamespaceDefaults } from './namespace-defaults.ts';
 import { finishNamespaceDeletions } from './namespace-deletion.ts';

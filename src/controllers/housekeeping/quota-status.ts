@@ -1,6 +1,6 @@
 import type { ResourceQuota } from '#catalog/types/core.v1.ts';
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
-import { covers } from '../../admission/quota/ledger.ts';
+import { covers } from '../../admission/quota/charge.ts';
 import type { Meter } from '../../admission/quota/meter.ts';
 import { meterFor } from '../../admission/quota/meters.ts';
 import type { Amounts } from '../../kind-helpers/pod-resources.ts';

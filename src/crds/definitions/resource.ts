@@ -1,6 +1,6 @@
 import type { CustomResourceDefinition } from '#catalog/types/apiextensions.v1.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
-import type { Toolkit } from '../toolkit.ts';
+import type { Toolkit } from '../lazy-validation.ts';
 import { CLEANUP_FINALIZER, DEFINITIONS, DEFINITIONS_VERSION, withCondition } from './conditions.ts';
 import { asV1beta1 } from './etcd-form.ts';
 import { checkNames } from './naming.ts';

@@ -12,7 +12,7 @@ import type { Catalog } from '../../releases/catalog.ts';
 import type { SubresourceFacts } from '../../releases/format.ts';
 import type { Store } from '../../storage/store.ts';
 import type { WebhookCaller } from '../../webhooks/caller.ts';
-import type { Toolkit } from '../toolkit.ts';
+import type { Toolkit } from '../lazy-validation.ts';
 import { CustomKind } from './custom-kind.ts';
 import { CustomRepository } from './custom-repository.ts';
 import { customDefinition } from './custom-rules.ts';

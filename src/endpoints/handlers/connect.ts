@@ -7,7 +7,7 @@ import { isWebSocket, offeredProtocols } from '../../net/websocket-request.ts';
 import type { Connection } from '../../registry/connection.ts';
 import { Attempt } from '../../registry/verbs/request.ts';
 import { decodeQuery } from '../query-object.ts';
-import { type Carrier, isTunnelling, TERMINAL_PROTOCOL } from '../streaming/carrier.ts';
+import { type Carrier, isTunnelling, TERMINAL_PROTOCOL } from '../streaming/stream-handler.ts';
 import { untilShutdown } from '../until-shutdown.ts';
 import { type Routed, writeRequestOf } from './handler.ts';
 

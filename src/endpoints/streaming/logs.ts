@@ -12,7 +12,7 @@ import {
 import { readText } from '../../net/outbound.ts';
 import { relay } from '../../net/relay.ts';
 import { isWebSocket, offeredProtocols } from '../../net/websocket-request.ts';
-import { type Located, urlOf } from './carrier.ts';
+import { type Located, urlOf } from './stream-handler.ts';
 
 const MAX_EXPLANATION_LENGTH = 50_000;
 const BINARY = 'binary.k8s.io';

@@ -3,7 +3,7 @@ import { onward, relay, splice } from '../../net/relay.ts';
 import { acceptWebSocket } from '../../net/websocket.ts';
 import { offeredProtocols } from '../../net/websocket-request.ts';
 import { sendText } from '../send.ts';
-import { isTunnelling, type Located, TUNNELLED } from './carrier.ts';
+import { isTunnelling, type Located, TUNNELLED } from './stream-handler.ts';
 import { dialUpgrade } from './upgrade.ts';
 
 export async function tunnelPorts(located: Located): Promise<void> {

@@ -8,8 +8,8 @@ import { joinHostPort } from '../../machinery/host-port.ts';
 import { onward, relay } from '../../net/relay.ts';
 import type { Location } from '../../registry/connection.ts';
 import { escapePath } from '../query.ts';
-import type { Located } from './carrier.ts';
 import { type Mount, rewriteLink, rewritePage } from './links.ts';
+import type { Located } from './stream-handler.ts';
 import { dialUpgrade } from './upgrade.ts';
 
 /** A pod does not get to say which sites may read the API server's answers. */

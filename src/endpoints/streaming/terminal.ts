@@ -4,7 +4,7 @@ import { messageOf, quote } from '../../machinery/errors/status-error.ts';
 import { readText } from '../../net/outbound.ts';
 import { SpdySession } from '../../net/spdy/session.ts';
 import { acceptWebSocket } from '../../net/websocket.ts';
-import { type Located, TERMINAL_PROTOCOL, urlOf } from './carrier.ts';
+import { type Located, TERMINAL_PROTOCOL, urlOf } from './stream-handler.ts';
 import { exitStatus, failure, refusal } from './terminal-status.ts';
 import { withinRate } from './upgrade.ts';
 

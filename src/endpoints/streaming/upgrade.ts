@@ -4,7 +4,7 @@ import { messageOf, unclassified } from '../../machinery/errors/status-error.ts'
 import type { Call, Opened } from '../../net/outbound.ts';
 import { onward, relay } from '../../net/relay.ts';
 import { throttle } from '../../net/throttle.ts';
-import type { Located } from './carrier.ts';
+import type { Located } from './stream-handler.ts';
 
 export async function passUpgrade(located: Located): Promise<void> {
   const { api, request } = located;

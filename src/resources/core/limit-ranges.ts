@@ -7,8 +7,8 @@ import { Quantity } from '../../machinery/quantity.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { qualifiedName } from '../../machinery/validation/formats.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { forbidFields } from './pods/validation/formats.ts';
 import { checkContainerResourceName, checkResourceName } from './pods/validation/resource-names.ts';
-import { forbidFields } from './pods/validation/vocabulary.ts';
 
 const TYPES = ['Pod', 'Container', 'PersistentVolumeClaim'];
 const LISTS = ['max', 'min', 'default', 'defaultRequest', 'maxLimitRequestRatio'] as const;

@@ -4,9 +4,9 @@ import { dnsLabel } from '../../machinery/validation/formats.ts';
 import { checkLabels } from '../../machinery/validation/labels.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { shown } from '../core/pods/validation/formats.ts';
 import { checkResources } from '../core/pods/validation/resources.ts';
 import { checkTolerations, tolerationIdentity } from '../core/pods/validation/tolerations.ts';
-import { shown } from '../core/pods/validation/vocabulary.ts';
 
 export const runtimeClasses: ResourceDefinition = defineResource<RuntimeClass>('node.k8s.io/v1', 'runtimeclasses', {
   anyFinalizer: true,

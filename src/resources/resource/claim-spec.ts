@@ -11,8 +11,8 @@ import type { Check } from '../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from '../../machinery/validation/formats.ts';
 import type { Call } from '../../registry/definition.ts';
 import type { Features } from '../../releases/features.ts';
+import { checkAttributeName, checkConfiguration, checkList, checkNamedList } from './formats.ts';
 import { Selectors } from './selectors.ts';
-import { checkAttributeName, checkConfiguration, checkList, checkNamedList } from './vocabulary.ts';
 
 type Demand = ExactDeviceRequest | DeviceSubRequest;
 

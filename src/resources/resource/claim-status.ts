@@ -17,7 +17,7 @@ import type { Features } from '../../releases/features.ts';
 import { checkNodeSelector } from '../core/pods/validation/node-selector.ts';
 import { checkAdminAccess } from './admin-access.ts';
 import { checkRequestReference, checkRequestReferences, requestNames } from './claim-spec.ts';
-import { checkConfiguration, checkDriverName, checkList, checkOpaqueData, checkPoolName } from './vocabulary.ts';
+import { checkConfiguration, checkDriverName, checkList, checkOpaqueData, checkPoolName } from './formats.ts';
 
 type DeviceId = Pick<AllocatedDeviceStatus, 'driver' | 'pool' | 'device' | 'shareID'>;
 

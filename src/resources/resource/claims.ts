@@ -10,7 +10,7 @@ import type { Catalog } from '../../releases/catalog.ts';
 import { checkAdminAccess } from './admin-access.ts';
 import { checkClaim, defaultClaim, dropGatedClaimFields } from './claim-spec.ts';
 import { claimStatus } from './claim-status.ts';
-import { DEVICES_API } from './vocabulary.ts';
+import { DEVICES_API } from './formats.ts';
 
 function checkSpecIsKept(spec: object, old: object, check: Check, type: string, catalog: Catalog): void {
   if (!deepEqual(spec, old)) check.at('spec').invalid(internalForm(catalog.type(type), spec), 'field is immutable');

@@ -2,8 +2,8 @@ import type { DeviceClass } from '#catalog/types/resource.v1.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { ageColumn, nameColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { checkConfiguration, checkList, DEVICES_API } from './formats.ts';
 import { Selectors } from './selectors.ts';
-import { checkConfiguration, checkList, DEVICES_API } from './vocabulary.ts';
 
 export const deviceClasses: ResourceDefinition = defineResource<DeviceClass>(DEVICES_API, 'deviceclasses', {
   prepare({ spec }, old, { env }) {

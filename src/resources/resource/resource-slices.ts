@@ -10,7 +10,7 @@ import { defineResource, type ResourceDefinition } from '../../registry/definiti
 import type { Catalog } from '../../releases/catalog.ts';
 import type { Feature, Features } from '../../releases/features.ts';
 import { checkNodeSelector } from '../core/pods/validation/node-selector.ts';
-import { checkAttributeName, checkDriverName, checkNamedList, checkPoolName, DEVICES_API } from './vocabulary.ts';
+import { checkAttributeName, checkDriverName, checkNamedList, checkPoolName, DEVICES_API } from './formats.ts';
 
 const GATED_DEVICE_FIELDS: ReadonlyMap<Feature, readonly (keyof Device)[]> = new Map([
   ['DRADeviceTaints', ['taints']],

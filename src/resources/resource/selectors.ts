@@ -1,7 +1,7 @@
 import type { DeviceSelector } from '#catalog/types/resource.v1.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import type { Call } from '../../registry/definition.ts';
-import { checkList } from './vocabulary.ts';
+import { checkList } from './formats.ts';
 
 const MAX_SELECTORS = 32;
 

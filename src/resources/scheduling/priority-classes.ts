@@ -4,8 +4,8 @@ import type { Environment } from '../../contracts/environment.ts';
 import { asObject } from '../../machinery/object.ts';
 import { ageColumn, countColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { checkChoice } from '../core/pods/validation/formats.ts';
 import { PREEMPTION_POLICIES } from '../core/pods/validation/spec.ts';
-import { checkChoice } from '../core/pods/validation/vocabulary.ts';
 
 const MAX_USER_PRIORITY = 1_000_000_000;
 

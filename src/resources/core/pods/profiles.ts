@@ -4,8 +4,8 @@ import { CONTAINER_APP_ARMOR, CONTAINER_SECCOMP, POD_SECCOMP } from '../../../ki
 import { containersOf } from '../../../kind-helpers/pod-containers.ts';
 import { deepEqual } from '../../../machinery/json/value.ts';
 import { Check } from '../../../machinery/validation/check.ts';
+import { eachContainer } from './validation/formats.ts';
 import { checkAppArmor, PROFILE_TYPES } from './validation/security.ts';
-import { eachContainer } from './validation/vocabulary.ts';
 
 type Profile = SeccompProfile;
 

@@ -6,7 +6,7 @@ import type {
 } from '#catalog/types/core.v1.ts';
 import type { Check } from '../../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain } from '../../../machinery/validation/formats.ts';
-import { checkRequired, requireFields, withoutBacksteps } from '../pods/validation/vocabulary.ts';
+import { checkRequired, requireFields, withoutBacksteps } from '../pods/validation/formats.ts';
 import * as drivers from '../pods/validation/volume-drivers.ts';
 import { HOST_PATH_TYPES } from '../pods/validation/volumes.ts';
 

@@ -14,8 +14,8 @@ import { parseJson } from '../../../../machinery/json/parse.ts';
 import { getOwn } from '../../../../machinery/json/value.ts';
 import type { Check } from '../../../../machinery/validation/check.ts';
 import { appArmorProfileOf, seccompProfileOf } from '../profiles.ts';
+import { descendingPath, MAX_INT32 } from './formats.ts';
 import { checkTolerations } from './tolerations.ts';
-import { descendingPath, MAX_INT32 } from './vocabulary.ts';
 
 const TOLERATIONS = 'scheduler.alpha.kubernetes.io/tolerations';
 const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';

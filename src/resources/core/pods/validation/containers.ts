@@ -5,12 +5,12 @@ import type { Check } from '../../../../machinery/validation/check.ts';
 import { dnsLabel, portName } from '../../../../machinery/validation/formats.ts';
 import type { PodContext } from './context.ts';
 import { checkEnv } from './env.ts';
+import { checkChoice, checkRequired, forbidFields, isPadded } from './formats.ts';
 import { checkDevices, checkMounts } from './mounts.ts';
 import { checkHooksAndProbes, HOOKS_AND_PROBES } from './probes.ts';
 import { checkResources } from './resources.ts';
 import { checkRestartRules } from './restart-rules.ts';
 import { checkContainerSecurity } from './security.ts';
-import { checkChoice, checkRequired, forbidFields, isPadded } from './vocabulary.ts';
 
 export const PULL_POLICIES: readonly string[] = ['Always', 'IfNotPresent', 'Never'];
 

@@ -10,7 +10,7 @@ import {
 import { nameLike } from '../../../../machinery/validation/metadata.ts';
 import type { Leniency } from './context.ts';
 import { checkFieldRef, checkResourceFieldRef, FIELDS_FOR_ENV } from './downward-api.ts';
-import { checkRequired } from './vocabulary.ts';
+import { checkRequired } from './formats.ts';
 
 const ONLY_ONE = 'may not have more than one field specified at a time';
 

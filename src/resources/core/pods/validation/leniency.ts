@@ -8,10 +8,10 @@ import { podAffinityTerms } from '../label-keys.ts';
 import { checkSpreadLabelKeys } from './affinity.ts';
 import type { Leniency } from './context.ts';
 import { strictSearchDomain } from './dns.ts';
+import { fileInVolume } from './formats.ts';
 import { hasInvalidNodeLabelValue } from './node-selector.ts';
 import { isPartialHugePage } from './resources.ts';
 import { sharedHostNamespace } from './security.ts';
-import { fileInVolume } from './vocabulary.ts';
 
 function fails<T>(items: readonly T[] | undefined, validate: (item: T, check: Check) => void): boolean {
   const check = Check.root();

@@ -1,7 +1,7 @@
 import type { Container, VolumeMount } from '#catalog/types/core.v1.ts';
 import type { Check } from '../../../../machinery/validation/check.ts';
 import type { PodContext } from './context.ts';
-import { descendingPath, hasBackstep } from './vocabulary.ts';
+import { descendingPath, hasBackstep } from './formats.ts';
 
 const UNIQUE = 'must be unique';
 

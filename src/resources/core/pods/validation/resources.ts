@@ -9,8 +9,8 @@ import { Quantity, QuantityError } from '../../../../machinery/quantity.ts';
 import type { Check } from '../../../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain } from '../../../../machinery/validation/formats.ts';
 import type { PodContext } from './context.ts';
+import { shown } from './formats.ts';
 import { checkContainerResourceName, checkResourceName, checkResourceQuantity } from './resource-names.ts';
-import { shown } from './vocabulary.ts';
 
 /** A message names this many of a pod's claims at most, since each of many causes may list them. */
 const MAX_CLAIMS_LISTED = 100;

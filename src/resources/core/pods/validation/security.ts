@@ -8,7 +8,7 @@ import type {
 import type { Environment } from '../../../../contracts/environment.ts';
 import type { Check } from '../../../../machinery/validation/check.ts';
 import type { PodContext } from './context.ts';
-import { checkId, descendingPath, eachContainer, isPadded, shown } from './vocabulary.ts';
+import { checkId, descendingPath, eachContainer, isPadded, shown } from './formats.ts';
 import { checkWindowsOptions } from './windows.ts';
 
 export const PROFILE_TYPES: readonly string[] = ['Localhost', 'RuntimeDefault', 'Unconfined'];

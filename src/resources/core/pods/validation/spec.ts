@@ -7,11 +7,11 @@ import { checkAffinity, checkSpreads } from './affinity.ts';
 import { checkContainers } from './containers.ts';
 import type { PodContext } from './context.ts';
 import { checkDnsConfig, checkHostAlias } from './dns.ts';
+import { checkChoice, MAX_INT32 } from './formats.ts';
 import { leniencyFor } from './leniency.ts';
 import { checkPodClaims, checkPodResources, checkResources } from './resources.ts';
 import { checkPodSecurity, checkUserNamespace } from './security.ts';
 import { checkTolerations } from './tolerations.ts';
-import { checkChoice, MAX_INT32 } from './vocabulary.ts';
 import { checkVolumes } from './volumes.ts';
 import { checkHostProcesses, checkOs } from './windows.ts';
 

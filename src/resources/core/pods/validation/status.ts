@@ -6,7 +6,7 @@ import type { Int64 } from '../../../../machinery/json/value.ts';
 import type { Check } from '../../../../machinery/validation/check.ts';
 import { dnsSubdomain, qualifiedName } from '../../../../machinery/validation/formats.ts';
 import { legacyIp } from '../../../../machinery/validation/ip.ts';
-import { checkId, shown } from './vocabulary.ts';
+import { checkId, shown } from './formats.ts';
 
 const STATUSES = [
   ['containerStatuses', 'containers'],

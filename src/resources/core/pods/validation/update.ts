@@ -6,9 +6,9 @@ import type { Check } from '../../../../machinery/validation/check.ts';
 import { isSame, specDifference } from '../compare.ts';
 import { checkAnnotationChanges, checkPodAnnotations } from './annotations.ts';
 import { checkImageIsTrimmed } from './containers.ts';
+import { MAX_INT32, shown } from './formats.ts';
 import { checkPod } from './pod.ts';
 import { checkTolerations, tolerationIdentity } from './tolerations.ts';
-import { MAX_INT32, shown } from './vocabulary.ts';
 
 const CHANGEABLE = [
   '`spec.containers[*].image`',

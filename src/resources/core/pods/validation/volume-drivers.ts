@@ -12,7 +12,7 @@ import type {
 } from '#catalog/types/core.v1.ts';
 import type { Check } from '../../../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain } from '../../../../machinery/validation/formats.ts';
-import { checkRequired } from './vocabulary.ts';
+import { checkRequired } from './formats.ts';
 
 const ISCSI_NAMES = new Map(
   Object.entries({

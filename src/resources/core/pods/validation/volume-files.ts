@@ -10,7 +10,7 @@ import type {
 import type { Check } from '../../../../machinery/validation/check.ts';
 import type { PodContext } from './context.ts';
 import { checkFieldRef, checkResourceFieldRef, FIELDS_FOR_FILES } from './downward-api.ts';
-import { checkRequired, fileInVolume } from './vocabulary.ts';
+import { checkRequired, fileInVolume } from './formats.ts';
 
 function checkMode(mode: number | undefined, check: Check): void {
   if (mode !== undefined && (mode < 0 || mode > 0o777))

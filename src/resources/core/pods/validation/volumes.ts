@@ -6,7 +6,7 @@ import { checkAnnotations, checkLabels } from '../../../../machinery/validation/
 import { checkClaimSpec } from '../../volumes/claim-spec.ts';
 import { PULL_POLICIES } from './containers.ts';
 import type { PodContext } from './context.ts';
-import { checkChoice, checkRequired, descendingPath, requireFields, withoutBacksteps } from './vocabulary.ts';
+import { checkChoice, checkRequired, descendingPath, requireFields, withoutBacksteps } from './formats.ts';
 import * as drivers from './volume-drivers.ts';
 import { checkConfigMapVolume, checkDownwardVolume, checkProjectedVolume, checkSecretVolume } from './volume-files.ts';
 

@@ -5,7 +5,7 @@ import { hadEmptyList } from '../../../../machinery/codec/empty-lists.ts';
 import type { Check } from '../../../../machinery/validation/check.ts';
 import { dnsSubdomain, type Format } from '../../../../machinery/validation/formats.ts';
 import type { PodContext } from './context.ts';
-import { eachContainer, forbidFields } from './vocabulary.ts';
+import { eachContainer, forbidFields } from './formats.ts';
 
 const MAX_CREDENTIAL_KIB = 64;
 const MAX_DOMAIN_BYTES = 255;
