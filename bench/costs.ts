@@ -16,13 +16,13 @@ export interface CostOptions {
 
 type Figures = Record<string, number>;
 
-interface Entrant {
+interface Measured {
   readonly subject: Subject;
   readonly jobs: AsyncGenerator<Job, void>;
   readonly figures: Figures;
 }
 
-async function enter(subject: Subject, scale: number): Promise<Entrant> {
+async function setUp(subject: Subject, scale: number): Promise<Measured> {
   const admin = subject.connect();
   await admin.must('POST', '/api/v1/namespaces', { metadata: { name: 'bench' } });
   const token = await makeAccount(admin, 'bench', 'default');
@@ -34,28 +34,28 @@ async function enter(subject: Subject, scale: number): Promise<Entrant> {
   return { subject, figures, jobs: allJobs({ client, newClient: () => subject.connect(token), scale }) };
 }
 
-async function measure(entrants: readonly Entrant[]): Promise<Figures[]> {
+async function measure(servers: readonly Measured[]): Promise<Figures[]> {
   for (;;) {
     const jobs: Job[] = [];
-    for (const entrant of entrants) {
-      const next = await entrant.jobs.next();
+    for (const server of servers) {
+      const next = await server.jobs.next();
       if (!next.done) jobs.push(next.value);
     }
     if (jobs.length === 0) break;
-    const before = entrants.map(({ subject }) => subject.cpuMs());
+    const before = servers.map(({ subject }) => subject.cpuMs());
     for (let part = 0; part < PARTS; part++) for (const job of jobs) await job.run(part);
-    for (const [index, { subject, figures }] of entrants.entries()) {
+    for (const [index, { subject, figures }] of servers.entries()) {
       const { name, count } = jobs[index] as Job;
       figures[`${name}, µs`] = ((subject.cpuMs() - (before[index] as number)) * 1000) / count;
     }
   }
-  return entrants.map(({ subject, figures }) => ({ ...figures, 'peak memory, MB': subject.megabytes('VmHWM') }));
+  return servers.map(({ subject, figures }) => ({ ...figures, 'peak memory, MB': subject.megabytes('VmHWM') }));
 }
 
 /** The figures of each choice, from new servers. */
-function round([choice, ...others]: readonly Choice[], scale: number, entered: Entrant[] = []): Promise<Figures[]> {
-  if (!choice) return measure(entered);
-  return Subject.run(choice, async (subject) => round(others, scale, [...entered, await enter(subject, scale)]));
+function round([choice, ...others]: readonly Choice[], scale: number, started: Measured[] = []): Promise<Figures[]> {
+  if (!choice) return measure(started);
+  return Subject.run(choice, async (subject) => round(others, scale, [...started, await setUp(subject, scale)]));
 }
 
 const short = (value = Number.NaN): number => Number(value.toPrecision(3));
@@ -65,7 +65,7 @@ const median = (values: readonly number[]): number =>
 
 function report(rounds: readonly Figures[][], other: string, index: number): void {
   const rows = Object.keys(rounds[0]?.[0] ?? {}).map((name) => {
-    const of = (entrant: number): number[] => rounds.map((figures) => figures[entrant]?.[name] ?? Number.NaN);
+    const of = (server: number): number[] => rounds.map((figures) => figures[server]?.[name] ?? Number.NaN);
     const ratios = sorted(of(index).map((cost, at) => cost / (of(0)[at] as number)));
     const compared = {
       [other]: median(of(index)),

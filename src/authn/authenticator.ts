@@ -1,10 +1,10 @@
-import { CredentialError, type Remarks, type TokenAuthenticator } from '../contracts/tokens.ts';
+import { CredentialError, type CredentialNotes, type TokenAuthenticator } from '../contracts/tokens.ts';
 import { AUTHENTICATED, anonymousUser, type User } from '../contracts/user.ts';
 import type { Eventually } from '../machinery/object.ts';
 import type { Exchange } from '../net/exchange.ts';
 
 /** `undefined` if the request has no credential of its kind. Throws a CredentialError for one that is not valid. */
-export type Authenticator = (exchange: Exchange, remarks: Remarks) => Eventually<User | undefined>;
+export type Authenticator = (exchange: Exchange, notes: CredentialNotes) => Eventually<User | undefined>;
 
 /** The groups of a user that an authenticator has accepted. */
 export const withAuthenticated = (groups: readonly string[]): readonly string[] =>
@@ -42,14 +42,14 @@ export const anyToken = (authenticators: readonly TokenAuthenticator[]): TokenAu
 });
 
 /** Like an Authenticator, for a kind of token that names no audiences. */
-export type TokenReader = (token: string, remarks?: Remarks) => Eventually<User | undefined>;
+export type TokenReader = (token: string, notes?: CredentialNotes) => Eventually<User | undefined>;
 
 /** Such a token is valid for the audiences of this server alone. */
 export function forThisServer(serverAudiences: readonly string[], read: TokenReader): TokenAuthenticator {
   return {
-    authenticate(token, asked, remarks) {
+    authenticate(token, asked, notes) {
       const audiences = asked.filter((audience) => serverAudiences.includes(audience));
-      const user = audiences.length > 0 ? read(token, remarks) : undefined;
+      const user = audiences.length > 0 ? read(token, notes) : undefined;
       return user instanceof Promise
         ? user.then((found) => found && { user: found, audiences })
         : user && { user, audiences };
@@ -62,13 +62,13 @@ export function bearerToken(tokens: TokenAuthenticator, audiences: readonly stri
     if (!found) throw new CredentialError('invalid bearer token');
     return found.user;
   };
-  return ({ headers }, remarks) => {
+  return ({ headers }, notes) => {
     const [scheme, token] = headers.authorization?.trim().split(' ', 2) ?? [];
     if (scheme?.toLowerCase() !== 'bearer') return undefined;
     if (token === '')
-      remarks.warn('the provided Authorization header contains extra space before the bearer token, and is ignored');
+      notes.warn('the provided Authorization header contains extra space before the bearer token, and is ignored');
     if (!token) return undefined;
-    const found = tokens.authenticate(token, audiences, remarks);
+    const found = tokens.authenticate(token, audiences, notes);
     return found instanceof Promise ? found.then(userOf) : userOf(found);
   };
 }
@@ -80,15 +80,15 @@ export type AnonymousAccess = boolean | ReadonlySet<string>;
 export function authenticateWith(
   authenticators: readonly Authenticator[],
   access: AnonymousAccess,
-): (exchange: Exchange, remarks: Remarks) => Eventually<User> {
+): (exchange: Exchange, notes: CredentialNotes) => Eventually<User> {
   const first = firstOf(authenticators);
   const anonymous = ({ url }: Exchange): User => {
     const isLetIn = typeof access === 'boolean' ? access : access.has(url.split('?', 1)[0] ?? '');
     if (!isLetIn) throw new CredentialError('the request has no credential');
     return anonymousUser;
   };
-  return (exchange, remarks) => {
-    const user = first(exchange, remarks);
+  return (exchange, notes) => {
+    const user = first(exchange, notes);
     return user instanceof Promise ? user.then((found) => found ?? anonymous(exchange)) : (user ?? anonymous(exchange));
   };
 }

@@ -1,7 +1,7 @@
 import {
   CredentialError,
+  type CredentialNotes,
   type ObjectIdentity,
-  type Remarks,
   type TokenAuthenticator,
   type TokenSubject,
 } from '../contracts/tokens.ts';
@@ -55,7 +55,7 @@ export class ServiceAccountTokens implements TokenAuthenticator {
   authenticate(
     token: string,
     asked: readonly string[],
-    remarks?: Remarks,
+    notes?: CredentialNotes,
   ): ReturnType<TokenAuthenticator['authenticate']> {
     const verified = this.verified.get(token) ?? this.verify(token);
     if (!verified) return undefined;
@@ -70,7 +70,7 @@ export class ServiceAccountTokens implements TokenAuthenticator {
     if (now + LEEWAY_MS < verified.notBefore) throw new CredentialError('service account token is not valid yet');
     if (now > verified.staleAt) {
       const late = `seconds after warning threshold: ${Math.floor((now - verified.staleAt) / 1000)}`;
-      remarks?.annotate('authentication.k8s.io/stale-token', `subject: ${verified.user.name}, ${late}`);
+      notes?.annotate('authentication.k8s.io/stale-token', `subject: ${verified.user.name}, ${late}`);
     }
 
     try {

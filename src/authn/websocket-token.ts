@@ -1,4 +1,4 @@
-import { CredentialError, type Remarks, type TokenAuthenticator } from '../contracts/tokens.ts';
+import { CredentialError, type CredentialNotes, type TokenAuthenticator } from '../contracts/tokens.ts';
 import type { User } from '../contracts/user.ts';
 import type { Exchange } from '../net/exchange.ts';
 import { isWebSocket } from '../net/websocket-request.ts';
@@ -9,7 +9,7 @@ const PREFIX = 'base64url.bearer.authorization.k8s.io.';
 
 /** A browser cannot give a WebSocket an Authorization header, so it offers its token as a subprotocol. */
 export function webSocketToken(tokens: TokenAuthenticator, audiences: readonly string[]): Authenticator {
-  async function authenticate({ headers }: Exchange, remarks: Remarks): Promise<User | undefined> {
+  async function authenticate({ headers }: Exchange, notes: CredentialNotes): Promise<User | undefined> {
     const protocols = (headers[HEADER] ?? '').split(',').map((protocol) => protocol.trim());
     const [offered, ...more] = protocols.filter((protocol) => protocol.startsWith(PREFIX));
     const others = protocols.filter((protocol) => !protocol.startsWith(PREFIX));
@@ -22,10 +22,10 @@ export function webSocketToken(tokens: TokenAuthenticator, audiences: readonly s
     if (others.length === 0) throw new CredentialError('missing additional subprotocol');
     // The request may be passed on to a kubelet or a pod, which must not learn the token.
     headers[HEADER] = others.join(',');
-    const found = await tokens.authenticate(Buffer.from(encoded, 'base64url').toString(), audiences, remarks);
+    const found = await tokens.authenticate(Buffer.from(encoded, 'base64url').toString(), audiences, notes);
     if (!found) throw new CredentialError('invalid bearer token');
     return found.user;
   }
-  return (exchange, remarks) =>
-    exchange.headers[HEADER] && isWebSocket(exchange) ? authenticate(exchange, remarks) : undefined;
+  return (exchange, notes) =>
+    exchange.headers[HEADER] && isWebSocket(exchange) ? authenticate(exchange, notes) : undefined;
 }

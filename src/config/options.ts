@@ -5,7 +5,7 @@ import type { FrontProxyHeaders } from '../authn/front-proxy.ts';
 import type { WebhookSettings } from '../authz/webhook.ts';
 import type { KubeletAccess, Settings } from '../contracts/environment.ts';
 import type { Logger } from '../observability/log.ts';
-import type { Tap } from '../pipeline/handler-chain.ts';
+import type { RequestHooks } from '../pipeline/handler-chain.ts';
 import type { Release } from '../releases/catalog.ts';
 import type { Source } from './read-source.ts';
 import type { StorageOptions } from './storage-options.ts';
@@ -132,7 +132,7 @@ export interface Options {
   /** Webhooks and APIServices are dialled at an endpoint of their Service, not at its cluster IP. */
   readonly routesToEndpoints?: boolean;
   readonly settings: Settings;
-  readonly tap?: Tap;
+  readonly hooks?: RequestHooks;
 }
 
 export interface KubeletOptions extends Partial<Omit<KubeletAccess, 'tls'>> {

@@ -33,7 +33,7 @@ export interface IssuedToken {
 }
 
 /** What an authenticator has to say of a credential: to its holder, and to the audit log. */
-export interface Remarks {
+export interface CredentialNotes {
   warn(message: string): void;
   annotate(key: string, value: string): void;
 }
@@ -49,6 +49,6 @@ export interface TokenAuthenticator {
   authenticate(
     token: string,
     audiences: readonly string[],
-    remarks?: Remarks,
+    notes?: CredentialNotes,
   ): Eventually<{ user: User; audiences: readonly string[] } | undefined>;
 }

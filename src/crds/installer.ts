@@ -9,7 +9,7 @@ import type { Entry } from '../storage/entry.ts';
 import type { Store } from '../storage/store.ts';
 import type { WebhookCaller } from '../webhooks/caller.ts';
 import { DEFINITIONS, DEFINITIONS_VERSION, isEstablished } from './definitions/conditions.ts';
-import type { Toolkit } from './lazy-validation.ts';
+import type { LazyValidation } from './lazy-validation.ts';
 import { type CustomResources, customResourcesOf } from './serving/custom-resources.ts';
 
 /** What is kept of a definition. */
@@ -25,7 +25,7 @@ export interface InstallerParts {
   readonly catalog: Catalog;
   readonly store: Store;
   readonly table: ResourceTable;
-  readonly toolkit: Toolkit;
+  readonly validation: LazyValidation;
   readonly caller: WebhookCaller;
 }
 

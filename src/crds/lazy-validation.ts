@@ -4,7 +4,7 @@ import type { Features } from '../releases/features.ts';
 type Validation = typeof import('./schema/object-validator.ts') & { readonly cel: KubernetesEnvironments };
 
 /** CEL and regular expressions are large, and a server with no custom resources never loads them. */
-export class Toolkit {
+export class LazyValidation {
   /** Present once `load` has resolved. */
   loaded: Validation | undefined;
   private loading: Promise<Validation> | undefined;

@@ -1,16 +1,16 @@
 import { Pace } from '../turns/pace.ts';
 import type { EventLoop, Turns } from '../turns/turns.ts';
 import type { FlowSeries, Refusal } from './flow-metrics.ts';
-import { type Applicant, isMutating, type Named, type Ticket } from './limiter.ts';
+import { type FlowRequest, isMutating, type Named, type Ticket } from './limiter.ts';
 import type { PriorityLevel, Queue, Waiter } from './priority-level.ts';
 
 const MAX_WAIT_MS = 60_000;
 
-const isShort = ({ access: { verb } }: Applicant): boolean =>
+const isShort = ({ access: { verb } }: FlowRequest): boolean =>
   verb !== 'list' && verb !== 'watch' && verb !== 'deletecollection';
 
 /** A flow schema, with all that its requests need. */
-export interface Lane extends Named {
+export interface CompiledSchema extends Named {
   readonly level: PriorityLevel;
   readonly series: FlowSeries;
   readonly turns: Turns;
@@ -29,10 +29,10 @@ export class FlowTicket implements Ticket, Waiter {
   private endWait: ((isSeated: boolean) => void) | undefined;
 
   constructor(
-    readonly schema: Lane,
+    readonly schema: CompiledSchema,
     readonly flow: string,
     readonly seats: number,
-    request: Applicant,
+    request: FlowRequest,
   ) {
     const { level, turns, loop } = schema;
     this.level = level;
@@ -78,13 +78,13 @@ export class FlowTicket implements Ticket, Waiter {
   }
 
   /** Refusals take turns too, as a flow of their own: a client that asks again at once could fill the thread with them. */
-  private answerInTurn(request: Applicant, isSeated: boolean): Promise<boolean> {
-    const claimant = isSeated ? this.pace : { share: this.level.share, flow: '' };
-    return this.schema.turns.wait(claimant, isShort(request)).then(() => isSeated);
+  private answerInTurn(request: FlowRequest, isSeated: boolean): Promise<boolean> {
+    const account = isSeated ? this.pace : { share: this.level.share, flow: '' };
+    return this.schema.turns.wait(account, isShort(request)).then(() => isSeated);
   }
 
   /** For a quarter of the request's time, which leaves the rest for doing it. */
-  private waitForSeats({ startedAt, deadline, exchange }: Applicant): Promise<boolean> {
+  private waitForSeats({ startedAt, deadline, exchange }: FlowRequest): Promise<boolean> {
     return new Promise((resolve) => {
       let timer: NodeJS.Timeout | undefined;
       this.endWait = (isSeated) => {

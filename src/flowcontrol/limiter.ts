@@ -3,7 +3,7 @@ import type { User } from '../contracts/user.ts';
 import type { Pace } from '../turns/pace.ts';
 
 /** What flow control needs to know of a request. */
-export interface Applicant {
+export interface FlowRequest {
   readonly user: User;
   readonly access: Access;
   readonly query: URLSearchParams;
@@ -31,7 +31,7 @@ export interface Ticket {
 }
 
 export interface Limiter {
-  enter(request: Applicant): Ticket;
+  enter(request: FlowRequest): Ticket;
 }
 
 export const isMutating = ({ verb }: Access): boolean => verb !== 'get' && verb !== 'list' && verb !== 'watch';

@@ -1,5 +1,5 @@
 import { MASTERS } from '../contracts/user.ts';
-import { type Applicant, isMutating, type Limiter, type Ticket } from './limiter.ts';
+import { type FlowRequest, isMutating, type Limiter, type Ticket } from './limiter.ts';
 
 interface Pool {
   free: number;
@@ -27,7 +27,7 @@ export class MaxInFlight implements Limiter {
     this.mutating = { free: maxMutating || Infinity };
   }
 
-  enter({ access, user }: Applicant): Ticket {
+  enter({ access, user }: FlowRequest): Ticket {
     if (access.verb === 'watch') return new PoolTicket(true);
     const pool = isMutating(access) ? this.mutating : this.reading;
     if (pool.free === 0) return new PoolTicket(user.groups.includes(MASTERS));

@@ -6,9 +6,9 @@ import type { Family, MetricSource } from '../observability/metrics.ts';
 import { thread } from '../turns/pace.ts';
 import { type EventLoop, nodeEventLoop } from '../turns/turns.ts';
 import { FlowMetrics } from './flow-metrics.ts';
-import { FlowTicket, type Lane } from './flow-ticket.ts';
+import { type CompiledSchema, FlowTicket } from './flow-ticket.ts';
 import { seatLimits } from './lending.ts';
-import type { Applicant, Limiter, Ticket } from './limiter.ts';
+import type { FlowRequest, Limiter, Ticket } from './limiter.ts';
 import { compileMatcher, distinguisherOf, type Matcher } from './matching.ts';
 import { PriorityLevel, sharesOf } from './priority-level.ts';
 
@@ -27,7 +27,7 @@ interface Compiled {
   readonly matches: Matcher;
   readonly level: PriorityLevel;
   /** Made for its first request, so that a schema that is never used has no series. */
-  lane?: Lane;
+  compiled?: CompiledSchema;
   /** Requests come in runs, which then share one text. */
   lastFlow?: { readonly distinguisher: string; readonly id: string };
 }
@@ -44,7 +44,7 @@ export class PriorityAndFairness implements Limiter, MetricSource {
     private readonly env: Pick<Environment, 'views' | 'catalog'>,
     private readonly totalSeats: number,
     /** How many objects a list will go through. */
-    private readonly sizeOfList: (request: Applicant) => number,
+    private readonly sizeOfList: (request: FlowRequest) => number,
   ) {
     for (const resource of [SCHEMAS, LEVELS])
       env.views.of(flowControlVersion(env), resource).follow(() => {
@@ -52,12 +52,12 @@ export class PriorityAndFairness implements Limiter, MetricSource {
       });
   }
 
-  enter(request: Applicant): Ticket {
+  enter(request: FlowRequest): Ticket {
     const { user, access } = request;
     const schema = this.classify(request);
     const { object, level } = schema;
     const { name = '', uid = '' } = object.metadata;
-    schema.lane ??= {
+    schema.compiled ??= {
       name,
       uid,
       level,
@@ -70,7 +70,7 @@ export class PriorityAndFairness implements Limiter, MetricSource {
     const distinguisher = distinguisherOf(object.spec, user, access);
     if (schema.lastFlow?.distinguisher !== distinguisher)
       schema.lastFlow = { distinguisher, id: `${name}/${distinguisher}` };
-    return new FlowTicket(schema.lane, schema.lastFlow.id, seats, request);
+    return new FlowTicket(schema.compiled, schema.lastFlow.id, seats, request);
   }
 
   levels(): PriorityLevel[] {
@@ -89,7 +89,7 @@ export class PriorityAndFairness implements Limiter, MetricSource {
     return this.metrics.families(this.levels());
   }
 
-  private classify({ user, access }: Applicant): Compiled {
+  private classify({ user, access }: FlowRequest): Compiled {
     this.schemas ??= this.compile();
     for (const schema of this.schemas) if (schema.matches(user, access)) return schema;
     // Only a user in neither system:authenticated nor system:unauthenticated gets this far.
@@ -120,7 +120,7 @@ export class PriorityAndFairness implements Limiter, MetricSource {
       .flatMap((object) => {
         const level = this.levelsByName.get(object.spec.priorityLevelConfiguration.name);
         return level
-          ? { object, level, matches: compileMatcher(object.spec), lane: undefined, lastFlow: undefined }
+          ? { object, level, matches: compileMatcher(object.spec), compiled: undefined, lastFlow: undefined }
           : [];
       });
   }

@@ -15,10 +15,10 @@ const PART =
   /\.\.|\.((?:\\.|[^\\.[\]\s,$@{}])*)|\[\?\(((?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^)"'])*)\)\]|\[([^\]]*)\]|[ @$]|(\}[^{]*(?:\{|$))|([\p{L}_][^.[\]\s,$@{}]*)/uy;
 
 /** The path does not fit the object, which then gives no value at all. */
-class Misfit {}
+class PathMismatch {}
 
 const misfit = (): never => {
-  throw new Misfit();
+  throw new PathMismatch();
 };
 
 const children: Step = (value) =>
@@ -139,7 +139,7 @@ export function compileJsonPath(path: string): JsonPath | undefined {
     try {
       return find(root);
     } catch (error) {
-      if (error instanceof Misfit) return [];
+      if (error instanceof PathMismatch) return [];
       throw error;
     }
   };

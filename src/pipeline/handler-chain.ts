@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Audit } from '../audit/trail.ts';
 import { type Impersonation, impersonationOf } from '../authn/impersonation.ts';
 import type { Authorizer } from '../contracts/authorizer.ts';
-import type { Remarks } from '../contracts/tokens.ts';
+import type { CredentialNotes } from '../contracts/tokens.ts';
 import { CredentialError } from '../contracts/tokens.ts';
 import type { User } from '../contracts/user.ts';
 import { anonymousUser } from '../contracts/user.ts';
@@ -24,7 +24,7 @@ import type { RequestMetrics } from './request-metrics.ts';
 import type { Router } from './router.ts';
 
 /** The test kit's place in the chain. No flag gives a server one. */
-export interface Tap {
+export interface RequestHooks {
   /** A request whose user is known, before it is authorized. */
   saw(request: ApiRequest): void;
   /** Called in place of the router. */
@@ -40,17 +40,17 @@ export interface ChainParts {
   readonly connections: Connections;
   readonly earlyFilters: EarlyFilters;
   /** Throws a CredentialError. */
-  authenticate(exchange: Exchange, remarks: Remarks): Eventually<User>;
+  authenticate(exchange: Exchange, notes: CredentialNotes): Eventually<User>;
   readonly audit: Audit | undefined;
   readonly limiter: Limiter;
   readonly authorizer: Authorizer;
   readonly router: Router;
-  readonly tap: Tap | undefined;
+  readonly hooks: RequestHooks | undefined;
 }
 
 /** The way of every request, in order. */
 export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
-  const { log, catalog, inFlight, metrics, earlyFilters, authenticate, audit, limiter, authorizer, router, tap } =
+  const { log, catalog, inFlight, metrics, earlyFilters, authenticate, audit, limiter, authorizer, router, hooks } =
     parts;
   const closesAnonymousHttp2 = catalog.features.has('UnauthenticatedHTTP2DOSMitigation');
 
@@ -78,7 +78,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
       if (request.audit || impersonation) trace.reached('Audited and impersonated');
       // One that timed out has been ended, and would never give its seats back.
       if (trace.isTimedOut) return;
-      tap?.saw(request);
+      hooks?.saw(request);
 
       request.ticket = request.isConnection ? undefined : limiter.enter(request);
       const admitted = request.ticket?.admitted ?? true;
@@ -96,7 +96,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
       trace.reached('Authorized');
 
       if (request.isLongRunning) metrics.opened(request);
-      const answering = tap ? tap.route(request, router) : router.handle(request);
+      const answering = hooks ? hooks.route(request, router) : router.handle(request);
       if (request.isLongRunning) request.ticket?.release();
       await answering;
     } catch (error) {

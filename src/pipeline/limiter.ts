@@ -1,6 +1,6 @@
 import type { Environment } from '../contracts/environment.ts';
 import { LENDING_INTERVAL_MS } from '../flowcontrol/lending.ts';
-import type { Applicant } from '../flowcontrol/limiter.ts';
+import type { FlowRequest } from '../flowcontrol/limiter.ts';
 import { MaxInFlight } from '../flowcontrol/max-in-flight.ts';
 import { PriorityAndFairness } from '../flowcontrol/priority-and-fairness.ts';
 import { joinApiVersion } from '../machinery/object.ts';
@@ -26,7 +26,7 @@ export function buildLimiter(
   return limiter;
 }
 
-function sizeOfList(resources: ResourceTable, { access, query }: Applicant): number {
+function sizeOfList(resources: ResourceTable, { access, query }: FlowRequest): number {
   const { group, version, resource, namespace, name, labelSelector, fieldSelector } = access;
   const collection = resources.find(joinApiVersion(group, version), resource)?.repository.collection;
   if (!collection || (name && namespace)) return 1;

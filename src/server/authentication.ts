@@ -23,7 +23,7 @@ import { readSource, readYamlSource } from '../config/read-source.ts';
 import type { Reloader } from '../config/reloader.ts';
 import type { ClientAuthorities } from '../config/serving-tls.ts';
 import type { Client } from '../contracts/client.ts';
-import type { Remarks, TokenAuthenticator, TokenIssuer } from '../contracts/tokens.ts';
+import type { CredentialNotes, TokenAuthenticator, TokenIssuer } from '../contracts/tokens.ts';
 import type { User } from '../contracts/user.ts';
 import type { Views } from '../contracts/views.ts';
 import type { IssuerFacts } from '../discovery/issuer.ts';
@@ -36,7 +36,7 @@ const WEBHOOK_TIMEOUT_MS = 30_000;
 
 export interface Authentication {
   /** Throws a CredentialError. */
-  authenticate(exchange: Exchange, remarks: Remarks): Eventually<User>;
+  authenticate(exchange: Exchange, notes: CredentialNotes): Eventually<User>;
   readonly tokenAuthenticator: TokenAuthenticator;
   readonly tokenIssuer: TokenIssuer;
   readonly issuerFacts: IssuerFacts;
@@ -73,7 +73,7 @@ export async function buildAuthentication(all: Options, parts: AuthenticationPar
   const tokenAuthenticator = anyToken([
     ...(tokenFile ? [forThisServer(audiences, readSource(tokenFile, 'the token file', staticTokens))] : []),
     new ServiceAccountTokens({ issuers, keys, audiences, views }),
-    forThisServer(audiences, (token, remarks) => legacy.userOf(token, remarks)),
+    forThisServer(audiences, (token, notes) => legacy.userOf(token, notes)),
     ...(options.bootstrapTokens ? [bootstrapTokens(views.of('v1', 'secrets'), audiences)] : []),
     forThisServer(audiences, (token) => configured.idTokens?.userOf(token)),
     ...(tokenWebhook ? [await buildTokenWebhook(tokenWebhook, audiences, parts.outbound)] : []),

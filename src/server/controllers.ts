@@ -12,7 +12,7 @@ import type { Core } from './core.ts';
 const LEAVING_MS = 5000;
 
 /** The work inside the server, from its start to its end. */
-export class Loops {
+export class Controllers {
   readonly health: readonly HealthCheck[];
   private readonly stages: readonly (readonly Controller[])[];
   private readonly unfinished: Set<Controller>;

@@ -8,7 +8,7 @@ import { Reloader } from '../config/reloader.ts';
 import { type ClientAuthorities, emptyAuthorities } from '../config/serving-tls.ts';
 import type { Environment } from '../contracts/environment.ts';
 import { Installer } from '../crds/installer.ts';
-import { Toolkit } from '../crds/lazy-validation.ts';
+import { LazyValidation } from '../crds/lazy-validation.ts';
 import { Outbound } from '../net/outbound.ts';
 import { LocalClient } from '../registry/local-client.ts';
 import { ResourceTable } from '../registry/resource-table.ts';
@@ -48,11 +48,11 @@ export async function buildCore(
   const inheritedUntil =
     dataDir &&
     (await (await import('../storage/embedded/release-file.ts')).claimFolder(dataDir, catalog.name, store.revision));
-  const toolkit = new Toolkit(catalog.features);
+  const validation = new LazyValidation(catalog.features);
   const resources = new ResourceTable(
     catalog,
     store,
-    allDefinitions(toolkit),
+    allDefinitions(validation),
     () => env,
     isServed,
     inheritedUntil || 0,
@@ -68,7 +68,7 @@ export async function buildCore(
       dialer.identity = readKeyPair(proxyClient, 'proxy client');
     });
   const aggregator = new Aggregator(resources, dialer);
-  const installer = new Installer({ catalog, store, table: resources, toolkit, caller });
+  const installer = new Installer({ catalog, store, table: resources, validation, caller });
   const client = new LocalClient(resources, () => registry);
   const authorities = emptyAuthorities();
   const parts = { catalog, views: resources, client, outbound, reloader, authorities };

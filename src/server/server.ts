@@ -12,7 +12,7 @@ import { metricSources } from '../observability/metrics.ts';
 import type { HealthCheck } from '../pipeline/health.ts';
 import { Catalog } from '../releases/catalog.ts';
 import { checkGates } from '../releases/feature-gates.ts';
-import { Loops } from './controllers.ts';
+import { Controllers } from './controllers.ts';
 import { buildCore, type Core } from './core.ts';
 import { buildServing } from './serving.ts';
 import { openStorage, type Storage } from './storage.ts';
@@ -56,7 +56,7 @@ async function serve(options: Options, catalog: Catalog, storage: Storage, stopp
   const address = serving.advertiseAddress ?? serving.bindAddress;
   const leaving = new AbortController();
   signal.addEventListener('abort', () => leaving.abort());
-  const loops = new Loops(
+  const controllers = new Controllers(
     core,
     {
       log,
@@ -71,7 +71,7 @@ async function serve(options: Options, catalog: Catalog, storage: Storage, stopp
   const health: HealthCheck[] = [
     { name: 'ping', problem: () => undefined },
     ...storage.health,
-    ...loops.health,
+    ...controllers.health,
     {
       name: 'shutdown',
       probes: ['readyz'],
@@ -82,17 +82,17 @@ async function serve(options: Options, catalog: Catalog, storage: Storage, stopp
   const { listener, close } = await buildServing(options, core, { health, stopping: signal, ownAddress });
 
   // The port opens only afterwards, so that no client meets a server that is half made.
-  await loops.start();
+  await controllers.start();
   log.info('Made the default objects', { revision: storage.store.revision });
   port = await listen(listener, serving);
-  await loops.listening();
+  await controllers.listening();
   log.info('Serving securely', { address: joinHostPort(serving.bindAddress, port) });
 
   let stopped: Promise<void> | undefined;
   async function stop(drainMs: number): Promise<void> {
     log.info('Shutting down');
     leaving.abort();
-    await Promise.all([loops.leave(), serving.shutdownDelayMs && sleep(serving.shutdownDelayMs)]);
+    await Promise.all([controllers.leave(), serving.shutdownDelayMs && sleep(serving.shutdownDelayMs)]);
     stopping.abort();
     await close(drainMs);
     core.outbound.close();

@@ -94,7 +94,7 @@ export async function buildServing(options: Options, core: Core, parts: ServingP
     limiter,
     authorizer,
     router,
-    tap: options.tap,
+    hooks: options.hooks,
   };
   const listener = new Listener({
     asksForCertificates: Boolean(options.authentication.clientCa ?? options.authentication.frontProxy),

@@ -10,7 +10,7 @@ import { checkFault } from './check-fault.ts';
 import { errorOf } from './fault-status.ts';
 import { factsOf, matcherOf, type RequestFacts } from './request-filter.ts';
 
-interface Armed {
+interface PendingFault {
   readonly fault: Fault;
   matches(request: RequestFacts): boolean;
   hits: number;
@@ -29,7 +29,7 @@ function mute(request: ApiRequest): () => void {
 
 /** Stands before the router, and does to requests what the faults say. */
 export class FaultInjector {
-  private readonly armed = new Set<Armed>();
+  private readonly pending = new Set<PendingFault>();
   private readonly watches = new Set<ApiRequest>();
   private readonly stopping = new AbortController();
 
@@ -39,15 +39,15 @@ export class FaultInjector {
 
   add(given: Fault): ActiveFault {
     const fault = checkFault(given);
-    const armed: Armed = { fault, matches: matcherOf(fault), hits: 0 };
-    this.armed.add(armed);
+    const pending: PendingFault = { fault, matches: matcherOf(fault), hits: 0 };
+    this.pending.add(pending);
     for (const request of fault.watch ? this.watches : []) {
-      if (takes(armed, factsOf(request))) this.endWatch(request, fault);
+      if (takes(pending, factsOf(request))) this.endWatch(request, fault);
     }
-    const remove = (): void => void this.armed.delete(armed);
+    const remove = (): void => void this.pending.delete(pending);
     return {
       get hits() {
-        return armed.hits;
+        return pending.hits;
       },
       remove,
       [Symbol.dispose]: remove,
@@ -55,7 +55,7 @@ export class FaultInjector {
   }
 
   clear(): void {
-    this.armed.clear();
+    this.pending.clear();
   }
 
   /** Cuts short the delays that are under way. */
@@ -66,10 +66,10 @@ export class FaultInjector {
 
   async route(request: ApiRequest, router: Router): Promise<void> {
     const facts = factsOf(request);
-    let struck: Armed | undefined;
+    let struck: PendingFault | undefined;
     let unmute: (() => void) | undefined;
     const strike = async (name: string): Promise<void> => {
-      struck = [...this.armed].find((each) => takes(each, { ...facts, name }));
+      struck = [...this.pending].find((each) => takes(each, { ...facts, name }));
       if (struck?.fault.stored) unmute = mute(request);
       else if (struck && !struck.fault.watch) await this.inflict(request, struck.fault, name);
     };
@@ -130,8 +130,8 @@ export class FaultInjector {
 }
 
 /** Counts a hit, if the request is one. */
-function takes(armed: Armed, request: RequestFacts): boolean {
-  if (armed.hits >= (armed.fault.times ?? Infinity) || !armed.matches(request)) return false;
-  armed.hits++;
+function takes(pending: PendingFault, request: RequestFacts): boolean {
+  if (pending.hits >= (pending.fault.times ?? Infinity) || !pending.matches(request)) return false;
+  pending.hits++;
   return true;
 }

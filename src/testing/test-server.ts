@@ -2,7 +2,7 @@ import { servingAuthority } from '../config/credentials.ts';
 import { kubeconfigOf, LOOPBACK } from '../local/local-cluster.ts';
 import { settle } from '../local/settle.ts';
 import { joinHostPort } from '../machinery/host-port.ts';
-import type { Tap } from '../pipeline/handler-chain.ts';
+import type { RequestHooks } from '../pipeline/handler-chain.ts';
 import type { StartOptions, TestServer } from './api.ts';
 import { FaultInjector } from './fault-injector.ts';
 import { credentialOf, userNameOf } from './identity.ts';
@@ -27,9 +27,12 @@ export async function startTestServer(choices: StartOptions): Promise<TestServer
   const options = kitOptions(choices, pki);
 
   const [faults, record] = [new FaultInjector(), new RequestRecord()];
-  const tap: Tap = { saw: (request) => record.add(request), route: (request, router) => faults.route(request, router) };
+  const hooks: RequestHooks = {
+    saw: (request) => record.add(request),
+    route: (request, router) => faults.route(request, router),
+  };
   const server = await startFromImage(
-    { ...options, tap },
+    { ...options, hooks },
     JSON.stringify([options.release, options.housekeeping, choices.flags]),
   );
   const { port, core } = server;

@@ -1,5 +1,5 @@
 import { performance } from 'node:perf_hooks';
-import { type Claimant, nodeEventLoop, Share, Turns } from './turns.ts';
+import { nodeEventLoop, Share, type TimeAccount, Turns } from './turns.ts';
 
 /** All the servers of a process share its thread, and so this. */
 export const thread: Turns = new Turns(nodeEventLoop);
@@ -7,7 +7,7 @@ export const thread: Turns = new Turns(nodeEventLoop);
 const BYTES_PER_MS = 448 << 10;
 
 /** How long work lets others have the thread. Its time counts against its flow, and against that flow's share. */
-export class Pace implements Claimant {
+export class Pace implements TimeAccount {
   constructor(
     readonly share: Share,
     readonly flow: string,

@@ -27,13 +27,13 @@ export const nodeEventLoop: EventLoop = {
 };
 
 /** Whose time a piece of work takes. */
-export interface Claimant {
+export interface TimeAccount {
   readonly share: Share;
   readonly flow: string;
 }
 
 interface Waiter {
-  readonly claimant: Claimant;
+  readonly account: TimeAccount;
   readonly isShort: boolean;
   resume(isTurn: true): void;
 }
@@ -74,39 +74,39 @@ export class Turns {
   private dueAt = 0;
   private idleSeen = -1;
   private isDispatching = false;
-  private running: Claimant | undefined;
+  private running: TimeAccount | undefined;
   private runningSince = 0;
   /** Of short pieces of work. It is 0 while a long one runs, alone. */
   private runningCount = 0;
   /** Who was last let go on without waiting, and when. */
-  private starter: Claimant | undefined;
+  private starter: TimeAccount | undefined;
   private startedAt = 0;
   private readonly indebted = new Set<Share>();
 
   constructor(private readonly loop: EventLoop) {}
 
   /** Whether work may start at once. This schedules nothing: that the loop has turned shows in its having been idle. */
-  hasTime(now: number, claimant: Claimant): boolean {
+  hasTime(now: number, account: TimeAccount): boolean {
     if (now >= this.dueAt) {
       if (this.loop.idleMs() === this.idleSeen) return this.noteOverrun(now);
       this.renewBudget(now);
     }
-    this.starter = claimant;
+    this.starter = account;
     this.startedAt = now;
     return true;
   }
 
   /** Resolves to true, which spares an admitted request a second promise. */
-  wait(claimant: Claimant, isShort = false): Promise<true> {
-    const { share, flow } = claimant;
+  wait(account: TimeAccount, isShort = false): Promise<true> {
+    const { share, flow } = account;
     if (!this.contenders.has(share)) share.used = Math.max(share.used, this.progress);
     this.contenders.add(share);
     if (!this.isDispatching) this.loop.nextTurn(this.beginTurn);
     this.isDispatching = true;
     return new Promise((resume) => {
       const line = share.waiting.get(flow);
-      if (line) line.push({ claimant, isShort, resume });
-      else share.waiting.set(flow, [{ claimant, isShort, resume }]);
+      if (line) line.push({ account, isShort, resume });
+      else share.waiting.set(flow, [{ account, isShort, resume }]);
     });
   }
 
@@ -123,7 +123,7 @@ export class Turns {
     return false;
   }
 
-  private owe({ share, flow }: Claimant, milliseconds: number): void {
+  private owe({ share, flow }: TimeAccount, milliseconds: number): void {
     if (milliseconds <= MAX_CHARGE_MS) return;
     share.debts.set(flow, (share.debts.get(flow) ?? 0) + milliseconds - MAX_CHARGE_MS);
     this.indebted.add(share);
@@ -162,11 +162,11 @@ export class Turns {
     }
   };
 
-  private charge(claimant: Claimant, milliseconds: number): void {
-    const { share } = claimant;
+  private charge(account: TimeAccount, milliseconds: number): void {
+    const { share } = account;
     const count = this.runningCount;
     share.used += (count === 0 ? milliseconds : Math.min(milliseconds, MAX_CHARGE_MS * count)) / share.weight;
-    if (count <= 1) this.owe(claimant, milliseconds);
+    if (count <= 1) this.owe(account, milliseconds);
     if (count === 0) return;
     const fitting = milliseconds > 0 ? Math.floor((count * GROUP_BUDGET_MS) / milliseconds) : MAX_GROUP;
     share.groupSize = Math.max(Math.min(fitting, 2 * share.groupSize, MAX_GROUP), 1);
@@ -178,12 +178,12 @@ export class Turns {
     while (waiting.size > 0 && this.runningCount < share.groupSize) {
       const [flow, line] = waiting.entries().next().value as [string, Waiter[]];
       if (share.debts.size > 0 && sitsOut(share, flow, line)) continue;
-      const { claimant, isShort, resume } = line[0] as Waiter;
+      const { account, isShort, resume } = line[0] as Waiter;
       if (!isShort && this.runningCount > 0) break;
       line.shift();
       if (line.length === 0 || waiting.size > 1) waiting.delete(flow);
       if (line.length > 0) waiting.set(flow, line);
-      this.running = claimant;
+      this.running = account;
       resume(true);
       if (!isShort) break;
       this.runningCount++;

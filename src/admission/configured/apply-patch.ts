@@ -11,12 +11,12 @@ import { Splitter } from '../../machinery/steps/splitter.ts';
 import type { Steps } from '../../machinery/steps/steps.ts';
 import { findTarget } from '../../registry/target.ts';
 import { inTurns } from '../../turns/in-turns.ts';
-import type { Surroundings } from './parts.ts';
+import type { DispatchParts } from './parts.ts';
 import { convert, type Subject } from './subject.ts';
 
 /** Resolves to the object, decoded and defaulted, or to `undefined` if the patch changes nothing. */
 export async function applyPatch(
-  { env, resources }: Surroundings,
+  { env, resources }: DispatchParts,
   webhookName: string,
   { request, apiVersion, target, conversion, object }: Subject,
   operations: Json[],

@@ -8,7 +8,7 @@ import type { View } from '../../contracts/views.ts';
 import { notFound } from '../../machinery/errors/status-error.ts';
 import { groupOf, joinApiVersion, type KubeObject, versionOf } from '../../machinery/object.ts';
 import { selects } from '../../machinery/selectors/labels.ts';
-import type { Surroundings } from './parts.ts';
+import type { DispatchParts } from './parts.ts';
 
 type Rule = NamedRuleWithOperations;
 
@@ -41,8 +41,8 @@ const names = (rule: Rule, apiVersion: string): boolean =>
 export class Matcher {
   private readonly namespaces: View<Namespace>;
 
-  constructor(private readonly around: Surroundings) {
-    this.namespaces = around.env.views.of<Namespace>('v1', 'namespaces');
+  constructor(private readonly parts: DispatchParts) {
+    this.namespaces = parts.env.views.of<Namespace>('v1', 'namespaces');
   }
 
   /** The `apiVersion` in which the criteria want the request, if they want it. Throws if its namespace is missing. */
@@ -65,7 +65,7 @@ export class Matcher {
     const covering = rules.filter((rule) => coversInSomeVersion(rule, request));
     if (covering.some((rule) => names(rule, apiVersion))) return apiVersion;
     if (matchPolicy === 'Exact') return undefined;
-    const resource = this.around.resources.find(apiVersion, name);
+    const resource = this.parts.resources.find(apiVersion, name);
     for (const rule of covering) {
       const found = this.versionsToTry(rule, request.resource).find(
         (other) => names(rule, other) && resource?.options.otherVersion(other),
@@ -84,7 +84,7 @@ export class Matcher {
   /** A version of a custom kind counts even when it is no longer served. */
   private versionsToTry({ apiVersions = [] }: Rule, { custom, group }: ResourceInfo): string[] {
     if (custom) return apiVersions.map((version) => joinApiVersion(group, version));
-    return this.around.resources.groupVersions().map(({ apiVersion }) => apiVersion);
+    return this.parts.resources.groupVersions().map(({ apiVersion }) => apiVersion);
   }
 
   private selectsNamespace(selector: LabelSelector | undefined, request: AdmissionRequest): boolean {

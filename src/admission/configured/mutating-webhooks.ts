@@ -2,7 +2,7 @@ import type { AdmissionRequest } from '../../contracts/admission.ts';
 import { deepCopy, deepEqual } from '../../machinery/json/value.ts';
 import type { KubeObject } from '../../machinery/object.ts';
 import { applyPatch } from './apply-patch.ts';
-import type { Dispatcher, Surroundings } from './parts.ts';
+import type { Dispatcher, DispatchParts } from './parts.ts';
 import { type Subject, subjectsOf } from './subject.ts';
 import type { Webhook } from './webhook.ts';
 import { annotateMutation, annotatePatch, turnOf } from './webhook-annotations.ts';
@@ -20,8 +20,8 @@ interface History {
 const idOf = ({ configuration, name }: Webhook): string => `${configuration}/${name}`;
 
 /** Calls them one after another. After any change there is a second round, and never a third. */
-export function mutatingWebhooks(around: Surroundings): Dispatcher {
-  const webhooks = new Webhooks(around, 'mutating');
+export function mutatingWebhooks(parts: DispatchParts): Dispatcher {
+  const webhooks = new Webhooks(parts, 'mutating');
   const histories = new WeakMap<AdmissionRequest, History>();
 
   /** Resolves to the object, if the webhook has changed it. */
@@ -31,7 +31,7 @@ export function mutatingWebhooks(around: Surroundings): Dispatcher {
     try {
       const operations = await webhooks.call(hook, subject, turn);
       if (operations.length === 0) return undefined;
-      changed = await applyPatch(around, hook.name, subject, operations);
+      changed = await applyPatch(parts, hook.name, subject, operations);
       annotatePatch(request, hook, turn, operations);
       if (changed && deepEqual(changed, request.object)) changed = undefined;
       return changed;
@@ -49,7 +49,7 @@ export function mutatingWebhooks(around: Surroundings): Dispatcher {
     };
     if (earlier && earlier.called.size > 0 && !deepEqual(earlier.output, request.object)) noteChange();
 
-    let subjectIn = subjectsOf(around, request);
+    let subjectIn = subjectsOf(parts, request);
     for (const hook of hooks) {
       if (earlier && !earlier.outdated.has(idOf(hook))) continue;
       const subject = await webhooks.select(hook, request, subjectIn);
@@ -58,7 +58,7 @@ export function mutatingWebhooks(around: Surroundings): Dispatcher {
       if (changed) {
         request.object = changed;
         request.reinvoke = true;
-        subjectIn = subjectsOf(around, request);
+        subjectIn = subjectsOf(parts, request);
         noteChange();
       }
       if (hook.reinvocationPolicy === 'IfNeeded') history.called.add(idOf(hook));

@@ -13,7 +13,7 @@ export interface Parts {
   readonly log: Logger;
 }
 
-export interface Surroundings extends Parts {
+export interface DispatchParts extends Parts {
   readonly env: Environment;
 }
 

@@ -1,10 +1,10 @@
 // The plugins that users configure with objects. Each loads its code when the first such object exists.
 
 import type { Plugin, Step } from '../plugin.ts';
-import { type Dispatcher, type Parts, REGISTRATION, type Surroundings } from './parts.ts';
+import { type Dispatcher, type DispatchParts, type Parts, REGISTRATION } from './parts.ts';
 
-function whileConfigured(around: Surroundings, resource: string, load: () => Promise<Dispatcher>): Step[] {
-  const { collection } = around.resources.resource(REGISTRATION, resource).repository;
+function whileConfigured(parts: DispatchParts, resource: string, load: () => Promise<Dispatcher>): Step[] {
+  const { collection } = parts.resources.resource(REGISTRATION, resource).repository;
   let dispatch: Dispatcher | undefined;
   let loading: Promise<Dispatcher> | undefined;
   const run: Dispatcher = (request) => {
@@ -19,32 +19,32 @@ function whileConfigured(around: Surroundings, resource: string, load: () => Pro
   return [{ run }];
 }
 
-export function configuredPlugins(parts: Parts): Plugin[] {
+export function configuredPlugins(given: Parts): Plugin[] {
   const plugin = (
     name: string,
     stage: 'mutate' | 'validate',
     resource: string,
-    load: (around: Surroundings) => Promise<Dispatcher>,
-    caller = parts.caller,
+    load: (parts: DispatchParts) => Promise<Dispatcher>,
+    caller = given.caller,
   ): Plugin => ({
     name,
     withIdentities: name.endsWith('Webhook')
       ? (identities) => plugin(name, stage, resource, load, caller.withIdentities(identities))
       : undefined,
     steps(env) {
-      const around = { ...parts, caller, env };
-      return { [stage]: whileConfigured(around, resource, () => load(around)) };
+      const parts = { ...given, caller, env };
+      return { [stage]: whileConfigured(parts, resource, () => load(parts)) };
     },
   });
   return [
-    plugin('MutatingAdmissionWebhook', 'mutate', 'mutatingwebhookconfigurations', async (around) =>
-      (await import('./mutating-webhooks.ts')).mutatingWebhooks(around),
+    plugin('MutatingAdmissionWebhook', 'mutate', 'mutatingwebhookconfigurations', async (parts) =>
+      (await import('./mutating-webhooks.ts')).mutatingWebhooks(parts),
     ),
-    plugin('ValidatingAdmissionWebhook', 'validate', 'validatingwebhookconfigurations', async (around) =>
-      (await import('./validating-webhooks.ts')).validatingWebhooks(around),
+    plugin('ValidatingAdmissionWebhook', 'validate', 'validatingwebhookconfigurations', async (parts) =>
+      (await import('./validating-webhooks.ts')).validatingWebhooks(parts),
     ),
-    plugin('ValidatingAdmissionPolicy', 'validate', 'validatingadmissionpolicybindings', async (around) =>
-      (await import('./policies.ts')).validatingPolicies(around),
+    plugin('ValidatingAdmissionPolicy', 'validate', 'validatingadmissionpolicybindings', async (parts) =>
+      (await import('./policies.ts')).validatingPolicies(parts),
     ),
   ];
 }

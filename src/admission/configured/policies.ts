@@ -13,8 +13,8 @@ import { refusal } from '../plugin.ts';
 import { asker } from './evaluation.ts';
 import { Matcher, namespaceOf, shortlist } from './matching.ts';
 import { parametersOf, resourceOfKind } from './parameters.ts';
-import { type Dispatcher, REGISTRATION, type Surroundings } from './parts.ts';
-import { compilePolicy, type Failure, type Judge } from './policy-rules.ts';
+import { type Dispatcher, type DispatchParts, REGISTRATION } from './parts.ts';
+import { compilePolicy, type Failure, type PolicyCheck } from './policy-rules.ts';
 import { subjectsOf } from './subject.ts';
 
 /** A broken policy must stay removable, and must not keep anyone from being authenticated or authorized. */
@@ -42,12 +42,12 @@ interface Bound {
 /** Only the first failure of a request is recorded. */
 const FAILURE_ANNOTATION = 'validation.policy.admission.k8s.io/validation_failure';
 
-export function validatingPolicies(around: Surroundings): Dispatcher {
-  const { env } = around;
+export function validatingPolicies(parts: DispatchParts): Dispatcher {
+  const { env } = parts;
   const policies = env.views.of<Policy>(REGISTRATION, 'validatingadmissionpolicies');
   const bindings = env.views.of<Binding>(REGISTRATION, 'validatingadmissionpolicybindings');
-  const matcher = new Matcher(around);
-  const judges = new WeakMap<Policy, Judge>();
+  const matcher = new Matcher(parts);
+  const judges = new WeakMap<Policy, PolicyCheck>();
 
   function boundPolicies(): Bound[] {
     const byName = new Map(policies.list().map((policy) => [policy.metadata.name, { policy, bindings: [] } as Bound]));
@@ -64,7 +64,7 @@ export function validatingPolicies(around: Surroundings): Dispatcher {
   });
 
   async function enforce(all: readonly Bound[], request: AdmissionRequest): Promise<void> {
-    const subjectIn = subjectsOf(around, request);
+    const subjectIn = subjectsOf(parts, request);
     const ask = asker(env.authorizer, request.context);
     let denial: StatusError | undefined;
     let judged = 0;
@@ -91,7 +91,7 @@ export function validatingPolicies(around: Surroundings): Dispatcher {
       const { matchConstraints = {}, paramKind } = policy.spec;
       const matched = await configured(policy, undefined, async () => {
         const apiVersion = matcher.match(matchConstraints, request);
-        return apiVersion && { apiVersion, source: paramKind && resourceOfKind(around.resources, paramKind) };
+        return apiVersion && { apiVersion, source: paramKind && resourceOfKind(parts.resources, paramKind) };
       });
       if (!matched) continue;
       const { apiVersion, source } = matched;

@@ -27,7 +27,7 @@ export interface Failure {
   readonly alwaysDenies?: boolean;
 }
 
-export type Judge = (inputs: Inputs, annotate: (key: string, value: string) => void) => Promise<Failure[]>;
+export type PolicyCheck = (inputs: Inputs, annotate: (key: string, value: string) => void) => Promise<Failure[]>;
 
 function messageFor({ message = '', expression }: Validation, computed: Result | undefined): string {
   const text = typeof computed === 'string' ? computed.trim() : '';
@@ -35,7 +35,7 @@ function messageFor({ message = '', expression }: Validation, computed: Result |
   return isUsable ? text : message.trim() || `failed expression: ${expression.trim()}`;
 }
 
-export function* compilePolicy(env: Environment, spec: ValidatingAdmissionPolicySpec): Steps<Judge> {
+export function* compilePolicy(env: Environment, spec: ValidatingAdmissionPolicySpec): Steps<PolicyCheck> {
   const { validations = [], auditAnnotations = [], matchConditions = [] } = spec;
   const types = new Map<string, Type>();
   const scope = { hasParams: spec.paramKind !== undefined, hasAuthorizer: true, variables: types };

@@ -14,7 +14,7 @@ import { groupOf, versionOf } from '../../machinery/object.ts';
 import type { Steps } from '../../machinery/steps/steps.ts';
 import { inTurns } from '../../turns/in-turns.ts';
 import { UnusableWebhook, WebhookError } from '../../webhooks/caller.ts';
-import type { Surroundings } from './parts.ts';
+import type { DispatchParts } from './parts.ts';
 import type { Subject } from './subject.ts';
 import { annotateForWebhook } from './webhook-annotations.ts';
 
@@ -23,7 +23,7 @@ const KIND = 'AdmissionReview';
 
 /** Resolves to the operations of the patch. Rejects with the webhook's refusal, or with a WebhookError. */
 export async function review(
-  { caller, env }: Surroundings,
+  { caller, env }: DispatchParts,
   hook: MutatingWebhook,
   { request, attributes, object, oldObject }: Subject,
   mayPatch: boolean,

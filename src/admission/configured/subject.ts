@@ -13,7 +13,7 @@ import type { Target } from '../../registry/target.ts';
 import { findTarget } from '../../registry/target.ts';
 import { inTurns } from '../../turns/in-turns.ts';
 import { namespaceOf } from './matching.ts';
-import type { Surroundings } from './parts.ts';
+import type { DispatchParts } from './parts.ts';
 import { settle } from './settle.ts';
 
 export interface Subject {
@@ -30,9 +30,9 @@ export interface Subject {
   readonly attributes: JsonObject;
 }
 
-export async function subjectOf(around: Surroundings, request: AdmissionRequest, apiVersion: string): Promise<Subject> {
+export async function subjectOf(parts: DispatchParts, request: AdmissionRequest, apiVersion: string): Promise<Subject> {
   const { resource, kind } = request;
-  const target = findTarget(around.resources.find(resource.apiVersion, resource.name), request.subresource);
+  const target = findTarget(parts.resources.find(resource.apiVersion, resource.name), request.subresource);
   if (!target) throw noSuchResource();
   // A Scale is the same in every version of its resource.
   const converts = apiVersion !== resource.apiVersion && kind === resource.kind;
@@ -59,10 +59,10 @@ export async function subjectOf(around: Surroundings, request: AdmissionRequest,
 }
 
 /** For a stage in which the object no longer changes: each version is made once. */
-export function subjectsOf(around: Surroundings, request: AdmissionRequest): (apiVersion: string) => Promise<Subject> {
+export function subjectsOf(parts: DispatchParts, request: AdmissionRequest): (apiVersion: string) => Promise<Subject> {
   const made = new Map<string, Promise<Subject>>();
   return (apiVersion) => {
-    const subject = made.get(apiVersion) ?? subjectOf(around, request, apiVersion);
+    const subject = made.get(apiVersion) ?? subjectOf(parts, request, apiVersion);
     made.set(apiVersion, subject);
     return subject;
   };

@@ -1,16 +1,16 @@
 import type { AdmissionRequest } from '../../contracts/admission.ts';
-import type { Dispatcher, Surroundings } from './parts.ts';
+import type { Dispatcher, DispatchParts } from './parts.ts';
 import { type Subject, subjectsOf } from './subject.ts';
 import type { Webhook } from './webhook.ts';
 import { turnOf } from './webhook-annotations.ts';
 import { Webhooks } from './webhooks.ts';
 
 /** Calls them all at once, and waits for all, so that the client gets every warning. */
-export function validatingWebhooks(around: Surroundings): Dispatcher {
-  const webhooks = new Webhooks(around, 'validating');
+export function validatingWebhooks(parts: DispatchParts): Dispatcher {
+  const webhooks = new Webhooks(parts, 'validating');
 
   async function callAll(hooks: readonly Webhook[], request: AdmissionRequest): Promise<void> {
-    const subjectIn = subjectsOf(around, request);
+    const subjectIn = subjectsOf(parts, request);
     const selected: [Webhook, Subject][] = [];
     for (const hook of hooks) {
       const subject = await webhooks.select(hook, request, subjectIn);

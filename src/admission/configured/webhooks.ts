@@ -8,7 +8,7 @@ import { inTurns } from '../../turns/in-turns.ts';
 import { WebhookError } from '../../webhooks/caller.ts';
 import type { Conditions } from './evaluation.ts';
 import { Matcher, shortlist } from './matching.ts';
-import { REGISTRATION, type Surroundings } from './parts.ts';
+import { type DispatchParts, REGISTRATION } from './parts.ts';
 import { review } from './review.ts';
 import type { Subject } from './subject.ts';
 import type { Webhook } from './webhook.ts';
@@ -22,11 +22,11 @@ export class Webhooks {
   private readonly conditions = new WeakMap<Webhook, Conditions>();
 
   constructor(
-    private readonly around: Surroundings,
+    private readonly parts: DispatchParts,
     private readonly type: 'mutating' | 'validating',
   ) {
-    const view = around.env.views.of<MutatingWebhookConfiguration>(REGISTRATION, `${type}webhookconfigurations`);
-    this.matcher = new Matcher(around);
+    const view = parts.env.views.of<MutatingWebhookConfiguration>(REGISTRATION, `${type}webhookconfigurations`);
+    this.matcher = new Matcher(parts);
     this.concerning = shortlist(
       [view],
       () =>
@@ -54,7 +54,7 @@ export class Webhooks {
     const subject = await subjectIn(apiVersion);
     if (!hook.matchConditions?.length) return subject;
 
-    const { env } = this.around;
+    const { env } = this.parts;
     const { asker, compileConditions } = await import('./evaluation.ts');
     const conditions =
       this.conditions.get(hook) ??
@@ -81,7 +81,7 @@ export class Webhooks {
       annotateOutdatedCertificate(request, hook, error.message);
       const failure = `failed calling webhook ${quote(hook.name)}: ${error.message}`;
       const isOpen = hook.failurePolicy === 'Ignore';
-      this.around.log.warn(`Failed calling webhook, failing ${isOpen ? 'open' : 'closed'} ${hook.name}: ${failure}`);
+      this.parts.log.warn(`Failed calling webhook, failing ${isOpen ? 'open' : 'closed'} ${hook.name}: ${failure}`);
       if (!isOpen) throw internalError(failure);
       const stage = this.type === 'mutating' ? 'mutation' : 'validating';
       request.annotate?.(`failed-open.${stage}.webhook.admission.k8s.io/${turn}`, hook.name);
@@ -98,14 +98,14 @@ export class Webhooks {
     const since = performance.now();
     let error: unknown;
     try {
-      return await review(this.around, hook, subject, isMutating);
+      return await review(this.parts, hook, subject, isMutating);
     } catch (thrown) {
       error = thrown;
       throw thrown;
     } finally {
       timeline?.waited(step, since);
       const call = { name, operation, error, failsOpen: failurePolicy === 'Ignore' };
-      this.around.env
+      this.parts.env
         .once(webhookMetrics)
         .record({ ...call, type: isMutating ? 'admit' : 'validating', milliseconds: performance.now() - since });
     }

@@ -17,7 +17,7 @@ export interface Violation {
 export type Control = (pod: Subject) => Violation | undefined;
 
 /** Who breaks a rule, such as `pod and container "a"`, and with which values. */
-export interface Offence {
+export interface Forbidden {
   readonly who: string;
   readonly verbEnding: string;
   /** Sorted, and each once. */
@@ -40,7 +40,7 @@ export function offenceAmong<T extends { name: string }>(
   items: readonly T[],
   inspect: (item: T) => Finding,
   ofPod?: Finding,
-): Offence | undefined {
+): Forbidden | undefined {
   const findings = items.map(inspect);
   const names = items.filter((_, at) => isBad(findings[at])).map(({ name }) => name);
   const culprits = [isBad(ofPod) && 'pod', names.length > 0 && listed(noun, names)].filter(Boolean);
@@ -56,13 +56,14 @@ export function offenceAmong<T extends { name: string }>(
 export const inContainers = (
   { containers }: Subject,
   inspect: (context: SecurityContext) => Finding,
-): Offence | undefined => offenceAmong('container', containers, ({ securityContext = {} }) => inspect(securityContext));
+): Forbidden | undefined =>
+  offenceAmong('container', containers, ({ securityContext = {} }) => inspect(securityContext));
 
 /** For a setting that both the pod and its containers have. */
 export const inPodOrContainers = (
   { spec, containers }: Subject,
   inspect: (context: SecurityContext | PodSecurityContext) => Finding,
-): Offence | undefined =>
+): Forbidden | undefined =>
   offenceAmong(
     'container',
     containers,
@@ -75,6 +76,6 @@ export const outside = (allowed: readonly string[], values: readonly (string | u
 
 export const violation = (
   reason: string,
-  offence: Offence | undefined,
-  detail: (offence: Offence) => string,
+  offence: Forbidden | undefined,
+  detail: (offence: Forbidden) => string,
 ): Violation | undefined => offence && { reason, detail: `${offence.who} ${detail(offence)}` };

@@ -43,12 +43,12 @@ const CONDITIONS = {
   ],
 } as const;
 
-type Obstacles = Record<keyof typeof CONDITIONS, string[]>;
+type Problems = Record<keyof typeof CONDITIONS, string[]>;
 
-function conditionsFor(obstacles: Obstacles, earlier: readonly NamespaceCondition[] = []): NamespaceCondition[] {
+function conditionsFor(problems: Problems, earlier: readonly NamespaceCondition[] = []): NamespaceCondition[] {
   return (['failures', 'resources', 'finalizers'] as const).map((about) => {
     const [type, goodReason, goodMessage, badReason, badMessage] = CONDITIONS[about];
-    const found = obstacles[about].toSorted().join(', ');
+    const found = problems[about].toSorted().join(', ');
     const [status, reason, message] = found
       ? ['True', badReason, `${badMessage}: ${found}`]
       : ['False', goodReason, goodMessage];
@@ -64,7 +64,7 @@ function bump(counts: Map<string, number>, name: string, by: number): void {
 }
 
 /** What is left in a namespace, of some of its resources. */
-class Remains {
+class RemainingContent {
   readonly tally: Tally<Pick<ObjectMeta, 'uid' | 'finalizers'>>;
   /** Those that have yet to be deleted. */
   readonly undeleted = new Map<string, Place>();
@@ -91,7 +91,7 @@ class Remains {
     return this.byCollection.size === 0;
   }
 
-  obstacles(): Omit<Obstacles, 'failures'> {
+  problems(): Omit<Problems, 'failures'> {
     return {
       resources: [...this.byCollection].map(([collection, count]) => {
         const info = this.inventory.resources.get(collection)?.info;
@@ -107,10 +107,10 @@ export function finishNamespaceDeletions({ env, inventory, context }: Housekeepi
   const namespaces = views.of<Namespace>('v1', 'namespaces');
   // Pods go before the policies that restrict them.
   const goesFirst = (collection: string): boolean => collection === 'pods' && features.has('OrderedNamespaceDeletion');
-  const deleted = new Map<string, { first: Remains; rest: Remains }>();
+  const deleted = new Map<string, { first: RemainingContent; rest: RemainingContent }>();
 
   /** Resolves to the first failure of each resource. */
-  async function deleteAll({ tally, undeleted }: Remains): Promise<string[]> {
+  async function deleteAll({ tally, undeleted }: RemainingContent): Promise<string[]> {
     await tally.catchUp();
     const failures = new Map<string, string>();
     const objects = [...undeleted];
@@ -140,13 +140,13 @@ export function finishNamespaceDeletions({ env, inventory, context }: Housekeepi
     if (first.isEmpty) failures.push(...(await deleteAll(rest)));
 
     for (const { tally } of first.isEmpty ? [first, rest] : []) tally.catchUpNow();
-    const remains = (first.isEmpty ? rest : first).obstacles();
-    if (remains.resources.length === 0)
+    const remaining = (first.isEmpty ? rest : first).problems();
+    if (remaining.resources.length === 0)
       return client.edit<Namespace>('v1', 'namespaces', { name, subresource: 'finalize' }, ({ metadata, spec }) => {
         if (metadata.deletionTimestamp) spec.finalizers = spec.finalizers?.filter((each) => each !== FINALIZER);
       });
     await client.edit<Namespace>('v1', 'namespaces', { name, subresource: 'status' }, ({ status }) => {
-      status.conditions = conditionsFor({ ...remains, failures }, status.conditions);
+      status.conditions = conditionsFor({ ...remaining, failures }, status.conditions);
     });
     if (failures[0]) throw new Error(failures[0]);
   });
@@ -155,7 +155,7 @@ export function finishNamespaceDeletions({ env, inventory, context }: Housekeepi
     const name = (current ?? previous)?.metadata.name ?? '';
     if (!current?.metadata.deletionTimestamp || !current.spec.finalizers?.includes(FINALIZER)) deleted.delete(name);
     else if (!deleted.has(name)) {
-      const [first, rest] = [new Remains(inventory), new Remains(inventory)];
+      const [first, rest] = [new RemainingContent(inventory), new RemainingContent(inventory)];
       for (const [collection, resource] of inventory.resources)
         if (resource.info.namespaced) (goesFirst(collection) ? first : rest).tally.markAll([resource], name);
       deleted.set(name, { first, rest });
@@ -164,9 +164,9 @@ export function finishNamespaceDeletions({ env, inventory, context }: Housekeepi
   });
   inventory.onChange((change) => {
     const { namespace } = splitKey(change.key);
-    const remains = deleted.get(namespace);
-    if (!remains) return;
-    (goesFirst(change.collection) ? remains.first : remains.rest).tally.mark(change);
+    const remaining = deleted.get(namespace);
+    if (!remaining) return;
+    (goesFirst(change.collection) ? remaining.first : remaining.rest).tally.mark(change);
     queue.add(namespace);
   });
 }

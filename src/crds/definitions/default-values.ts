@@ -21,7 +21,7 @@ export interface DefaultSetting {
 }
 
 /** Puts a value where its default would go, in an otherwise bare resource. */
-type Surround = (value: Json) => Json;
+type Embed = (value: Json) => Json;
 
 export function* checkDefaults(
   root: Schema,
@@ -35,10 +35,10 @@ export function* checkDefaults(
   });
   const rules = new RuleRun(environment, () => {});
 
-  function checkAsMetadata(value: Json, surround: Surround, check: Check): void {
+  function checkAsMetadata(value: Json, embed: Embed, check: Check): void {
     const found = Check.root();
     try {
-      finish(checkEmbeddedResources(anyResource, prune(anyResource, surround(value), { objectMeta }), found));
+      finish(checkEmbeddedResources(anyResource, prune(anyResource, embed(value), { objectMeta }), found));
       if (found.failed) check.invalid(value, `must result in valid metadata: ${found.summary()}`);
     } catch (error) {
       check.invalid(value, `must result in valid metadata: ${messageOf(error)}`);
@@ -60,27 +60,27 @@ export function* checkDefaults(
     }
   }
 
-  function* visit(schema: Schema, check: Check, surround: Surround | undefined): Steps {
+  function* visit(schema: Schema, check: Check, embed: Embed | undefined): Steps {
     const { declared = {} } = schema;
     const value = declared.default;
     if (value !== undefined) {
       yield;
       const found = check.at('default').apart();
-      if (surround) checkAsMetadata(value, surround, found);
+      if (embed) checkAsMetadata(value, embed, found);
       else checkAsValue(schema, declared, value, found);
       const before = found.causes.length;
-      if (!surround || before === 0) yield* checkValues(declared, value, undefined, found, patterns);
+      if (!embed || before === 0) yield* checkValues(declared, value, undefined, found, patterns);
       const tree = found.causes.length === before && ruleTreeOf(schema);
       if (tree) yield* rules.check(tree, value, undefined, found);
       if (tree && found.causes.length === before) yield* rules.check(tree, value, value, found);
       check.include(found);
     }
-    if (schema.kind === 'list') yield* visit(schema.items, check.at('items'), surround && ((item) => surround([item])));
+    if (schema.kind === 'list') yield* visit(schema.items, check.at('items'), embed && ((item) => embed([item])));
     for (const { name, schema: inner } of schema.kind === 'struct' ? schema.fields : []) {
       const isOwn = schema.kind === 'struct' && schema.embeddedResource && isResourceField(name);
-      const around: Surround | undefined = isOwn
+      const around: Embed | undefined = isOwn
         ? (given) => ({ apiVersion: 'validation/v1', kind: 'Validation', [name]: given })
-        : surround && ((given) => surround({ [name]: given }));
+        : embed && ((given) => embed({ [name]: given }));
       yield* visit(inner, check.at('properties').item(name), around);
     }
   }

@@ -1,6 +1,6 @@
 import type { CustomResourceDefinition } from '#catalog/types/apiextensions.v1.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
-import type { Toolkit } from '../lazy-validation.ts';
+import type { LazyValidation } from '../lazy-validation.ts';
 import { CLEANUP_FINALIZER, DEFINITIONS, DEFINITIONS_VERSION, withCondition } from './conditions.ts';
 import { asV1beta1 } from './etcd-form.ts';
 import { checkNames } from './naming.ts';
@@ -8,7 +8,7 @@ import { checkNames } from './naming.ts';
 const storageVersionOf = ({ spec }: CustomResourceDefinition): string | undefined =>
   spec.versions?.find(({ storage }) => storage)?.name;
 
-export function customResourceDefinitions(toolkit: Toolkit): ResourceDefinition {
+export function customResourceDefinitions(validation: LazyValidation): ResourceDefinition {
   return defineResource<CustomResourceDefinition>(DEFINITIONS_VERSION, DEFINITIONS, {
     anyFinalizer: true,
     requiresVersion: true,
@@ -41,7 +41,7 @@ export function customResourceDefinitions(toolkit: Toolkit): ResourceDefinition 
             .at(field)
             .holds(name === `${spec.names.plural}.${spec.group}`, name, 'must be spec.names.plural+"."+spec.group');
       }
-      const [{ checkDefinition }, { cel }] = await Promise.all([import('./check-spec.ts'), toolkit.load()]);
+      const [{ checkDefinition }, { cel }] = await Promise.all([import('./check-spec.ts'), validation.load()]);
       const warnings = await checkDefinition(definition, old, check, env.catalog, cel, context);
       if (!check.failed) for (const warning of warnings) warn(warning);
     },

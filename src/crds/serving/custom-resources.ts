@@ -12,7 +12,7 @@ import type { Catalog } from '../../releases/catalog.ts';
 import type { SubresourceFacts } from '../../releases/format.ts';
 import type { Store } from '../../storage/store.ts';
 import type { WebhookCaller } from '../../webhooks/caller.ts';
-import type { Toolkit } from '../lazy-validation.ts';
+import type { LazyValidation } from '../lazy-validation.ts';
 import { CustomKind } from './custom-kind.ts';
 import { CustomRepository } from './custom-repository.ts';
 import { customDefinition } from './custom-rules.ts';
@@ -20,11 +20,11 @@ import { customDefinition } from './custom-rules.ts';
 const VERBS = ['delete', 'deletecollection', 'get', 'list', 'patch', 'create', 'update', 'watch'];
 const SUBRESOURCE_VERBS = ['get', 'patch', 'update'];
 
-export interface Surroundings {
+export interface ServingParts {
   readonly catalog: Catalog;
   readonly store: Store;
   readonly servedForms: ServedForms;
-  readonly toolkit: Toolkit;
+  readonly validation: LazyValidation;
   readonly caller: WebhookCaller;
   load(): CustomResourceDefinition;
   isTerminating(write: Write): boolean;
@@ -51,7 +51,7 @@ function deprecationOf(
 }
 
 /** Nothing that this returns refers to `definition`, whose schemas are large. */
-export function customResourcesOf(definition: CustomResourceDefinition, around: Surroundings): CustomResources {
+export function customResourcesOf(definition: CustomResourceDefinition, around: ServingParts): CustomResources {
   const kind = new CustomKind(definition, {
     objectMeta: around.catalog.struct('meta.v1.ObjectMeta'),
     caller: around.caller,
@@ -82,9 +82,9 @@ function resourceOf(
   kind: CustomKind,
   version: CustomResourceDefinitionVersion,
   { group, namespaced, names, schemaId }: Facts,
-  around: Surroundings,
+  around: ServingParts,
 ): Resource {
-  const { catalog, store, toolkit, isTerminating } = around;
+  const { catalog, store, validation, isTerminating } = around;
   const { plural, singular = '', listKind = '', shortNames, categories } = names;
   const apiVersion = `${group}/${version.name}`;
   const definition = customDefinition({
@@ -93,7 +93,7 @@ function resourceOf(
     apiVersion,
     kindName: names.kind,
     plural,
-    toolkit,
+    validation,
     isTerminating,
   });
   const subresources: SubresourceFacts[] = [];

@@ -8,7 +8,7 @@ import { Check } from '../../machinery/validation/check.ts';
 import { checkFinalizerDomain } from '../../machinery/validation/metadata.ts';
 import type { Definition, Rules, Subresource, Write } from '../../registry/definition.ts';
 import { inTurns } from '../../turns/in-turns.ts';
-import type { Toolkit } from '../lazy-validation.ts';
+import type { LazyValidation } from '../lazy-validation.ts';
 import { differsFromStored, forgetFields } from '../schema/as-sent.ts';
 import type { ObjectValidator } from '../schema/object-validator.ts';
 import { columnsOf } from './columns.ts';
@@ -21,7 +21,7 @@ export interface VersionContext {
   readonly apiVersion: string;
   readonly kindName: string;
   readonly plural: string;
-  readonly toolkit: Toolkit;
+  readonly validation: LazyValidation;
   /** Also makes the write's commit depend on the answer. */
   isTerminating(write: Write): boolean;
 }
@@ -42,7 +42,7 @@ export function customDefinition({
   apiVersion,
   kindName,
   plural,
-  toolkit,
+  validation,
   isTerminating,
 }: VersionContext): Definition<KubeObject> {
   const { scale, status } = version.subresources ?? {};
@@ -55,10 +55,10 @@ export function customDefinition({
     write: Write,
     onlyStatus = false,
   ): Eventually<void> {
-    if (!toolkit.loaded) return toolkit.load().then(() => validate(object, check, old, write, onlyStatus));
-    validator ??= new toolkit.loaded.ObjectValidator(
+    if (!validation.loaded) return validation.load().then(() => validate(object, check, old, write, onlyStatus));
+    validator ??= new validation.loaded.ObjectValidator(
       kind.schema(apiVersion),
-      toolkit.loaded.cel,
+      validation.loaded.cel,
       write.env.features.has('CRDValidationRatcheting'),
     );
     return inTurns(write.context, checkObject(validator, object, check, old, write, onlyStatus));

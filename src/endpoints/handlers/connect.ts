@@ -7,7 +7,7 @@ import { isWebSocket, offeredProtocols } from '../../net/websocket-request.ts';
 import type { Connection } from '../../registry/connection.ts';
 import { Attempt } from '../../registry/verbs/request.ts';
 import { decodeQuery } from '../query-object.ts';
-import { type Carrier, isTunnelling, TERMINAL_PROTOCOL } from '../streaming/stream-handler.ts';
+import { isTunnelling, type StreamHandler, TERMINAL_PROTOCOL } from '../streaming/stream-handler.ts';
 import { untilShutdown } from '../until-shutdown.ts';
 import { type Routed, writeRequestOf } from './handler.ts';
 
@@ -38,7 +38,7 @@ async function admit(routed: Routed, options: JsonObject): Promise<JsonObject> {
   return asJson(asked.object ?? object);
 }
 
-async function carrierOf({ api, request: { exchange } }: Routed, { carries }: Connection): Promise<Carrier> {
+async function carrierOf({ api, request: { exchange } }: Routed, { carries }: Connection): Promise<StreamHandler> {
   if (carries === 'text') return (await import('../streaming/logs.ts')).readLogs;
   if (carries === 'proxy') return (await import('../streaming/proxy.ts')).proxy;
   if (!exchange.upgrade) throw badRequest('Upgrade request required');

@@ -12,7 +12,7 @@ export interface Located extends Routed {
 }
 
 /** Carries a connection, and resolves when it has ended. */
-export type Carrier = (located: Located) => Promise<void>;
+export type StreamHandler = (located: Located) => Promise<void>;
 
 /** The first that can close standard input alone. A kubelet is spoken to in SPDY for it. */
 export const TERMINAL_PROTOCOL = 'v5.channel.k8s.io';

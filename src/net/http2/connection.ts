@@ -19,7 +19,7 @@ import {
   STREAM_WINDOW,
 } from './protocol.ts';
 import { requestHeaders } from './request-head.ts';
-import { type Carrier, Http2Exchange } from './stream.ts';
+import { Http2Exchange, type StreamOwner } from './stream.ts';
 
 export interface Http2Options {
   /** For one connection. */
@@ -39,7 +39,7 @@ const NOTHING = Buffer.alloc(0);
 const violation = (why: string): Error => new ConnectionError(ErrorCode.protocol, why);
 
 /** The server's side of one HTTP/2 connection (RFC 9113), without push, priorities or CONNECT. */
-export class Http2Connection implements FrameHandler, Carrier {
+export class Http2Connection implements FrameHandler, StreamOwner {
   readonly outbox: Outbox;
   private readonly reader = new FrameReader(this, 'preface');
   private readonly decoder = new HeaderDecoder();

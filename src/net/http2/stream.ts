@@ -9,7 +9,7 @@ import { ErrorCode, FrameType } from './protocol.ts';
 import { RequestBody } from './request-body.ts';
 
 /** What a stream needs of its connection. */
-export interface Carrier {
+export interface StreamOwner {
   readonly socket: TLSSocket;
   readonly outbox: Outbox;
   forget(id: number): void;
@@ -33,7 +33,7 @@ export class Http2Exchange implements Exchange {
   private afterSent: ((error?: Error) => void) | undefined;
 
   constructor(
-    private readonly carrier: Carrier,
+    private readonly connection: StreamOwner,
     private readonly id: number,
     readonly headers: IncomingHttpHeaders,
     readonly rawHeaders: readonly string[],
@@ -41,10 +41,10 @@ export class Http2Exchange implements Exchange {
   ) {
     this.method = headers[':method'] as string;
     this.url = headers[':path'] as string;
-    this.socket = carrier.socket;
+    this.socket = connection.socket;
     this.answer = new Outgoing(id, this);
     const length = headers['content-length'];
-    this.incoming = hasBody ? new RequestBody(id, carrier.outbox, length ? Number(length) : undefined) : undefined;
+    this.incoming = hasBody ? new RequestBody(id, connection.outbox, length ? Number(length) : undefined) : undefined;
   }
 
   get isAnswered(): boolean {
@@ -76,7 +76,7 @@ export class Http2Exchange implements Exchange {
   open(status: number, headers: OutgoingHttpHeaders): Writable {
     if (!this.begin(status, headers)) return closedSink();
     const { answer } = this;
-    const { outbox } = this.carrier;
+    const { outbox } = this.connection;
     const sink = new Writable({
       autoDestroy: false,
       writev: (chunks, done) => {
@@ -103,12 +103,12 @@ export class Http2Exchange implements Exchange {
 
   abort(): void {
     // What was written before the fault still goes out, if there is room for it.
-    this.carrier.outbox.flush();
+    this.connection.outbox.flush();
     this.reset(ErrorCode.internal);
   }
 
   retireConnection(): void {
-    this.carrier.close();
+    this.connection.close();
   }
 
   onSent(): void {
@@ -123,16 +123,16 @@ export class Http2Exchange implements Exchange {
   }
 
   reset(code: number): void {
-    if (!this.isClosed) this.carrier.outbox.addNumber(FrameType.reset, this.id, code);
+    if (!this.isClosed) this.connection.outbox.addNumber(FrameType.reset, this.id, code);
     this.close();
   }
 
   close(): void {
     if (this.isClosed) return;
     this.isClosed = true;
-    if (!this.answer.hasEnded) this.carrier.outbox.withdraw(this.answer);
+    if (!this.answer.hasEnded) this.connection.outbox.withdraw(this.answer);
     this.incoming?.abandon();
-    this.carrier.forget(this.id);
+    this.connection.forget(this.id);
     for (const listener of this.closeListeners ?? []) process.nextTick(listener);
     this.closeListeners = undefined;
   }
@@ -140,7 +140,7 @@ export class Http2Exchange implements Exchange {
   /** For a client that waits to be asked for it. */
   private letBodyCome(): void {
     if (this.incoming?.state !== 'arriving' || this.status !== 0) return;
-    if (this.headers.expect?.toLowerCase() === '100-continue') this.carrier.outbox.addContinue(this.id);
+    if (this.headers.expect?.toLowerCase() === '100-continue') this.connection.outbox.addContinue(this.id);
   }
 
   /** Returns whether a body is to follow. */
@@ -151,7 +151,7 @@ export class Http2Exchange implements Exchange {
     if (this.isClosed) return false;
     this.answer.begin(status, headers);
     this.answer.isComplete = this.method === 'HEAD' || status === 204 || status === 304;
-    this.carrier.outbox.offer(this.answer);
+    this.connection.outbox.offer(this.answer);
     return !this.answer.isComplete;
   }
 }

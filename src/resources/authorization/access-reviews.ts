@@ -8,9 +8,9 @@ import { accessIn, checkSelectors } from './attributes.ts';
 const GROUP = 'authorization.k8s.io';
 
 /** Whom a review is about: the caller, anyone, or anyone within the URL's namespace. */
-type Reach = 'self' | 'cluster' | 'namespace';
+type ReviewScope = 'self' | 'cluster' | 'namespace';
 
-function validate({ metadata, spec }: SubjectAccessReview, reach: Reach, { env: { catalog } }: Call): void {
+function validate({ metadata, spec }: SubjectAccessReview, scope: ReviewScope, { env: { catalog } }: Call): void {
   const { resourceAttributes: resource, nonResourceAttributes: path } = spec;
   const check = Check.root();
   const refusePath = (why: string): void =>
@@ -23,16 +23,16 @@ function validate({ metadata, spec }: SubjectAccessReview, reach: Reach, { env: 
     check
       .at('spec.resourceAttributes')
       .invalid(null, 'exactly one of nonResourceAttributes or resourceAttributes must be specified');
-  if (reach !== 'self' && !spec.user && !spec.groups)
+  if (scope !== 'self' && !spec.user && !spec.groups)
     check.at('spec.user').invalid('', 'at least one of user or group must be specified');
   if (resource) checkSelectors(resource, check.at('spec.resourceAttributes'));
 
   const { managedFields, namespace, ...stated } = metadata;
   if (Object.values(stated).some((value) => value != null)) {
-    const shown = internalForm(catalog.type('meta.v1.ObjectMeta'), reach === 'namespace' ? metadata : stated);
-    check.at('metadata').invalid(shown, reach === 'namespace' ? 'must be empty except for namespace' : 'must be empty');
+    const shown = internalForm(catalog.type('meta.v1.ObjectMeta'), scope === 'namespace' ? metadata : stated);
+    check.at('metadata').invalid(shown, scope === 'namespace' ? 'must be empty except for namespace' : 'must be empty');
   }
-  if (reach === 'namespace') {
+  if (scope === 'namespace') {
     if (resource && resource.namespace !== namespace)
       check.at('spec.resourceAttributes.namespace').invalid(resource.namespace ?? '', 'must match metadata.namespace');
     if (path) refusePath('disallowed on this kind of request');
@@ -47,15 +47,15 @@ const subjectOf = ({ spec: { user = '', uid, groups = [], extra } }: SubjectAcce
   extra,
 });
 
-const defineReview = (resource: string, reach: Reach): ResourceDefinition =>
+const defineReview = (resource: string, scope: ReviewScope): ResourceDefinition =>
   defineResource<SubjectAccessReview>(`${GROUP}/v1`, resource, {
     action: {
-      prepare: (review, call) => validate(review, reach, call),
+      prepare: (review, call) => validate(review, scope, call),
       async run(review, call): Promise<SubjectAccessReview> {
         const { authorizer, features } = call.env;
         const { access, problems } = accessIn(review.spec, features.has('AuthorizeWithSelectors'));
         const { verdict, reason, error } = await authorizer.authorize(
-          reach === 'self' ? call.user : subjectOf(review),
+          scope === 'self' ? call.user : subjectOf(review),
           access,
           call.context,
         );

@@ -14,7 +14,7 @@ import { heldPorts, PortBitmap } from './port-bitmap.ts';
 const DRY_RUN_PORT = 32768;
 
 /** The ports that one write takes and gives back. A write that does neither never touches the bitmap. */
-class Ledger {
+class PortChanges {
   private loaded: PortBitmap | undefined;
   private readonly pretended = new Set<number>();
   private highest: number | undefined;
@@ -58,8 +58,8 @@ class Ledger {
   }
 }
 
-function takeNamed({ metadata }: Service, index: number, nodePort: number, ledger: Ledger): void {
-  const problem = ledger.take(nodePort);
+function takeNamed({ metadata }: Service, index: number, nodePort: number, changes: PortChanges): void {
+  const problem = changes.take(nodePort);
   if (!problem) return;
   const check = Check.root().at(`spec.ports[${index}].nodePort`);
   check.invalid(nodePort, problem);
@@ -70,7 +70,7 @@ const portsToServe = ({ spec }: Service): [number, ServicePort][] =>
   [...(spec.ports ?? []).entries()].filter(([, { nodePort }]) => nodePort || isGivenNodePorts(spec));
 
 /** Ports of one number share a node port, unless they name different ones. */
-function allocateOnCreate(service: Service, ledger: Ledger): void {
+function allocateOnCreate(service: Service, changes: PortChanges): void {
   const entries = portsToServe(service);
   const firstNamed = new Map<number, number | undefined>();
   for (const [, { port, nodePort }] of entries) firstNamed.set(port, firstNamed.get(port) ?? nodePort);
@@ -78,21 +78,21 @@ function allocateOnCreate(service: Service, ledger: Ledger): void {
   for (const [index, entry] of entries) {
     const known = shared.get(entry.port);
     const named = entry.nodePort ?? known ?? firstNamed.get(entry.port);
-    if (named && named !== known) takeNamed(service, index, named, ledger);
-    entry.nodePort = named ?? ledger.takeAny('nodePort');
+    if (named && named !== known) takeNamed(service, index, named, changes);
+    entry.nodePort = named ?? changes.takeAny('nodePort');
     shared.set(entry.port, known ?? entry.nodePort);
   }
 }
 
-function allocateOnUpdate(service: Service, old: Service, ledger: Ledger): void {
+function allocateOnUpdate(service: Service, old: Service, changes: PortChanges): void {
   const owned = new Set(nodePortsOf(old.spec));
   const seen = new Set<string>();
   for (const [index, entry] of portsToServe(service)) {
     if (entry.nodePort && !owned.has(entry.nodePort)) {
-      takeNamed(service, index, entry.nodePort, ledger);
+      takeNamed(service, index, entry.nodePort, changes);
       owned.add(entry.nodePort);
     }
-    entry.nodePort ??= ledger.takeAny('nodePort');
+    entry.nodePort ??= changes.takeAny('nodePort');
     const key = `{${entry.protocol} ${entry.nodePort}}`;
     if (seen.has(key)) throw unclassified(`duplicate nodePort: ${key}`);
     seen.add(key);
@@ -101,19 +101,20 @@ function allocateOnUpdate(service: Service, old: Service, ledger: Ledger): void 
 
 export function allocateNodePorts(service: Service, old: Service | undefined, write: Write): void {
   const { spec } = service;
-  const ledger = new Ledger(write);
+  const changes = new PortChanges(write);
   if (takesNodePorts(spec)) {
-    if (old) allocateOnUpdate(service, old, ledger);
-    else allocateOnCreate(service, ledger);
+    if (old) allocateOnUpdate(service, old, changes);
+    else allocateOnCreate(service, changes);
   }
   if (takesHealthCheckPort(spec) && !(old && takesHealthCheckPort(old.spec))) {
     const named = spec.healthCheckNodePort;
-    const problem = named && ledger.take(named);
+    const problem = named && changes.take(named);
     if (problem) throw internalError(`failed to allocate requested HealthCheck NodePort ${named}: ${problem}`);
-    spec.healthCheckNodePort ??= ledger.takeAny('HealthCheck NodePort 0');
+    spec.healthCheckNodePort ??= changes.takeAny('HealthCheck NodePort 0');
   }
   const kept = new Set(heldPorts(spec));
-  ledger.settle(old ? heldPorts(old.spec).filter((port) => !kept.has(port)) : []);
+  changes.settle(old ? heldPorts(old.spec).filter((port) => !kept.has(port)) : []);
 }
 
-export const releaseNodePorts = ({ spec }: Service, write: Write): void => new Ledger(write).settle(heldPorts(spec));
+export const releaseNodePorts = ({ spec }: Service, write: Write): void =>
+  new PortChanges(write).settle(heldPorts(spec));

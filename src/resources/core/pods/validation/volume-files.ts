@@ -57,8 +57,8 @@ export function checkProjectedVolume(
   { allow }: PodContext,
 ): void {
   const paths = new Set<string>();
-  function claim(path: string, claimant: string): void {
-    if (path && check.holds(!paths.has(path), claimant, 'conflicting duplicate paths')) paths.add(path);
+  function claim(path: string, account: string): void {
+    if (path && check.holds(!paths.has(path), account, 'conflicting duplicate paths')) paths.add(path);
   }
   function checkKeys({ name = '', items }: ConfigMapVolumeSource, at: Check): void {
     at.at('name').present(name);
