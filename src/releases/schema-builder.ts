@@ -1,6 +1,6 @@
+import { BUILTIN_TYPES, elementType, isEitherType, splitTypeName } from '../machinery/schema/builtin-types.ts';
 import type { EitherSchema, Field, Schema, StructSchema, WireField } from '../machinery/schema/schema.ts';
 import { uniform } from '../machinery/schema/uniform.ts';
-import { BUILTIN_TYPES, elementType, isEitherType, splitTypeName } from './builtin-types.ts';
 import type { FieldFacts, PackageFacts, StructFacts } from './format.ts';
 
 /** Go names a package by the last part of its path: `core.v1.Pod` is `v1.Pod`. */

@@ -1,8 +1,8 @@
 // Joins Go's declarations (order, numbers, presence) with the reference's OpenAPI (list types, enums, defaults).
 import { existsSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { BUILTIN_TYPES, capitalized, elementType, splitTypeName } from '../../src/machinery/schema/builtin-types.ts';
 import type { Presence } from '../../src/machinery/schema/schema.ts';
-import { BUILTIN_TYPES, capitalized, elementType, splitTypeName } from '../../src/releases/builtin-types.ts';
 import type { FieldFacts, InlineFacts, PackageFacts, StructFacts } from '../../src/releases/format.ts';
 import { type GoField, type GoType, groupNameOf, packageNameOf, readGoPackage } from './go-declarations.ts';
 import type { OpenApiSchema } from './reference.ts';

@@ -1,5 +1,5 @@
 // The TypeScript types of decoded objects.
-import { BUILTIN_TYPES, elementType, isEitherType, splitTypeName } from '../../src/releases/builtin-types.ts';
+import { BUILTIN_TYPES, elementType, isEitherType, splitTypeName } from '../../src/machinery/schema/builtin-types.ts';
 import type { FieldFacts, PackageFacts, StructFacts } from '../../src/releases/format.ts';
 
 const BUILTIN_SPELLINGS = new Map([

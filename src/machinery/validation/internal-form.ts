@@ -1,7 +1,7 @@
-import { capitalized } from '../../releases/builtin-types.ts';
 import { encodeJson } from '../codec/encode-json.ts';
 import { sortedKeys, stringifyText } from '../json/stringify.ts';
 import type { Json, JsonObject } from '../json/value.ts';
+import { capitalized } from '../schema/builtin-types.ts';
 import type { Schema } from '../schema/schema.ts';
 import { zeroValue } from '../schema/zero-value.ts';
 import { Verbatim } from './check.ts';

@@ -1,4 +1,4 @@
-import type { AnySchema, ScalarSchema } from '../machinery/schema/schema.ts';
+import type { AnySchema, ScalarSchema } from './schema.ts';
 
 const META = 'io.k8s.apimachinery.pkg.apis.meta.v1';
 
