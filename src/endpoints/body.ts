@@ -11,6 +11,7 @@ import { type Parsed, parseJsonInSteps } from '../machinery/json/parse.ts';
 import { textOf } from '../machinery/json/text.ts';
 import { isObject, type Json } from '../machinery/json/value.ts';
 import { asJson, type Eventually, groupOf, joinApiVersion, type KubeObject, versionOf } from '../machinery/object.ts';
+import { Splitter } from '../machinery/steps/splitter.ts';
 import { oneStep, type Steps } from '../machinery/steps/steps.ts';
 import type { Target } from '../registry/target.ts';
 import type { Stepper } from '../registry/verbs/stepper.ts';
@@ -120,8 +121,10 @@ export function* decodeJson(
   unknownFields?: string[],
   isApplied = false,
 ): Steps<KubeObject> {
-  yield;
-  const object = yield* target.decodeInSteps(json, features, stepper.splitter(), unknownFields, isApplied);
+  if (stepper.isLarge) yield;
+  const object = stepper.isLarge
+    ? yield* target.decodeInSteps(json, features, new Splitter(), unknownFields, isApplied)
+    : target.decode(json, features, unknownFields, isApplied);
   // A definition's defaults can be of any size.
   if (target.schema.declared) stepper.measure(asJson(object));
   return object;
@@ -135,7 +138,7 @@ export function* decodeDocument(
   stepper: Stepper,
 ): Steps<KubeObject> {
   if (!document.message && document.isYaml) stepper.measure(document.value);
-  yield;
+  if (stepper.isLarge) yield;
   if (target.schema.declared && !document.message && !(document.kind && document.apiVersion)) {
     const missing = `Object '${document.kind ? 'apiVersion' : 'Kind'}' is missing in '${yield* showJson(document.value)}'`;
     throw badRequest(

@@ -1,4 +1,4 @@
-import { decodeInSteps } from '../machinery/codec/decode.ts';
+import { decodeInSteps, decodeValue } from '../machinery/codec/decode.ts';
 import { leastSize } from '../machinery/codec/least-size.ts';
 import { tooLarge } from '../machinery/errors/status-error.ts';
 import { getOwn, type Json, type JsonObject } from '../machinery/json/value.ts';
@@ -70,6 +70,7 @@ export class Target {
 
   /** Makes a new, defaulted object of parsed JSON. Throws a DecodeError. */
   decode(json: Json, features: Features, unknownFields?: string[], isApplied = false): KubeObject {
+    if (!this.schema.declared) return this.complete(decodeValue(this.schema, json, unknownFields), features);
     return finish(this.decodeInSteps(json, features, UNSPLIT, unknownFields, isApplied));
   }
 
@@ -84,9 +85,9 @@ export class Target {
     const decoded = yield* decodeCustom
       ? decodeCustom(json, splitter, unknownFields, isApplied)
       : decodeInSteps(this.schema, json, splitter, unknownFields);
-    yield;
+    if (splitter.splits) yield;
     if (!decodeCustom)
-      return splitter === UNSPLIT ? this.complete(decoded, features) : yield* this.completeLarge(decoded, features);
+      return splitter.splits ? yield* this.completeLarge(decoded, features) : this.complete(decoded, features);
     // A custom object of another type is refused by its validation.
     const { apiVersion, kind } = decoded;
     return Object.assign(this.complete(decoded, features), kind && { kind }, apiVersion && { apiVersion });

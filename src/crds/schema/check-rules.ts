@@ -45,6 +45,8 @@ export function ruleTreeOf(schema: Schema): RuleTree | undefined {
   return { schema: schema.kind === 'struct' && schema.embeddedResource ? asResource(schema) : schema, fields, inner };
 }
 
+const never = (): boolean => false;
+
 const nameOf = ({ message, rule }: ValidationRule): string => (message || rule).trim();
 
 /** One object's run through its rules. */
@@ -60,13 +62,7 @@ export class RuleRun {
   ) {}
 
   /** `isUnchanged` answers for the nearest enclosing value that has an old one. */
-  *check(
-    tree: RuleTree,
-    value: Json | undefined,
-    old: Json | undefined,
-    check: Check,
-    isUnchanged = (): boolean => false,
-  ): Steps {
+  *check(tree: RuleTree, value: Json | undefined, old: Json | undefined, check: Check, isUnchanged = never): Steps {
     if (value === undefined || value === null || this.budget < 0) return;
     if (this.isDue(1)) yield;
     let isSame: boolean | undefined;

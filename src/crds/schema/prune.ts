@@ -1,4 +1,4 @@
-import { decodeInSteps, withoutLiterals } from '../../machinery/codec/decode.ts';
+import { decodeInSteps, decodeValue, withoutLiterals } from '../../machinery/codec/decode.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
 import { DecodeError, formatPath, MAX_STRICT_ERRORS, NumberLiteral } from '../../machinery/json/exact-parser.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
@@ -26,7 +26,9 @@ export const prune = (schema: Schema, value: Json, options: PruneOptions): Json 
 
 export function* pruneInSteps(schema: Schema, value: Json, options: PruneOptions, splitter: Splitter): Steps<Json> {
   const pruner = new Pruner(options, value);
-  const pruned = yield* pruner.inSteps(schema, value, false, splitter);
+  const pruned = splitter.splits
+    ? yield* pruner.inSteps(schema, value, false, splitter)
+    : pruner.value(schema, value, false);
   options.unknownFields?.push(...pruner.unknownInMetadata, ...pruner.unknown.sort());
   if (pruner.sent && isObject(pruned)) noteAsSent(pruned, pruner.sent);
   return pruned;
@@ -182,7 +184,9 @@ function* decodeMetadata(
   splitter: Splitter,
 ): Steps<JsonObject> {
   try {
-    return yield* decodeInSteps(objectMeta, value, splitter, unknown);
+    return splitter.splits
+      ? yield* decodeInSteps(objectMeta, value, splitter, unknown)
+      : decodeValue(objectMeta, value, unknown);
   } catch {
     unknown.length = 0;
     return yield* decodeInSteps(objectMeta, withoutLiterals(value), splitter, unknown);

@@ -1,18 +1,20 @@
 import type { Json } from '../json/value.ts';
 import type { Schema, StructSchema } from '../schema/schema.ts';
 import { STEP_SIZE, type Steps } from '../steps/steps.ts';
+import { encodeJson } from './encode-json.ts';
 import { encodeAsField } from './encode-protobuf.ts';
 
 const emptySizes = new WeakMap<StructSchema, number>();
 
 function emptySize(schema: StructSchema): number {
-  if (!emptySizes.has(schema)) emptySizes.set(schema, encodeAsField(1, schema, {}).length);
+  if (!emptySizes.has(schema))
+    emptySizes.set(schema, Math.min(encodeAsField(1, schema, {}).length, encodeJson(schema, {}).length));
   return emptySizes.get(schema) as number;
 }
 
 /**
- * How many bytes of protobuf a decoded value takes at least, going by its structs and their texts. Protobuf writes every
- * field that is no pointer, so a container that is sent as `{}` takes 24.
+ * How many bytes a decoded value takes at least, as protobuf or as JSON, going by its structs and their texts. Both
+ * write fields that are not set, so a container that is sent as `{}` takes over twenty.
  */
 export function* leastSize(schema: Schema, value: Json | undefined, visited = { count: 0 }): Steps<number> {
   if (typeof value !== 'object' || value === null) return 0;

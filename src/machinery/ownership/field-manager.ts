@@ -8,7 +8,7 @@ import { type Splitter, UNSPLIT } from '../steps/splitter.ts';
 import { finish, type Steps } from '../steps/steps.ts';
 import { capUpdaters } from './cap-updaters.ts';
 import { fits, typeProblems } from './check-types.ts';
-import { type Changes, compareInSteps, hasEntries } from './compare.ts';
+import { type Changes, compare, compareInSteps, hasEntries } from './compare.ts';
 import { conflictError } from './conflicts.ts';
 import { conform } from './conform.ts';
 import {
@@ -26,6 +26,7 @@ import {
   intersectionInSteps,
   outside,
   setOfPaths,
+  union,
   unionInSteps,
 } from './field-set.ts';
 import { clientAppliedFields, KUBECTL, refreshLastApplied } from './last-applied.ts';
@@ -119,14 +120,14 @@ export class FieldManager {
   ): Steps<ManagedFieldsEntry[] | undefined> {
     try {
       const entries = this.startingEntries(live, next);
-      yield;
+      if (splitter.splits) yield;
       // An object that has lost its entries stays without until someone applies to it.
       if (entries.length === 0 && metadataOf(live).uid) return undefined;
       const after = withManagedFields(next, undefined);
       // A custom object is not of the right types just because it was decoded.
       const mayMisfit = this.options.schema.declared !== undefined;
       if (mayMisfit && !fits(after, this.shape)) return undefined;
-      yield;
+      if (splitter.splits) yield;
       if (!live && entries.length === 0 && !splitter.isLarge(after))
         return writeEntries([this.entry(manager, 'Update', now, this.created(after))]);
       const before = live ? withManagedFields(live, undefined) : this.empty;
@@ -154,11 +155,11 @@ export class FieldManager {
     const { apiVersion, kind } = this.options;
     const before = live ? { ...withManagedFields(live, undefined), apiVersion, kind } : this.empty;
     let entries = this.liveEntries(live);
-    yield;
+    if (splitter.splits) yield;
     if (applied.apiVersion !== apiVersion || applied.kind !== kind)
       throw badRequest(`invalid object type: ${showKind(applied)}`);
     const liveProblems = live && !fits(before, this.shape) ? typeProblems(before, this.shape, 'allowed') : undefined;
-    yield;
+    if (splitter.splits) yield;
     if (live && entries.length === 0) {
       const failure = `failed to create manager for existing fields: failed to convert new object (${showObject(before)})`;
       if (liveProblems) throw unclassified(`${failure} to smd typed: ${liveProblems}`);
@@ -167,14 +168,15 @@ export class FieldManager {
     if (managedFieldsOf(applied)?.every(isObject)) throw badRequest('metadata.managedFields must be nil');
     refuseTypes('patch', applied, typeProblems(applied, this.shape, 'refused'));
     refuseTypes('live', before, liveProblems);
-    yield;
+    if (splitter.splits) yield;
 
     const beforeIn = this.inEachVersion(before);
     const stated = outside(yield* statedFieldsInSteps(applied, this.shape, splitter), this.ignored);
     const own = this.entry(manager, 'Apply', undefined, stated);
     // The time outlasts an entry whose version is gone.
     const lastTime = entries.find((entry) => isSameOwner(entry, own))?.time;
-    entries = yield* this.conformed(entries, beforeIn);
+    entries = this.conformed(entries, beforeIn);
+    if (splitter.splits) yield;
     const last = entries.find((entry) => isSameOwner(entry, own));
     const others = entries.filter((entry) => entry !== last);
     let after = (yield* mergeInSteps(before, applied, this.shape, splitter)) as JsonObject;
@@ -194,9 +196,9 @@ export class FieldManager {
       }
       if (contested.length > 0) throw yield* conflictError(contested);
     }
-    yield;
+    if (splitter.splits) yield;
     const time = deepEqual(before, after) ? lastTime : now;
-    yield;
+    if (splitter.splits) yield;
     const kept = yield* narrow(others, (entry) => untouched(entry, changesIn, splitter));
     kept.push(this.entry(manager, 'Apply', time, yield* differenceInSteps(stated, NEVER_OWNED, splitter)));
     return withManagedFields(manager === KUBECTL ? refreshLastApplied(after, applied) : after, writeEntries(kept));
@@ -237,14 +239,16 @@ export class FieldManager {
     const beforeIn = this.inEachVersion(before);
     const changesIn = this.changesByVersion(beforeIn, after, splitter);
     const { written, removed } = yield* changesIn(this.options.apiVersion);
-    let own = this.entry(manager, 'Update', now, yield* differenceInSteps(written, NEVER_OWNED, splitter));
+    const { splits } = splitter;
+    const owned = splits ? yield* differenceInSteps(written, NEVER_OWNED, splitter) : difference(written, NEVER_OWNED);
+    let own = this.entry(manager, 'Update', now, owned);
     const kept: Entry[] = [];
-    for (const entry of yield* this.conformed(entries, beforeIn)) {
+    for (const entry of this.conformed(entries, beforeIn)) {
       if (own.fieldsV1 && isSameOwner(entry, own)) {
-        own = withFields(
-          own,
-          yield* unionInSteps(yield* differenceInSteps(entry.fieldsV1, removed, splitter), own.fieldsV1, splitter),
-        );
+        const still = splits
+          ? yield* differenceInSteps(entry.fieldsV1, removed, splitter)
+          : difference(entry.fieldsV1, removed);
+        own = withFields(own, splits ? yield* unionInSteps(still, own.fieldsV1, splitter) : union(still, own.fieldsV1));
       } else {
         kept.push(withFields(entry, yield* untouched(entry, changesIn, splitter)));
       }
@@ -254,14 +258,13 @@ export class FieldManager {
   }
 
   /** Fits the entries to today's schemas, and drops those of versions that are gone. */
-  private *conformed(entries: Entry[], liveIn: InVersion): Steps<Entry[]> {
+  private conformed(entries: Entry[], liveIn: InVersion): Entry[] {
     const fitted: Entry[] = [];
     for (const entry of entries) {
       const { apiVersion, fieldsV1 } = entry;
       if (fieldsV1 && !this.versions.isGone(apiVersion))
         fitted.push(withFields(entry, conform(fieldsV1, liveIn(apiVersion).shape)));
     }
-    yield;
     return fitted;
   }
 
@@ -295,7 +298,9 @@ export class FieldManager {
     const { object, shape } = step('failed to convert new object', () =>
       this.versions.convert(this.versions.own(after), apiVersion),
     );
-    const { written, removed } = (yield* compareInSteps(beforeIn(apiVersion).object, object, shape, splitter)) ?? {};
+    const before = beforeIn(apiVersion).object;
+    const { written, removed } =
+      (splitter.splits ? yield* compareInSteps(before, object, shape, splitter) : compare(before, object, shape)) ?? {};
     // Another version of a custom kind need not have the same subresources, so nothing is ignored there.
     const ignored = this.options.schema.declared && apiVersion !== this.options.apiVersion ? undefined : this.ignored;
     changes = { written: outside(written, ignored), removed: outside(removed, ignored) };
@@ -358,6 +363,7 @@ function* untouched(
   splitter: Splitter,
 ): Steps<FieldSet | undefined> {
   const { written, removed } = yield* changesIn(apiVersion);
+  if (!splitter.splits) return difference(difference(fieldsV1, written), removed);
   return yield* differenceInSteps(yield* differenceInSteps(fieldsV1, written, splitter), removed, splitter);
 }
 

@@ -25,11 +25,16 @@ function* merge(target: Json | undefined, patch: Json, splitter: Splitter): Step
     return items;
   }
   if (!isMap(patch)) return patch;
-  const merged = isMap(target) ? yield* splitter.copy(target) : {};
+  const merged = !isMap(target) ? {} : splitter.splits ? yield* splitter.copy(target) : { ...target };
   for (const key of splitter.keys(patch)) {
     const value = patch[key];
     if (value === null) delete merged[key];
-    else if (value !== undefined) setOwn(merged, key, yield* merge(getOwn(merged, key), value, splitter));
+    else if (value !== undefined)
+      setOwn(
+        merged,
+        key,
+        typeof value === 'object' || splitter.splits ? yield* merge(getOwn(merged, key), value, splitter) : value,
+      );
   }
   return merged;
 }

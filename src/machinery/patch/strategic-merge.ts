@@ -55,7 +55,11 @@ class Merge {
       const { [PATCH_DIRECTIVE]: _, ...replacement } = patch;
       return replacement;
     }
-    const merged = this.copies.has(original) ? original : yield* this.splitter.copy(original);
+    const merged = this.copies.has(original)
+      ? original
+      : this.splitter.splits
+        ? yield* this.splitter.copy(original)
+        : { ...original };
     this.copies.add(merged);
     retainKeys(merged, patch);
     if (patch[RETAIN_KEYS] !== undefined) yield;
@@ -142,7 +146,7 @@ class Merge {
     if (!items) return undefined;
     const objects = holdsObjects(original ?? [], patch ?? []);
     if (objects && !rules.mergeKey) throw unclassified(`cannot order a list of objects without a merge key: ${name}`);
-    yield;
+    if (this.splitter.splits) yield;
     return arrange(items, order, serverOrder, rules.mergeKey);
   }
 
@@ -155,7 +159,7 @@ class Merge {
   ): Steps<{ items: Json[]; serverOrder: Json[] }> {
     const { mergeKey } = rules;
     this.charge(original);
-    yield;
+    if (this.splitter.splits) yield;
     if (original.length === 0 && patch.length === 0) return { items: original, serverOrder: original };
     if (!holdsObjects(original, patch)) {
       const named = new Set(patch);
@@ -170,7 +174,7 @@ class Merge {
     const kept = (original as JsonObject[]).filter((item) => !deleted.has(item[mergeKey]));
     if (replaces) return { items: arrange(changes, [], changes, mergeKey), serverOrder: kept };
 
-    yield;
+    if (this.splitter.splits) yield;
     const items = [...kept];
     const positions = new Map(kept.map((item, position) => [item[mergeKey], position] as const).reverse());
     for (const change of changes) {
@@ -180,7 +184,7 @@ class Merge {
       positions.set(identity, position);
       items[position] = item ? yield* this.object(rules.items, item, change) : change;
     }
-    yield;
+    if (this.splitter.splits) yield;
     // kube-apiserver reuses the room of deleted items for new ones, which then count as having been on the server.
     return { items: arrange(items, changes, kept, mergeKey), serverOrder: items.slice(0, original.length) };
   }

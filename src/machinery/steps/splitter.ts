@@ -22,17 +22,22 @@ const weightOf = (text: string): number => text.length >> 6;
  */
 export class Splitter {
   /** With the keys of each object, since listing those of a large one takes as long as a pass over it. */
-  private readonly large = new Map<object, readonly string[] | undefined>();
+  private large: Map<object, readonly string[] | undefined> | undefined = undefined;
   private work = 0;
 
-  constructor(private readonly stepSize = STEP_SIZE) {}
+  /** False for UNSPLIT. A small write neither stops nor enters a generator that it can do without. */
+  readonly splits: boolean;
+
+  constructor(private readonly stepSize = STEP_SIZE) {
+    this.splits = stepSize !== Infinity;
+  }
 
   /** True for all that is too much for one step, and for a little that is not. A small value counts as work done. */
   isLarge(value: Json | undefined): value is Large {
-    if (this === UNSPLIT) return false;
+    if (!this.splits) return false;
     this.work += typeof value === 'string' ? 1 + weightOf(value) : 1;
     if (typeof value !== 'object' || value === null) return false;
-    if (this.large.has(value)) return true;
+    if (this.large?.has(value)) return true;
     const left = this.count(value, this.stepSize);
     this.work += this.stepSize - left;
     return left < 0;
@@ -46,7 +51,7 @@ export class Splitter {
   }
 
   keys(object: object): readonly string[] {
-    return this.large.get(object) ?? Object.keys(object);
+    return this.large?.get(object) ?? Object.keys(object);
   }
 
   /** Whether a list has items, or an object has values. */
@@ -69,7 +74,7 @@ export class Splitter {
 
   /** What is left of `allowed` after the values in `container`. It stops below 0. */
   private count(container: JsonObject | Json[], allowed: number): number {
-    if (this.large.has(container)) return -1;
+    if (this.large?.has(container)) return -1;
     const keys = Array.isArray(container) ? undefined : Object.keys(container);
     const { length } = keys ?? (container as Json[]);
     let left = allowed - length;
@@ -78,7 +83,7 @@ export class Splitter {
       if (typeof item === 'string') left -= weightOf(item);
       else if (typeof item === 'object' && item !== null) left = this.count(item, left);
     }
-    if (left < 0) this.large.set(container, keys);
+    if (left < 0) this.large = (this.large ?? new Map()).set(container, keys);
     return left;
   }
 }

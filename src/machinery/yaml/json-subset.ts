@@ -2,7 +2,7 @@
 
 import { type Parsed, parseJsonInSteps } from '../json/parse.ts';
 import type { Json } from '../json/value.ts';
-import type { Steps } from '../steps/steps.ts';
+import { STEP_SIZE, type Steps } from '../steps/steps.ts';
 
 /** Escapes that YAML lacks, characters that it forbids or breaks lines at, broken UTF-8, and a colon away from its key. */
 const READ_OTHERWISE = /\\(?:\/|u[dD])|[\x7f-\x9f\u2028\u2029\ufffd-\uffff]|[\t\n\r]:|[\t\n\r ] :/;
@@ -24,7 +24,7 @@ export function* decodeJsonSubset(bytes: Buffer): Steps<Parsed | undefined> {
   if (READ_OTHERWISE.test(text) || text.includes('\t', text.lastIndexOf('}'))) return undefined;
   try {
     const parsed = yield* parseJsonInSteps(text);
-    yield;
+    if (text.length > STEP_SIZE * 16) yield;
     return parsed.duplicates.length === 0 && isReadAlike(parsed.value) ? parsed : undefined;
   } catch {
     // YAML's flow style also begins with a brace.
