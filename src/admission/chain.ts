@@ -6,6 +6,11 @@ import type { Eventually } from '../machinery/object.ts';
 import { betweenSteps } from '../turns/in-turns.ts';
 import type { Plugin, Step } from './plugin.ts';
 
+async function runAndPause(step: Step, request: AdmissionRequest): Promise<void> {
+  await step.run(request);
+  await betweenSteps(request.context);
+}
+
 /**
  * Runs in order the steps that apply to a request. Which those are is worked out once for each kind of request.
  * `before` and `done` are what a trace calls the work up to the stage, and the stage.
@@ -29,7 +34,7 @@ function stage(steps: readonly Step[], before: string, done: string): (request: 
 
   function run(applying: readonly Step[], request: AdmissionRequest): Eventually<void> {
     for (const [index, step] of applying.entries()) {
-      const pending = step.run(request) ?? (request.isLarge ? betweenSteps(request.context) : undefined);
+      const pending = request.isLarge ? runAndPause(step, request) : step.run(request);
       if (pending) return pending.then(() => run(applying.slice(index + 1), request));
     }
     request.timeline?.reached(done);

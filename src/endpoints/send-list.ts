@@ -19,7 +19,7 @@ import type { Presenter } from './presenter.ts';
 import { sendPieces } from './send.ts';
 import type { TableWriter } from './table.ts';
 
-/** A longer list is left out of its audit event, which is made without yielding. */
+/** A longer list is left out of its audit event. */
 const MAX_AUDITED_BYTES = 4 << 20;
 
 /** A list's JSON: `start`, then for each entry `opening` and its `item`, with commas between, then `end`. */
@@ -38,7 +38,12 @@ export async function sendList(api: Api, request: ApiRequest, presenter: Present
   const { media, pretty } = presenter.output;
   const headers = request.responseHeaders(MEDIA_TYPES[media]);
   const listMeta = api.catalog.struct('meta.v1.ListMeta');
-  request.audit?.responding(() => wholeJson(jsonLayout(api, presenter, listMeta, page), page.entries));
+  const { audit } = request;
+  if (audit)
+    await inTurns(
+      request,
+      audit.respondingInSteps(() => wholeJson(jsonLayout(api, presenter, listMeta, page), page.entries)),
+    );
   const hasLarge = page.entries.some(isLarge);
   const send = (pieces: Pieces): Promise<void> => sendPieces(request, headers, pieces, api.writers, hasLarge);
   if (media === 'protobuf') return send(await protobufPieces(api, request, presenter, listMeta, page));
@@ -134,9 +139,14 @@ function jsonPieces({ start, opening, item, end }: JsonLayout, entries: readonly
   return itemPieces(Buffer.from(start), entries.length, write, Buffer.from(`${end}\n`));
 }
 
-function wholeJson(layout: JsonLayout, entries: readonly Entry[]): string | undefined {
+function* wholeJson(layout: JsonLayout, entries: readonly Entry[]): Steps<string | undefined> {
   if (entries.reduce((sum, { bytes }) => sum + bytes.length, 0) > MAX_AUDITED_BYTES) return undefined;
-  return `${layout.start}${entries.map((entry) => itemText(layout, layout.item(entry))).join(',')}${layout.end}\n`;
+  const items: string[] = [];
+  for (const entry of entries) {
+    items.push(itemText(layout, isLarge(entry) ? yield* layout.largeItem(entry) : layout.item(entry)));
+    yield;
+  }
+  return `${layout.start}${items.join(',')}${layout.end}\n`;
 }
 
 const itemText = ({ opening }: JsonLayout, item: Uint8Array): string => opening + new TextDecoder().decode(item);

@@ -9,6 +9,9 @@ const MAX_CHARGE_MS = 2 * TURN_BUDGET_MS;
 export const MAX_GROUP = 16;
 export const GROUP_BUDGET_MS = 2 * TURN_BUDGET_MS;
 
+/** What came in during such a turn is read in the next, and its answers leave only in the one after. */
+const LONG_TURN_MS = 20;
+
 export interface EventLoop {
   now(): number;
   /** Grows whenever the loop has had nothing to do. */
@@ -153,7 +156,8 @@ export class Turns {
       for (const share of this.indebted) share.debts.clear();
       this.indebted.clear();
       this.renewBudget(now);
-    } else if (now >= this.dueAt) this.loop.nextTurn(this.beginTurn);
+    } else if (now >= this.dueAt + LONG_TURN_MS) this.loop.nextTurn(() => this.loop.nextTurn(this.beginTurn));
+    else if (now >= this.dueAt) this.loop.nextTurn(this.beginTurn);
     else {
       this.runningSince = now;
       this.progress = next.used;

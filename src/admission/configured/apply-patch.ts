@@ -7,6 +7,7 @@ import { deepEqual, isObject, type Json, type JsonObject } from '../../machinery
 import { asJson, asObject, type KubeObject } from '../../machinery/object.ts';
 import { rejected } from '../../machinery/patch/errors.ts';
 import { applyJsonPatchInSteps } from '../../machinery/patch/json-patch.ts';
+import { deepEqualInSteps } from '../../machinery/steps/equal.ts';
 import { Splitter } from '../../machinery/steps/splitter.ts';
 import type { Steps } from '../../machinery/steps/steps.ts';
 import { findTarget } from '../../registry/target.ts';
@@ -27,7 +28,7 @@ export async function applyPatch(
     );
   const { context } = request;
   const patched = await inTurns(context, patch(object, operations));
-  if (deepEqual(patched, object)) return undefined;
+  if (await inTurns(context, deepEqualInSteps(patched, object))) return undefined;
   try {
     if (request.operation === 'CONNECT') {
       // Options have no metadata and no defaults.

@@ -1,6 +1,8 @@
 import type { AdmissionRequest } from '../../contracts/admission.ts';
-import { deepCopy, deepEqual } from '../../machinery/json/value.ts';
-import type { KubeObject } from '../../machinery/object.ts';
+import { deepCopy } from '../../machinery/json/value.ts';
+import { asJson, type Eventually, type KubeObject } from '../../machinery/object.ts';
+import { deepEqualInSteps } from '../../machinery/steps/equal.ts';
+import { inTurns } from '../../turns/in-turns.ts';
 import { applyPatch } from './apply-patch.ts';
 import type { Dispatcher, DispatchParts } from './parts.ts';
 import { type Subject, subjectsOf } from './subject.ts';
@@ -19,6 +21,9 @@ interface History {
 
 const idOf = ({ configuration, name }: Webhook): string => `${configuration}/${name}`;
 
+const isCurrent = (known: KubeObject | undefined, { object, context }: AdmissionRequest): Eventually<boolean> =>
+  inTurns(context, deepEqualInSteps(known && asJson(known), object && asJson(object)));
+
 /** Calls them one after another. After any change there is a second round, and never a third. */
 export function mutatingWebhooks(parts: DispatchParts): Dispatcher {
   const webhooks = new Webhooks(parts, 'mutating');
@@ -33,7 +38,7 @@ export function mutatingWebhooks(parts: DispatchParts): Dispatcher {
       if (operations.length === 0) return undefined;
       changed = await applyPatch(parts, hook.name, subject, operations);
       annotatePatch(request, hook, turn, operations);
-      if (changed && deepEqual(changed, request.object)) changed = undefined;
+      if (changed && (await isCurrent(changed, request))) changed = undefined;
       return changed;
     } finally {
       annotateMutation(request, hook, turn, changed !== undefined);
@@ -47,7 +52,7 @@ export function mutatingWebhooks(parts: DispatchParts): Dispatcher {
       for (const id of history.called) history.outdated.add(id);
       history.called.clear();
     };
-    if (earlier && earlier.called.size > 0 && !deepEqual(earlier.output, request.object)) noteChange();
+    if (earlier && earlier.called.size > 0 && !(await isCurrent(earlier.output, request))) noteChange();
 
     let subjectIn = subjectsOf(parts, request);
     for (const hook of hooks) {

@@ -1,4 +1,5 @@
 import { deepEqual, getOwn, isObject, type Json, type JsonObject } from '../json/value.ts';
+import { deepEqualInSteps } from '../steps/equal.ts';
 import type { Splitter } from '../steps/splitter.ts';
 import { STEP_SIZE, type Steps } from '../steps/steps.ts';
 import { type Children, type FieldSet, LEAF, nodeOf, withSelf } from './field-set.ts';
@@ -63,7 +64,7 @@ export function* compareInSteps(
       if (found) changes.add(member?.element ?? `f:${name}`, found);
     }
   } else if (list && !list.atomic && (hasItems(before) || hasItems(after))) {
-    if (deepEqual(before, after)) return undefined;
+    if (yield* deepEqualInSteps(before, after, splitter)) return undefined;
     const oldGroups = yield* groupInSteps(list, Array.isArray(before) ? before : []);
     const newGroups = yield* groupInSteps(list, Array.isArray(after) ? after : []);
     for (const element of [...newGroups.keys(), ...[...oldGroups.keys()].filter((each) => !newGroups.has(each))]) {

@@ -1,9 +1,10 @@
 import type { ManagedFieldsEntry } from '#catalog/types/meta.v1.ts';
 import { NotYet } from '../errors/not-yet.ts';
 import { badRequest, messageOf, unclassified } from '../errors/status-error.ts';
-import { copyWith, deepEqual, isObject, isSameList, type Json, type JsonObject } from '../json/value.ts';
+import { copyWith, isObject, isSameList, type Json, type JsonObject } from '../json/value.ts';
 import type { StructSchema } from '../schema/schema.ts';
 import { zeroValue } from '../schema/zero-value.ts';
+import { deepEqualInSteps } from '../steps/equal.ts';
 import { type Splitter, UNSPLIT } from '../steps/splitter.ts';
 import { finish, type Steps } from '../steps/steps.ts';
 import { capUpdaters } from './cap-updaters.ts';
@@ -197,7 +198,7 @@ export class FieldManager {
       if (contested.length > 0) throw yield* conflictError(contested);
     }
     if (splitter.splits) yield;
-    const time = deepEqual(before, after) ? lastTime : now;
+    const time = (yield* deepEqualInSteps(before, after, splitter)) ? lastTime : now;
     if (splitter.splits) yield;
     const kept = yield* narrow(others, (entry) => untouched(entry, changesIn, splitter));
     kept.push(this.entry(manager, 'Apply', time, yield* differenceInSteps(stated, NEVER_OWNED, splitter)));

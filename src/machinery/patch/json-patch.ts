@@ -29,7 +29,7 @@ export function* applyJsonPatchInSteps(target: JsonObject, patch: Json, splitter
   if (operations.length > MAX_OPERATIONS) {
     throw tooLarge(`The allowed maximum operations in a JSON patch is ${MAX_OPERATIONS}, got ${operations.length}`);
   }
-  const draft = new Draft(target);
+  const draft = new Draft(target, splitter);
   for (const operation of operations) {
     yield* draft.perform(operation);
     yield;
@@ -78,27 +78,31 @@ class Draft {
   private readonly chunked = new Map<Container, ChunkedList>();
   private copiedBytes = 0;
 
-  constructor(public root: Container) {}
+  /** `splitter` is only for what is not a copy, since those change. */
+  constructor(
+    public root: Container,
+    private readonly splitter: Splitter,
+  ) {}
 
   *perform({ op, path, from, value }: JsonObject): Steps {
     if (path === '' && op === 'replace') {
       if (value === undefined) throw rejected();
       if (isContainer(value)) this.root = value;
     } else if (op === 'test') {
-      const actual = path === '' ? this.root : read(...this.locate(path));
+      const actual = path === '' ? this.root : read(...(yield* this.locate(path)));
       if (!deepEqual(value, this.whole(actual))) throw rejected();
     } else if (op === 'add') {
-      insert(...this.locate(path), value ?? null);
+      insert(...(yield* this.locate(path)), value ?? null);
     } else if (op === 'replace') {
-      replace(...this.locate(path), value ?? null);
+      replace(...(yield* this.locate(path)), value ?? null);
     } else if (op === 'remove') {
-      remove(...this.locate(path));
+      remove(...(yield* this.locate(path)));
     } else if (op === 'move') {
-      const moved = remove(...this.locate(from));
-      insert(...this.locate(path), moved);
+      const moved = remove(...(yield* this.locate(from)));
+      insert(...(yield* this.locate(path)), moved);
     } else if (op === 'copy') {
-      const copied = yield* this.duplicate(this.whole(read(...this.locate(from))));
-      insert(...this.locate(path), copied);
+      const copied = yield* this.duplicate(this.whole(read(...(yield* this.locate(from)))));
+      insert(...(yield* this.locate(path)), copied);
     } else {
       throw rejected();
     }
@@ -118,16 +122,16 @@ class Draft {
   }
 
   /** The container that holds what a pointer names, ready to be changed, and the key in it. */
-  private locate(pointer: Json | undefined): [Holder, string] {
+  private *locate(pointer: Json | undefined): Steps<[Holder, string]> {
     const keys = typeof pointer === 'string' ? pointer.split('/').slice(1).map(unescapeKey) : [];
     const last = keys.pop();
     if (last === undefined) throw rejected();
-    this.root = this.writable(this.root);
+    this.root = yield* this.writable(this.root);
     let container = this.holderOf(this.root);
     for (const key of keys) {
       const child = read(container, key);
       if (!isContainer(child)) throw rejected();
-      const copy = this.writable(child);
+      const copy = yield* this.writable(child);
       if (copy !== child) replace(container, key, copy);
       container = this.holderOf(copy);
     }
@@ -140,9 +144,9 @@ class Draft {
     return this.chunked.get(copy) as ChunkedList;
   }
 
-  private writable(container: Container): Container {
+  private *writable(container: Container): Steps<Container> {
     if (this.copies.has(container)) return container;
-    const copy = Array.isArray(container) ? [...container] : { ...container };
+    const copy = Array.isArray(container) ? [...container] : yield* this.splitter.copy(container);
     this.copies.add(copy);
     return copy;
   }

@@ -11,6 +11,7 @@ import { encodeAsField, encodeAsFieldInSteps, encodeInEnvelope } from '../codec/
 import { openEnvelope } from '../codec/envelope.ts';
 import { parseJsonInSteps, parseOwnJsonInSteps } from '../json/parse.ts';
 import { indenter, indentInPieces } from '../json/stringify.ts';
+import { deepCopy, deepEqual } from '../json/value.ts';
 import { compare, compareInSteps } from '../ownership/compare.ts';
 import { FieldManager } from '../ownership/field-manager.ts';
 import { DEDUCED } from '../ownership/shape.ts';
@@ -18,6 +19,7 @@ import { applyMergePatch, applyMergePatchInSteps } from '../patch/merge-patch.ts
 import { applyStrategicMerge, applyStrategicMergeInSteps } from '../patch/strategic-merge.ts';
 import { decodeYaml, decodeYamlInSteps } from '../yaml/decode.ts';
 import { encodeYamlInPieces } from '../yaml/encode.ts';
+import { deepEqualInSteps } from './equal.ts';
 import { sortInSteps } from './sort.ts';
 import { Splitter } from './splitter.ts';
 import { finish, STEP_SIZE } from './steps.ts';
@@ -90,6 +92,13 @@ test('patches give the same object or error', () => {
     expect(outcome(() => finish(applyStrategicMergeInSteps(POD, pod, patch, splitter())))).toEqual(
       outcome(() => applyStrategicMerge(POD, pod, patch)),
     );
+  });
+});
+
+test('the same values are equal', () => {
+  holds(anything, anything, splitters, (left, other, splitter) => {
+    for (const right of [other, deepCopy(left), { ...left, more: 1 }, { ...left, more: undefined }])
+      expect(finish(deepEqualInSteps(left, right, splitter()))).toBe(deepEqual(left, right));
   });
 });
 

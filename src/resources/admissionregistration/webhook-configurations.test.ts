@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { Check } from '../../machinery/validation/check.ts';
+import { OwnContext } from '../../registry/own-context.ts';
 import { validatingWebhookConfigurations } from './webhook-configurations.ts';
 
 const hook = (change = {}) => ({
@@ -15,7 +16,12 @@ const hook = (change = {}) => ({
 
 async function update(webhooks, stored) {
   const check = Check.root();
-  await validatingWebhookConfigurations.definition.validate({ webhooks }, check, { webhooks: stored }, {});
+  await validatingWebhookConfigurations.definition.validate(
+    { webhooks },
+    check,
+    { webhooks: stored },
+    { context: new OwnContext() },
+  );
   check.throwIfFailed('', '', '');
 }
 
