@@ -120,3 +120,10 @@ test('JSON is read as JSON only where YAML would read the same', () => {
   });
   fc.assert(property, seeded(2000));
 });
+
+test('a scalar of very many parts keeps them all, in order', () => {
+  const words = Array.from({ length: 3000 }, (_, index) => `w${index}`);
+  const text = `plain: ${words.join(' ')}\nquoted: "${words.join('\n')}"\nblock: |-\n ${words.join('\n ')}\nempty: "${'\n'.repeat(3001)}"`;
+  const [folded, lines] = [words.join(' '), words.join('\n')];
+  expect(decodeYaml(text).value).toEqual({ plain: folded, quoted: folded, block: lines, empty: '\n'.repeat(3000) });
+});

@@ -1,9 +1,30 @@
 // The text of plain, quoted and block scalars. Each function starts at a scalar's first character.
-// Parts are joined at the end, since adding a million to a string makes a million objects.
 import { type Cursor, END, endsWord, HASH, isBlank, isBreak, SPACE, TAB } from './cursor.ts';
 
 const COLON = 0x3a;
 const BACKSLASH = 0x5c;
+
+const PARTS_PER_BATCH = 1024;
+
+/** A text of many parts. Adding a million to one string would make a million objects, which all stay until the end. */
+class Parts {
+  private joined = '';
+  private batch = '';
+  private count = 0;
+
+  push(part: string): void {
+    this.batch += part;
+    if (++this.count % PARTS_PER_BATCH !== 0) return;
+    // Reading a character makes V8 join them.
+    this.batch.charCodeAt(0);
+    this.joined += this.batch;
+    this.batch = '';
+  }
+
+  get text(): string {
+    return this.joined + this.batch;
+  }
+}
 
 /** What joins two lines: a lone newline becomes a space, and one before empty lines is dropped. */
 const fold = (firstBreak: string, laterBreaks: string): string =>
@@ -11,13 +32,15 @@ const fold = (firstBreak: string, laterBreaks: string): string =>
 
 /** Moves past blanks and breaks, and returns the breaks. No tab may stand left of column `indent`. */
 function takeEmptyLines(cursor: Cursor, indent: number): string {
-  let breaks = '';
+  let breaks: Parts | undefined;
   for (;;) {
     const code = cursor.code();
     if (code === TAB && cursor.column < indent) cursor.fail('found a tab character that violates indentation');
     if (isBlank(code)) cursor.at++;
-    else if (isBreak(code)) breaks += cursor.takeBreak();
-    else return breaks;
+    else if (isBreak(code)) {
+      breaks ??= new Parts();
+      breaks.push(cursor.takeBreak());
+    } else return breaks?.text ?? '';
   }
 }
 
@@ -36,7 +59,7 @@ const endsPlainInFlow = (code: number): boolean =>
 /** Leaves the cursor past the space that follows. `lastLine` is where the last word stood. */
 export function scanPlain(cursor: Cursor, indent: number, inFlow: boolean): { text: string; lastLine: number } {
   const source = cursor.text;
-  const parts: string[] = [];
+  const parts = new Parts();
   let gap = '';
   let lastLine = cursor.line;
   do {
@@ -48,12 +71,12 @@ export function scanPlain(cursor: Cursor, indent: number, inFlow: boolean): { te
       if (inFlow && endsPlainInFlow(code)) break;
     }
     if (end === start) break;
-    parts.push(gap, source.slice(start, end));
+    parts.push(gap + source.slice(start, end));
     lastLine = cursor.line;
     cursor.at = end;
     gap = takeGap(cursor, indent);
   } while (gap && (inFlow || cursor.column >= indent) && cursor.code() !== HASH && !cursor.isAtDocumentMarker());
-  return { text: parts.length === 2 ? (parts[1] as string) : parts.join(''), lastLine };
+  return { text: parts.text, lastLine };
 }
 
 /** By the letter after the backslash. */
@@ -94,7 +117,7 @@ export function scanQuoted(cursor: Cursor): string {
   const source = cursor.text;
   const quote = cursor.code();
   const isDouble = quote === 0x22;
-  const parts: string[] = [];
+  const parts = new Parts();
   cursor.at++;
   for (;;) {
     if (cursor.isAtDocumentMarker()) cursor.fail('found unexpected document indicator');
@@ -114,7 +137,7 @@ export function scanQuoted(cursor: Cursor): string {
     }
   }
   cursor.at++;
-  return parts.join('');
+  return parts.text;
 }
 
 const BLOCK_INDICATORS = /[+-]\d?|\d[+-]?/y;
@@ -141,7 +164,7 @@ export function scanBlock(cursor: Cursor, parentIndent: number): string {
   let emptyLines = takeMargin();
   if (!digit) indent = Math.max(widest, parentIndent + 1);
 
-  const parts: string[] = [];
+  const parts = new Parts();
   let lastBreak = '';
   let wasIndented = false;
   while (cursor.column === indent && cursor.code() !== END) {
@@ -152,7 +175,7 @@ export function scanBlock(cursor: Cursor, parentIndent: number): string {
     lastBreak = cursor.takeBreak();
     emptyLines = takeMargin();
   }
-  const text = parts.join('');
+  const text = parts.text;
   if (indicators.includes('-')) return text;
   return text + lastBreak + (indicators.includes('+') ? emptyLines : '');
 }
