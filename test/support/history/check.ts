@@ -1,9 +1,9 @@
-// Judges what a Recorder kept. Linearizability is left to porcupine, through the program in test/history-checker.
+// Judges what a Recorder kept. Linearizability is left to porcupine, through the program in checker/.
 import { execFile, spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
-const cwd = fileURLToPath(new URL('../../history-checker', import.meta.url));
+const cwd = fileURLToPath(new URL('checker', import.meta.url));
 
 export const lacksChecker = !process.env.KEELSON_NO_SKIP && spawnSync('go', ['mod', 'download'], { cwd }).status !== 0;
 
