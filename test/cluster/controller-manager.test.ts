@@ -1,7 +1,5 @@
-// Compares housekeeping with the real controller manager on kube-apiserver. KEELSON_SHARED names the comparison tools.
-import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { kubeconfigOf } from '../../src/local/local-cluster.ts';
@@ -10,17 +8,16 @@ import { build, hasOneWay, STEPS, sampleGraphs, stateOf } from '../support/owner
 import { pki, scratchFolder, startTestServer } from '../support/server.ts';
 import { serverProcess } from '../support/server-process.ts';
 
-const shared = process.env.KEELSON_SHARED;
+const apiServer = process.env.KEELSON_KUBE_APISERVER;
 const SEED = Number(process.env.KEELSON_SEED ?? 1);
 
 async function reference() {
-  const programs = join(String(execFileSync(join(shared, 'reference/install'))).trim(), '1.34/bin');
   const flags = [
     `--etcd-servers=${(await startEtcd()).urls}`,
     '--advertise-address=192.0.2.1',
     '--service-cluster-ip-range=127.96.0.0/24',
   ];
-  const server = await serverProcess(join(programs, 'kube-apiserver'), flags);
+  const server = await serverProcess(apiServer, flags);
   const kubeconfig = join(scratchFolder(), 'kubeconfig');
   writeFileSync(
     kubeconfig,
@@ -29,7 +26,7 @@ async function reference() {
       key: pki.files['admin.key'],
     }),
   );
-  restartable(join(programs, 'kube-controller-manager'), [
+  restartable(join(dirname(apiServer), 'kube-controller-manager'), [
     ...[
       `--kubeconfig=${kubeconfig}`,
       '--leader-elect=false',
@@ -53,21 +50,25 @@ async function quietState(api, graphs) {
   }
 }
 
-test.skipIf(!shared)('graphs of owners end as they do under the controller manager', { timeout: 300_000 }, async () => {
-  const ours = await startTestServer({ change: (options) => ({ ...options, housekeeping: true }) });
-  onTestFinished(() => ours.stop());
-  const theirs = await reference();
-  const graphs = sampleGraphs(SEED, 40);
-  const sizes = [];
-  for (const step of [build, ...STEPS]) {
-    await Promise.all([ours, theirs].flatMap((api) => graphs.map((graph) => step(api, graph))));
-    const compared = step === build || step === STEPS.at(-1) ? graphs : graphs.filter(hasOneWay);
-    const state = await quietState(ours, compared);
-    await vi.waitFor(async () => expect(await quietState(theirs, compared)).toEqual(state), {
-      timeout: 60_000,
-      interval: 500,
-    });
-    sizes.push(state.length);
-  }
-  expect(sizes.at(-1)).toBeLessThan(sizes[0] * 0.8);
-});
+test.skipIf(!apiServer)(
+  'graphs of owners end as they do under the controller manager',
+  { timeout: 300_000 },
+  async () => {
+    const ours = await startTestServer({ change: (options) => ({ ...options, housekeeping: true }) });
+    onTestFinished(() => ours.stop());
+    const theirs = await reference();
+    const graphs = sampleGraphs(SEED, 40);
+    const sizes = [];
+    for (const step of [build, ...STEPS]) {
+      await Promise.all([ours, theirs].flatMap((api) => graphs.map((graph) => step(api, graph))));
+      const compared = step === build || step === STEPS.at(-1) ? graphs : graphs.filter(hasOneWay);
+      const state = await quietState(ours, compared);
+      await vi.waitFor(async () => expect(await quietState(theirs, compared)).toEqual(state), {
+        timeout: 60_000,
+        interval: 500,
+      });
+      sizes.push(state.length);
+    }
+    expect(sizes.at(-1)).toBeLessThan(sizes[0] * 0.8);
+  },
+);

@@ -22,6 +22,7 @@ import {
   writeEntries,
 } from './entries.ts';
 import {
+  difference,
   differenceInSteps,
   type FieldSet,
   intersectionInSteps,

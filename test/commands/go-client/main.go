@@ -1,4 +1,4 @@
-// A client-go program for test/envtest.test.ts. It runs an informer and a contested leader election against the
+// A client-go program for ../envtest.test.ts. It runs an informer and a contested leader election against the
 // server in $KUBECONFIG, and prints what happens.
 package main
 
