@@ -83,10 +83,10 @@ export class Chunker {
     return this.isDone;
   }
 
-  /** The next `fill` overwrites it. */
-  take(): Uint8Array {
-    const chunk = this.out.bytes.subarray(0, this.out.length);
+  /** Lends the chunk to `write` until that resolves, and then starts the next. */
+  async send<R>(write: (chunk: Uint8Array) => R): Promise<Awaited<R>> {
+    const result = await write(this.out.bytes.subarray(0, this.out.length));
     this.out.length = 0;
-    return chunk;
+    return result;
   }
 }

@@ -86,10 +86,10 @@ export async function sendPieces(
   while (!chunker.fill() && chunker.length <= COMPRESS_ABOVE_BYTES) await goOn();
   if (chunker.isDone && !(chunker.length > COMPRESS_ABOVE_BYTES && acceptsGzip(request))) {
     request.exchange.onClose(() => writers.takeBack(out));
-    return sendBytes(request, status, headers, chunker.take());
+    return sendBytes(request, status, headers, out.bytes.subarray(0, out.length));
   }
   await stream(request, status, headers, async (write) => {
-    while (await write(chunker.take())) {
+    while (await chunker.send(write)) {
       if (chunker.isDone) return writers.takeBack(out);
       await goOn();
       chunker.fill();

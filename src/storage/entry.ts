@@ -20,7 +20,10 @@ export interface ServedForm {
 /** Makes an entry's JSON of what is stored. Throws a StatusError. */
 export type Opener = (entry: Entry, stored: Buffer) => Buffer;
 
-/** One version of one object. */
+/**
+ * One version of one object. A full collection is the longest pause, and V8 starts one for every 64 MiB of buffers that
+ * outlive the young generation. So an entry is kept to few objects.
+ */
 export class Entry {
   summary: Summary | undefined = undefined;
   served: ServedForm | undefined = undefined;

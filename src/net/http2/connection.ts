@@ -38,7 +38,10 @@ const NOTHING = Buffer.alloc(0);
 
 const violation = (why: string): Error => new ConnectionError(ErrorCode.protocol, why);
 
-/** The server's side of one HTTP/2 connection (RFC 9113), without push, priorities or CONNECT. */
+/**
+ * The server's side of one HTTP/2 connection (RFC 9113), without push, priorities or CONNECT. A bad frame ends the
+ * connection, and a malformed request only its stream. Frames on a closed stream are ignored, where RFC 7540 wanted an error.
+ */
 export class Http2Connection implements FrameHandler, StreamOwner {
   readonly outbox: Outbox;
   private readonly reader = new FrameReader(this, 'preface');

@@ -9,7 +9,7 @@ import { betweenSteps, inTurns } from '../../turns/in-turns.ts';
 export class Stepper {
   constructor(
     private readonly context: Context,
-    /** Whether its body or the stored object is. */
+    /** Whether its body or the stored object is, or has become so. */
     public isLarge = false,
   ) {}
 
