@@ -1,13 +1,26 @@
 import type { Feature } from '../releases/features.ts';
-import { CLUSTER_PLUGINS } from './cluster/index.ts';
+import {
+  certificateApproval,
+  certificateSigning,
+  certificateSubjectRestriction,
+  clusterTrustBundleAttest,
+} from './cluster/signers.ts';
+import { taintNodesByCondition } from './cluster/taint-nodes-by-condition.ts';
 import { namespaceLifecycle } from './namespace-lifecycle.ts';
-import { NETWORKING_PLUGINS } from './networking/index.ts';
+import { defaultIngressClass } from './networking/default-ingress-class.ts';
+import { denyServiceExternalIps } from './networking/deny-service-external-ips.ts';
 import { nodeRestriction } from './nodes/index.ts';
 import type { Plugin } from './plugin.ts';
 import { podSecurity } from './pod-security/index.ts';
-import { POD_PLUGINS } from './pods/index.ts';
+import { defaultTolerationSeconds } from './pods/default-toleration-seconds.ts';
+import { limitRanger } from './pods/limit-ranger.ts';
+import { priority } from './pods/priority.ts';
+import { runtimeClass } from './pods/runtime-class.ts';
+import { serviceAccount } from './pods/service-account.ts';
 import { resourceQuota } from './quota/index.ts';
-import { STORAGE_PLUGINS } from './storage/index.ts';
+import { persistentVolumeClaimResize } from './storage/claim-resize.ts';
+import { defaultStorageClass } from './storage/default-storage-class.ts';
+import { storageObjectInUseProtection } from './storage/in-use-protection.ts';
 
 /** kube-apiserver's plugins in the order in which it runs them, and whether it runs each unless told otherwise. */
 export const PLUGIN_ORDER: ReadonlyMap<string, boolean> = new Map(
@@ -64,8 +77,19 @@ export const PLUGINS: readonly Plugin[] = [
   nodeRestriction,
   podSecurity,
   resourceQuota,
-  ...CLUSTER_PLUGINS,
-  ...NETWORKING_PLUGINS,
-  ...POD_PLUGINS,
-  ...STORAGE_PLUGINS,
+  certificateApproval,
+  certificateSigning,
+  certificateSubjectRestriction,
+  clusterTrustBundleAttest,
+  taintNodesByCondition,
+  defaultIngressClass,
+  denyServiceExternalIps,
+  defaultTolerationSeconds,
+  limitRanger,
+  priority,
+  runtimeClass,
+  serviceAccount,
+  persistentVolumeClaimResize,
+  defaultStorageClass,
+  storageObjectInUseProtection,
 ];

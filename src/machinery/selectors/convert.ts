@@ -40,9 +40,3 @@ export function showSelector({ matchLabels, matchExpressions }: LabelSelector): 
   ];
   return new Verbatim(`{${parts.filter(Boolean).join(',')}}`);
 }
-
-export function checkSelectorConverts(selector: LabelSelector, check: Check, detail: string): boolean {
-  const converts = selectorProblem(selector) === undefined;
-  if (!converts) check.invalid(showSelector(selector), detail);
-  return converts;
-}
