@@ -43,15 +43,3 @@ export function refusal(
   const { name: ownName, generateName } = object?.metadata ?? {};
   return forbidden(resource, name || ownName || generateName || 'Unknown', why, causes);
 }
-
-/** Calls `use` with a module that is imported when it is first needed. Only the first calls wait. */
-export function onDemand<M>(load: () => Promise<M>): (use: (module: M) => Eventually<void>) => Eventually<void> {
-  let module: M | undefined;
-  return (use) => {
-    if (module) return use(module);
-    return load().then((loaded) => {
-      module = loaded;
-      return use(loaded);
-    });
-  };
-}

@@ -14,27 +14,22 @@ export const withAuthenticated = (groups: readonly string[]): readonly string[] 
  * The first that accepts wins. A bad credential does not stop a later one from being tried, since a front proxy's
  * certificate is a bad one to the next authenticator. But a request with only bad ones is never anonymous.
  */
-export function firstOf<Input extends unknown[], Result>(
+function firstOf<Input extends unknown[], Result>(
   attempts: readonly ((...input: Input) => Eventually<Result | undefined>)[],
-): (...input: Input) => Eventually<Result | undefined> {
-  function from(index: number, input: Input, refusal: CredentialError | undefined): Eventually<Result | undefined> {
-    const attempt = attempts[index];
-    if (!attempt && refusal) throw refusal;
-    if (!attempt) return undefined;
-    const refused = (error: unknown): Eventually<Result | undefined> => {
-      if (!(error instanceof CredentialError)) throw error;
-      return from(index + 1, input, refusal ? new CredentialError(`${refusal.message}, ${error.message}`) : error);
-    };
-    let result: Eventually<Result | undefined>;
-    try {
-      result = attempt(...input);
-    } catch (error) {
-      return refused(error);
+): (...input: Input) => Promise<Result | undefined> {
+  return async (...input) => {
+    const refusals: string[] = [];
+    for (const attempt of attempts) {
+      try {
+        const result = await attempt(...input);
+        if (result) return result;
+      } catch (error) {
+        if (!(error instanceof CredentialError)) throw error;
+        refusals.push(error.message);
+      }
     }
-    if (result instanceof Promise) return result.then((found) => found ?? from(index + 1, input, refusal), refused);
-    return result ?? from(index + 1, input, refusal);
-  }
-  return (...input) => from(0, input, undefined);
+    if (refusals.length > 0) throw new CredentialError(refusals.join(', '));
+  };
 }
 
 export const anyToken = (authenticators: readonly TokenAuthenticator[]): TokenAuthenticator => ({
@@ -47,29 +42,24 @@ export type TokenReader = (token: string, notes?: CredentialNotes) => Eventually
 /** Such a token is valid for the audiences of this server alone. */
 export function forThisServer(serverAudiences: readonly string[], read: TokenReader): TokenAuthenticator {
   return {
-    authenticate(token, asked, notes) {
+    async authenticate(token, asked, notes) {
       const audiences = asked.filter((audience) => serverAudiences.includes(audience));
-      const user = audiences.length > 0 ? read(token, notes) : undefined;
-      return user instanceof Promise
-        ? user.then((found) => found && { user: found, audiences })
-        : user && { user, audiences };
+      const user = audiences.length > 0 ? await read(token, notes) : undefined;
+      return user && { user, audiences };
     },
   };
 }
 
 export function bearerToken(tokens: TokenAuthenticator, audiences: readonly string[]): Authenticator {
-  const userOf = (found: { user: User } | undefined): User => {
-    if (!found) throw new CredentialError('invalid bearer token');
-    return found.user;
-  };
-  return ({ headers }, notes) => {
+  return async ({ headers }, notes) => {
     const [scheme, token] = headers.authorization?.trim().split(' ', 2) ?? [];
     if (scheme?.toLowerCase() !== 'bearer') return undefined;
     if (token === '')
       notes.warn('the provided Authorization header contains extra space before the bearer token, and is ignored');
     if (!token) return undefined;
-    const found = tokens.authenticate(token, audiences, notes);
-    return found instanceof Promise ? found.then(userOf) : userOf(found);
+    const found = await tokens.authenticate(token, audiences, notes);
+    if (!found) throw new CredentialError('invalid bearer token');
+    return found.user;
   };
 }
 
@@ -82,13 +72,10 @@ export function authenticateWith(
   access: AnonymousAccess,
 ): (exchange: Exchange, notes: CredentialNotes) => Eventually<User> {
   const first = firstOf(authenticators);
-  const anonymous = ({ url }: Exchange): User => {
-    const isLetIn = typeof access === 'boolean' ? access : access.has(url.split('?', 1)[0] ?? '');
+  return async (exchange, notes) => {
+    const user = await first(exchange, notes);
+    const isLetIn = user || (typeof access === 'boolean' ? access : access.has(exchange.url.split('?', 1)[0] ?? ''));
     if (!isLetIn) throw new CredentialError('the request has no credential');
-    return anonymousUser;
-  };
-  return (exchange, notes) => {
-    const user = first(exchange, notes);
-    return user instanceof Promise ? user.then((found) => found ?? anonymous(exchange)) : (user ?? anonymous(exchange));
+    return user ?? anonymousUser;
   };
 }

@@ -57,16 +57,16 @@ export function tokenWebhook({ reviews, version, cacheMs, serverAudiences }: Tok
   }
 
   return {
-    authenticate(token, asked) {
+    async authenticate(token, asked) {
       const key = createHash('sha256')
         .update(JSON.stringify([token, asked]))
         .digest('base64');
-      const verdict = verdicts.obtain(
+      const { found } = await verdicts.obtain(
         key,
         () => ask(token, asked),
         () => cacheMs,
       );
-      return verdict instanceof Promise ? verdict.then(({ found }) => found) : verdict.found;
+      return found;
     },
   };
 }

@@ -1,6 +1,4 @@
-import { CredentialError, type CredentialNotes, type TokenAuthenticator } from '../contracts/tokens.ts';
-import type { User } from '../contracts/user.ts';
-import type { Exchange } from '../net/exchange.ts';
+import { CredentialError, type TokenAuthenticator } from '../contracts/tokens.ts';
 import { isWebSocket } from '../net/websocket-request.ts';
 import type { Authenticator } from './authenticator.ts';
 
@@ -9,7 +7,9 @@ const PREFIX = 'base64url.bearer.authorization.k8s.io.';
 
 /** A browser cannot give a WebSocket an Authorization header, so it offers its token as a subprotocol. */
 export function webSocketToken(tokens: TokenAuthenticator, audiences: readonly string[]): Authenticator {
-  async function authenticate({ headers }: Exchange, notes: CredentialNotes): Promise<User | undefined> {
+  return async (exchange, notes) => {
+    const { headers } = exchange;
+    if (!isWebSocket(exchange)) return undefined;
     const protocols = (headers[HEADER] ?? '').split(',').map((protocol) => protocol.trim());
     const [offered, ...more] = protocols.filter((protocol) => protocol.startsWith(PREFIX));
     const others = protocols.filter((protocol) => !protocol.startsWith(PREFIX));
@@ -25,7 +25,5 @@ export function webSocketToken(tokens: TokenAuthenticator, audiences: readonly s
     const found = await tokens.authenticate(Buffer.from(encoded, 'base64url').toString(), audiences, notes);
     if (!found) throw new CredentialError('invalid bearer token');
     return found.user;
-  }
-  return (exchange, notes) =>
-    exchange.headers[HEADER] && isWebSocket(exchange) ? authenticate(exchange, notes) : undefined;
+  };
 }

@@ -1,10 +1,7 @@
-import type { Access, Authorizer, Decision } from '../contracts/authorizer.ts';
-import type { Context } from '../contracts/context.ts';
-import { MASTERS, type User } from '../contracts/user.ts';
-import type { Eventually } from '../machinery/object.ts';
+import type { Authorizer, Decision } from '../contracts/authorizer.ts';
+import { MASTERS } from '../contracts/user.ts';
 
 const ALLOWED: Decision = { verdict: 'allow', reason: '' };
-const UNDECIDED: Decision = { verdict: 'none', reason: '' };
 
 export const alwaysAllow: Authorizer = {
   authorize: () => ALLOWED,
@@ -22,21 +19,19 @@ export const alwaysDeny: Authorizer = { authorize: () => ({ verdict: 'none', rea
 
 /** The first that allows or denies decides. `system:masters` is allowed before any is asked. */
 export function authorizerChain(authorizers: readonly Authorizer[]): Authorizer {
-  function from(index: number, user: User, access: Access, sofar: Decision, context?: Context): Eventually<Decision> {
-    const authorizer = authorizers[index];
-    if (!authorizer) return sofar;
-    const next = (decision: Decision): Eventually<Decision> => {
-      if (decision.verdict !== 'none') return decision;
-      const reason =
-        sofar.reason && decision.reason ? `${sofar.reason}\n${decision.reason}` : sofar.reason || decision.reason;
-      return from(index + 1, user, access, { verdict: 'none', reason, error: sofar.error ?? decision.error }, context);
-    };
-    const decision = authorizer.authorize(user, access, context);
-    return decision instanceof Promise ? decision.then(next) : next(decision);
-  }
   return {
-    authorize: (user, access, context) =>
-      user.groups.includes(MASTERS) ? ALLOWED : from(0, user, access, UNDECIDED, context),
+    async authorize(user, access, context) {
+      if (user.groups.includes(MASTERS)) return ALLOWED;
+      const reasons: string[] = [];
+      let error: Decision['error'];
+      for (const authorizer of authorizers) {
+        const decision = await authorizer.authorize(user, access, context);
+        if (decision.verdict !== 'none') return decision;
+        if (decision.reason) reasons.push(decision.reason);
+        error ??= decision.error;
+      }
+      return { verdict: 'none', reason: reasons.join('\n'), error };
+    },
     rulesOf(user, namespace) {
       const granted = authorizers.flatMap((authorizer) => authorizer.rulesOf?.(user, namespace) ?? []);
       return {

@@ -5,17 +5,15 @@ type Validation = typeof import('./schema/object-validator.ts') & { readonly cel
 
 /** CEL and regular expressions are large, and a server with no custom resources never loads them. */
 export class LazyValidation {
-  /** Present once `load` has resolved. */
-  loaded: Validation | undefined;
   private loading: Promise<Validation> | undefined;
 
   constructor(private readonly features?: Features) {}
 
   load(): Promise<Validation> {
-    this.loading ??= import('./schema/object-validator.ts').then((module) => {
-      this.loaded = { ...module, cel: module.kubernetesEnvironments(this.features) };
-      return this.loaded;
-    });
+    this.loading ??= import('./schema/object-validator.ts').then((module) => ({
+      ...module,
+      cel: module.kubernetesEnvironments(this.features),
+    }));
     return this.loading;
   }
 }

@@ -121,7 +121,7 @@ export function* decodeJson(
   unknownFields?: string[],
   isApplied = false,
 ): Steps<KubeObject> {
-  if (stepper.isLarge) yield;
+  yield;
   const object = stepper.isLarge
     ? yield* target.decodeInSteps(json, features, new Splitter(), unknownFields, isApplied)
     : target.decode(json, features, unknownFields, isApplied);
@@ -138,7 +138,7 @@ export function* decodeDocument(
   stepper: Stepper,
 ): Steps<KubeObject> {
   if (!document.message && document.isYaml) stepper.measure(document.value);
-  if (stepper.isLarge) yield;
+  yield;
   if (target.schema.declared && !document.message && !(document.kind && document.apiVersion)) {
     const missing = `Object '${document.kind ? 'apiVersion' : 'Kind'}' is missing in '${yield* showJson(document.value)}'`;
     throw badRequest(

@@ -131,23 +131,19 @@ export class Presenter {
     return this.send(status, { entry, object });
   }
 
-  send(status: number, source: Source): Promise<void> | undefined {
+  async send(status: number, source: Source): Promise<void> {
     const { request, output, target } = this;
-    const fetching = source.entry && target.resource.repository.prefetch([source.entry], request);
-    if (fetching !== undefined) return fetching.then(() => this.send(status, source));
+    if (source.entry) await target.resource.repository.prefetch([source.entry], request);
     request.trace.reached(request.access.verb === 'get' ? 'About to write a response' : 'Object stored in database');
-    if (source.entry ? isLarge(source.entry) : hasManyValues(source.object as KubeObject))
-      return this.sendLarge(status, source);
-    request.audit?.responding(() => this.json(source).toString());
-    if (output.media !== 'protobuf') return sendJson(request, status, output, this.json(source));
-    return sendBytes(request, status, request.responseHeaders(MEDIA_TYPES.protobuf), this.protobuf(source));
-  }
-
-  private async sendLarge(status: number, source: Source): Promise<void> {
-    const { request, output } = this;
-    const body = await inTurns(request, this.encodeLarge(source));
+    const inSteps = source.entry ? isLarge(source.entry) : hasManyValues(source.object as KubeObject);
+    const body = inSteps ? await inTurns(request, this.encodeLarge(source)) : this.encode(source);
     if (output.media !== 'protobuf') return sendJson(request, status, output, body);
     return sendBytes(request, status, request.responseHeaders(MEDIA_TYPES.protobuf), body);
+  }
+
+  private encode(source: Source): Buffer | string {
+    this.request.audit?.responding(() => this.json(source).toString());
+    return this.output.media === 'protobuf' ? this.protobuf(source) : this.json(source);
   }
 
   private *encodeLarge(source: Source): Steps<Buffer | string> {

@@ -28,8 +28,6 @@ interface Compiled {
   readonly level: PriorityLevel;
   /** Made for its first request, so that a schema that is never used has no series. */
   compiled?: CompiledSchema;
-  /** Requests come in runs, which then share one text. */
-  lastFlow?: { readonly distinguisher: string; readonly id: string };
 }
 
 /** Sorts requests into priority levels by the flow schemas that are stored. */
@@ -68,9 +66,7 @@ export class PriorityAndFairness implements Limiter, MetricSource {
     const width = access.verb === 'list' ? Math.ceil(this.sizeOfList(request) / OBJECTS_PER_SEAT) : 1;
     const seats = width > 1 ? Math.min(width, level.widestRequest) : 1;
     const distinguisher = distinguisherOf(object.spec, user, access);
-    if (schema.lastFlow?.distinguisher !== distinguisher)
-      schema.lastFlow = { distinguisher, id: `${name}/${distinguisher}` };
-    return new FlowTicket(schema.compiled, schema.lastFlow.id, seats, request);
+    return new FlowTicket(schema.compiled, `${name}/${distinguisher}`, seats, request);
   }
 
   levels(): PriorityLevel[] {
@@ -119,9 +115,7 @@ export class PriorityAndFairness implements Limiter, MetricSource {
       )
       .flatMap((object) => {
         const level = this.levelsByName.get(object.spec.priorityLevelConfiguration.name);
-        return level
-          ? { object, level, matches: compileMatcher(object.spec), compiled: undefined, lastFlow: undefined }
-          : [];
+        return level ? { object, level, matches: compileMatcher(object.spec), compiled: undefined } : [];
       });
   }
 

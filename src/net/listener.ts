@@ -4,10 +4,10 @@ import http from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import tls, { type SecureContext, type SecureContextOptions, type SecureVersion, type TLSSocket } from 'node:tls';
 import type { KeyPair } from '../contracts/destination.ts';
+import { WriterPool } from '../machinery/codec/writer-pool.ts';
 import type { Connections } from './connections.ts';
 import { Http1Exchange, Http1Request, UpgradeExchange } from './http1-exchange.ts';
 import { Http2Connection, type Http2Options } from './http2/connection.ts';
-import { SharedOutput } from './http2/outbox.ts';
 import { MAX_HEADER_BYTES } from './http2/protocol.ts';
 import { Pipelines } from './pipelines.ts';
 
@@ -38,7 +38,7 @@ export class Listener {
   private named = new Map<string, SecureContext>();
   /** Each with the number of sweeps in a row that found it idle. */
   private readonly http2 = new Map<Http2Connection, number>();
-  private readonly shared = new SharedOutput();
+  private readonly writers = new WriterPool();
   private readonly pipelines = new Pipelines();
   private sweeper: NodeJS.Timeout | undefined;
   private readonly http1 = http.createServer({ maxHeaderSize: MAX_HEADER_BYTES, IncomingMessage: Http1Request });
@@ -129,7 +129,7 @@ export class Listener {
     this.options.connections.secured(socket);
     socket.on('error', ignore);
     if (socket.alpnProtocol !== 'h2') return void this.http1.emit('connection', socket);
-    const connection = new Http2Connection(socket, this.options, this.shared);
+    const connection = new Http2Connection(socket, this.options, this.writers);
     this.http2.set(connection, 0);
     socket.on('close', () => this.http2.delete(connection));
   }

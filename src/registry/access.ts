@@ -2,7 +2,6 @@ import type { Access, Authorizer, Decision } from '../contracts/authorizer.ts';
 import type { Context } from '../contracts/context.ts';
 import type { User } from '../contracts/user.ts';
 import { forbidden, internalError, quote } from '../machinery/errors/status-error.ts';
-import type { Eventually } from '../machinery/object.ts';
 
 /** A browser could be shown the message, so Kubernetes escapes it as HTML. */
 const escapeHtml = (text: string): string =>
@@ -23,9 +22,11 @@ export function enforce({ verdict, reason, error }: Decision, user: User, access
 }
 
 /** Throws a 403 unless `user` is allowed. */
-export function requireAccess(authorizer: Authorizer, user: User, access: Access, context?: Context): Eventually<void> {
-  const decision = authorizer.authorize(user, access, context);
-  return decision instanceof Promise
-    ? decision.then((made) => enforce(made, user, access))
-    : enforce(decision, user, access);
+export async function requireAccess(
+  authorizer: Authorizer,
+  user: User,
+  access: Access,
+  context?: Context,
+): Promise<void> {
+  enforce(await authorizer.authorize(user, access, context), user, access);
 }

@@ -1,6 +1,5 @@
 import { BUILTIN_TYPES, elementType, isEitherType, splitTypeName } from '../machinery/schema/builtin-types.ts';
 import type { EitherSchema, Field, Schema, StructSchema, WireField } from '../machinery/schema/schema.ts';
-import { uniform } from '../machinery/schema/uniform.ts';
 import type { FieldFacts, PackageFacts, StructFacts } from './format.ts';
 
 /** Go names a package by the last part of its path: `core.v1.Pod` is `v1.Pod`. */
@@ -9,7 +8,7 @@ const goName = (expression: string): string =>
 
 /** Turns the catalog's facts into Schemas, each once. */
 export class SchemaBuilder {
-  private readonly built = new Map<string, Schema>([...BUILTIN_TYPES].map(([name, schema]) => [name, uniform(schema)]));
+  private readonly built = new Map<string, Schema>(BUILTIN_TYPES);
 
   constructor(private readonly readPackage: (name: string) => PackageFacts) {}
 
@@ -27,9 +26,9 @@ export class SchemaBuilder {
     const element = elementType(expression);
     if (element !== undefined) {
       const inner = this.build(element);
-      return uniform(
-        expression.startsWith('[]') ? { kind: 'list', items: inner, goType } : { kind: 'map', values: inner, goType },
-      );
+      return expression.startsWith('[]')
+        ? { kind: 'list', items: inner, goType }
+        : { kind: 'map', values: inner, goType };
     }
     const [packageName, typeName] = splitTypeName(expression);
     const { types, definitionPrefix } = this.readPackage(packageName);
@@ -37,9 +36,9 @@ export class SchemaBuilder {
     if (!facts) throw new Error(`the catalog has no type ${expression}`);
     if ('type' in facts) {
       const underlying = this.build(facts.type);
-      return uniform(
-        facts.type === '[]string' ? ({ ...underlying, goType, wrapped: true } as Schema) : { ...underlying, goType },
-      );
+      return facts.type === '[]string'
+        ? ({ ...underlying, goType, wrapped: true } as Schema)
+        : { ...underlying, goType };
     }
     const definition = `${definitionPrefix}.${typeName}`;
     return isEitherType(expression)
@@ -53,7 +52,7 @@ export class SchemaBuilder {
     const wire: WireField[] = [];
     const { mapType, unions } = facts;
     const unomitted: Field[] = [];
-    const schema: StructSchema = uniform({
+    const schema: StructSchema = {
       kind: 'struct',
       fields,
       unomitted,
@@ -63,7 +62,7 @@ export class SchemaBuilder {
       unions,
       definition,
       goType: goName(expression),
-    });
+    };
     // Known before its fields are, since they may lead back to it.
     if (!this.built.has(expression)) this.built.set(expression, schema);
     for (const member of facts.fields) {
@@ -115,20 +114,20 @@ function fieldAt(position: number, facts: Omit<Field, 'schema'>, schema: Schema,
 function withFieldFacts(schema: Schema, facts: FieldFacts): Schema {
   switch (schema.kind) {
     case 'list':
-      return uniform({
+      return {
         ...schema,
         items: facts.enum ? withFieldFacts(schema.items, facts) : schema.items,
         listType: facts.listType,
         listMapKeys: facts.listMapKeys,
-      });
+      };
     case 'map':
-      return uniform({
+      return {
         ...schema,
         values: facts.enum ? withFieldFacts(schema.values, facts) : schema.values,
         mapType: facts.mapType,
-      });
+      };
     case 'string':
-      return facts.enum ? uniform({ ...schema, enum: facts.enum }) : schema;
+      return facts.enum ? { ...schema, enum: facts.enum } : schema;
     default:
       return schema;
   }

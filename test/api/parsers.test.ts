@@ -12,9 +12,6 @@ import { DecodeError, ExactParser } from '../../src/machinery/json/exact-parser.
 import { parseJson } from '../../src/machinery/json/parse.ts';
 import { stringify } from '../../src/machinery/json/stringify.ts';
 import { compileJsonPath } from '../../src/machinery/json-path.ts';
-import { applyJsonPatch } from '../../src/machinery/patch/json-patch.ts';
-import { applyMergePatch } from '../../src/machinery/patch/merge-patch.ts';
-import { applyStrategicMerge } from '../../src/machinery/patch/strategic-merge.ts';
 import { parseFieldSelector } from '../../src/machinery/selectors/fields.ts';
 import { parseLabelSelector } from '../../src/machinery/selectors/parse-labels.ts';
 import { formatDuration, parseDuration, TimeError } from '../../src/machinery/time.ts';
@@ -22,6 +19,7 @@ import { decodeYaml } from '../../src/machinery/yaml/decode.ts';
 import { encodeYaml } from '../../src/machinery/yaml/encode.ts';
 import { decodeContinue, encodeContinue } from '../../src/registry/continue-token.ts';
 import { Catalog } from '../../src/releases/catalog.ts';
+import { applyJsonPatch, applyMergePatch, applyStrategicMerge } from '../support/patches.ts';
 import { seeded } from '../support/property.ts';
 
 const pod = new Catalog().kind('v1', 'Pod');

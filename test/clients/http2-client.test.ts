@@ -1,4 +1,5 @@
 // keelson's HTTP/2 against another's: Node's client, which is nghttp2.
+
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import http2 from 'node:http2';
@@ -6,8 +7,8 @@ import net from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
+import { WriterPool } from '../../src/machinery/codec/writer-pool.ts';
 import { Http2Connection } from '../../src/net/http2/connection.ts';
-import { SharedOutput } from '../../src/net/http2/outbox.ts';
 import { STATIC_TABLE } from '../../src/net/http2/static-table.ts';
 import { seeded } from '../support/property.ts';
 
@@ -17,7 +18,7 @@ async function connect(handle, settings = {}) {
     new Http2Connection(
       socket.on('error', () => {}),
       options,
-      new SharedOutput(),
+      new WriterPool(),
     );
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

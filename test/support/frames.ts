@@ -1,8 +1,9 @@
 // A client that writes HTTP/2 frames by hand, to a connection with no network under it.
+
 import { Duplex } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
+import { WriterPool } from '../../src/machinery/codec/writer-pool.ts';
 import { Http2Connection } from '../../src/net/http2/connection.ts';
-import { SharedOutput } from '../../src/net/http2/outbox.ts';
 import { FrameType, PREFACE } from '../../src/net/http2/protocol.ts';
 
 export function number(value) {
@@ -61,7 +62,7 @@ export async function connectByHand({ greets = true, maxStreams = 100 } = {}) {
   const client = {
     socket,
     exchanges,
-    connection: new Http2Connection(socket, options, new SharedOutput()),
+    connection: new Http2Connection(socket, options, new WriterPool()),
     isReading: true,
     /** Resolves to the frames that the server has written since the last call. */
     async send(...chunks) {

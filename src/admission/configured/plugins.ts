@@ -5,16 +5,11 @@ import { type Dispatcher, type DispatchParts, type Parts, REGISTRATION } from '.
 
 function whileConfigured(parts: DispatchParts, resource: string, load: () => Promise<Dispatcher>): Step[] {
   const { collection } = parts.resources.resource(REGISTRATION, resource).repository;
-  let dispatch: Dispatcher | undefined;
   let loading: Promise<Dispatcher> | undefined;
-  const run: Dispatcher = (request) => {
+  const run: Dispatcher = async (request) => {
     if (collection.size === 0) return;
-    if (dispatch) return dispatch(request);
     loading ??= load();
-    return loading.then((loaded) => {
-      dispatch = loaded;
-      return loaded(request);
-    });
+    await (await loading)(request);
   };
   return [{ run }];
 }

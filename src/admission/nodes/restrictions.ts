@@ -6,7 +6,7 @@ import type { Environment } from '../../contracts/environment.ts';
 import { NODE_LEASE_NAMESPACE } from '../../kind-helpers/node-identity.ts';
 import { messageOf, qualifiedName, quote } from '../../machinery/errors/status-error.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
-import { asJson, type Eventually, type KubeObject } from '../../machinery/object.ts';
+import { asJson, type KubeObject } from '../../machinery/object.ts';
 import { refusal } from '../plugin.ts';
 import { ownNode } from './own-node.ts';
 import { ownPods } from './own-pods.ts';
@@ -73,11 +73,8 @@ const BY_RESOURCE = new Map(
   }),
 ) as ReadonlyMap<string, Restriction<KubeObject>>;
 
-export function restrict(request: AdmissionRequest, node: string, env: Environment): Eventually<void> {
+export async function restrict(request: AdmissionRequest, node: string, env: Environment): Promise<void> {
   if (!node) throw refusal(request, `could not determine node from user ${quote(request.user.name)}`);
-  const enforce = (why: string | undefined): void => {
-    if (why) throw refusal(request, why);
-  };
-  const why = BY_RESOURCE.get(qualifiedName(request.resource))?.(request, node, env);
-  return why instanceof Promise ? why.then(enforce) : enforce(why);
+  const why = await BY_RESOURCE.get(qualifiedName(request.resource))?.(request, node, env);
+  if (why) throw refusal(request, why);
 }

@@ -1,8 +1,7 @@
 import type { Namespace, Pod } from '#catalog/types/core.v1.ts';
 import type { AdmissionRequest } from '../../contracts/admission.ts';
 import { containersOf } from '../../kind-helpers/pod-containers.ts';
-import type { Eventually } from '../../machinery/object.ts';
-import { on, onDemand, type Plugin } from '../plugin.ts';
+import { on, type Plugin } from '../plugin.ts';
 import { type Configuration, configurationOf, readConfiguration } from './configuration.ts';
 import { hasPolicyLabel, isOpen, LABEL_PREFIX, policyOf } from './policy.ts';
 
@@ -30,9 +29,8 @@ const podSecurityWith = (configuration: Configuration): Plugin => ({
     const { views, catalog } = env;
     const { defaults, exempt } = configuration;
     const namespaces = views.of<Namespace>('v1', 'namespaces');
-    const withReviews = onDemand(() => import('./reviews.ts'));
 
-    function review(request: AdmissionRequest): Eventually<void> {
+    async function review(request: AdmissionRequest): Promise<void> {
       const { kind, namespace, user, object, old, annotate } = request;
       if (exempt.namespaces.has(namespace)) return annotate?.(`${LABEL_PREFIX}exempt`, 'namespace');
       if (exempt.usernames.has(user.name)) return annotate?.(`${LABEL_PREFIX}exempt`, 'user');
@@ -40,15 +38,15 @@ const podSecurityWith = (configuration: Configuration): Plugin => ({
       if (isOpen(policy.enforce) && isOpen(policy.warn) && isOpen(policy.audit))
         return kind === 'Pod' ? annotate?.(`${LABEL_PREFIX}enforce-policy`, 'privileged:latest') : undefined;
       if (kind === 'Pod' && old && !runsSomethingNew(object as Pod, old as Pod)) return;
-      return withReviews(({ reviewPod }) => reviewPod(request, policy, configuration, catalog.name));
+      await (await import('./reviews.ts')).reviewPod(request, policy, configuration, catalog.name);
     }
 
     return {
       validate: [
         on(['CREATE', 'UPDATE'], ['pods', 'pods/ephemeralcontainers', ...WITH_TEMPLATE], review),
-        on<Namespace>(['CREATE', 'UPDATE'], ['namespaces'], (request) => {
+        on<Namespace>(['CREATE', 'UPDATE'], ['namespaces'], async (request) => {
           if (hasPolicyLabel(request.object.metadata.labels) || hasPolicyLabel(request.old?.metadata.labels))
-            return withReviews(({ reviewNamespace }) => reviewNamespace(request, configuration, env));
+            await (await import('./reviews.ts')).reviewNamespace(request, configuration, env);
         }),
       ],
     };

@@ -1,7 +1,6 @@
 import type { ResourceQuota } from '#catalog/types/core.v1.ts';
 import type { AdmissionRequest } from '../../contracts/admission.ts';
-import type { Eventually } from '../../machinery/object.ts';
-import { onDemand, type Plugin } from '../plugin.ts';
+import type { Plugin } from '../plugin.ts';
 import { type LimitedResource, readLimitedResources } from './configuration.ts';
 
 /** The updates that can make an object use more. */
@@ -12,12 +11,11 @@ const resourceQuotaWith = (limited: readonly LimitedResource[]): Plugin => ({
   configured: (settings) => resourceQuotaWith(readLimitedResources(settings)),
   steps({ views }) {
     const quotas = views.of<ResourceQuota>('v1', 'resourcequotas');
-    const withLedger = onDemand(() => import('./charge.ts'));
 
-    function run(request: AdmissionRequest): Eventually<void> {
+    async function run(request: AdmissionRequest): Promise<void> {
       if (!request.namespace || !request.resource.namespaced) return;
       if (limited.length > 0 || quotas.list(request.namespace).length > 0)
-        return withLedger(({ charge }) => charge(request, quotas, limited));
+        await (await import('./charge.ts')).charge(request, quotas, limited);
     }
 
     return {

@@ -2,7 +2,7 @@
 
 import type { CustomResourceDefinitionVersion } from '#catalog/types/apiextensions.v1.ts';
 import { forbidden, quote } from '../../machinery/errors/status-error.ts';
-import { asJson, type Eventually, groupOf, type KubeObject } from '../../machinery/object.ts';
+import { asJson, groupOf, type KubeObject } from '../../machinery/object.ts';
 import type { Steps } from '../../machinery/steps/steps.ts';
 import { Check } from '../../machinery/validation/check.ts';
 import { checkFinalizerDomain } from '../../machinery/validation/metadata.ts';
@@ -48,19 +48,15 @@ export function customDefinition({
   const { scale, status } = version.subresources ?? {};
   let validator: ObjectValidator | undefined;
 
-  function validate(
+  async function validate(
     object: KubeObject,
     check: Check,
     old: KubeObject | undefined,
     write: Write,
     onlyStatus = false,
-  ): Eventually<void> {
-    if (!validation.loaded) return validation.load().then(() => validate(object, check, old, write, onlyStatus));
-    validator ??= new validation.loaded.ObjectValidator(
-      kind.schema(apiVersion),
-      validation.loaded.cel,
-      write.env.features.has('CRDValidationRatcheting'),
-    );
+  ): Promise<void> {
+    const { ObjectValidator, cel } = await validation.load();
+    validator ??= new ObjectValidator(kind.schema(apiVersion), cel, write.env.features.has('CRDValidationRatcheting'));
     return inTurns(write.context, checkObject(validator, object, check, old, write, onlyStatus));
   }
 

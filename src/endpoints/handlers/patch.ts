@@ -85,7 +85,7 @@ function* patchObject(
   patch.parsed ??= yield* parsePatch(type, patch.bytes);
   const { value, duplicates } = patch.parsed;
   stepper.isLarge ||= type === JSON_PATCH && hasCopies(value);
-  if (stepper.isLarge) yield;
+  yield;
   const json = yield* applyPatch(type, target, asJson(live ?? {}), value, stepper.splitter());
   const problems =
     type === JSON_PATCH
@@ -98,9 +98,9 @@ function* patchObject(
     object = yield* decodePatched(json, target, decoding, problems, type === STRATEGIC, stepper);
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;
-    if (stepper.isLarge) yield;
+    yield;
     const shown = type === STRATEGIC ? goValue(value) : yield* showJson(json);
-    if (stepper.isLarge) yield;
+    yield;
     const check = Check.root();
     check.at('patch').invalid(shown, error.message);
     throw check.toError('', '', '');

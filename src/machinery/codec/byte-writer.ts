@@ -28,11 +28,6 @@ export class ByteWriter {
     this.length += bytes.length;
   }
 
-  rawPart(bytes: Uint8Array, start: number, count: number): void {
-    // A Buffer's own `subarray` and `copy` cost several times as much.
-    this.raw(count === bytes.length ? bytes : new Uint8Array(bytes.buffer, bytes.byteOffset + start, count));
-  }
-
   /** In UTF-8. */
   text(text: string): void {
     const count = text.length;

@@ -91,10 +91,7 @@ function hasManyValues(text: string): boolean {
   return values > MAX_NATIVE_VALUES;
 }
 
-/** V8 skips ahead in its search for these, which it does not for `\d{16}`. */
-const MANY_DIGITS = new RegExp('\\d'.repeat(16));
-
-const hasBigInteger = (text: string): boolean => MANY_DIGITS.test(text) && /[:,[]-?\d{16}/.test(text);
+const hasBigInteger = (text: string): boolean => /[:,[]-?\d{16}/.test(text);
 
 const ownParser = (text: string): ExactParser => new ExactParser(text, { maxDepth: Infinity });
 

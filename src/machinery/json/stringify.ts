@@ -25,21 +25,8 @@ class Written {
 
 export const alreadyWritten = (json: string): Json => new Written(json) as unknown as Json;
 
-/** For so few, inserting each in its place is quicker than `sort` is to get going. */
-const FEW_KEYS = 24;
-
 /** The keys in the order of text, which for `"9"` and `"10"` is not JavaScript's own. */
-export function sortedKeys(object: object): string[] {
-  const keys = Object.keys(object);
-  if (keys.length > FEW_KEYS) return keys.sort();
-  for (let next = 1; next < keys.length; next++) {
-    const key = keys[next] as string;
-    let at = next;
-    for (; at > 0 && (keys[at - 1] as string) > key; at--) keys[at] = keys[at - 1] as string;
-    keys[at] = key;
-  }
-  return keys;
-}
+export const sortedKeys = (object: object): string[] => Object.keys(object).sort();
 
 /** Any value, with its keys sorted. */
 export function stringify(value: Json): string {

@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { applyJsonPatch } from '../../../test/support/patches.ts';
 import { seeded } from '../../../test/support/property.ts';
 import { deepCopy } from '../json/value.ts';
 import { CHUNK_LENGTH } from './chunked-list.ts';
-import { applyJsonPatch, unknownOperationFields } from './json-patch.ts';
+import { unknownOperationFields } from './json-patch.ts';
 
 const refusal = (code, message = '') => expect.objectContaining({ code, message: expect.stringContaining(message) });
 

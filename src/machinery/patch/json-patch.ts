@@ -3,8 +3,8 @@ import { encodeJsonInSteps } from '../codec/encode-json.ts';
 import { quote, StatusError, tooLarge } from '../errors/status-error.ts';
 import { isMap, MAX_DEPTH, MAX_STRICT_ERRORS } from '../json/exact-parser.ts';
 import { deepEqual, getOwn, isObject, type Json, type JsonObject, setOwn } from '../json/value.ts';
-import { Splitter, UNSPLIT } from '../steps/splitter.ts';
-import { finish, type Steps } from '../steps/steps.ts';
+import { Splitter } from '../steps/splitter.ts';
+import type { Steps } from '../steps/steps.ts';
 import { CHUNK_LENGTH, ChunkedList } from './chunked-list.ts';
 import { rejected, undecodable } from './errors.ts';
 
@@ -20,10 +20,6 @@ type Holder = Container | ChunkedList;
  * RFC 6902 with kube-apiserver's leniencies: an index may count from the end, and a key that an object lacks reads as
  * null, so it can be replaced, tested and copied.
  */
-export const applyJsonPatch = (target: JsonObject, patch: Json): Json =>
-  finish(applyJsonPatchInSteps(target, patch, UNSPLIT));
-
-/** It can stop after each operation. */
 export function* applyJsonPatchInSteps(target: JsonObject, patch: Json, splitter: Splitter): Steps<Json> {
   const operations = readOperations(patch);
   if (operations.length > MAX_OPERATIONS) {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { applyMergePatch } from '../../../test/support/patches.ts';
 import { seeded } from '../../../test/support/property.ts';
 import { deepCopy } from '../json/value.ts';
-import { applyMergePatch } from './merge-patch.ts';
 
 it.each([
   [

@@ -1,14 +1,11 @@
 import { badRequest } from '../errors/status-error.ts';
 import { isMap } from '../json/exact-parser.ts';
 import { getOwn, type Json, type JsonObject, setOwn } from '../json/value.ts';
-import { type Splitter, UNSPLIT } from '../steps/splitter.ts';
-import { finish, type Steps } from '../steps/steps.ts';
+import type { Splitter } from '../steps/splitter.ts';
+import type { Steps } from '../steps/steps.ts';
 import { undecodable } from './errors.ts';
 
 /** RFC 7386, except that objects inside a new list lose their nulls too, as they do in kube-apiserver. */
-export const applyMergePatch = (target: JsonObject, patch: Json): Json =>
-  finish(applyMergePatchInSteps(target, patch, UNSPLIT));
-
 export function applyMergePatchInSteps(target: JsonObject, patch: Json, splitter: Splitter): Steps<Json> {
   if (patch === null) throw badRequest('Invalid JSON Patch');
   if (!isMap(patch)) throw undecodable(patch, 'value of type map[string]interface {}');

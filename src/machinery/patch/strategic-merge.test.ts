@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { applyStrategicMerge } from '../../../test/support/patches.ts';
 import { seeded } from '../../../test/support/property.ts';
 import { Catalog } from '../../releases/catalog.ts';
 import { deepCopy } from '../json/value.ts';
-import { applyStrategicMerge } from './strategic-merge.ts';
 
 const catalog = new Catalog();
 const patchAs = (type) => (target, patch) => applyStrategicMerge(catalog.struct(type), target, patch);

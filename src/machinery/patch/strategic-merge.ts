@@ -1,8 +1,8 @@
 import { badRequest, quote, tooLarge, unclassified } from '../errors/status-error.ts';
 import { getOwn, isObject, type Json, type JsonObject, setOwn } from '../json/value.ts';
 import type { Field, Schema, StructSchema } from '../schema/schema.ts';
-import { type Splitter, UNSPLIT } from '../steps/splitter.ts';
-import { finish, STEP_SIZE, type Steps } from '../steps/steps.ts';
+import type { Splitter } from '../steps/splitter.ts';
+import { STEP_SIZE, type Steps } from '../steps/steps.ts';
 import {
   arrange,
   checkOrder,
@@ -27,9 +27,6 @@ interface ListRules {
   readonly merges: boolean;
   readonly mergeKey: string | undefined;
 }
-
-export const applyStrategicMerge = (schema: StructSchema, target: JsonObject, patch: JsonObject): JsonObject =>
-  finish(applyStrategicMergeInSteps(schema, target, patch, UNSPLIT));
 
 export const applyStrategicMergeInSteps = (
   schema: StructSchema,

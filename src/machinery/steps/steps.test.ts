@@ -2,6 +2,7 @@
 
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { applyMergePatch, applyStrategicMerge } from '../../../test/support/patches.ts';
 import { seeded } from '../../../test/support/property.ts';
 import { Catalog } from '../../releases/catalog.ts';
 import { decodeInSteps, decodeValue } from '../codec/decode.ts';
@@ -15,8 +16,8 @@ import { deepCopy, deepEqual } from '../json/value.ts';
 import { compare, compareInSteps } from '../ownership/compare.ts';
 import { FieldManager } from '../ownership/field-manager.ts';
 import { DEDUCED } from '../ownership/shape.ts';
-import { applyMergePatch, applyMergePatchInSteps } from '../patch/merge-patch.ts';
-import { applyStrategicMerge, applyStrategicMergeInSteps } from '../patch/strategic-merge.ts';
+import { applyMergePatchInSteps } from '../patch/merge-patch.ts';
+import { applyStrategicMergeInSteps } from '../patch/strategic-merge.ts';
 import { decodeYaml, decodeYamlInSteps } from '../yaml/decode.ts';
 import { encodeYamlInPieces } from '../yaml/encode.ts';
 import { deepEqualInSteps } from './equal.ts';

@@ -1,9 +1,10 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { Duplex } from 'node:stream';
+import { WriterPool } from '../../machinery/codec/writer-pool.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import { type FrameHandler, FrameReader } from './frame-reader.ts';
 import { HeaderDecoder } from './header-decoder.ts';
-import { Outbox, SharedOutput } from './outbox.ts';
+import { Outbox } from './outbox.ts';
 import { Outgoing } from './outgoing.ts';
 import {
   ErrorCode,
@@ -69,7 +70,7 @@ export class Http2Client implements FrameHandler {
     /** Stream ids are odd, and only rise. */
     private nextId = 1,
   ) {
-    this.outbox = new Outbox(socket, new SharedOutput());
+    this.outbox = new Outbox(socket, new WriterPool());
     socket.write(PREFACE);
     const settings = encodeSettings([Setting.enablePush, 0], [Setting.initialWindow, WINDOW_BYTES]);
     this.outbox.addFrame(FrameType.settings, 0, 0, settings);

@@ -1,9 +1,10 @@
 import type { TLSSocket } from 'node:tls';
+import type { WriterPool } from '../../machinery/codec/writer-pool.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import type { Exchange } from '../exchange.ts';
 import { type FrameHandler, FrameReader } from './frame-reader.ts';
 import { HeaderDecoder, type HeaderList } from './header-decoder.ts';
-import { Outbox, type SharedOutput } from './outbox.ts';
+import { Outbox } from './outbox.ts';
 import {
   CONNECTION_WINDOW,
   ConnectionError,
@@ -61,9 +62,9 @@ export class Http2Connection implements FrameHandler, StreamOwner {
   constructor(
     readonly socket: TLSSocket,
     private readonly options: Http2Options,
-    shared: SharedOutput,
+    writers: WriterPool,
   ) {
-    this.outbox = new Outbox(socket, shared);
+    this.outbox = new Outbox(socket, writers);
     this.outbox.addFrame(FrameType.settings, 0, 0, ownSettings(options.maxStreams));
     this.outbox.addNumber(FrameType.windowUpdate, 0, CONNECTION_WINDOW - FIRST_WINDOW);
     socket.on('data', (chunk: Buffer) => this.read(chunk));

@@ -1,6 +1,6 @@
 import type { Duplex } from 'node:stream';
 import { ByteWriter } from '../../machinery/codec/byte-writer.ts';
-import { WriterPool } from '../../machinery/codec/writer-pool.ts';
+import type { WriterPool } from '../../machinery/codec/writer-pool.ts';
 import { encodeHeaders, NO_TABLE } from './header-encoder.ts';
 import type { Outgoing } from './outgoing.ts';
 import { ConnectionError, ErrorCode, FIRST_WINDOW, Flag, FrameType, MAX_WINDOW, writeFrameHead } from './protocol.ts';
@@ -18,20 +18,6 @@ interface ControlFrame {
   readonly flags: number;
   readonly id: number;
   readonly payload: Uint8Array;
-}
-
-/** What the connections of one server share for writing. */
-export class SharedOutput {
-  readonly writers: WriterPool = new WriterPool();
-  private second = 0;
-  private dateText = '';
-
-  /** For the `Date` header. */
-  date(): string {
-    const second = Math.floor(Date.now() / 1000);
-    if (second !== this.second) [this.second, this.dateText] = [second, new Date().toUTCString()];
-    return this.dateText;
-  }
 }
 
 /**
@@ -53,7 +39,7 @@ export class Outbox {
 
   constructor(
     private readonly socket: Duplex,
-    private readonly shared: SharedOutput,
+    private readonly writers: WriterPool,
   ) {}
 
   get isFlooded(): boolean {
@@ -118,9 +104,9 @@ export class Outbox {
   }
 
   flush(): void {
-    const { socket, shared } = this;
+    const { socket, writers } = this;
     if (this.isWriting || !socket.writable) return;
-    const out = shared.writers.lend();
+    const out = writers.lend();
     const sent = this.fill(out);
     this.isWriting = out.length > 0;
     if (out.length > LENT_ABOVE_BYTES) {
@@ -129,7 +115,7 @@ export class Outbox {
     } else {
       if (this.isWriting) socket.write(out.toBuffer(), this.onWritten);
       else if (this.isEnding) socket.end();
-      shared.writers.takeBack(out);
+      writers.takeBack(out);
     }
     for (const outgoing of sent) outgoing.owner.onSent();
   }
@@ -151,7 +137,7 @@ export class Outbox {
 
   private readonly onWritten = (): void => {
     this.isWriting = false;
-    if (this.lent) this.shared.writers.takeBack(this.lent);
+    if (this.lent) this.writers.takeBack(this.lent);
     this.lent = undefined;
     if (this.ready.size > 0 || this.control.length > 0 || this.isEnding) this.flush();
   };
@@ -163,12 +149,11 @@ export class Outbox {
       out.raw(payload);
     }
     const sent: Outgoing[] = [];
-    const date = this.shared.date();
     for (const outgoing of this.ready) {
       if (out.length >= WRITE_BYTES) break;
       this.ready.delete(outgoing);
       if (outgoing.hasHead) {
-        outgoing.writeHead(out, !this.hasSentHeaders, date);
+        outgoing.writeHead(out, !this.hasSentHeaders);
         this.hasSentHeaders = true;
       }
       const written = outgoing.writeData(out, Math.min(this.window, this.streamWindow + outgoing.credit, SHARE_BYTES));

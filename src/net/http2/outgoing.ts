@@ -44,10 +44,10 @@ export class Outgoing {
     this.waitingBytes = this.offset = 0;
   }
 
-  writeHead(out: ByteWriter, isFirstOfConnection: boolean, date: string): void {
+  writeHead(out: ByteWriter, isFirstOfConnection: boolean): void {
     const headers = this.headers ?? {};
     this.headers = undefined;
-    if (this.status) headers.date ??= date;
+    if (this.status) headers.date ??= new Date().toUTCString();
     withWriter((block) => {
       if (isFirstOfConnection) block.byte(NO_TABLE);
       encodeHeaders(block, this.status, headers);
@@ -55,7 +55,7 @@ export class Outgoing {
         const length = Math.min(block.length - at, MAX_PAYLOAD_BYTES);
         const flags = at + length === block.length ? Flag.endHeaders : 0;
         writeFrameHead(out, length, at === 0 ? FrameType.headers : FrameType.continuation, flags, this.id);
-        out.rawPart(block.bytes, at, length);
+        out.raw(block.bytes.subarray(at, at + length));
       }
     });
   }
@@ -81,7 +81,7 @@ export class Outgoing {
     for (let left = count; left > 0; ) {
       const chunk = this.chunks[0] as Uint8Array;
       const length = Math.min(chunk.length - this.offset, left);
-      out.rawPart(chunk, this.offset, length);
+      out.raw(chunk.subarray(this.offset, this.offset + length));
       left -= length;
       this.offset += length;
       if (this.offset < chunk.length) continue;

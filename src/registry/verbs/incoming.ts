@@ -59,7 +59,7 @@ export function* trackFields(
   { target, fieldManager }: WriteRequest,
   stepper: Stepper,
 ): Steps {
-  if (stepper.isLarge) yield;
+  yield;
   const [before, after] = [live && asJson(live), asJson(object)];
   object.metadata.managedFields = yield* target.fieldManager.updateInSteps(
     before,

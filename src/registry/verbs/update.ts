@@ -25,7 +25,7 @@ export async function replace(registry: Registry, request: WriteRequest, decode:
 
 function* receive(request: WriteRequest, decode: Decode, stepper: Stepper): Steps<KubeObject> {
   const body = yield* decode(stepper);
-  if (stepper.isLarge) yield;
+  yield;
   checkAgainstUrl(body, request);
   dropRepeatedOwners(body, request);
   return body;

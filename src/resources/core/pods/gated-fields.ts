@@ -24,23 +24,17 @@ const gated = <Root, Holder>(
   },
 });
 
-/** `flatMap` costs several times as much, and these run for every pod. */
-function gather<T, U>(items: readonly T[] | undefined, parts: (item: T) => readonly U[] | null | undefined): U[] {
-  const all: U[] = [];
-  for (const item of items ?? []) for (const part of parts(item) ?? []) all.push(part);
-  return all;
-}
-
 const itself = <T>(root: T): T[] => [root];
-const projections = (spec: PodSpec) => gather(spec.volumes, ({ projected }) => projected?.sources);
+const projections = (spec: PodSpec) => spec.volumes?.flatMap(({ projected }) => projected?.sources ?? []);
 const allButSidecars = ({ containers, initContainers = [], ephemeralContainers = [] }: PodSpec) => [
   ...(containers ?? []),
   ...initContainers.filter((container) => !isSidecar(container)),
   ...ephemeralContainers,
 ];
 const unlessEmpty = <T>(items: T[] | undefined): T[] | undefined => (items?.length ? items : undefined);
-const envSources = (spec: PodSpec) => gather(containersOf(spec), ({ env }) => env).map(({ valueFrom }) => valueFrom);
-const mounts = (spec: PodSpec) => gather(containersOf(spec), ({ volumeMounts }) => volumeMounts);
+const envSources = (spec: PodSpec) =>
+  containersOf(spec).flatMap(({ env = [] }) => env.map(({ valueFrom }) => valueFrom));
+const mounts = (spec: PodSpec) => containersOf(spec).flatMap(({ volumeMounts = [] }) => volumeMounts);
 const security = (spec: PodSpec) => [spec.securityContext];
 const spreads = (spec: PodSpec) => spec.topologySpreadConstraints;
 
