@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { testServer } from '../../test/support/server.ts';
+import { testServer } from '../support/server.ts';
 
 const api = testServer();
 const NODES = '/api/v1/nodes';

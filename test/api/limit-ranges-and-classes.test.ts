@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { testServer } from '../../test/support/server.ts';
-import { NAMESPACE } from './core/pods/fixtures.ts';
+import { NAMESPACE } from '../../src/resources/core/pods/fixtures.ts';
+import { testServer } from '../support/server.ts';
 
 const api = testServer();
 const RANGES = `${NAMESPACE}/limitranges`;
