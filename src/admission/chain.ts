@@ -4,11 +4,6 @@ import { qualifiedName } from '../machinery/errors/status-error.ts';
 import { betweenSteps } from '../turns/in-turns.ts';
 import type { Plugin, Step } from './plugin.ts';
 
-async function runAndPause(step: Step, request: AdmissionRequest): Promise<void> {
-  await step.run(request);
-  await betweenSteps(request.context);
-}
-
 /** Runs in order the steps that apply to a request. A trace calls the work up to the stage `before`, and the stage `done`. */
 function stage(steps: readonly Step[], before: string, done: string): (request: AdmissionRequest) => Promise<void> {
   return async (request) => {

@@ -15,9 +15,9 @@ test('the token names the user, and is not passed on', async () => {
   expect(exchange.headers).toEqual({ upgrade: 'websocket', 'sec-websocket-protocol': 'v5.channel.k8s.io' });
 });
 
-test('it counts for no other upgrade', () => {
+test('it counts for no other upgrade', async () => {
   const { upgrade, headers } = offering(offer('good'), 'other');
-  expect(authenticate({ upgrade, headers: { ...headers, upgrade: 'SPDY/3.1' } })).toBeUndefined();
+  expect(await authenticate({ upgrade, headers: { ...headers, upgrade: 'SPDY/3.1' } })).toBeUndefined();
 });
 
 test.each([

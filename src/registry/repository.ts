@@ -150,7 +150,7 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
 
   *encodeInSteps(object: T, splitter: Splitter, timeToLive = this.options.timeToLive?.()): Steps<Encoded> {
     const summary = this.summarize(object);
-    if (splitter.splits) yield;
+    yield;
     const { metadata } = object;
     if (metadata.managedFields) metadata.managedFields = this.fieldSets.share(metadata.managedFields);
     const marked = copyWith(metadata, { resourceVersion: REVISION_MARK, selfLink: undefined });

@@ -85,7 +85,7 @@ export class Target {
     const decoded = yield* decodeCustom
       ? decodeCustom(json, splitter, unknownFields, isApplied)
       : decodeInSteps(this.schema, json, splitter, unknownFields);
-    if (splitter.splits) yield;
+    yield;
     if (!decodeCustom)
       return splitter.splits ? yield* this.completeLarge(decoded, features) : this.complete(decoded, features);
     // A custom object of another type is refused by its validation.

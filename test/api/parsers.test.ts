@@ -19,7 +19,7 @@ import { decodeYaml } from '../../src/machinery/yaml/decode.ts';
 import { encodeYaml } from '../../src/machinery/yaml/encode.ts';
 import { decodeContinue, encodeContinue } from '../../src/registry/continue-token.ts';
 import { Catalog } from '../../src/releases/catalog.ts';
-import { applyJsonPatch, applyMergePatch, applyStrategicMerge } from '../support/patches.ts';
+import { applyJsonPatch, applyMergePatch, applyStrategicMerge } from '../support/in-one-piece.ts';
 import { seeded } from '../support/property.ts';
 
 const pod = new Catalog().kind('v1', 'Pod');

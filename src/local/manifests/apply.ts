@@ -70,7 +70,14 @@ async function applyOne(core: Core, manifest: Manifest, applied: Map<string, Man
   await write(registry, request, {
     mode: 'createOrUpdate',
     *next(live, stepper) {
-      const merged = target.fieldManager.apply(live && asJson(live), object, FIELD_MANAGER, true, now());
+      const merged = yield* target.fieldManager.applyInSteps(
+        live && asJson(live),
+        object,
+        FIELD_MANAGER,
+        true,
+        now(),
+        stepper.splitter(),
+      );
       return yield* target.decodeInSteps(merged, env.features, stepper.splitter(), undefined, true);
     },
   });

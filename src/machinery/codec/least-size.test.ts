@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Catalog } from '../catalog/catalog.ts';
+import { Catalog } from '../../releases/catalog.ts';
 import { finish } from '../steps/steps.ts';
 import { decodeValue } from './decode.ts';
 import { encodeJson } from './encode-json.ts';

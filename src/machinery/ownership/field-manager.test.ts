@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { FieldManager } from '../../../test/support/in-one-piece.ts';
 import { seeded } from '../../../test/support/property.ts';
+import { Tracked } from '../../../test/support/tracked.ts';
 import { Catalog } from '../../releases/catalog.ts';
-import { FieldManager, isValidManagedFields } from './field-manager.ts';
-import { Tracked } from './fixtures.ts';
+import { isValidManagedFields } from './field-manager.ts';
 
 const catalog = new Catalog();
 const configMap = () => new Tracked('v1', 'ConfigMap');

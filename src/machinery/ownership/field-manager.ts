@@ -104,15 +104,6 @@ export class FieldManager {
    * The managedFields that `next` should have after an ordinary write. `live` is undefined on create. Both are decoded
    * and defaulted. A write never fails over its bookkeeping: an object that cannot be tracked has no entries.
    */
-  update(
-    live: JsonObject | undefined,
-    next: JsonObject,
-    manager: string,
-    now: string,
-  ): ManagedFieldsEntry[] | undefined {
-    return finish(this.updateInSteps(live, next, manager, now, UNSPLIT));
-  }
-
   *updateInSteps(
     live: JsonObject | undefined,
     next: JsonObject,
@@ -122,14 +113,14 @@ export class FieldManager {
   ): Steps<ManagedFieldsEntry[] | undefined> {
     try {
       const entries = this.startingEntries(live, next);
-      if (splitter.splits) yield;
+      yield;
       // An object that has lost its entries stays without until someone applies to it.
       if (entries.length === 0 && metadataOf(live).uid) return undefined;
       const after = withManagedFields(next, undefined);
       // A custom object is not of the right types just because it was decoded.
       const mayMisfit = this.options.schema.declared !== undefined;
       if (mayMisfit && !fits(after, this.shape)) return undefined;
-      if (splitter.splits) yield;
+      yield;
       if (!live && entries.length === 0 && !splitter.isLarge(after))
         return writeEntries([this.entry(manager, 'Update', now, this.created(after))]);
       const before = live ? withManagedFields(live, undefined) : this.empty;
@@ -142,10 +133,6 @@ export class FieldManager {
   }
 
   /** Server-side apply. `applied` is parsed but not decoded, and so is the result, which has its managedFields. */
-  apply(live: JsonObject | undefined, applied: JsonObject, manager: string, force: boolean, now: string): JsonObject {
-    return finish(this.applyInSteps(live, applied, manager, force, now, UNSPLIT));
-  }
-
   *applyInSteps(
     live: JsonObject | undefined,
     applied: JsonObject,
@@ -157,11 +144,11 @@ export class FieldManager {
     const { apiVersion, kind } = this.options;
     const before = live ? { ...withManagedFields(live, undefined), apiVersion, kind } : this.empty;
     let entries = this.liveEntries(live);
-    if (splitter.splits) yield;
+    yield;
     if (applied.apiVersion !== apiVersion || applied.kind !== kind)
       throw badRequest(`invalid object type: ${showKind(applied)}`);
     const liveProblems = live && !fits(before, this.shape) ? typeProblems(before, this.shape, 'allowed') : undefined;
-    if (splitter.splits) yield;
+    yield;
     if (live && entries.length === 0) {
       const failure = `failed to create manager for existing fields: failed to convert new object (${showObject(before)})`;
       if (liveProblems) throw unclassified(`${failure} to smd typed: ${liveProblems}`);
@@ -170,7 +157,7 @@ export class FieldManager {
     if (managedFieldsOf(applied)?.every(isObject)) throw badRequest('metadata.managedFields must be nil');
     refuseTypes('patch', applied, typeProblems(applied, this.shape, 'refused'));
     refuseTypes('live', before, liveProblems);
-    if (splitter.splits) yield;
+    yield;
 
     const beforeIn = this.inEachVersion(before);
     const stated = outside(yield* statedFieldsInSteps(applied, this.shape, splitter), this.ignored);
@@ -178,7 +165,7 @@ export class FieldManager {
     // The time outlasts an entry whose version is gone.
     const lastTime = entries.find((entry) => isSameOwner(entry, own))?.time;
     entries = this.conformed(entries, beforeIn);
-    if (splitter.splits) yield;
+    yield;
     const last = entries.find((entry) => isSameOwner(entry, own));
     const others = entries.filter((entry) => entry !== last);
     let after = (yield* mergeInSteps(before, applied, this.shape, splitter)) as JsonObject;
@@ -198,9 +185,9 @@ export class FieldManager {
       }
       if (contested.length > 0) throw yield* conflictError(contested);
     }
-    if (splitter.splits) yield;
+    yield;
     const time = (yield* deepEqualInSteps(before, after, splitter)) ? lastTime : now;
-    if (splitter.splits) yield;
+    yield;
     const kept = yield* narrow(others, (entry) => untouched(entry, changesIn, splitter));
     kept.push(this.entry(manager, 'Apply', time, yield* differenceInSteps(stated, NEVER_OWNED, splitter)));
     return withManagedFields(manager === KUBECTL ? refreshLastApplied(after, applied) : after, writeEntries(kept));

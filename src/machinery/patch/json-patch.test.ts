@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { applyJsonPatch } from '../../../test/support/patches.ts';
+import { applyJsonPatch } from '../../../test/support/in-one-piece.ts';
 import { seeded } from '../../../test/support/property.ts';
 import { deepCopy } from '../json/value.ts';
 import { CHUNK_LENGTH } from './chunked-list.ts';

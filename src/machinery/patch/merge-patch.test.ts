@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { applyMergePatch } from '../../../test/support/patches.ts';
+import { applyMergePatch } from '../../../test/support/in-one-piece.ts';
 import { seeded } from '../../../test/support/property.ts';
 import { deepCopy } from '../json/value.ts';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { applyStrategicMerge } from '../../../test/support/patches.ts';
+import { applyStrategicMerge } from '../../../test/support/in-one-piece.ts';
 import { seeded } from '../../../test/support/property.ts';
 import { Catalog } from '../../releases/catalog.ts';
 import { deepCopy } from '../json/value.ts';

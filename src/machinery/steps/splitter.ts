@@ -25,7 +25,7 @@ export class Splitter {
   private large: Map<object, readonly string[] | undefined> | undefined = undefined;
   private work = 0;
 
-  /** False for UNSPLIT. A small write neither stops nor enters a generator that it can do without. */
+  /** False for UNSPLIT. A small write enters no generator that it can do without. */
   readonly splits: boolean;
 
   constructor(private readonly stepSize = STEP_SIZE) {

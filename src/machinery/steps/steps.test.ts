@@ -2,7 +2,7 @@
 
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { applyMergePatch, applyStrategicMerge } from '../../../test/support/patches.ts';
+import { applyMergePatch, applyStrategicMerge, FieldManager } from '../../../test/support/in-one-piece.ts';
 import { seeded } from '../../../test/support/property.ts';
 import { Catalog } from '../../releases/catalog.ts';
 import { decodeInSteps, decodeValue } from '../codec/decode.ts';
@@ -14,7 +14,6 @@ import { parseJsonInSteps, parseOwnJsonInSteps } from '../json/parse.ts';
 import { indenter, indentInPieces } from '../json/stringify.ts';
 import { deepCopy, deepEqual } from '../json/value.ts';
 import { compare, compareInSteps } from '../ownership/compare.ts';
-import { FieldManager } from '../ownership/field-manager.ts';
 import { DEDUCED } from '../ownership/shape.ts';
 import { applyMergePatchInSteps } from '../patch/merge-patch.ts';
 import { applyStrategicMergeInSteps } from '../patch/strategic-merge.ts';

@@ -1,10 +1,11 @@
 import type { ManagedFieldsEntry } from '#catalog/types/meta.v1.ts';
-import { Catalog } from '../../releases/catalog.ts';
-import { decodeValue } from '../codec/decode.ts';
-import type { JsonObject } from '../json/value.ts';
-import type { StructSchema } from '../schema/schema.ts';
-import { managedFieldsOf, metadataOf } from './entries.ts';
-import { FieldManager, type FieldManagerOptions } from './field-manager.ts';
+import { decodeValue } from '../../src/machinery/codec/decode.ts';
+import type { JsonObject } from '../../src/machinery/json/value.ts';
+import { managedFieldsOf, metadataOf } from '../../src/machinery/ownership/entries.ts';
+import type { FieldManagerOptions } from '../../src/machinery/ownership/field-manager.ts';
+import type { StructSchema } from '../../src/machinery/schema/schema.ts';
+import { Catalog } from '../../src/releases/catalog.ts';
+import { FieldManager } from './in-one-piece.ts';
 
 const decoded = (schema: StructSchema, object: JsonObject): JsonObject =>
   schema.definition ? decodeValue(schema, object) : object;
