@@ -1,14 +1,12 @@
 // The largest cluster that Kubernetes supports, on one core: each node renews its lease and watches its pods, as itself.
 import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import type { ClientHttp2Stream, OutgoingHttpHeaders } from 'node:http2';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
-import { type Client, inLanes, PROTOBUF, percentiles } from './client.ts';
+import { type Client, getPatiently, inLanes, PROTOBUF, percentiles } from './client.ts';
 import { leaseSpec, pod } from './objects.ts';
 import { claim, keelson, Subject } from './subject.ts';
 
@@ -17,7 +15,6 @@ const PODS = NODES * PODS_PER_NODE;
 /** Long enough for two full collections, which are what the slowest requests wait for. */
 const MEASURED_MS = 150_000;
 const KUBECTL_AFTER_MS = 10_000;
-const ATTEMPTS = 10;
 const LEASES = '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases';
 const MERGE = { 'content-type': 'application/merge-patch+json' };
 
@@ -48,18 +45,6 @@ async function fill(admin: Client): Promise<void> {
     await admin.must('POST', LEASES, { metadata: { name: `node-${node}` } });
   });
   await inLanes(PODS, 64, (index) => createPod(admin, index));
-}
-
-/** Resolves to the answer's stream. Like a kubelet, it asks again when it is told to. */
-async function getPatiently(client: Client, path: string, headers: OutgoingHttpHeaders): Promise<ClientHttp2Stream> {
-  for (let attempt = 1; ; attempt++) {
-    const stream = client.open('GET', path, undefined, headers).on('error', () => {});
-    const [head] = await once(stream, 'response');
-    if (head[':status'] === 200) return stream;
-    if (head[':status'] !== 429 || attempt === ATTEMPTS) throw new Error(`GET ${path}: ${await text(stream)}`);
-    stream.resume();
-    await sleep(Number(head['retry-after']) * 1000);
-  }
 }
 
 /** Resolves, once every node has listed its pods and is watching, to a function that counts the watches that spoke. */

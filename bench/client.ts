@@ -1,5 +1,9 @@
+import { once } from 'node:events';
 import { type ClientHttp2Stream, connect, type OutgoingHttpHeaders, type SecureClientSessionOptions } from 'node:http2';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 
+const ATTEMPTS = 10;
 export const PROTOBUF = 'application/vnd.kubernetes.protobuf';
 
 export interface Answer {
@@ -52,6 +56,22 @@ export class Client {
 
   close(): void {
     this.session.destroy();
+  }
+}
+
+/** Resolves to the answer's stream. Like a kubelet, it asks again when it is told to. */
+export async function getPatiently(
+  client: Client,
+  path: string,
+  headers?: OutgoingHttpHeaders,
+): Promise<ClientHttp2Stream> {
+  for (let attempt = 1; ; attempt++) {
+    const stream = client.open('GET', path, undefined, headers).on('error', () => {});
+    const [head] = await once(stream, 'response');
+    if (head[':status'] === 200) return stream;
+    if (head[':status'] !== 429 || attempt === ATTEMPTS) throw new Error(`GET ${path}: ${await text(stream)}`);
+    stream.resume();
+    await sleep(Number(head['retry-after']) * 1000);
   }
 }
 

@@ -1,8 +1,7 @@
 // The kinds of request whose cost is measured. Each workload sets up, and then yields the jobs that are timed.
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Client, inLanes, PROTOBUF } from './client.ts';
+import { type Client, getPatiently, inLanes, PROTOBUF } from './client.ts';
 import { deployment, leaseSpec, pod, split, splitDefinition } from './objects.ts';
 
 /** A job is done in this many parts, between which the other servers take their turns. */
@@ -100,12 +99,10 @@ async function* watches({ client, newClient }: Run): Jobs {
   const [watchers, writes] = [500, 400];
   const { resourceVersion } = JSON.parse(String(await client().must('GET', MAPS))).metadata;
   const connections = Array.from({ length: 10 }, newClient);
-  const streams = Array.from({ length: watchers }, (_, index) =>
-    (connections[index % 10] as Client)
-      .open('GET', `${MAPS}?watch=1&resourceVersion=${resourceVersion}`)
-      .on('error', () => {}),
+  const path = `${MAPS}?watch=1&resourceVersion=${resourceVersion}`;
+  const streams = await Promise.all(
+    Array.from({ length: watchers }, (_, index) => getPatiently(connections[index % 10] as Client, path)),
   );
-  await Promise.all(streams.map((stream) => once(stream, 'response')));
   const readers = streams.map((stream) => stream[Symbol.asyncIterator]());
   async function receivePart(reader: AsyncIterator<Buffer>): Promise<void> {
     for (let lines = 0; lines < writes / PARTS; ) {
