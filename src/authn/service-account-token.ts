@@ -16,6 +16,8 @@ import { readToken, type SigningKey } from './signing-keys.ts';
 /** For clocks that differ, and for a pod that is still shutting down. */
 const LEEWAY_MS = 60_000;
 const MAX_REMEMBERED = 10_000;
+/** The end of its signature. Hashing a whole token took a twentieth of the time of a get. */
+const keyOf = (token: string): string => token.slice(-32);
 
 interface Verified {
   readonly subject: TokenSubject;
@@ -45,7 +47,7 @@ const listAudiences = (audiences: readonly string[]): string => `[${audiences.ma
 
 /** A token's signature is checked once. Its time, and the objects that it stands for, are checked on every use. */
 export class ServiceAccountTokens implements TokenAuthenticator {
-  private readonly verified = new Map<string, Verified>();
+  private readonly verified = new Map<string, Verified & { readonly token: string }>();
   private readonly accounts: View<KubeObject>;
 
   constructor(private readonly options: ServiceAccountTokenOptions) {
@@ -57,7 +59,8 @@ export class ServiceAccountTokens implements TokenAuthenticator {
     asked: readonly string[],
     notes?: CredentialNotes,
   ): ReturnType<TokenAuthenticator['authenticate']> {
-    const verified = this.verified.get(token) ?? this.verify(token);
+    const known = this.verified.get(keyOf(token));
+    const verified = known?.token === token ? known : this.verify(token);
     if (!verified) return undefined;
     const audiences = verified.audiences.filter((audience) => asked.includes(audience));
     if (audiences.length === 0) {
@@ -101,7 +104,7 @@ export class ServiceAccountTokens implements TokenAuthenticator {
       throw new CredentialError('invalid signature, no keys found');
     const verified = readClaims(read.claims, this.options.audiences);
     if (this.verified.size >= MAX_REMEMBERED) this.verified.delete(this.verified.keys().next().value as string);
-    this.verified.set(token, verified);
+    this.verified.set(keyOf(token), { ...verified, token });
     return verified;
   }
 }

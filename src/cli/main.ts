@@ -58,10 +58,13 @@ async function main(args: string[]): Promise<void> {
 
 /** Not before the start is over: once a flag changes, Node compiles its own modules without their cache. */
 function tuneV8(): void {
+  // The young generation is so small that waking other threads to collect it costs more than it saves.
+  setFlagsFromString('--no-parallel-scavenge');
   // Full collections are the longest pauses, and the heap is the smaller part of memory.
   setFlagsFromString('--heap-growing-percent=300');
   // Requests run much code a few times each. Compiling it with all that V8 would inline or copy costs more than it saves.
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=150');
+  setFlagsFromString('--no-turbo-inline-array-builtins');
   setFlagsFromString('--no-turbo-loop-peeling');
   // With Node's 8 kB, most answers would need a buffer of their own, which costs more than filling it.
   Buffer.poolSize = 64 << 10;

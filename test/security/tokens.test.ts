@@ -10,6 +10,19 @@ const NAMESPACE = '/api/v1/namespaces/default';
 const review = async (api, spec) =>
   (await api.must.post('/apis/authentication.k8s.io/v1/tokenreviews', { spec })).status;
 
+test('the signature of a token that has been used is no good for other claims', async () => {
+  const api = await serverWith({});
+  const tokens = [];
+  for (const name of ['a', 'b']) {
+    await api.must.post(`${NAMESPACE}/serviceaccounts`, { metadata: { name } });
+    tokens.push((await api.must.post(`${NAMESPACE}/serviceaccounts/${name}/token`, {})).status.token.split('.'));
+  }
+  const [[header, claims, signature], [, otherClaims]] = tokens;
+  const userWith = (...parts) => userOf(api.as({ token: parts.join('.') }));
+  expect((await userWith(header, claims, signature)).username).toBe('system:serviceaccount:default:a');
+  expect(await userWith(header, otherClaims, signature)).toBe(401);
+});
+
 describe('the token file', () => {
   test('names users, for this server alone', async () => {
     const api = await serverWith({ 'token-auth-file': fileWith('\nopen-sesame,jo,7,"a,b"\r\n,nobody,8\n') });

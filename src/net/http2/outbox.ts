@@ -149,11 +149,12 @@ export class Outbox {
       out.raw(payload);
     }
     const sent: Outgoing[] = [];
+    const date = new Date().toUTCString();
     for (const outgoing of this.ready) {
       if (out.length >= WRITE_BYTES) break;
       this.ready.delete(outgoing);
       if (outgoing.hasHead) {
-        outgoing.writeHead(out, !this.hasSentHeaders);
+        outgoing.writeHead(out, !this.hasSentHeaders, date);
         this.hasSentHeaders = true;
       }
       const written = outgoing.writeData(out, Math.min(this.window, this.streamWindow + outgoing.credit, SHARE_BYTES));

@@ -44,10 +44,10 @@ export class Outgoing {
     this.waitingBytes = this.offset = 0;
   }
 
-  writeHead(out: ByteWriter, isFirstOfConnection: boolean): void {
+  writeHead(out: ByteWriter, isFirstOfConnection: boolean, date: string): void {
     const headers = this.headers ?? {};
     this.headers = undefined;
-    if (this.status) headers.date ??= new Date().toUTCString();
+    if (this.status) headers.date ??= date;
     withWriter((block) => {
       if (isFirstOfConnection) block.byte(NO_TABLE);
       encodeHeaders(block, this.status, headers);

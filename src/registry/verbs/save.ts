@@ -12,25 +12,15 @@ export async function save(
   object: KubeObject,
   old: Replaced | undefined,
 ): Promise<WriteResult | undefined> {
-  const { repository, definition, info } = attempt.request.target.resource;
+  const { repository, info } = attempt.request.target.resource;
   const { collection } = repository;
   const { metadata } = object;
   const { stepper } = attempt;
-  await stepper.pause();
-  // Admission and the kind's own rules may have left gaps, which upstream fills when it reads the object back.
-  // A custom object then gets the defaults of the version that it is stored in, not those of this one.
   const isConverted = info.custom && info.storedAs !== info.apiVersion;
-  if (!isConverted) definition.defaults?.(object, attempt.env.features);
-  // In kube-apiserver such an object never equals the one that was read, so clients see each such apply as a change.
-  const isUnpruned = repository.isUnpruned(object);
-  await stepper.pause();
-  if (old && !isUnpruned)
-    metadata.managedFields = asObject(withoutIdleTimestamps(asJson(old.object), asJson(object))).metadata.managedFields;
-  await stepper.pause();
+  const isUnpruned = await stepper.run(complete(attempt, object, old?.object, isConverted));
   if (attempt.dryRun) return { object: await repository.readBack(object, attempt.context), created: !old };
 
   const encoded = await stepper.run(encode(attempt, await repository.toStored(object, attempt.context)));
-  await stepper.pause();
   const key = keyOf(metadata.name ?? '', metadata.namespace);
   if (old && (isConverted || !isUnpruned) && encoded.isSameAs(old.entry)) {
     // Writing an object as it is moves it to the current storage version and encryption key.
@@ -47,6 +37,27 @@ export async function save(
   metadata.resourceVersion = String(entry.revision);
   metadata.selfLink = undefined;
   return { object, entry, created: !old };
+}
+
+/** Makes `object` what a read of it would give. Returns whether it still has fields that only a read will prune. */
+function* complete(
+  { request, env }: Attempt,
+  object: KubeObject,
+  old: KubeObject | undefined,
+  isConverted: boolean,
+): Steps<boolean> {
+  const { repository, definition } = request.target.resource;
+  yield;
+  // Admission and the kind's own rules may have left gaps, which upstream fills when it reads the object back.
+  // A converted object then gets the defaults of the version that it is stored in, not those of this one.
+  if (!isConverted) definition.defaults?.(object, env.features);
+  // In kube-apiserver such an object never equals the one that was read, so clients see each such apply as a change.
+  const isUnpruned = repository.isUnpruned(object);
+  yield;
+  if (old && !isUnpruned)
+    object.metadata.managedFields = asObject(withoutIdleTimestamps(asJson(old), asJson(object))).metadata.managedFields;
+  yield;
+  return isUnpruned;
 }
 
 /** An object that would fit without its `managedFields` is stored without them, unless someone applies to it. */

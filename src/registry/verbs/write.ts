@@ -70,9 +70,10 @@ async function read({ registry, request, mode, stepper, context }: Attempt): Pro
   if (!entry) return undefined;
   await repository.prefetch([entry], context);
   stepper.isLarge ||= isLarge(entry);
+  if (!stepper.isLarge) return { entry, object: repository.decode(entry) };
   const object = await stepper.run(repository.decodeInSteps(entry));
   await stepper.pause();
-  if (stepper.isLarge && collection.get(key) !== entry) throw new NotYet(async () => {});
+  if (collection.get(key) !== entry) throw new NotYet(async () => {});
   return { entry, object };
 }
 
