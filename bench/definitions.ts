@@ -1,7 +1,7 @@
-// npm run bench:definitions [-- SHARED]
+// npm run bench:definitions -- FOLDER, which holds manifests as .yaml.gz
 // What a real cluster's CustomResourceDefinitions cost keelson and kube-apiserver. docs/performance.md has the method.
 import { readdirSync, readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
 import { loadAll } from 'js-yaml';
@@ -12,8 +12,8 @@ import { type Choice, compare, keelson, reference, Subject } from './subject.ts'
 const DEFINITIONS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 const PATIENCE_MS = 120_000;
 
-const shared = resolve(process.argv[2] ?? '../shared');
-const manifests = join(shared, 'workload/manifests');
+const [, , manifests] = process.argv;
+if (!manifests) throw new Error('usage: npm run bench:definitions -- FOLDER');
 const definitions = readdirSync(manifests)
   .flatMap((file) => loadAll(gunzipSync(readFileSync(join(manifests, file))).toString()) as (Definition | null)[])
   .flatMap((object) => (object?.kind === 'CustomResourceDefinition' ? { object, json: JSON.stringify(object) } : []))
