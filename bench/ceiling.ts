@@ -1,8 +1,10 @@
 // The largest cluster that Kubernetes supports, on one core: each node renews its lease and watches its pods, as itself.
 import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
@@ -100,8 +102,8 @@ async function churn(admin: Client, asNode: AsNode): Promise<number[]> {
   return times;
 }
 
-/** Resolves to the number of pods that kubectl printed. It pages, so its revision must outlast the writes meanwhile. */
-async function kubectlGetPods({ url, folder }: Subject): Promise<number> {
+/** Resolves to kubectl's output, which begins once it has every page. Its revision must outlast the writes meanwhile. */
+async function kubectlGetPods({ url, folder }: Subject): Promise<Readable> {
   const files = [`--client-certificate=${folder}/admin.crt`, `--client-key=${folder}/admin.key`];
   const where = [`--server=${url}`, `--certificate-authority=${folder}/ca.crt`, `--cache-dir=${folder}/cache`];
   const command = ['kubectl', '--kubeconfig=/dev/null', ...where, ...files, 'get', 'pods', '-A', '--no-headers'];
@@ -109,7 +111,8 @@ async function kubectlGetPods({ url, folder }: Subject): Promise<number> {
   const { stdout } = spawn('taskset', ['-c', '1', 'nice', '-n', '19', ...command], {
     stdio: ['ignore', 'pipe', 'inherit'],
   });
-  return (await text(stdout)).split('\n').length - 1;
+  await once(stdout, 'readable');
+  return stdout;
 }
 
 export async function ceiling(): Promise<void> {
@@ -134,18 +137,24 @@ export async function ceiling(): Promise<void> {
     // The first question about a ConfigMap waits until the server has worked out which nodes need which.
     await asNode(0)[0].must('GET', '/api/v1/namespaces/team-0/configmaps/shop', undefined, asNode(0)[1]);
     const before = subject.cpuMs();
-    let listed = { pods: 0, seconds: 0 };
-    void sleep(KUBECTL_AFTER_MS).then(async () => {
-      const began = performance.now();
-      listed = { pods: await kubectlGetPods(subject), seconds: Math.round((performance.now() - began) / 1000) };
-    });
+    const listing = sleep(KUBECTL_AFTER_MS).then(async () => ({
+      output: await kubectlGetPods(subject),
+      at: performance.now(),
+    }));
+    const measuredFrom = performance.now();
     const times = percentiles(await churn(subject.connect(), asNode));
     const [busy, peak] = [(subject.cpuMs() - before) / MEASURED_MS, Math.round(subject.megabytes('VmHWM'))];
     console.table({ 'single objects, ms': times });
     console.log(`${NODES} nodes and ${PODS} pods keep ${Math.round(busy * 100)}% of the core busy`);
     claim(countSpoken() === NODES, `${countSpoken()} nodes got events`);
+    // kubectl is let go only now. A virtual machine stalls while it hands the gigabytes of a process back to its host.
+    const { output, at } = await listing;
+    const [pods, listedMs] = [(await text(output)).split('\n').length - 1, at - measuredFrom];
     // Creates and deletes go at one rate, but either may be a little ahead.
-    claim(Math.abs(listed.pods - PODS) < 100, `kubectl listed ${listed.pods} pods meanwhile, in ${listed.seconds} s`);
+    claim(
+      Math.abs(pods - PODS) < 100 && listedMs < MEASURED_MS,
+      `kubectl listed ${pods} pods meanwhile, in ${Math.round((listedMs - KUBECTL_AFTER_MS) / 1000)} s`,
+    );
     claim(times.p99 < 100, `99% of requests take under 100 ms (${times.p99})`);
     claim(peak < 2048, `memory stays under 2 GB (${peak} MB)`);
 

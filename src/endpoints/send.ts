@@ -1,9 +1,9 @@
 // Bytes to the client: compressed when large, and no faster than the client reads.
 
 import type { OutgoingHttpHeaders } from 'node:http';
-import { createGzip } from 'node:zlib';
 import type { WriterPool } from '../machinery/codec/writer-pool.ts';
 import type { Payload } from '../net/exchange.ts';
+import { GzipChunks } from '../net/gzip-chunks.ts';
 import { inTurns } from '../turns/in-turns.ts';
 import type { Pace } from '../turns/pace.ts';
 import type { ApiRequest } from './api-request.ts';
@@ -13,8 +13,6 @@ const COMPRESS_ABOVE_BYTES = 128 << 10;
 const STREAM_ABOVE_BYTES = 1 << 20;
 /** A shorter answer fits in the window that a client grants before it has read anything. */
 const TIMED_ABOVE_BYTES = 60 << 10;
-/** Level 1 gets most of the saving for a fraction of the time. */
-const GZIP = { level: 1, chunkSize: 64 << 10 };
 
 const acceptsGzip = (request: ApiRequest): boolean =>
   /(?:^|,)\s*gzip\s*(?:,|$)/.test(request.header('accept-encoding'));
@@ -106,25 +104,23 @@ async function stream(
   produce: (write: (chunk: Uint8Array) => Promise<boolean>) => Promise<unknown>,
 ): Promise<void> {
   const { exchange } = request;
-  const gzip = acceptsGzip(request) ? createGzip(GZIP) : undefined;
+  const gzip = acceptsGzip(request) ? new GzipChunks() : undefined;
   if (gzip) Object.assign(headers, { 'content-encoding': 'gzip', vary: headers.vary ?? 'Accept-Encoding' });
   const sink = exchange.open(status, headers);
-  gzip?.on('error', () => exchange.abort()).pipe(sink);
   abortAtDeadline(request);
   let isOpen = true;
   let settle: ((isOpen: boolean) => void) | undefined;
   exchange.onClose(() => {
     isOpen = false;
-    gzip?.destroy();
     settle?.(false);
   });
-  await produce(
-    (chunk) =>
-      new Promise((resolve) => {
-        settle = resolve;
-        if (isOpen) (gzip ?? sink).write(chunk, (error) => resolve(!error));
-        else resolve(false);
-      }),
-  );
-  if (isOpen) (gzip ?? sink).end();
+  await produce(async (plain) => {
+    const chunk = gzip ? await gzip.next(plain) : plain;
+    return new Promise((resolve) => {
+      settle = resolve;
+      if (isOpen) sink.write(chunk, (error) => resolve(!error));
+      else resolve(false);
+    });
+  });
+  if (isOpen) sink.end(gzip?.end());
 }
