@@ -1,11 +1,18 @@
 import type { ByteWriter } from '../machinery/codec/byte-writer.ts';
 import type { KubeObject } from '../machinery/object.ts';
+import type { Collection } from '../storage/collection.ts';
 import type { Draft, Entry, Summary } from '../storage/entry.ts';
 
 /** Half a surrogate pair, which no decoded text holds. It marks the revision's place in the encoded object. */
 export const REVISION_MARK = '\ud800';
 const BEFORE_MARK = '"resourceVersion":"';
 const ENCODED_MARK = Buffer.from(`${BEFORE_MARK}\\ud800`);
+
+/**
+ * V8 starts a full collection for every 64 MiB of buffers that grow old, and with this many objects each is a long pause.
+ * So three in four of theirs are hidden from that count, which lets 256 MiB of old versions wait for one.
+ */
+const HUGE = 50_000;
 
 /** An object as JSON, but for its `resourceVersion`. */
 export class Encoded implements Draft {
@@ -19,18 +26,18 @@ export class Encoded implements Draft {
   constructor(
     readonly object: KubeObject,
     json: ByteWriter,
-    likelyRevision: number,
+    collection: Collection,
     readonly summary: Summary,
     readonly expiresAt: number,
   ) {
-    const width = String(likelyRevision).length;
+    const width = String(collection.store.revision).length;
     const markAt = json.bytes.indexOf(ENCODED_MARK);
     const markEnd = markAt + ENCODED_MARK.length;
     this.revisionAt = markAt + BEFORE_MARK.length;
     this.size = json.length - (markEnd - this.revisionAt);
     json.reserve(width).copyWithin(this.revisionAt + width, markEnd, json.length);
     json.length = this.size + width;
-    this.bytes = json.toOwnBuffer();
+    this.bytes = json.toOwnBuffer(collection.size > HUGE && Math.random() < 0.75);
   }
 
   render(revision: number): Buffer {

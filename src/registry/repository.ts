@@ -159,7 +159,7 @@ export class Repository<T extends KubeObject = KubeObject> implements View<T> {
       object,
       marked,
       splitter,
-      (json) => new Encoded(object, json, this.collection.store.revision, summary, expiresAt),
+      (json) => new Encoded(object, json, this.collection, summary, expiresAt),
     );
     this.fieldSets.remember(metadata.managedFields ?? [], encoded.size);
     const limit = MAX_STORED_BYTES + (metadata.deletionTimestamp ? ROOM_FOR_DELETION : -ROOM_FOR_DELETION);

@@ -20,10 +20,7 @@ export interface ServedForm {
 /** Makes an entry's JSON of what is stored. Throws a StatusError. */
 export type Opener = (entry: Entry, stored: Buffer) => Buffer;
 
-/**
- * One version of one object. A full collection is the longest pause, and V8 starts one for every 64 MiB of buffers that
- * outlive the young generation. So an entry is kept to few objects.
- */
+/** One version of one object. A full collection pauses the server by the number of objects, so an entry is few. */
 export class Entry {
   summary: Summary | undefined = undefined;
   served: ServedForm | undefined = undefined;

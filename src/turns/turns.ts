@@ -5,7 +5,7 @@ import { performance } from 'node:perf_hooks';
 export const TURN_BUDGET_MS = 3;
 /** Short work that takes longer has met a pause of the garbage collector or the machine, which is not its fault. */
 const MAX_CHARGE_MS = 2 * TURN_BUDGET_MS;
-/** Short work starts in groups, which take each step together: see `Attempt.keepsInStep`. Larger ones gain no more. */
+/** Short work starts in groups, which take each step together: see `write`. Larger ones gain no more. */
 export const MAX_GROUP = 16;
 export const GROUP_BUDGET_MS = 2 * TURN_BUDGET_MS;
 

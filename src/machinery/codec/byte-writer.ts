@@ -73,8 +73,11 @@ export class ByteWriter {
     return this.copyTo(Buffer.allocUnsafe(this.length));
   }
 
-  toOwnBuffer(): Buffer {
-    return this.copyTo(Buffer.allocUnsafeSlow(this.length));
+  /** V8 does not count shared memory towards its next full collection. */
+  toOwnBuffer(isShared = false): Buffer {
+    return this.copyTo(
+      isShared ? Buffer.from(new SharedArrayBuffer(this.length)) : Buffer.allocUnsafeSlow(this.length),
+    );
   }
 
   toString(): string {
