@@ -48,8 +48,9 @@ const megabytesIn = (folder: string): number =>
   ) /
   2 ** 20;
 
+/** With a short history, since five minutes of it would outlast the run. */
 export const churn = (): Promise<void> =>
-  Subject.run(keelson(), async (subject) => {
+  Subject.run({ ...keelson(), flags: ['--etcd-compaction-interval=2s'] }, async (subject) => {
     const admin = subject.connect();
     const rounds: Record<'memory' | 'folder', number>[] = [];
     for (let round = 0; round < CHURN.rounds; round++) {

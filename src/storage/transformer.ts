@@ -11,7 +11,7 @@ export interface Transformer {
   encrypt(place: Place, plain: Buffer): Buffer;
   /** `isStale`: it would now be encrypted with another key. */
   decrypt(place: Place, stored: Buffer): { plain: Buffer; isStale: boolean };
-  /** Fetches the key that `open` will need, if that takes a call. It never rejects. */
+  /** Fetches the key that `decrypt` will need, if that takes a call. It never rejects. */
   prepare(collection: string, stored: Buffer): Promise<void> | undefined;
 }
 

@@ -21,15 +21,12 @@ const namingV2 = ({
   selector,
 });
 
-export const metricToV1 = ({
-  type,
-  object,
-  pods,
-  resource,
-  containerResource,
-  external,
-}: v2.MetricSpec): v1.MetricSpec => ({
-  type,
+/** A container's metric is a resource's, with the container's name. */
+const ofContainer = <From extends { container: string }, To>(metric: From | undefined, convert: (metric: From) => To) =>
+  metric && { ...convert(metric), container: metric.container };
+
+export const metricToV1 = ({ object, pods, resource, external, ...rest }: v2.MetricSpec): v1.MetricSpec => ({
+  type: rest.type,
   object: object && {
     ...namingV1(object.metric),
     target: object.describedObject,
@@ -38,10 +35,7 @@ export const metricToV1 = ({
   },
   pods: pods && { ...namingV1(pods.metric), targetAverageValue: pods.target.averageValue ?? '0' },
   resource: resource && resourceToV1(resource),
-  containerResource: containerResource && {
-    ...resourceToV1(containerResource),
-    container: containerResource.container,
-  },
+  containerResource: ofContainer(rest.containerResource, resourceToV1),
   external: external && {
     metricName: external.metric.name,
     metricSelector: external.metric.selector,
@@ -63,15 +57,8 @@ const resourceToV2 = ({
   },
 });
 
-export const metricToV2 = ({
-  type,
-  object,
-  pods,
-  resource,
-  containerResource,
-  external,
-}: v1.MetricSpec): v2.MetricSpec => ({
-  type,
+export const metricToV2 = ({ object, pods, resource, external, ...rest }: v1.MetricSpec): v2.MetricSpec => ({
+  type: rest.type,
   object: object && {
     metric: namingV2(object),
     describedObject: object.target,
@@ -83,10 +70,7 @@ export const metricToV2 = ({
   },
   pods: pods && { metric: namingV2(pods), target: { type: 'AverageValue', averageValue: pods.targetAverageValue } },
   resource: resource && resourceToV2(resource),
-  containerResource: containerResource && {
-    ...resourceToV2(containerResource),
-    container: containerResource.container,
-  },
+  containerResource: ofContainer(rest.containerResource, resourceToV2),
   external: external && {
     metric: { name: external.metricName, selector: external.metricSelector },
     target: {
@@ -103,15 +87,8 @@ const usageToV1 = ({ name, current }: v2.ResourceMetricStatus): v1.ResourceMetri
   currentAverageValue: current.averageValue ?? '0',
 });
 
-export const readingToV1 = ({
-  type,
-  object,
-  pods,
-  resource,
-  containerResource,
-  external,
-}: v2.MetricStatus): v1.MetricStatus => ({
-  type,
+export const readingToV1 = ({ object, pods, resource, external, ...rest }: v2.MetricStatus): v1.MetricStatus => ({
+  type: rest.type,
   object: object && {
     ...namingV1(object.metric),
     target: object.describedObject,
@@ -120,7 +97,7 @@ export const readingToV1 = ({
   },
   pods: pods && { ...namingV1(pods.metric), currentAverageValue: pods.current.averageValue ?? '0' },
   resource: resource && usageToV1(resource),
-  containerResource: containerResource && { ...usageToV1(containerResource), container: containerResource.container },
+  containerResource: ofContainer(rest.containerResource, usageToV1),
   external: external && {
     metricName: external.metric.name,
     metricSelector: external.metric.selector,
@@ -138,15 +115,8 @@ const usageToV2 = ({
   current: { averageUtilization: currentAverageUtilization, averageValue: currentAverageValue },
 });
 
-export const readingToV2 = ({
-  type,
-  object,
-  pods,
-  resource,
-  containerResource,
-  external,
-}: v1.MetricStatus): v2.MetricStatus => ({
-  type,
+export const readingToV2 = ({ object, pods, resource, external, ...rest }: v1.MetricStatus): v2.MetricStatus => ({
+  type: rest.type,
   object: object && {
     metric: namingV2(object),
     describedObject: object.target,
@@ -154,7 +124,7 @@ export const readingToV2 = ({
   },
   pods: pods && { metric: namingV2(pods), current: { averageValue: pods.currentAverageValue } },
   resource: resource && usageToV2(resource),
-  containerResource: containerResource && { ...usageToV2(containerResource), container: containerResource.container },
+  containerResource: ofContainer(rest.containerResource, usageToV2),
   external: external && {
     metric: { name: external.metricName, selector: external.metricSelector },
     current: { value: external.currentValue, averageValue: external.currentAverageValue },

@@ -1,0 +1,92 @@
+// Draws histories, plays each on both servers, and shrinks those that differ.
+import { randomInt } from 'node:crypto';
+import { readdirSync } from 'node:fs';
+import { basename } from 'node:path';
+import fc from 'fast-check';
+import { play } from '../behaviour/compare.ts';
+import { type Options, ParityError } from '../support/options.ts';
+import type { Servers } from '../support/servers.ts';
+
+const LANES = 12;
+const SHRINKING_MS = 40_000;
+
+async function loadGenerators({ area }: Options) {
+  const known = readdirSync(new URL('generators', import.meta.url)).map((file) => basename(file, '.ts'));
+  const names = area ? area.split(',') : known.sort();
+  for (const name of names)
+    if (!known.includes(name)) throw new ParityError(`no generator "${name}"; there are: ${known.join(', ')}`);
+  return Promise.all(names.map(async (name) => ({ name, ...(await import(`./generators/${name}.ts`)) })));
+}
+
+async function playHistory(servers: Servers, generator, history) {
+  const scenario = { id: `t${randomInt(36 ** 5, 36 ** 6).toString(36)}000`, run: (t) => generator.play(t, history) };
+  await play(servers, scenario);
+  return scenario;
+}
+
+function explain(title: string, { sent, problems, fault, id }, history): void {
+  const requests = fault ? [`history: ${JSON.stringify(history)}`] : sent.map((line) => line.replaceAll(id, '<id>'));
+  console.log([title, ...requests, ...(fault ? [`it failed on the reference: ${fault}`] : problems)].join('\n    '));
+}
+
+async function runGenerator(servers: Servers, generator, { seed, cases, show }: Options) {
+  const total = { histories: 0, different: 0, cases: 0, answers: 0, accepted: 0 };
+  let shown = 0;
+
+  async function check(index: number): Promise<void> {
+    let first: Awaited<ReturnType<typeof playHistory>> | undefined;
+    let smallest = first;
+    let smallestHistory: unknown;
+    let shrinksUntil = 0;
+    const property = fc.asyncProperty(generator.histories, async (history) => {
+      if (first && Date.now() > shrinksUntil) return true;
+      const played = await playHistory(servers, generator, history);
+      // A smaller history that the reference cannot play shows nothing.
+      if (played.matches || (first && played.fault)) {
+        first ??= played;
+        return true;
+      }
+      if (!first && !played.fault && shown < show) shrinksUntil = Date.now() + SHRINKING_MS;
+      if (!first) shown++;
+      first ??= played;
+      [smallest, smallestHistory] = [played, history];
+      return false;
+    });
+    await fc.check(property, { seed: seed * 100_003 + index, numRuns: 1, unbiased: true });
+    const statuses = first.observations.flatMap(({ status }) => status ?? []);
+    total.histories++;
+    total.cases += first.observations.length;
+    total.answers += statuses.length;
+    total.accepted += statuses.filter((status) => status < 300).length;
+    if (!smallest) return;
+    if (total.different++ < show || shrinksUntil > 0)
+      explain(`DIFFERENT ${generator.name}, seed ${seed}, history ${index}`, smallest, smallestHistory);
+  }
+
+  // By the count of histories, so that a seed draws the same ones however the lanes run.
+  const count = Math.ceil(cases / generator.casesPerHistory);
+  let next = 0;
+  await Promise.all(
+    Array.from({ length: LANES }, async () => {
+      while (next < count) await check(next++);
+    }),
+  );
+  return total;
+}
+
+/** Prints a report, and resolves to the percentage of histories that match. */
+export async function compareGenerated(servers: Servers, options: Options): Promise<number> {
+  let [histories, different] = [0, 0];
+  for (const generator of await loadGenerators(options)) {
+    const total = await runGenerator(servers, generator, options);
+    const accepted = Math.round((100 * total.accepted) / total.answers);
+    const matching = `${total.histories - total.different}/${total.histories}`;
+    console.log(
+      `${generator.name.padEnd(14)}${matching.padStart(9)} histories, ${total.cases} cases; the reference accepts ${accepted}% of requests`,
+    );
+    histories += total.histories;
+    different += total.different;
+  }
+  console.log(`generate: ${histories - different}/${histories} histories match, on seed ${options.seed}`);
+  return (100 * (histories - different)) / histories;
+}

@@ -1,0 +1,81 @@
+// Random roles and impersonation, against random methods, paths and queries. Every write is a dry run.
+import fc from 'fast-check';
+import { fill, maybe, pick, query, rarely, record, some, steps, subset } from '../draw.ts';
+
+const VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection', 'impersonate'];
+const RESOURCES = [
+  ...['configmaps', 'pods', 'pods/status', 'deployments', 'deployments/scale', '*/scale', '*/status', 'pods/*'],
+  ...['namespaces', 'namespaces/status', 'serviceaccounts', 'serviceaccounts/token', 'users', 'groups', 'uids'],
+];
+
+const rule = record({
+  verbs: fc.oneof(pick(['*']), subset(VERBS, 2)),
+  apiGroups: pick(['*'], [''], ['', 'apps'], ['apps'], ['authentication.k8s.io']),
+  resources: fc.oneof(pick(['*']), subset(RESOURCES, 3)),
+  resourceNames: maybe(subset(['a', 'default', '$NS', '$NS-other', ''], 1), 4),
+});
+
+const grant = record({
+  rules: some(rule, 1, 3),
+  scope: pick('Role', 'ClusterRole in the namespace', 'ClusterRole'),
+  subject: pick(
+    { kind: 'Group', name: '$NS-team' },
+    { kind: 'Group', name: 'system:serviceaccounts:$NS' },
+    { kind: 'User', name: '$NS-jo' },
+    { kind: 'User', name: '$NS-other' },
+    { kind: 'User', name: 'system:serviceaccount:$NS:default' },
+    { kind: 'ServiceAccount', name: 'default', namespace: '$NS' },
+  ),
+});
+
+const IN = '/api/v1/namespaces/$NS';
+const APPS = '/apis/apps/v1/namespaces/$NS';
+const request = record({
+  // A certificate comes over HTTP/2, and a token over HTTP/1.1.
+  by: pick('certificate', 'token'),
+  method: pick('GET', 'GET', 'GET', 'PATCH', 'DELETE', 'POST', 'PUT', 'HEAD', 'OPTIONS'),
+  path: pick(
+    ...[`${IN}/configmaps/a`, `${IN}/configmaps`, `${IN}/configmaps/b`, `${IN}/pods/a`, `${IN}/pods/a/status`],
+    ...[`${APPS}/deployments/a`, `${APPS}/deployments/a/scale`, `${APPS}/deployments/a/status`, `${APPS}/deployments`],
+    ...[IN, `${IN}/status`, `${IN}/serviceaccounts/default/token`, '/api/v1/namespaces/$NS-other/configmaps'],
+    ...['/api/v1/configmaps', '/api/v1/configmaps/a', `${IN}/namespaces/$NS`, `${IN}/configmaps/a/status`, '/version'],
+  ),
+  ending: rarely('/', '//', '/.', '/x'),
+  parameters: record({
+    fieldSelector: maybe(pick('metadata.name=a', 'metadata.name==a', 'metadata.name!=a', 'metadata.name=a,x=y'), 4),
+    labelSelector: rarely('a=b'),
+    watch: rarely('0', 'false'),
+    limit: rarely('1', 'x'),
+  }),
+  headers: record({
+    'impersonate-user': maybe(pick('$NS-other', 'system:serviceaccount:$NS:default', 'system:anonymous', ''), 5),
+    'impersonate-group': maybe(pick('$NS-team', 'system:unauthenticated'), 16),
+    'impersonate-uid': maybe(pick('a'), 24),
+    'impersonate-extra-scopes': maybe(pick('a'), 24),
+  }),
+});
+
+export const casesPerHistory = 30;
+export const histories = record({ grants: some(grant, 2, 6), requests: steps(casesPerHistory, [1, request]) });
+
+export async function play(t, history) {
+  const { grants, requests } = fill(t, history);
+  for (const object of [t.configMap('a'), t.pod('a'), t.deployment('a')]) await t.create(object);
+  for (const [index, { rules, scope, subject }] of grants.entries()) {
+    const [name, kind] = [t.name(`grant${index}`), scope.split(' ')[0]];
+    await t.create(t.rbac(kind, name, { rules }));
+    const binding = scope === 'ClusterRole' ? 'ClusterRoleBinding' : 'RoleBinding';
+    await t.create(t.rbac(binding, name, { roleRef: { kind, name }, subjects: [subject] }));
+  }
+  // Once these count, so does all that came before them.
+  for (const cluster of [false, true]) await t.grant(t.name('last'), [], { cluster });
+
+  const clients = { certificate: await t.user(t.name('jo'), [t.name('team')]), token: t.bearer(await t.token()) };
+  for (const { by, method, path, ending = '', parameters, headers } of requests) {
+    const isRead = !['PATCH', 'DELETE', 'POST', 'PUT'].includes(method);
+    const at = query({ ...parameters, dryRun: isRead ? undefined : 'All' });
+    const body = isRead || method === 'DELETE' ? undefined : { metadata: { name: method === 'PUT' ? 'a' : undefined } };
+    const type = method === 'PATCH' ? 'application/merge-patch+json' : undefined;
+    await clients[by].send(method, path + ending, body, { at, type, headers, pick: (answer) => answer?.kind });
+  }
+}
