@@ -62,7 +62,7 @@ export class ServiceAccountTokens implements TokenAuthenticator {
     const known = this.verified.get(keyOf(token));
     const verified = known?.token === token ? known : this.verify(token);
     if (!verified) return undefined;
-    const audiences = verified.audiences.filter((audience) => asked.includes(audience));
+    const audiences = asked.filter((audience) => verified.audiences.includes(audience));
     if (audiences.length === 0) {
       throw new CredentialError(
         `token audiences ${listAudiences(verified.audiences)} is invalid for the target audiences ${listAudiences(asked)}`,
@@ -134,6 +134,8 @@ function readClaims(claims: JsonObject, defaultAudiences: readonly string[]): Ve
   if (!isObject(own) || typeof own.namespace !== 'string' || !isObject(own.serviceaccount)) {
     throw new CredentialError('service account token names no service account');
   }
+  if ([exp, nbf, iat].some((time) => typeof (time ?? 0) !== 'number'))
+    throw new CredentialError('a time is not a number');
   const subject = own as unknown as TokenSubject;
   const { namespace, serviceaccount, pod, node } = subject;
   const extra = Object.entries({

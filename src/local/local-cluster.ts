@@ -1,5 +1,6 @@
 // A server that needs no set-up: its own PKI, loopback only, RBAC on.
 
+import { createPrivateKey } from 'node:crypto';
 import type { Options } from '../config/options.ts';
 import type { Authority } from '../config/pki.ts';
 import type { Source } from '../config/read-source.ts';
@@ -91,6 +92,12 @@ export function localOptions({ log, ports, dataDir, settings, pki }: LocalChoice
 }
 
 /** A kubeconfig with its credentials inside, so that it can be moved. */
+/** fabric8 takes a key for RSA unless its header says otherwise. */
+function withNamedAlgorithm(pem: string): string {
+  const key = createPrivateKey(pem);
+  return key.asymmetricKeyType === 'ec' ? key.export({ type: 'sec1', format: 'pem' }).toString() : pem;
+}
+
 export function kubeconfigOf(
   port: number,
   ca: string,
@@ -101,7 +108,7 @@ export function kubeconfigOf(
   const user =
     'token' in credential
       ? `token: ${credential.token}`
-      : `client-certificate-data: ${base64(credential.certificate)}\n    client-key-data: ${base64(credential.key)}`;
+      : `client-certificate-data: ${base64(credential.certificate)}\n    client-key-data: ${base64(withNamedAlgorithm(credential.key))}`;
   return `apiVersion: v1
 kind: Config
 current-context: keelson

@@ -190,3 +190,13 @@ describe('a built-in kind with two forms', () => {
     expect([body.message, body.reason, managersOf(body)]).toEqual(['other', 'R', ['second']]);
   });
 });
+
+test('a Scale is validated before its resourceVersion is read', async () => {
+  const path = '/api/v1/namespaces/default/replicationcontrollers';
+  const template = { metadata: { labels: { a: 'b' } }, spec: { containers: [{ name: 'a', image: 'a' }] } };
+  await api.must.post(path, { metadata: { name: 'order' }, spec: { template } });
+  const statusWith = async (replicas) =>
+    (await api.put(`${path}/order/scale`, { metadata: { name: 'order', resourceVersion: 'x' }, spec: { replicas } }))
+      .status;
+  expect([await statusWith(-1), await statusWith(1)]).toEqual([422, 500]);
+});

@@ -22,6 +22,8 @@ describe('a fault', () => {
     ['a stream out of order', 'protocol', get(5), get(3)],
     ['data for a stream that was never opened', 'protocol', frame('data', 0, 1)],
     ['a reset of one', 'protocol', frame('reset', 0, 1, number(8))],
+    ['a stream that depends on itself', 'protocol', frame('priority', 0, 1, [0, 0, 0, 1, 9])],
+    ['headers that do', 'protocol', frame('headers', 0x25, 1, [0, 0, 0, 1, 9, ...head()])],
     ['a push', 'protocol', frame('pushPromise', 4, 1, number(2))],
     ['more padding than frame', 'protocol', post(1), frame('data', 8, 1, [2, 0])],
     ['a continuation of nothing', 'protocol', frame('continuation', 4, 1)],
@@ -78,6 +80,12 @@ describe('a fault', () => {
       { type: 'reset', id: 1, code: ErrorCode[code] },
     ]);
     expect(client.exchanges).toHaveLength(1);
+  });
+
+  test('data on a stream that has closed is refused', async () => {
+    const client = await connectByHand();
+    const frames = await client.send(post(1), frame('reset', 0, 1, number(8)), frame('data', 0, 1, 'a'));
+    expect(frames).toMatchObject([{ type: 'reset', id: 1, code: ErrorCode.streamClosed }]);
   });
 
   test('is never one of the server, whatever bytes are changed', async () => {
@@ -163,7 +171,7 @@ describe('a request', () => {
     await client.send(post(1));
     client.exchanges[0].send(403, {}, 'no');
     expect(await client.send()).toMatchObject([{ type: 'headers' }, { type: 'data', flags: 1 }, { code: 0 }]);
-    expect(await client.send(fullData(1))).toEqual([]);
+    expect(await client.send(fullData(1))).toMatchObject([{ type: 'reset', code: ErrorCode.streamClosed }]);
   });
 
   test('past the limit of streams is refused', async () => {

@@ -1,4 +1,5 @@
 // The folder of `keelson envtest`, launched step by step as controller-runtime's pkg/internal/testing does it.
+
 import { execFile, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
@@ -6,9 +7,11 @@ import { createServer as createTlsServer } from 'node:https';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
+import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
+import { askStandIn, standInForEtcd } from '../../src/cli/envtest/etcd.ts';
 import { Authority } from '../../src/config/pki.ts';
 import { kubeconfigOf } from '../../src/local/local-cluster.ts';
 import { KEELSON, run } from '../support/command.ts';
@@ -167,4 +170,17 @@ test('a Go program on client-go runs an informer and leader election', { timeout
     ...['added blue', 'updated green', 'deleted green'],
     ...['first leads', 'second follows first', 'second leads'],
   ]);
+});
+
+test('the stand-in for etcd is waited for, and takes flags with one dash', async () => {
+  const [address, folder] = [`http://127.0.0.1:${await freePort()}`, scratchFolder()];
+  const asking = askStandIn(address);
+  await setTimeout(100);
+  onTestFinished((await standInForEtcd(['-data-dir', folder, '-listen-client-urls', address])).stop);
+  expect(await asking).toEqual({ dataDir: join(folder, 'keelson') });
+});
+
+test("a kubeconfig's key names its algorithm, as fabric8 needs", () => {
+  const kubeconfig = kubeconfigOf(1, '', { certificate: '', key: pki.files['admin.key'] });
+  expect(atob(/client-key-data: (.*)/.exec(kubeconfig)[1])).toMatch(/^-----BEGIN EC PRIVATE KEY-----/);
 });

@@ -23,6 +23,23 @@ test('the signature of a token that has been used is no good for other claims', 
   expect(await userWith(header, otherClaims, signature)).toBe(401);
 });
 
+test.each(['exp', 'nbf', 'iat'])('a token whose %s is not a number is refused', async (claim) => {
+  const api = await serverWith({});
+  await api.must.post(`${NAMESPACE}/serviceaccounts`, { metadata: { name: 'a' } });
+  const { claims } = readToken((await api.must.post(`${NAMESPACE}/serviceaccounts/a/token`, {})).status.token);
+  const key = new SigningKey(createPrivateKey(pki.files['sa.key']));
+  expect((await review(api, { token: await key.sign(claims) })).authenticated).toBe(true);
+  const changed = { ...claims, [claim]: String(claims[claim]) };
+  expect((await review(api, { token: await key.sign(changed) })).error).toContain('a time is not a number');
+});
+
+test('a review gives the audiences in the order in which they were asked', async () => {
+  const api = await serverWith({});
+  await api.must.post(`${NAMESPACE}/serviceaccounts`, { metadata: { name: 'a' } });
+  const { status } = await api.must.post(`${NAMESPACE}/serviceaccounts/a/token`, { spec: { audiences: ['x', 'y'] } });
+  expect((await review(api, { token: status.token, audiences: ['y', 'z', 'x'] })).audiences).toEqual(['y', 'x']);
+});
+
 describe('the token file', () => {
   test('names users, for this server alone', async () => {
     const api = await serverWith({ 'token-auth-file': fileWith('\nopen-sesame,jo,7,"a,b"\r\n,nobody,8\n') });

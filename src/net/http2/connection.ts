@@ -41,7 +41,7 @@ const violation = (why: string): Error => new ConnectionError(ErrorCode.protocol
 
 /**
  * The server's side of one HTTP/2 connection (RFC 9113), without push, priorities or CONNECT. A bad frame ends the
- * connection, and a malformed request only its stream. Frames on a closed stream are ignored, where RFC 7540 wanted an error.
+ * connection, and a malformed request only its stream.
  */
 export class Http2Connection implements FrameHandler, StreamOwner {
   readonly outbox: Outbox;
@@ -112,10 +112,10 @@ export class Http2Connection implements FrameHandler, StreamOwner {
       this.window = CONNECTION_WINDOW;
     }
     const stream = this.find(id);
-    // It may have been on its way when the stream was reset.
-    if (!stream) return;
-    const fault = stream.incoming ? stream.incoming.receive(data, cost, endsStream) : ErrorCode.streamClosed;
-    if (fault !== undefined) this.refuse(id, fault);
+    const fault = stream?.incoming ? stream.incoming.receive(data, cost, endsStream) : ErrorCode.streamClosed;
+    if (stream && fault !== undefined) this.refuse(id, fault);
+    // It may have been on its way when the stream was reset, so it does not count against the client.
+    else if (!stream && id <= this.lastServedId) this.outbox.addNumber(FrameType.reset, id, ErrorCode.streamClosed);
   }
 
   onReset(id: number): void {

@@ -86,6 +86,7 @@ export class FrameReader {
     const endsStream = (flags & Flag.endStream) !== 0;
     if (type === FrameType.headers) {
       const block = contentOf(payload, flags, flags & Flag.priority ? PRIORITY_BYTES : 0);
+      if (flags & Flag.priority) checkDependency(id, payload.readInt32BE(flags & Flag.padded ? 1 : 0));
       if (flags & Flag.endHeaders) handler.onHeaders(id, block, endsStream);
       else this.continued = { id, endsStream, fragments: [block] };
     } else if (type === FrameType.data) handler.onData(id, contentOf(payload, flags, 0), payload.length, endsStream);
@@ -95,6 +96,7 @@ export class FrameReader {
     else if (type === FrameType.settings && !(flags & Flag.ack)) handler.onSettings(payload);
     else if (type === FrameType.ping && !(flags & Flag.ack)) handler.onPing(payload);
     else if (type === FrameType.goAway) handler.onGoAway(payload.readInt32BE() & WITHOUT_RESERVED_BIT);
+    else if (type === FrameType.priority) checkDependency(id, payload.readInt32BE());
     else if (type === FrameType.pushPromise) throw violation('nothing may be pushed');
   }
 
@@ -118,6 +120,10 @@ export class FrameReader {
     this.continued = undefined;
     this.handler.onHeaders(id, Buffer.concat(fragments), endsStream);
   }
+}
+
+function checkDependency(id: number, dependency: number): void {
+  if ((dependency & WITHOUT_RESERVED_BIT) === id) throw violation(`stream ${id} depends on itself`);
 }
 
 /** A payload without its padding, and without the `skipped` bytes that follow the padding's length. */

@@ -25,9 +25,9 @@ export async function prepare(
 ): Promise<KubeObject> {
   const { target } = attempt.request;
   const old = replaced?.object;
+  const object = target.toStored(shown, old);
   const problem = attempt.mode !== 'create' && revisionProblem(shown.metadata.resourceVersion ?? '');
   if (problem) throw unclassified(problem);
-  const object = target.toStored(shown, old);
   if (replaced) carryVersion(attempt, object.metadata, replaced);
   placeInNamespace(object, attempt.namespace);
   if (!replaced) identify(attempt, object);
