@@ -1,11 +1,12 @@
 // Compares keelson with the kube-apiserver on the PATH. docs/compatibility.md has the method.
-import { reference } from '../bench/subject.ts';
+import { keelson, reference } from '../bench/subject.ts';
 import { compareBehaviour } from './behaviour/compare.ts';
 import { compareFields } from './fields/compare.ts';
+import { compareGenerated } from './generate/compare.ts';
 import { FLOORS, ParityError, readOptions, USAGE } from './support/options.ts';
 import { withServers } from './support/servers.ts';
 
-const SUITES = { fields: compareFields, behaviour: compareBehaviour };
+const SUITES = { fields: compareFields, behaviour: compareBehaviour, generate: compareGenerated };
 
 async function main(): Promise<void> {
   const options = readOptions(process.argv.slice(2));
@@ -13,7 +14,9 @@ async function main(): Promise<void> {
   const theirs = reference();
   if (!theirs) throw new ParityError('install kube-apiserver 1.34 and etcd, and put both on the PATH');
   for (const suite of options.suites) {
-    const percent = await withServers(theirs, options.etcd ?? false, (servers) => SUITES[suite](servers, options));
+    const percent = await withServers(theirs, options.twins ? theirs : keelson(options.etcd), (servers) =>
+      SUITES[suite](servers, options),
+    );
     const floor = options.min ?? FLOORS[suite];
     if (percent >= floor) continue;
     console.log(`${suite} is below its floor of ${floor}%`);

@@ -36,12 +36,10 @@ export function makeClient(run, connection, identityHeaders = {}) {
       const url = encodeURI(base + at).replaceAll('+', '%2B');
       // The place is taken first, so that requests made side by side are recorded in the order they were written.
       const observation = finish === 'record' ? run.record(`${method} ${base}${at}`) : {};
-      const response = await connection.request(method, url, body, {
-        ...identityHeaders,
-        ...(accept && { accept }),
-        ...(type && { 'content-type': type }),
-        ...headers,
-      });
+      const own = { ...(accept && { accept }), ...(type && { 'content-type': type }), ...headers };
+      const shown = [Object.keys(own).length > 0 ? own : undefined, body].flatMap((part) => JSON.stringify(part) ?? []);
+      if (finish !== 'quiet') run.sent.push([method, base + at, ...shown].join(' '));
+      const response = await connection.request(method, url, body, { ...identityHeaders, ...own });
       const { status } = response;
       if (status === 201 && !at.startsWith('/') && !at.includes('dryRun') && response.json?.metadata?.uid) {
         run.created.add(method === 'POST' ? `${base}/${response.json.metadata.name}` : base);
@@ -87,6 +85,7 @@ export function makeClient(run, connection, identityHeaders = {}) {
   async function watch(target, query = '', headers = {}) {
     run.checkOpen();
     const url = `${collection(target)}?watch=true${query && '&'}${query}`;
+    run.sent.push(`GET ${url} ${JSON.stringify(headers)}`);
     const stream = await connection.watch(encodeURI(url), { ...identityHeaders, ...headers });
     run.record(`WATCH ${url}`, { status: stream.status, headers: { 'content-type': stream.headers['content-type'] } });
     async function take(count) {

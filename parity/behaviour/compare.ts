@@ -34,7 +34,8 @@ async function loadScenarios({ area, only = '' }: Options) {
   return scenarios.map((scenario, index) => ({ ...scenario, id: runId + String(index).padStart(3, '0') }));
 }
 
-async function play(servers: Servers, scenario): Promise<void> {
+/** Plays `scenario` on both servers, and adds the outcome to it. */
+export async function play(servers: Servers, scenario): Promise<void> {
   const onReference = runScenario(servers.reference, scenario, sleep(REFERENCE_LIMIT_MS));
   // On a machine so busy that the reference is slow too, keelson gets three times the reference's time.
   const deadline = Promise.all([
@@ -42,7 +43,9 @@ async function play(servers: Servers, scenario): Promise<void> {
     onReference.then(({ ms, error }) => sleep(error ? 0 : 2 * ms)),
   ]);
   const [reference, keelson] = await Promise.all([onReference, runScenario(servers.keelson, scenario, deadline)]);
+  for (const { observations } of [reference, keelson]) for (const each of observations) scenario.mask?.(each);
   scenario.observations = reference.observations;
+  scenario.sent = reference.sent;
   scenario.fault = reference.error ?? (reference.observations.length ? undefined : 'it observed nothing');
   scenario.problems = describe(reference, keelson);
   scenario.matches = !scenario.fault && !scenario.problems.length;

@@ -20,6 +20,8 @@ export async function runScenario(server, scenario, deadline) {
     server,
     namespace: scenario.id,
     created: new Set(),
+    /** Each request but the quiet ones, to explain a difference. */
+    sent: [],
     resources: [],
     masks: new Map([[scenario.id, '<id>']]),
     open: true,
@@ -58,6 +60,7 @@ export async function runScenario(server, scenario, deadline) {
   run.open = false;
   const result = {
     observations: normalise(JSON.parse(JSON.stringify(observations)), run.masks),
+    sent: run.sent,
     error,
     ms: Date.now() - started,
   };

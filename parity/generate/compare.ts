@@ -6,9 +6,9 @@ import fc from 'fast-check';
 import { play } from '../behaviour/compare.ts';
 import { type Options, ParityError } from '../support/options.ts';
 import type { Servers } from '../support/servers.ts';
+import { mask } from './mask.ts';
 
 const LANES = 12;
-const SHRINKING_MS = 40_000;
 
 async function loadGenerators({ area }: Options) {
   const known = readdirSync(new URL('generators', import.meta.url)).map((file) => basename(file, '.ts'));
@@ -19,7 +19,11 @@ async function loadGenerators({ area }: Options) {
 }
 
 async function playHistory(servers: Servers, generator, history) {
-  const scenario = { id: `t${randomInt(36 ** 5, 36 ** 6).toString(36)}000`, run: (t) => generator.play(t, history) };
+  const scenario = {
+    id: `t${randomInt(36 ** 5, 36 ** 6).toString(36)}000`,
+    run: (t) => generator.play(t, history),
+    mask,
+  };
   await play(servers, scenario);
   return scenario;
 }
@@ -29,7 +33,7 @@ function explain(title: string, { sent, problems, fault, id }, history): void {
   console.log([title, ...requests, ...(fault ? [`it failed on the reference: ${fault}`] : problems)].join('\n    '));
 }
 
-async function runGenerator(servers: Servers, generator, { seed, cases, show }: Options) {
+async function runGenerator(servers: Servers, generator, { seed, cases, show, shrink }: Options) {
   const total = { histories: 0, different: 0, cases: 0, answers: 0, accepted: 0 };
   let shown = 0;
 
@@ -39,14 +43,14 @@ async function runGenerator(servers: Servers, generator, { seed, cases, show }: 
     let smallestHistory: unknown;
     let shrinksUntil = 0;
     const property = fc.asyncProperty(generator.histories, async (history) => {
-      if (first && Date.now() > shrinksUntil) return true;
+      if (first && Date.now() >= shrinksUntil) return true;
       const played = await playHistory(servers, generator, history);
       // A smaller history that the reference cannot play shows nothing.
       if (played.matches || (first && played.fault)) {
         first ??= played;
         return true;
       }
-      if (!first && !played.fault && shown < show) shrinksUntil = Date.now() + SHRINKING_MS;
+      if (!first && !played.fault && shown < show) shrinksUntil = Date.now() + 1000 * shrink;
       if (!first) shown++;
       first ??= played;
       [smallest, smallestHistory] = [played, history];
@@ -59,7 +63,8 @@ async function runGenerator(servers: Servers, generator, { seed, cases, show }: 
     total.answers += statuses.length;
     total.accepted += statuses.filter((status) => status < 300).length;
     if (!smallest) return;
-    if (total.different++ < show || shrinksUntil > 0)
+    total.different++;
+    if (shrinksUntil > 0 || smallest.fault)
       explain(`DIFFERENT ${generator.name}, seed ${seed}, history ${index}`, smallest, smallestHistory);
   }
 

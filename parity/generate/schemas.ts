@@ -104,7 +104,9 @@ export function valueFor(schema, numbers) {
       });
     }
     if (node.additionalProperties)
-      return Object.fromEntries(oneOf([['k'], ['k', 'l'], ['l'], []]).map((key) => [key, make(node.additionalProperties)]));
+      return Object.fromEntries(
+        oneOf([['k'], ['k', 'l'], ['l'], []]).map((key) => [key, make(node.additionalProperties)]),
+      );
     if (!node.properties) return oneOf(ANYTHING);
     const present = Object.entries(node.properties).filter(([, inner]) => inner && draw() % 3 < 2);
     const value = Object.fromEntries(present.map(([key, inner]) => [key, make(inner)]));

@@ -1,14 +1,16 @@
+import { randomInt } from 'node:crypto';
 import { parseArgs } from 'node:util';
 
 /** The percentage that must match. Floors only ever rise. */
-export const FLOORS = { fields: 99.9, behaviour: 99.5 };
+export const FLOORS = { fields: 99.9, behaviour: 99.5, generate: 75 };
 
 export type Suite = keyof typeof FLOORS;
 
-export const USAGE = `Usage: npm run parity -- [fields] [behaviour] [FLAGS]
+export const USAGE = `Usage: npm run parity -- [fields] [behaviour] [generate] [FLAGS]
 
   --etcd         keelson stores in etcd, and not in a data folder
-  --min PERCENT  fail if fewer match (fields: ${FLOORS.fields}, behaviour: ${FLOORS.behaviour})
+  --twins        a second kube-apiserver takes keelson's place, to show that a suite is sound
+  --min PERCENT  fail if fewer match (fields: ${FLOORS.fields}, behaviour: ${FLOORS.behaviour}, generate: ${FLOORS.generate})
   --show N       explain the first N differences (10)
 
 fields:
@@ -19,7 +21,13 @@ fields:
 behaviour:
   --area A,B     these files of parity/behaviour/scenarios, such as watch,apply
   --only TEXT    the scenarios with TEXT in their name
-  --print        print all that kube-apiserver answered`;
+  --print        print all that kube-apiserver answered
+
+generate:
+  --area A,B     these files of parity/generate/generators, such as custom,watches
+  --seed N       which histories are drawn (1). With "new", one that is printed
+  --shrink N     for how many seconds a difference is made smaller (60)
+  --cases N      about how many observations each generator makes (4000)`;
 
 /** The run cannot give a figure, for a reason that one line tells. */
 export class ParityError extends Error {}
@@ -28,11 +36,13 @@ export interface Options {
   readonly suites: readonly Suite[];
   readonly help?: boolean;
   readonly etcd?: boolean;
+  readonly twins?: boolean;
   readonly print?: boolean;
   readonly only?: string;
   readonly area?: string;
   readonly min?: number;
   readonly show: number;
+  readonly shrink: number;
   readonly seed: number;
   readonly cases: number;
 }
@@ -43,8 +53,8 @@ function numberOf(name: string, text: string): number {
 }
 
 function suiteOf(name: string): Suite {
-  if (name !== 'fields' && name !== 'behaviour') throw new ParityError(`"${name}" is neither fields nor behaviour`);
-  return name;
+  if (!Object.hasOwn(FLOORS, name)) throw new ParityError(`"${name}" is none of ${Object.keys(FLOORS).join(', ')}`);
+  return name as Suite;
 }
 
 export function readOptions(args: string[]): Options {
@@ -55,24 +65,27 @@ export function readOptions(args: string[]): Options {
     options: {
       help: toggle,
       etcd: toggle,
+      twins: toggle,
       print: toggle,
       only: text,
       area: text,
       min: text,
       show: text,
+      shrink: text,
       seed: text,
       cases: text,
     },
   });
-  const implied = values.area ? ['behaviour'] : Object.keys(FLOORS);
+  const implied = values.area ? ['behaviour'] : ['fields', 'behaviour'];
   const suites = (positionals.length > 0 ? positionals : implied).map(suiteOf);
   if (values.only && suites.length > 1) throw new ParityError('--only needs either fields or behaviour');
   return {
     ...values,
     suites,
     min: values.min === undefined ? undefined : numberOf('min', values.min),
+    shrink: numberOf('shrink', values.shrink ?? '60'),
     show: numberOf('show', values.show ?? '10'),
-    seed: numberOf('seed', values.seed ?? '1'),
+    seed: values.seed === 'new' ? randomInt(2, 20_000) : numberOf('seed', values.seed ?? '1'),
     cases: numberOf('cases', values.cases ?? '4000'),
   };
 }

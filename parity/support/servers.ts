@@ -1,5 +1,5 @@
 // The two servers that are compared, each with the flags that kubeadm would give it.
-import { type Choice, keelson, Subject } from '../../bench/subject.ts';
+import { type Choice, Subject } from '../../bench/subject.ts';
 import { FRONT_PROXY } from '../../src/local/local-cluster.ts';
 
 export interface Servers {
@@ -20,11 +20,7 @@ const flagsFor = (folder: string): string[] => [
 ];
 
 /** Runs `work` on two new servers, and leaves nothing behind. */
-export const withServers = <T>(
-  reference: Choice,
-  onEtcd: boolean,
-  work: (servers: Servers) => Promise<T>,
-): Promise<T> =>
-  Subject.run({ ...keelson(onEtcd), flagsFor }, (ours) =>
+export const withServers = <T>(reference: Choice, tested: Choice, work: (servers: Servers) => Promise<T>): Promise<T> =>
+  Subject.run({ ...tested, flagsFor }, (ours) =>
     Subject.run({ ...reference, flagsFor }, (theirs) => work({ reference: theirs, keelson: ours })),
   );

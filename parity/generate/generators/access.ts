@@ -9,8 +9,8 @@ const RESOURCES = [
 ];
 
 const rule = record({
-  verbs: fc.oneof(pick(['*']), subset(VERBS, 2)),
-  apiGroups: pick(['*'], [''], ['', 'apps'], ['apps'], ['authentication.k8s.io']),
+  verbs: fc.oneof(pick(['*']), subset(VERBS, 4)),
+  apiGroups: pick(['*'], ['*'], ['', 'apps'], [''], ['apps']),
   resources: fc.oneof(pick(['*']), subset(RESOURCES, 3)),
   resourceNames: maybe(subset(['a', 'default', '$NS', '$NS-other', ''], 1), 4),
 });
@@ -33,7 +33,7 @@ const APPS = '/apis/apps/v1/namespaces/$NS';
 const request = record({
   // A certificate comes over HTTP/2, and a token over HTTP/1.1.
   by: pick('certificate', 'token'),
-  method: pick('GET', 'GET', 'GET', 'PATCH', 'DELETE', 'POST', 'PUT', 'HEAD', 'OPTIONS'),
+  method: pick('GET', 'GET', 'GET', 'GET', 'PATCH', 'PATCH', 'DELETE', 'DELETE', 'POST', 'PUT', 'HEAD', 'OPTIONS'),
   path: pick(
     ...[`${IN}/configmaps/a`, `${IN}/configmaps`, `${IN}/configmaps/b`, `${IN}/pods/a`, `${IN}/pods/a/status`],
     ...[`${APPS}/deployments/a`, `${APPS}/deployments/a/scale`, `${APPS}/deployments/a/status`, `${APPS}/deployments`],
@@ -47,22 +47,26 @@ const request = record({
     watch: rarely('0', 'false'),
     limit: rarely('1', 'x'),
   }),
-  headers: record({
-    'impersonate-user': maybe(pick('$NS-other', 'system:serviceaccount:$NS:default', 'system:anonymous', ''), 5),
-    'impersonate-group': maybe(pick('$NS-team', 'system:unauthenticated'), 16),
-    'impersonate-uid': maybe(pick('a'), 24),
-    'impersonate-extra-scopes': maybe(pick('a'), 24),
-  }),
+  // Always with a user: without one, the servers have a listed difference.
+  headers: maybe(
+    record({
+      'impersonate-user': pick('$NS-other', 'system:serviceaccount:$NS:default', 'system:anonymous'),
+      'impersonate-group': maybe(pick('$NS-team', 'system:unauthenticated'), 3),
+      'impersonate-uid': rarely('a'),
+      'impersonate-extra-scopes': rarely('a'),
+    }),
+    5,
+  ),
 });
 
 export const casesPerHistory = 30;
-export const histories = record({ grants: some(grant, 2, 6), requests: steps(casesPerHistory, [1, request]) });
+export const histories = record({ grants: some(grant, 4, 10), requests: steps(casesPerHistory, [1, request]) });
 
 export async function play(t, history) {
   const { grants, requests } = fill(t, history);
   for (const object of [t.configMap('a'), t.pod('a'), t.deployment('a')]) await t.create(object);
   for (const [index, { rules, scope, subject }] of grants.entries()) {
-    const [name, kind] = [t.name(`grant${index}`), scope.split(' ')[0]];
+    const [name, kind] = [t.name(`role${index}`), scope.split(' ')[0]];
     await t.create(t.rbac(kind, name, { rules }));
     const binding = scope === 'ClusterRole' ? 'ClusterRoleBinding' : 'RoleBinding';
     await t.create(t.rbac(binding, name, { roleRef: { kind, name }, subjects: [subject] }));

@@ -6,7 +6,10 @@ const rule = record({
   apiGroups: pick(['*'], ['', 'apps'], ['autoscaling'], ['']),
   apiVersions: pick(['*'], ['*'], ['v1'], ['v2']),
   // No rule takes in Leases, with which a scenario tells that its webhooks are in force.
-  resources: subset(['configmaps', 'deployments', 'deployments/scale', 'deployments/status', 'horizontalpodautoscalers'], 2),
+  resources: subset(
+    ['configmaps', 'deployments', 'deployments/scale', 'deployments/status', 'horizontalpodautoscalers'],
+    2,
+  ),
   scope: pick('Namespaced', '*'),
 });
 const objectSelector = maybe(
@@ -19,12 +22,24 @@ const objectSelector = maybe(
 );
 const expression = pick(
   ...['true', 'request.operation != "UPDATE"', 'object == null || has(object.metadata.labels)', 'oldObject == null'],
-  ...['!request.dryRun', 'object.metadata.labels.on == "yes"', 'request.subResource == "scale"', 'object.spec.replicas < 3'],
-  ...['request.kind == request.requestKind', 'authorizer.requestResource.check("get").allowed()', 'request.name == "a"'],
+  ...[
+    '!request.dryRun',
+    'object.metadata.labels.on == "yes"',
+    'request.subResource == "scale"',
+    'object.spec.replicas < 3',
+  ],
+  ...[
+    'request.kind == request.requestKind',
+    'authorizer.requestResource.check("get").allowed()',
+    'request.name == "a"',
+  ],
 );
 const shared = {
   failurePolicy: pick('Fail', 'Ignore'),
-  matchConditions: maybe(expression.map((text) => [{ name: 'c', expression: text }]), 4),
+  matchConditions: maybe(
+    expression.map((text) => [{ name: 'c', expression: text }]),
+    4,
+  ),
 };
 const matchPolicy = pick('Equivalent', 'Exact');
 
@@ -49,16 +64,26 @@ const mutating = hook({
   response: pick(
     ...[{}, {}, { warnings: ['careful'] }, { patch: [] }, { patch: add('/metadata/labels', { added: 'yes' }) }],
     ...[{ patch: add('/metadata/annotations', { a: 'b' }) }, { patch: add('/metadata/labels/added', 'yes') }],
-    ...[{ patch: add('/unknown', 1) }, { patch: add('/metadata/finalizers', []) }, { patch: add('/metadata/name', 'b') }],
+    ...[
+      { patch: add('/unknown', 1) },
+      { patch: add('/metadata/finalizers', []) },
+      { patch: add('/metadata/name', 'b') },
+    ],
     ...refusals.slice(1, 2),
   ),
 });
-const validating = hook({ response: pick({}, {}, {}, { warnings: ['careful'] }, { patch: add('/a', 1) }, ...refusals) });
+const validating = hook({
+  response: pick({}, {}, {}, { warnings: ['careful'] }, { patch: add('/a', 1) }, ...refusals),
+});
 const policy = record({
   spec: record({
     ...shared,
     matchConstraints: record({ resourceRules: some(rule, 1, 2), objectSelector, matchPolicy }),
-    validations: some(record({ expression, reason: rarely('Forbidden'), messageExpression: rarely('request.name') }), 1, 2),
+    validations: some(
+      record({ expression, reason: rarely('Forbidden'), messageExpression: rarely('request.name') }),
+      1,
+      2,
+    ),
   }),
   validationActions: pick(['Warn'], ['Deny'], ['Audit']),
 });
@@ -82,7 +107,9 @@ export const histories = record({
 
 function objectFor(t, { target, labels, replicas }) {
   const [builder, subresource] = target.split(' ')[0].split('/');
-  const spec = { configMap: { a: `${replicas}` }, deployment: { replicas }, autoscaler: { minReplicas: replicas } }[builder];
+  const spec = { configMap: { a: `${replicas}` }, deployment: { replicas }, autoscaler: { minReplicas: replicas } }[
+    builder
+  ];
   const object = t[builder]('a', spec, { labels });
   return [target.endsWith('v1') ? { ...object, apiVersion: 'autoscaling/v1' } : object, subresource];
 }

@@ -52,7 +52,9 @@ const signed = record({
   groups: subset(['system:nodes', 'system:masters', 'team'], 0, 2),
   spec: record({
     signerName: pick(
-      ...['kube-apiserver-client', 'kube-apiserver-client-kubelet', 'kubelet-serving'].map((each) => `kubernetes.io/${each}`),
+      ...['kube-apiserver-client', 'kube-apiserver-client-kubelet', 'kubelet-serving'].map(
+        (each) => `kubernetes.io/${each}`,
+      ),
       ...['a.test/b', 'a.test/b', 'kubernetes.io/legacy-unknown', 'a.test'],
     ),
     usages: subset(['client auth', 'server auth', 'digital signature', 'key encipherment'], 1),
@@ -94,7 +96,10 @@ export async function play(t, history) {
       const claims = t.claimsOf(tokens[kind]);
       const times = Object.entries(each.times).map(([key, at]) => [key, typeof at === 'number' ? claims.iat + at : at]);
       const own = changed(claims['kubernetes.io'], each.own);
-      const token = t.reissue(tokens[kind], changed({ 'kubernetes.io': own }, { ...Object.fromEntries(times), ...each.claims }));
+      const token = t.reissue(
+        tokens[kind],
+        changed({ 'kubernetes.io': own }, { ...Object.fromEntries(times), ...each.claims }),
+      );
       // The reasons are in the words of Go's libraries.
       const verdict = ({ status: { error, ...rest } }) => ({ ...rest, hasError: Boolean(error) });
       await t.post(t.tokenReview(token, each.audiences), { pick: verdict });

@@ -62,7 +62,9 @@ export async function play(t, { schema: first, hasStatus, steps }) {
       const drawn = valueFor(schema, value);
       const content = { [part]: replicas && part === 'spec' ? { ...drawn, replicas } : drawn };
       const force = step === 'force' ? true : undefined;
-      const at = (part === 'status' && hasStatus ? '/status' : subresource) + query({ fieldManager: manager, force, fieldValidation });
+      const at =
+        (part === 'status' && hasStatus ? '/status' : subresource) +
+        query({ fieldManager: manager, force, fieldValidation });
       if (step === 'merge') await t.patch(widget, 'merge', content, at);
       else if (step !== 'put') await t.patch(widget, 'apply', { ...widget, ...content }, at);
       else {

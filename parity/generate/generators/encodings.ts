@@ -8,7 +8,15 @@ const sequence = (...parts) => fc.tuple(...parts).map((texts) => texts.join(''))
 
 const META = ';g=meta.k8s.io;v=v1';
 const mediaRange = sequence(
-  pick('application/json', 'application/json', 'application/yaml', '*/*', 'application/*', 'text/html', 'APPLICATION/JSON'),
+  pick(
+    'application/json',
+    'application/json',
+    'application/yaml',
+    '*/*',
+    'application/*',
+    'text/html',
+    'APPLICATION/JSON',
+  ),
   pick(
     ...['', '', `;as=Table${META}`, `;as=PartialObjectMetadata${META}`, `;as=PartialObjectMetadataList${META}`],
     ...[';as=Table;g=meta.k8s.io;v=v1beta1', ';as=Table', `;as=Status${META}`, `; as=Table; g=meta.k8s.io; v="v1"`],
@@ -45,7 +53,16 @@ const scalar = pick(
   ...['a', 'a b', 'yes', 'No', 'on', '~', 'null', '', '1', '010', '0o10', '0x1F', '1_000', '1e3', '1.50', '.5', '+1'],
   ...['-0', '12:30', '2001-01-01', '9007199254740993', '.inf', "'it''s'", '"a\\tb"', '"\\u00e9"', '"\\x41"', 'é', '<<'],
   ...['!!str 1', '!!int "1"', '!!float 1', '!!binary YQ==', '&x 1', '*x', '[1, a]', '{a: 1}', '{a: 1, a: 2}', 'a: b'],
-  ...['a # note', 'a#b', '|\n      one\n      two\n', '>-\n      one\n\n      two', '|+\n      one\n\n', '- a', '@a', '"open'],
+  ...[
+    'a # note',
+    'a#b',
+    '|\n      one\n      two\n',
+    '>-\n      one\n\n      two',
+    '|+\n      one\n\n',
+    '- a',
+    '@a',
+    '"open',
+  ],
 );
 const written = record({
   step: pick('yaml'),
@@ -56,17 +73,40 @@ const written = record({
   fieldValidation: maybe(pick('Strict', 'Ignore'), 3),
 });
 
-const literal = pick('1', '1.0', '1e0', '-0', '01', '"1"', 'null', 'true', '[]', '{}', '2147483648', '1.5', '"\\ud800"');
+const literal = pick(
+  '1',
+  '1.0',
+  '1e0',
+  '-0',
+  '01',
+  '"1"',
+  'null',
+  'true',
+  '[]',
+  '{}',
+  '2147483648',
+  '1.5',
+  '"\\ud800"',
+);
 const sent = record({
   step: pick('json'),
   members: joined(
-    sequence(pick('"leaseTransitions":', '"holderIdentity":', '"LeaseTransitions":', '"renewTime":', '"other":'), literal),
+    sequence(
+      pick('"leaseTransitions":', '"holderIdentity":', '"LeaseTransitions":', '"renewTime":', '"other":'),
+      literal,
+    ),
     0,
     2,
     ',',
   ),
   end: pick('', '', '', ' ', '{}', ','),
-  type: pick('application/json', 'application/json', 'application/json; charset=utf-8', 'application/yaml', 'text/plain'),
+  type: pick(
+    'application/json',
+    'application/json',
+    'application/json; charset=utf-8',
+    'application/yaml',
+    'text/plain',
+  ),
   fieldValidation: maybe(pick('Strict', 'Ignore'), 3),
 });
 

@@ -14,7 +14,17 @@ const volume = pick('secret', 'configMap', 'claim', 'projected', 'csi', 'ephemer
       secret: only('secret', record({ secretName: name })),
       configMap: only('configMap', ref),
       claim: only('persistentVolumeClaim', record({ claimName: name })),
-      projected: only('projected', only('sources', some(pick('secret', 'configMap').chain((key) => only(key, ref)), 1, 2))),
+      projected: only(
+        'projected',
+        only(
+          'sources',
+          some(
+            pick('secret', 'configMap').chain((key) => only(key, ref)),
+            1,
+            2,
+          ),
+        ),
+      ),
       csi: only('csi', record({ driver: pick('d.test'), nodePublishSecretRef: ref })),
       ephemeral: pick({
         ephemeral: {
@@ -25,7 +35,7 @@ const volume = pick('secret', 'configMap', 'claim', 'projected', 'csi', 'ephemer
 );
 
 const pod = record({
-  nodeName: pick("$NS-1", "$NS-1", "$NS-2", undefined),
+  nodeName: pick('$NS-1', '$NS-1', '$NS-2', undefined),
   pullSecret: maybe(ref, 4),
   volumes: some(volume, 0, 3),
   secretKey: maybe(keyRef, 4),
@@ -92,7 +102,12 @@ export async function play(t, history) {
   // kube-apiserver builds its graph behind the writes. Once it knows the last pod and volume, it knows all.
   const lastVolumes = [{ name: 'v', persistentVolumeClaim: { claimName: 'last' } }];
   await t.create(t.pod('last', { nodeName: t.name('last'), volumes: lastVolumes }));
-  const probe = { node: t.name('last'), verb: 'get', resource: 'persistentvolumes', name: t.name(`v${volumes.length}`) };
+  const probe = {
+    node: t.name('last'),
+    verb: 'get',
+    resource: 'persistentvolumes',
+    name: t.name(`v${volumes.length}`),
+  };
   await t.until(async () => (await t.create(review(t, probe))).status.allowed);
 
   for (const each of questions) await t.post(review(t, each), { pick: ({ status }) => status });

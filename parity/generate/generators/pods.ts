@@ -14,7 +14,9 @@ const container = record({
       allowPrivilegeEscalation: maybe(pick(false, true)),
       runAsNonRoot: maybe(pick(true, false), 3),
       runAsUser: rarely(0, 1000),
-      capabilities: maybe(pick({ drop: ['ALL'] }, { add: ['NET_BIND_SERVICE'], drop: ['ALL'] }, { add: ['SYS_ADMIN'] })),
+      capabilities: maybe(
+        pick({ drop: ['ALL'] }, { add: ['NET_BIND_SERVICE'], drop: ['ALL'] }, { add: ['SYS_ADMIN'] }),
+      ),
       seccompProfile,
       seLinuxOptions: rarely({ type: 'container_t' }, { type: 'spc_t' }, { user: 'u' }),
       appArmorProfile: rarely({ type: 'Unconfined' }),
@@ -35,7 +37,11 @@ const pod = record({
     resources: maybe(record({ requests: maybe(amounts), limits: maybe(amounts) }), 10),
     volumes: rarely([{ name: 'v', hostPath: { path: '/' } }], [{ name: 'v', nfs: { server: 's', path: '/' } }]),
     securityContext: maybe(
-      record({ runAsNonRoot: maybe(pick(true)), seccompProfile, sysctls: rarely([{ name: 'kernel.msgmax', value: '1' }]) }),
+      record({
+        runAsNonRoot: maybe(pick(true)),
+        seccompProfile,
+        sysctls: rarely([{ name: 'kernel.msgmax', value: '1' }]),
+      }),
     ),
   }),
 });
@@ -46,10 +52,19 @@ const version = maybe(pick('latest', 'v1.22', 'v1.25', 'v1.31'));
 
 export const casesPerHistory = 25;
 export const histories = record({
-  security: record({ enforce: maybe(level, 3), 'enforce-version': version, warn: maybe(level), 'warn-version': version }),
+  security: record({
+    enforce: maybe(level, 3),
+    'enforce-version': version,
+    warn: maybe(level),
+    'warn-version': version,
+  }),
   quota: maybe(
     record({
-      hard: record({ pods: pick('20', '3'), 'requests.cpu': maybe(pick('4', '1500m')), 'limits.memory': rarely('2Gi') }),
+      hard: record({
+        pods: pick('20', '3'),
+        'requests.cpu': maybe(pick('4', '1500m')),
+        'limits.memory': rarely('2Gi'),
+      }),
       scopes: rarely(['NotBestEffort'], ['Terminating'], ['NotTerminating']),
     }),
   ),

@@ -5,7 +5,9 @@ const replicas = (count) => ({ spec: { replicas: count } });
 const observed = (count) => ({ status: { replicas: count, observedGeneration: 1 } });
 const CONDITION = { type: 'Tried', status: 'True', lastTransitionTime: '2001-01-01T00:00:00Z', reason: 'Yes' };
 const conditions = () => ({ status: { conditions: [CONDITION] } });
-const resized = (count) => ({ spec: { containers: [{ name: 'app', image: 'app:1', resources: { requests: { cpu: `${count}` } } }] } });
+const resized = (count) => ({
+  spec: { containers: [{ name: 'app', image: 'app:1', resources: { requests: { cpu: `${count}` } } }] },
+});
 const debugged = (count) => ({ spec: { ephemeralContainers: [{ name: `debug${count}`, image: 'sh' }] } });
 
 /** Each is a builder, the way in, and a change that fits there. */
@@ -23,8 +25,18 @@ const TARGETS = {
   'persistentvolumeclaims/status': ['claim', '/status', conditions],
   'poddisruptionbudgets/status': ['budget', '/status', (count) => ({ status: { expectedPods: count } })],
   'autoscalers v2': ['autoscaler', '', (count) => ({ spec: { minReplicas: count } })],
-  'autoscalers v1': ['autoscaler', '', (count) => ({ spec: { targetCPUUtilizationPercentage: count } }), 'autoscaling/v1'],
-  'autoscalers/status v1': ['autoscaler', '/status', (count) => ({ status: { currentCPUUtilizationPercentage: count } }), 'autoscaling/v1'],
+  'autoscalers v1': [
+    'autoscaler',
+    '',
+    (count) => ({ spec: { targetCPUUtilizationPercentage: count } }),
+    'autoscaling/v1',
+  ],
+  'autoscalers/status v1': [
+    'autoscaler',
+    '/status',
+    (count) => ({ status: { currentCPUUtilizationPercentage: count } }),
+    'autoscaling/v1',
+  ],
 };
 
 const sometimes = (...values) => maybe(pick(...values), 12);

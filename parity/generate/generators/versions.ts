@@ -34,7 +34,9 @@ function convert({ body: { apiVersion, kind, request } }) {
     apiVersion: request.desiredAPIVersion,
     spec: object.spec && renamed(object.spec, request.desiredAPIVersion.split('/')[1]),
   }));
-  return { body: { apiVersion, kind, response: { uid: request.uid, result: { status: 'Success' }, convertedObjects } } };
+  return {
+    body: { apiVersion, kind, response: { uid: request.uid, result: { status: 'Success' }, convertedObjects } },
+  };
 }
 
 export async function play(t, { hasWebhook, stored, v2, steps }) {
@@ -47,7 +49,9 @@ export async function play(t, { hasWebhook, stored, v2, steps }) {
       tags: map(string()),
       extra: hasExtra ? string() : undefined,
     });
-    const schema = { openAPIV3Schema: { properties: { spec: { ...spec, 'x-kubernetes-preserve-unknown-fields': undefined } } } };
+    const schema = {
+      openAPIV3Schema: { properties: { spec: { ...spec, 'x-kubernetes-preserve-unknown-fields': undefined } } },
+    };
     return { name, storage: name === stored, schema };
   };
   const mock = hasWebhook && (await t.mock(convert));
