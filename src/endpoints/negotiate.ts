@@ -54,6 +54,7 @@ export interface Offer {
   /** Whether it can be shown as another kind. */
   allows?(kind: string, apiVersion: string, media: Media): boolean;
   readonly isWatch?: boolean;
+  readonly isList?: boolean;
 }
 
 /** `undefined` if nothing that is offered is accepted. */
@@ -93,26 +94,22 @@ export const notAcceptable = (message: string): StatusError => new StatusError(4
 
 /** Throws a 406 if nothing that is offered is accepted. */
 export function negotiate(request: ApiRequest, offer: Offer): Output {
+  const accept = request.header('accept');
+  // kube-apiserver's router looks first, for all but custom resources and the lists of groups. It knows no `application/*`.
+  const isRouted = ({ type }: MediaRange): boolean => type === '*/*' || Object.values(MEDIA_TYPES).includes(type);
+  const streams = (): string =>
+    listMedia(
+      offer.media.filter((media) => media !== 'yaml'),
+      ';stream=watch',
+    );
+  const hasRoute = offer.media !== TEXT_MEDIA && (request.url.segments[0] === 'api' || request.url.segments.length > 2);
+  if (hasRoute && accept && !PLAIN_OUTPUTS.has(accept) && !parseAccept(accept).some(isRouted)) {
+    const offered = listMedia(offer.media) + (offer.isList || offer.isWatch ? `, ${streams()}` : '');
+    throw new StatusError(406, 'NotAcceptable', `406: Not Acceptable\n\nAvailable representations: ${offered}`, {});
+  }
   const output = chooseOutput(request, offer);
   if (output && !(offer.isWatch && output.media === 'yaml')) return output;
-  const accepted = 'only the following media types are accepted';
-  if (output)
-    throw notAcceptable(
-      `${accepted}: ${listMedia(
-        offer.media.filter((media) => media !== 'yaml'),
-        ';stream=watch',
-      )}`,
-    );
-  const isUnderstood = parseAccept(request.header('accept')).some((range) =>
-    ALL_MEDIA.some((media) => covers(range, MEDIA_TYPES[media])),
-  );
-  if (isUnderstood || offer.media === TEXT_MEDIA) throw notAcceptable(`${accepted}: ${listMedia(offer.media)}`);
-  throw new StatusError(
-    406,
-    'NotAcceptable',
-    `406: Not Acceptable\n\nAvailable representations: ${listMedia(offer.media)}`,
-    {},
-  );
+  throw notAcceptable(`only the following media types are accepted: ${output ? streams() : listMedia(offer.media)}`);
 }
 
 export function contentTypeOf(request: ApiRequest): string {

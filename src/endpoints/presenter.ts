@@ -50,7 +50,12 @@ export class Presenter {
   ) {
     const { catalog } = api;
     const allows = target.action ? allowsMetadata : allowsMetadataOrTable;
-    this.output = negotiate(request, { media: mediaOf(target), allows, isWatch: shows === 'watch' });
+    this.output = negotiate(request, {
+      media: mediaOf(target),
+      allows,
+      isWatch: shows === 'watch',
+      isList: request.access.verb === 'list',
+    });
     const { as } = this.output;
     ({ schema: this.schema, apiVersion: this.apiVersion, kind: this.kind } = target);
     if (as?.kind === 'Table')

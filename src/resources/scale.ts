@@ -1,5 +1,6 @@
 import type { Scale } from '#catalog/types/autoscaling.v1.ts';
-import type { KubeObject } from '../machinery/object.ts';
+import { conflict } from '../machinery/errors/status-error.ts';
+import { groupOf, type KubeObject } from '../machinery/object.ts';
 import { parentEntries, type ReplicasPath, scaleEntries } from '../machinery/ownership/scale.ts';
 import { Check } from '../machinery/validation/check.ts';
 import { dnsSubdomain } from '../machinery/validation/formats.ts';
@@ -66,7 +67,14 @@ export function scaleOf<T extends KubeObject>(scalable: Scalable<T>): { form: Fo
       checkMetadata(metadata, check.at('metadata'), parent.metadata.namespace !== undefined, nameLike(dnsSubdomain));
       check.at('spec.replicas').nonNegative(spec.replicas);
       check.throwIfFailed('autoscaling', 'Scale', metadata.name ?? '');
-      return writeScale(scalable, scale, parent);
+      const { uid, name = '' } = parent.metadata;
+      if (!metadata.uid || metadata.uid === uid) return writeScale(scalable, scale, parent);
+      const resource = { group: groupOf(parent.apiVersion ?? ''), name: `${parent.kind?.toLowerCase()}s/scale` };
+      throw conflict(
+        resource,
+        name,
+        `Precondition failed: UID in precondition: ${metadata.uid}, UID in object meta: ${uid}`,
+      );
     },
     columns: [
       { ...nameColumn, format: '' },

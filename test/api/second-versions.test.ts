@@ -200,3 +200,11 @@ test('a Scale is validated before its resourceVersion is read', async () => {
       .status;
   expect([await statusWith(-1), await statusWith(1)]).toEqual([422, 500]);
 });
+
+test('a patch of a Scale cannot name another uid', async () => {
+  const path = '/api/v1/namespaces/default/replicationcontrollers';
+  const template = { metadata: { labels: { a: 'b' } }, spec: { containers: [{ name: 'a', image: 'a' }] } };
+  await api.must.post(path, { metadata: { name: 'uid' }, spec: { template } });
+  const { status, body } = await api.patch(`${path}/uid/scale`, { metadata: { uid: 'other' }, spec: { replicas: 3 } });
+  expect([status, body.details.kind]).toEqual([409, 'replicationcontrollers/scale']);
+});

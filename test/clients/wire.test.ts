@@ -73,6 +73,7 @@ test.each([
   ['another kind', () => api.post(MAPS, { kind: 'Secret' }), 400],
   ['garbage as protobuf', () => api.post(MAPS, 'k8s\0\x12\xff', { 'content-type': PROTOBUF }), 400],
   ['an unknown format', () => api.post(MAPS, '', { 'content-type': 'text/plain' }), 415],
+  ['a wildcard that no route knows', () => api.get(MAPS, { accept: 'application/*' }), 406],
   ['an unknown answer', () => api.get(MAPS, { accept: 'text/html' }), 406],
   ['a POST to an object', () => api.post(`${MAPS}/small`, {}), 405],
   ['an inherited name', () => api.get('/api/v1/constructor'), 404],
