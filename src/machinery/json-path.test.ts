@@ -33,3 +33,17 @@ test.each([
 test.each(['.items[0', '.items[?(@.type=="Ready"]', `.${'a'.repeat(5000)}`])('a malformed path is refused', (path) =>
   expect(compileJsonPath(path)).toBeUndefined(),
 );
+
+test.each([
+  ['descents', '.. '.repeat(1000)],
+  ['unions', `.items${"['.','.']".repeat(40)}`],
+  ['one wide union', `.long[${Array(2000).fill('*')}]`],
+])('a path whose %s multiply what it finds gives nothing', (_, path) =>
+  expect(compileJsonPath(path)({ ...object, long: Array(1000).fill(0) })).toEqual([]),
+);
+
+test('a path may visit all of a large object', () => {
+  const items = Array.from({ length: 120_000 }, (_, count) => ({ status: { count } }));
+  expect(compileJsonPath('..count')({ items })).toHaveLength(120_000);
+  expect(compileJsonPath('.items[?(@.status.count > 119998)].status.count')({ items })).toEqual([119_999]);
+});

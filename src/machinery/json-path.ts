@@ -1,31 +1,72 @@
 // The JSONPath of printer columns: kubectl's dialect. Of a template, the first action counts.
 
 import { sortedKeys } from './json/stringify.ts';
-import { getOwn, isObject, type Json } from './json/value.ts';
+import { getOwn, isObject, type Json, type JsonObject } from './json/value.ts';
 import { goType } from './patch/go-format.ts';
 
 /** Gives every value that the path leads to. */
 export type JsonPath = (root: Json) => Json[];
 
-type Step = (value: Json) => Json[];
+type Step = (value: Json, budget: Budget) => Json[];
 
 const MAX_LENGTH = 4096;
-const MAX_RESULTS = 100_000;
+const FREE_VISITS = 10_000;
+const VISITS_PER_VALUE = 10;
 const PART =
   /\.\.|\.((?:\\.|[^\\.[\]\s,$@{}])*)|\[\?\(((?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^)"'])*)\)\]|\[([^\]]*)\]|[ @$]|(\}[^{]*(?:\{|$))|([\p{L}_][^.[\]\s,$@{}]*)/uy;
 
-/** The path does not fit the object, which then gives no value at all. */
+/** The path does not fit the object, or costs too much on it, and then gives no value at all. */
 class PathMismatch {}
 
 const misfit = (): never => {
   throw new PathMismatch();
 };
 
-const children: Step = (value) =>
-  Array.isArray(value) ? value : isObject(value) ? sortedKeys(value).flatMap((key) => field(key)(value)) : [];
+/** Comparing a long text counts as several visits. */
+const weightOf = (value: Json): number => (typeof value === 'string' ? 1 + (value.length >> 8) : 1);
 
-const descendants: Step = (value) =>
-  typeof value === 'object' && value !== null ? [value, ...children(value).flatMap(descendants)] : [];
+function totalWeight(value: Json): number {
+  if (typeof value !== 'object' || value === null) return weightOf(value);
+  return Object.values(value).reduce((sum: number, each) => sum + totalWeight(each ?? null), 1);
+}
+
+/** Each `..` or union can multiply what a path has found, so its work is limited by the size of the object. */
+class Budget {
+  private left = FREE_VISITS;
+  private isMeasured = false;
+
+  constructor(private readonly root: Json) {}
+
+  spend(visits: number): void {
+    this.left -= visits;
+    if (this.left >= 0) return;
+    if (!this.isMeasured) this.left += VISITS_PER_VALUE * totalWeight(this.root);
+    this.isMeasured = true;
+    if (this.left < 0) misfit();
+  }
+}
+
+const children: Step = (value, budget) => {
+  const found = Array.isArray(value) ? value : isObject(value) ? valuesByKey(value) : [];
+  budget.spend(found.length);
+  return found;
+};
+
+const valuesByKey = (object: JsonObject): Json[] =>
+  sortedKeys(object)
+    .map((key) => object[key])
+    .filter((each) => each !== undefined);
+
+const descendants: Step = (root, budget) => {
+  const found: Json[] = [];
+  const visit = (value: Json): void => {
+    if (typeof value !== 'object' || value === null) return;
+    found.push(value);
+    children(value, budget).forEach(visit);
+  };
+  visit(root);
+  return found;
+};
 
 const field =
   (name: string): Step =>
@@ -40,24 +81,30 @@ function subscript(text: string): Step | undefined {
   const [whole, from = '', isRange, to, stride] =
     /^(-?\d+)?(:(-?\d+)?(?::(-?\d+)?)?)?$/.exec(text === '*' ? ':' : text) ?? [];
   if (whole === undefined) return undefined;
-  return (value) => {
+  const [first, last, step] = [Number(from), to ? Number(to) : undefined, Number(stride ?? 1)];
+  return (value, budget) => {
     if (value === null) return [];
     if (!Array.isArray(value)) return misfit();
-    const position = (index: string): number => Number(index) + (Number(index) < 0 ? value.length : 0);
-    const start = position(from);
-    const end = !isRange ? start + 1 : to ? position(to) : value.length;
+    const position = (index: number): number => index + (index < 0 ? value.length : 0);
+    const start = position(first);
+    const end = !isRange ? start + 1 : position(last ?? value.length);
     if (start === end) return [];
-    const step = Number(stride ?? 1);
     if (start < 0 || start > end || end > value.length || step <= 0) return misfit();
+    budget.spend(end - start);
     return value.slice(start, end).filter((_, index) => index % step === 0);
   };
 }
 
-function operand(text: string): Step | undefined {
+function literalIn(text: string): Json | undefined {
   const quoted = /^(["'])(.*)\1$/s.exec(text)?.[2];
-  if (quoted !== undefined) return () => [quoted.replace(/\\(.)/g, '$1')];
-  if (text === 'true' || text === 'false') return () => [text === 'true'];
-  return /^[+-]?[\d.]+$/.test(text) && !Number.isNaN(Number(text)) ? () => [Number(text)] : compileSteps(text);
+  if (quoted !== undefined) return quoted.replace(/\\(.)/g, '$1');
+  if (text === 'true' || text === 'false') return text === 'true';
+  return /^[+-]?[\d.]+$/.test(text) && !Number.isNaN(Number(text)) ? Number(text) : undefined;
+}
+
+function operand(text: string): Step | undefined {
+  const literal = literalIn(text);
+  return literal === undefined ? compileSteps(text) : () => [literal];
 }
 
 const COMPARISONS = new Map<string, (left: string | number, right: string | number) => boolean>([
@@ -78,21 +125,33 @@ function filter(text: string): Step | undefined {
   ];
   if (!left || !right) return undefined;
   // Go compares no integer with a float, and a literal is a float by its point.
-  const typeOf = (value: Json, source: string): string =>
-    /^[+-]?\d*\.\d*$/.test(source.trim()) ? 'float64' : goType(value);
-  const passes = (item: Json): boolean => {
-    const lefts = left(item);
+  const [leftType, rightType] = [leftText, rightText].map((source) =>
+    /^[+-]?\d*\.\d*$/.test(source.trim()) ? 'float64' : undefined,
+  );
+  const passes = (item: Json, budget: Budget): boolean => {
+    budget.spend(1);
+    const lefts = left(item, budget);
     if (!operator || lefts.length === 0) return lefts.length > 0;
-    const rights = right(item);
+    const rights = right(item, budget);
     const [[a = null], [b]] = [lefts, rights];
     if (b === undefined) return false;
     const isOrdered = typeof a !== 'boolean' || operator === '==' || operator === '!=';
-    const isComparable = typeof a !== 'object' && isOrdered && typeOf(a, leftText) === typeOf(b, rightText);
+    const isComparable = typeof a !== 'object' && isOrdered && (leftType ?? goType(a)) === (rightType ?? goType(b));
     if (!compare || !isComparable || lefts.length + rights.length > 2) return misfit();
+    budget.spend(Math.min(weightOf(a), weightOf(b)) - 1);
     return compare(a as string | number, b as string | number);
   };
-  return (value) => (Array.isArray(value) ? value.filter(passes) : misfit());
+  return (value, budget) => (Array.isArray(value) ? value.filter((item) => passes(item, budget)) : misfit());
 }
+
+const unionOf =
+  (steps: readonly Step[]): Step =>
+  (value, budget) => {
+    budget.spend(steps.length - 1);
+    const found: Json[] = [];
+    for (const step of steps) for (const each of step(value, budget)) found.push(each);
+    return found;
+  };
 
 function compileSteps(path: string): Step | undefined {
   const parts = new RegExp(PART);
@@ -115,16 +174,18 @@ function compileSteps(path: string): Step | undefined {
     else if (index === undefined) continue;
     else {
       const union = index.split(',').map((each) => subscript(each.trim()));
-      step = union.every((each) => each !== undefined) ? (value) => union.flatMap((each) => each(value)) : undefined;
+      step = union.every((each) => each !== undefined) ? unionOf(union) : undefined;
     }
     if (!step) return undefined;
     steps.push(step);
   }
-  return (root) => {
+  return (root, budget) => {
     let values = [root];
     for (const step of steps) {
+      if (values.length === 0) break;
+      budget.spend(values.length);
       const next: Json[] = [];
-      for (const value of values) if (next.length < MAX_RESULTS) for (const each of step(value)) next.push(each);
+      for (const value of values) for (const each of step(value, budget)) next.push(each);
       values = next;
     }
     return values;
@@ -137,7 +198,7 @@ export function compileJsonPath(path: string): JsonPath | undefined {
   if (!find) return undefined;
   return (root) => {
     try {
-      return find(root);
+      return find(root, new Budget(root));
     } catch (error) {
       if (error instanceof PathMismatch) return [];
       throw error;
