@@ -8,7 +8,7 @@ import { type ClientStream, Http2Client } from '../http2/client.ts';
 import { dialTls } from '../tls/dial.ts';
 import { frame, Unframer } from './framing.ts';
 
-export const Code = { cancelled: 1, deadlineExceeded: 4, outOfRange: 11, unavailable: 14 } as const;
+export const Code = { cancelled: 1, deadlineExceeded: 4, outOfRange: 11, internal: 13, unavailable: 14 } as const;
 
 export class GrpcError extends Error {
   constructor(
@@ -59,6 +59,7 @@ function outcomeOf(headers: readonly string[], fault: string | undefined): GrpcE
   const find = (name: string): string | undefined => headers.find((_, at) => at % 2 === 1 && headers[at - 1] === name);
   const code = find('grpc-status');
   if (code === undefined) return new GrpcError(Code.unavailable, fault ?? 'the answer is not gRPC');
+  if (!/^\d{1,9}$/.test(code)) return new GrpcError(Code.internal, 'the answer has a malformed grpc-status');
   return code === '0' ? undefined : new GrpcError(Number(code), unescapePercents(find('grpc-message') ?? ''));
 }
 

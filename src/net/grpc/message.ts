@@ -1,6 +1,7 @@
 import { BinaryReader, WireType } from '@bufbuild/protobuf/wire';
 import { type ByteWriter, withWriter } from '../../machinery/codec/byte-writer.ts';
 import { beginField, writeInteger, writeText } from '../../machinery/codec/wire.ts';
+import { Code, GrpcError } from './connection.ts';
 
 const NOTHING = Buffer.alloc(0);
 
@@ -37,13 +38,18 @@ export function encodeMessage(fields: Fields): Buffer {
 export class Message {
   private readonly fields: (bigint | Buffer)[][] = [];
 
+  /** Throws a GrpcError. */
   constructor(bytes: Buffer) {
     const reader = new BinaryReader(bytes);
-    while (reader.pos < reader.len) {
-      const [number, wireType] = reader.tag();
-      if (wireType === WireType.Varint) this.all(number).push(BigInt(reader.int64()));
-      else if (wireType === WireType.LengthDelimited) this.all(number).push(reader.bytes() as Buffer);
-      else reader.skip(wireType, number);
+    try {
+      while (reader.pos < reader.len) {
+        const [number, wireType] = reader.tag();
+        if (wireType === WireType.Varint) this.all(number).push(BigInt(reader.int64()));
+        else if (wireType === WireType.LengthDelimited) this.all(number).push(reader.bytes() as Buffer);
+        else reader.skip(wireType, number);
+      }
+    } catch {
+      throw new GrpcError(Code.internal, 'proto: cannot parse invalid wire-format data');
     }
   }
 

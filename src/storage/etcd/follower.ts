@@ -188,7 +188,8 @@ export class Follower {
       try {
         await (this.isWatchable() ? this.watch() : this.reload());
       } catch (error) {
-        if (!(error instanceof GrpcError)) this.log.error('Unable to follow etcd', { err: messageOf(error) });
+        if (!(error instanceof GrpcError) || error.code === Code.internal)
+          this.log.error('Unable to follow etcd', { err: messageOf(error) });
         await sleep(RETRY_MS, undefined, { ref: false });
       }
     }
