@@ -74,6 +74,12 @@ describe('a translated session', () => {
     expect(JSON.parse(session.channel(1))).toEqual({ Width: 80, Height: 24 });
   });
 
+  test('carries output that comes before the other streams are open', async () => {
+    const session = await exec('command=hasty&stdout=true&stderr=true');
+    expect(await session.status()).toMatchObject({ status: 'Success' });
+    expect(session.channel(1)).toHaveLength(1 << 20);
+  });
+
   test('gives the exit code', async () => {
     const session = await exec('command=exit&command=3&stderr=true');
     const causes = [{ reason: 'ExitCode', message: '3' }];

@@ -32,6 +32,8 @@ const COMMANDS = {
     for (const chunk = Buffer.alloc(1 << 16, 'y'); !session.socket.destroyed; session.sent += chunk.length)
       await new Promise((resolve) => stdout.output.write(chunk, resolve));
   },
+  /** It has written before its other streams were open. */
+  hasty: ({ stdout }) => new Promise((resolve) => stdout.output.end(() => resolve(SUCCESS))),
   broken: async () => ({ status: 'Failure', message: 'no such file' }),
   vanish: async (_streams, _args, { socket }) => void socket.destroy(),
   sleep: () => new Promise(() => {}),
@@ -64,6 +66,7 @@ function terminal(query, session) {
   const [command = 'cat', ...args] = query.getAll('command');
   return async (headers, stream) => {
     streams[headers.get('streamtype')] = stream;
+    if (command === 'hasty' && headers.get('streamtype') === 'stdout') stream.output.write(Buffer.alloc(1 << 20));
     if (Object.keys(streams).length < expected) return;
     const status = await COMMANDS[command](streams, args, session);
     streams.error.output.end(JSON.stringify(status), () => session.socket.end());

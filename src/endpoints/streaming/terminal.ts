@@ -54,19 +54,17 @@ async function run(located: Located, terminal: Terminal): Promise<string> {
   try {
     signal.throwIfAborted();
     const open = (type: StreamType): Promise<Duplex> => session.open(new Map([['streamtype', type]]));
-    const errors = await open('error');
-    const stdin = options.stdin ? await open('stdin') : undefined;
-    const stdout = options.stdout ? await open('stdout') : undefined;
+    // Each stream is read from its start, since one that is not would hold up the reply that opens the next.
+    const reading = readStatus(await open('error'));
+    reading.catch(() => {});
+    const stdin = options.stdin ? (await open('stdin')).resume() : undefined;
+    const stdout = options.stdout && terminal.show('stdout', await open('stdout'));
     // A terminal has only one output.
-    const stderr = options.stderr && !options.tty ? await open('stderr') : undefined;
-    const resize = options.tty ? await open('resize') : undefined;
+    const stderr = options.stderr && !options.tty && terminal.show('stderr', await open('stderr'));
+    const resize = options.tty ? (await open('resize')).resume() : undefined;
 
-    terminal.feed(stdin?.resume(), resize?.resume());
-    const [status] = await Promise.all([
-      readStatus(errors),
-      terminal.show('stdout', stdout),
-      terminal.show('stderr', stderr),
-    ]);
+    terminal.feed(stdin, resize);
+    const [status] = await Promise.all([reading, stdout, stderr]);
     return exitStatus(status);
   } finally {
     signal.removeEventListener('abort', close);
@@ -99,8 +97,8 @@ class Terminal {
     return new Promise((resolve) => this.client.write(Buffer.concat([Buffer.of(CHANNELS[type]), bytes]), resolve));
   }
 
-  async show(type: StreamType, output: Readable | undefined): Promise<void> {
-    for await (const chunk of output ?? []) await this.send(type, chunk);
+  async show(type: StreamType, output: Readable): Promise<void> {
+    for await (const chunk of output) await this.send(type, chunk);
   }
 
   /** Passes on what the client sends, no faster than the kubelet takes it. */

@@ -108,3 +108,12 @@ test('a stream that the peer refuses is not opened', async () => {
   await expect(opening).rejects.toThrow('Stream reset');
   session.close();
 });
+
+test('a stream whose data comes before its reply is not opened', async () => {
+  const { session, sent, receive } = connected();
+  const opening = session.open(new Map());
+  await vi.waitFor(() => expect(sent).toMatchObject([{ type: 'open', id: 1 }]));
+  receive({ type: 'data', id: 1, isLast: false, bytes: Buffer.alloc(1 << 20) });
+  await expect(opening).rejects.toThrow('data came before the reply');
+  session.close();
+});

@@ -15,6 +15,7 @@ interface Channel {
   readonly stream: Duplex;
   /** Told whether the peer took the stream. Only the first call counts. */
   readonly settle: (refusal?: Error) => void;
+  hasReply: boolean;
   isFinished: boolean;
   /** Set while the session waits for the stream's reader. */
   onRoom?: () => void;
@@ -56,7 +57,7 @@ export class SpdySession {
         if (refusal) reject(refusal);
         else resolve(stream);
       };
-      this.channels.set(id, { stream, settle, isFinished: false });
+      this.channels.set(id, { stream, settle, hasReply: false, isFinished: false });
       this.send({ type: 'open', id, isLast: false, bytes });
     });
   }
@@ -102,7 +103,12 @@ export class SpdySession {
     const channel = this.channels.get(id);
     if (!channel || channel.isFinished) return;
     const { stream } = channel;
-    if (frame.type === 'reply') channel.settle();
+    if (frame.type === 'reply') {
+      channel.hasReply = true;
+      channel.settle();
+    }
+    // Nobody can read it yet, so it would hold up the session until the wait for the reply is over.
+    if (frame.type === 'data' && !channel.hasReply) return this.drop(id, 'data came before the reply');
     if (frame.type === 'data' && frame.bytes.length > 0 && !stream.destroyed) {
       const room = new Promise<void>((resolve) => {
         channel.onRoom = resolve;
