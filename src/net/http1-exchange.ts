@@ -115,6 +115,12 @@ export class UpgradeExchange extends Http1Exchange {
     return this.isTaken || super.isAnswered;
   }
 
+  override open(status: number, headers: OutgoingHttpHeaders): Writable {
+    // Bytes that nobody reads would hide that the client has left.
+    if (!this.isTaken) this.socket.resume();
+    return super.open(status, headers);
+  }
+
   readonly upgrade = (): Duplex => {
     this.isTaken = true;
     this.status = 101;

@@ -1,6 +1,8 @@
 // An Upgrade header on a request that cannot be upgraded changes nothing about it.
+import { once } from 'node:events';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
+import { connect } from 'node:tls';
 import { expect, onTestFinished, test } from 'vitest';
 import { rule, serveWebhooks } from '../support/admission.ts';
 import { pki, testServer } from '../support/server.ts';
@@ -68,4 +70,13 @@ test('the deadline holds', async () => {
   const { status, text } = await ask('DELETE', `${CONFIG_MAPS}/slow?timeout=100ms`, { upgrade: 'websocket' });
   expect([status, text]).toEqual([expect.toBeOneOf([500, 504]), expect.stringMatching(/Timeout|deadline/)]);
   expect(text).not.toContain('timeout=10s');
+});
+
+test('a watch ends when its client leaves, though that has sent bytes which nobody reads', async () => {
+  const { 'ca.crt': ca, 'admin.crt': cert, 'admin.key': key } = pki.files;
+  const socket = connect({ host: '127.0.0.1', port: api.port, ca, cert, key });
+  onTestFinished(() => void socket.destroy());
+  socket.write('GET /api/v1/nodes?watch=1 HTTP/1.1\r\nHost: a\r\nConnection: Upgrade\r\nUpgrade: other\r\n\r\n');
+  expect(String(await once(socket, 'data'))).toMatch(/^HTTP\/1.1 200/);
+  await once(socket.end('unread').resume(), 'close');
 });
