@@ -36,3 +36,8 @@ test('every cut, every changed bit and any addition is refused', async () => {
       await expect(read(Buffer.from(FILE).fill(FILE[at] ^ bit, at, at + 1))).rejects.toThrow(StartError);
   }
 });
+
+test('an object whose name has no line break is refused, though its content has one', () =>
+  expect(
+    read(Buffer.from(FILE.toString('latin1').replace(/specs\nns...\n/, 'specs/ns/abc'), 'latin1')),
+  ).rejects.toThrow('an object has no collection'));

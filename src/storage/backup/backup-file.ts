@@ -90,7 +90,7 @@ class Input {
 }
 
 function checkVersion(line: string, source: string): void {
-  if (line.startsWith(REFUSAL)) throw new StartError(line.slice(REFUSAL.length));
+  if (line.startsWith(REFUSAL) && line !== REFUSAL) throw new StartError(line.slice(REFUSAL.length));
   const version = /^keelson backup ([1-9]\d*)$/.exec(line)?.[1];
   if (version === undefined) throw new StartError(`${source} is not a backup of keelson`);
   if (Number(version) > BACKUP_VERSION)
@@ -127,6 +127,7 @@ export async function readBackup(
         const nameBytes = header.readUInt32BE(12);
         const body = await take(nameBytes + header.readUInt32BE(16));
         const lineBreak = body.indexOf('\n');
+        if (lineBreak < 0 || lineBreak >= nameBytes) throw damaged('an object has no collection');
         page.push({
           collection: body.toString('utf8', 0, lineBreak),
           key: body.toString('utf8', lineBreak + 1, nameBytes),

@@ -5,6 +5,7 @@ import { fillFolder, requireNoData } from '../embedded/fill-folder.ts';
 import { RELEASE_FILE } from '../embedded/folder.ts';
 import { writeSynced } from '../sync.ts';
 import { readBackup, type Summary } from './backup-file.ts';
+import { checkBackup } from './check-backup.ts';
 import type { Progress } from './take-backup.ts';
 
 const EPOCH = Date.UTC(2020, 0);
@@ -29,7 +30,7 @@ export async function restoreBackup(
 ): Promise<Summary> {
   requireNoData(folder);
   const chunks = (): AsyncIterable<Buffer> => createReadStream(path, { highWaterMark: 1 << 20 });
-  const { count } = await readBackup(chunks(), path, (_, done, total) => progress.checking(done, total));
+  const { count } = await checkBackup(chunks(), path, progress.checking);
 
   let revision = 0;
   await fillFolder(folder, async (write) => {
