@@ -2,11 +2,14 @@
 import { constants, generateKeyPairSync, sign } from 'node:crypto';
 import { writePem } from '../../src/machinery/pem.ts';
 
+export function derHead(tag, length) {
+  const digits = (rest) => (rest === 0 ? [] : [...digits(rest >> 8), rest & 255]);
+  return length < 128 ? Buffer.of(tag, length) : Buffer.of(tag, 0x80 + digits(length).length, ...digits(length));
+}
+
 export function der(tag, ...parts) {
   const content = Buffer.concat(parts.filter(Boolean).map((part) => Buffer.from(part)));
-  const { length } = content;
-  const size = length < 128 ? [length] : length < 256 ? [0x81, length] : [0x82, length >> 8, length & 255];
-  return Buffer.concat([Buffer.of(tag, ...size), content]);
+  return Buffer.concat([derHead(tag, content.length), content]);
 }
 
 const sequence = (...parts) => der(0x30, ...parts);
@@ -72,7 +75,7 @@ function algorithmOf({ asymmetricKeyType: type }, hash) {
   return sequence(oid('1.2.840.113549.1.1.10'), sequence(der(0xa0, sha256), der(0xa1, mask), der(0xa2, integer(32))));
 }
 
-function signed(body, key, hash) {
+export function signed(body, key, hash) {
   const pss = hash === 'pss' && { padding: constants.RSA_PKCS1_PSS_PADDING, saltLength: 32 };
   const digest = key.asymmetricKeyType === 'ed25519' ? null : pss ? 'sha256' : hash;
   return sequence(body, algorithmOf(key, hash), bits(sign(digest, body, { key, ...pss })));
