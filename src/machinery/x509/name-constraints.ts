@@ -5,8 +5,19 @@ import { parseIp } from '../ip.ts';
 import { type AlternativeName, addressText, hostOfUri, isDomain, NAME_TYPES } from './alternative-names.ts';
 import { Der, type Element, nestedTag, X509Error } from './der.ts';
 
-/** The bytes of a range of addresses are an address and its mask. */
-type Constraint = AlternativeName;
+/** In lower case. */
+interface Domain {
+  readonly whole: string;
+  /** From its first dot on. */
+  readonly parent: string;
+}
+
+/** Taken apart once, since it is compared with every name. The bytes of a range are an address and its mask. */
+interface Constraint extends AlternativeName {
+  readonly domain: Domain;
+  /** Present if it is one mailbox. */
+  readonly local?: string;
+}
 
 export interface NameConstraints {
   readonly permitted: readonly Constraint[];
@@ -15,10 +26,21 @@ export interface NameConstraints {
   readonly hasOthers: boolean;
 }
 
-const MAX_COMPARISONS = 250_000;
+/** For all the CAs that one verification tries, since anyone can send a hundred of their own. */
+export const MAX_COMPARISONS = 250_000;
+
+/** What is left of those. */
+export interface Budget {
+  comparisons: number;
+}
 
 const notAuthorized = (why: string): X509Error =>
   new X509Error(`x509: a root or intermediate certificate is not authorized to sign for this name: ${why}`);
+
+function domainOf(text: string): Domain {
+  const whole = text.toLowerCase();
+  return { whole, parent: whole.replace(/^[^.]*/, '') };
+}
 
 function mailboxOf(text: string): { local: string; domain: string } | undefined {
   const [, quoted, plain, domain = ''] =
@@ -40,13 +62,14 @@ function rangeText(bytes: Buffer): string {
 function constraintOf({ tag, content: bytes }: Element): Constraint[] {
   const type = NAME_TYPES.get(tag);
   if (!type) return [];
-  if (type === 'IP address') return [{ type, text: rangeText(bytes), bytes }];
+  if (type === 'IP address') return [{ type, text: rangeText(bytes), bytes, domain: domainOf('') }];
   const text = bytes.toString();
-  const isValid =
-    type === 'email address' && text.includes('@') ? mailboxOf(text) : isDomain(text.replace(/^\.(?=.)/, ''));
+  const isMailbox = type === 'email address' && text.includes('@');
+  const mailbox = isMailbox ? mailboxOf(text) : undefined;
+  const isValid = isMailbox ? mailbox : isDomain(text.replace(/^\.(?=.)/, ''));
   if (!isAscii(bytes) || !isValid || (type === 'URI' && parseIp(text)))
     throw new X509Error(`x509: failed to parse ${type} constraint ${quote(text)}`);
-  return [{ type, text, bytes }];
+  return [{ type, text, bytes, domain: domainOf(mailbox?.domain ?? text), local: mailbox?.local }];
 }
 
 export function readNameConstraints(value: Buffer): NameConstraints {
@@ -65,13 +88,12 @@ export function readNameConstraints(value: Buffer): NameConstraints {
 }
 
 /** `example.com` covers itself and what is below it, and `.example.com` only what is below. */
-function coversDomain(constraint: string, domain: string, isExclusion: boolean): boolean {
-  const [suffix, name] = [constraint.toLowerCase(), domain.toLowerCase()];
-  if (suffix === '' || name === suffix || name.endsWith(suffix.startsWith('.') ? suffix : `.${suffix}`)) return true;
-  if (!isExclusion || !name.startsWith('*') || !name.includes('.')) return false;
+function coversDomain({ whole: suffix, parent }: Domain, name: Domain, isExclusion: boolean): boolean {
+  const { whole } = name;
+  if (suffix === '' || whole === suffix) return true;
+  if (whole.endsWith(suffix) && (suffix.startsWith('.') || whole.at(-suffix.length - 1) === '.')) return true;
   // `*.example.com` would also be good for an excluded `secret.example.com`.
-  const parentOf = (text: string): string => text.replace(/^[^.]*/, '');
-  return parentOf(name) === parentOf(suffix);
+  return isExclusion && whole.startsWith('*') && name.parent !== '' && name.parent === parent;
 }
 
 function domainOfUri(uri: string): string {
@@ -93,31 +115,37 @@ function matcherOf({ type, text, bytes }: AlternativeName): (constraint: Constra
   if (type === 'email address') {
     const mailbox = mailboxOf(text);
     if (!mailbox) throw new X509Error(`x509: cannot parse rfc822Name ${quote(text)}`);
-    return (constraint, isExclusion) => {
-      const only = mailboxOf(constraint.text);
-      if (!only) return coversDomain(constraint.text, mailbox.domain, isExclusion);
-      return only.local === mailbox.local && only.domain.toLowerCase() === mailbox.domain.toLowerCase();
-    };
+    const own = domainOf(mailbox.domain);
+    return ({ local, domain }, isExclusion) =>
+      local === undefined
+        ? coversDomain(domain, own, isExclusion)
+        : local === mailbox.local && domain.whole === own.whole;
   }
   if (type === 'DNS name' && !isDomain(text)) throw new X509Error(`x509: cannot parse dnsName ${quote(text)}`);
-  let domain = type === 'DNS name' ? text : undefined;
+  let domain = type === 'DNS name' ? domainOf(text) : undefined;
   return (constraint, isExclusion) => {
-    domain ??= domainOfUri(text);
-    return coversDomain(constraint.text, domain, isExclusion);
+    domain ??= domainOf(domainOfUri(text));
+    return coversDomain(constraint.domain, domain, isExclusion);
   };
 }
 
 /** Throws an X509Error for the first name that is excluded, or is outside all that is permitted for its type. */
-export function checkNames({ permitted, excluded }: NameConstraints, names: readonly AlternativeName[]): void {
-  if (names.length * (permitted.length + excluded.length) > MAX_COMPARISONS)
-    throw notAuthorized('there are too many names and constraints to compare');
+export function checkNames(
+  { permitted, excluded }: NameConstraints,
+  names: readonly AlternativeName[],
+  budget: Budget,
+): void {
+  // Each name is read, even if no constraint is of a type that is checked.
+  const comparisons = names.length * Math.max(permitted.length + excluded.length, 1);
+  if (comparisons > budget.comparisons) throw notAuthorized('there are too many names and constraints to compare');
+  budget.comparisons -= comparisons;
   for (const name of names) {
     const covers = matcherOf(name);
-    const what = `${name.type} ${quote(name.text)}`;
+    const what = (): string => `${name.type} ${quote(name.text)}`;
     const exclusion = excluded.find((each) => each.type === name.type && covers(each, true));
-    if (exclusion) throw notAuthorized(`${what} is excluded by constraint ${quote(exclusion.text)}`);
+    if (exclusion) throw notAuthorized(`${what()} is excluded by constraint ${quote(exclusion.text)}`);
     const limits = permitted.filter((each) => each.type === name.type);
     if (limits.length > 0 && !limits.some((each) => covers(each, false)))
-      throw notAuthorized(`${what} is not permitted by any constraint`);
+      throw notAuthorized(`${what()} is not permitted by any constraint`);
   }
 }

@@ -134,3 +134,12 @@ test('no changed byte leaves a certificate trusted, or makes the reader fail in 
   });
   fc.assert(change, seeded(500));
 });
+
+test('the limit on comparisons of names is for all the CAs that are tried together', () => {
+  const keys = made.ecKeys();
+  const extensions = [ca(), constraints([], Array(100).fill('email:b@b.test'))];
+  const issuers = Array.from({ length: 3 }, (_, index) => issue('ca', issue(`unknown ${index}`), extensions, { keys }));
+  const leaf = issue('leaf', issuers[0], [names(...Array(1000).fill('email:a@a.test'))]);
+  expect(verdict([leaf, ...issuers.slice(1)])).toContain('unknown authority');
+  expect(verdict([leaf, ...issuers])).toContain('too many names and constraints');
+});

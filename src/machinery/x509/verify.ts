@@ -5,7 +5,7 @@ import { formatTime } from '../time.ts';
 import type { Certificate } from './certificate.ts';
 import { X509Error } from './der.ts';
 import { checkHost } from './host-name.ts';
-import { checkNames } from './name-constraints.ts';
+import { type Budget, checkNames, MAX_COMPARISONS } from './name-constraints.ts';
 import { hasValidPolicies } from './policies.ts';
 import { Pool } from './pool.ts';
 import { checkSignature } from './signature.ts';
@@ -40,13 +40,14 @@ function checkSignedBy(certificate: Certificate, issuer: Certificate): void {
   checkSignature(certificate, issuer.key);
 }
 
-function checkMayVouch(issuer: Certificate, isRoot: boolean, below: Chain, now: number): void {
+function checkMayVouch(issuer: Certificate, isRoot: boolean, below: Chain, now: number, budget: Budget): void {
   checkAlone(issuer, now);
   const { nameConstraints, maxPathLength = Infinity } = issuer;
   if (nameConstraints)
     checkNames(
       nameConstraints,
       below.flatMap((each) => each.alternativeNames ?? []),
+      budget,
     );
   if (!isRoot && !issuer.isAuthority)
     throw new X509Error('x509: certificate is not authorized to sign other certificates');
@@ -55,9 +56,13 @@ function checkMayVouch(issuer: Certificate, isRoot: boolean, below: Chain, now: 
 
 /** CAs that have signed each other would otherwise make a chain without end. */
 function isSameHolder(left: Certificate, right: Certificate): boolean {
-  const names = ({ alternativeNames }: Certificate): string | undefined =>
-    JSON.stringify(alternativeNames?.map(({ type, text }) => [type, text]));
-  return left.subject.id === right.subject.id && left.key.der.equals(right.key.der) && names(left) === names(right);
+  if (left.subject.id !== right.subject.id || !left.key.der.equals(right.key.der)) return false;
+  const [names, others] = [left.alternativeNames, right.alternativeNames];
+  if (!names || !others) return names === others;
+  return (
+    names.length === others.length &&
+    names.every(({ type, text }, at) => type === others[at]?.type && text === others[at].text)
+  );
 }
 
 function problemIn(check: () => void): X509Error | undefined {
@@ -83,6 +88,7 @@ function unknownAuthority(hint?: { problem: X509Error; issuer: Certificate }): X
 /** Every way from the leaf to a root. Throws if there is none. */
 function chainsFrom(leaf: Certificate, intermediates: Pool, { roots, now }: Demands): Chain[] {
   const chains: Chain[] = [];
+  const budget = { comparisons: MAX_COMPARISONS };
   let checksLeft = MAX_SIGNATURE_CHECKS;
 
   /** Adds to `chains`, and returns what to say if that stays empty. */
@@ -99,7 +105,7 @@ function chainsFrom(leaf: Certificate, intermediates: Pool, { roots, now }: Dema
           forged ??= { problem: unsigned, issuer };
           continue;
         }
-        problem = problemIn(() => checkMayVouch(issuer, pool === roots, below, now));
+        problem = problemIn(() => checkMayVouch(issuer, pool === roots, below, now, budget));
         if (problem) continue;
         if (pool === roots) chains.push([...below, issuer]);
         else problem = extend([...below, issuer], issuer);
