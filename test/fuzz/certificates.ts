@@ -94,6 +94,27 @@ export const CHAINS = [
   ),
 ];
 
+/** Very many names, under very many CAs that nobody trusts, all of one subject and key. The last is the root. */
+export function crowdedChain(random, most) {
+  const options = { keys: edKeys(9), from: NOW - 1e9, until: NOW + 1e9 };
+  const [type, name, limit] = random.pick([
+    ['dns', '*.a', 'b'],
+    ['email', 'a@a', 'b@b'],
+    ['uri', '//a', 'b'],
+  ]);
+  const filling = (text, bytes) => Array(Math.ceil(bytes / (text.length + 4))).fill(`${type}:${text}`);
+  const longer = (text) => text + 'c'.repeat(random.rarelyLarge(1000, 3) - 1);
+  const count = random.size(200);
+  const excluded = filling(longer(limit), random.below(most / 2 / count) + 1);
+  const constraints = random.oneIn(3) ? [] : [make.constraints([], excluded)];
+  const issuers = Array.from({ length: count }, (_, index) =>
+    make.issue('ca', undefined, [make.ca(), ...constraints], { ...options, until: NOW + 1000 * index }),
+  );
+  const names = make.names(...filling(longer(name), random.below(most / 2) + 1));
+  const leaf = make.issue(random.pick(['a', 'ca']), issuers[0], [names], options);
+  return [leaf, ...issuers, CHAINS[0][0]].map(({ bytes }) => bytes);
+}
+
 export const REQUESTS = [[edKeys(0)], [EC], [RSA], [RSA, 'pss'], [RSA, 'sha1']].map(([keys, hash = 'sha256']) => {
   const [{ bytes }] = readPem(make.signingRequest(SUBJECT, { keys, hash, extensions: LEAF }));
   return { bytes, signer: keys.privateKey, hash };

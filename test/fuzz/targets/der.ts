@@ -7,7 +7,7 @@ import { X509Error } from '../../../src/machinery/x509/der.ts';
 import { Pool } from '../../../src/machinery/x509/pool.ts';
 import { parseRequest } from '../../../src/machinery/x509/request.ts';
 import { verifyChain } from '../../../src/machinery/x509/verify.ts';
-import { CHAINS, DER, HOSTS, NOW, REQUESTS, signedAgain } from '../certificates.ts';
+import { CHAINS, crowdedChain, DER, HOSTS, NOW, REQUESTS, signedAgain } from '../certificates.ts';
 import { checkReason, refused } from '../faults.ts';
 import { mutateBytes } from '../mutate.ts';
 import { mutateTree, nodesIn } from '../tree.ts';
@@ -40,6 +40,7 @@ function checkRequest(bytes) {
 export const start = () => ({
   draw(random) {
     if (random.oneIn(4)) return { request: mutate(random, random.pick(REQUESTS), MOST_IN_REQUEST) };
+    if (random.oneIn(500)) return { chain: crowdedChain(random, MOST_IN_CHAIN), usage: 'client' };
     const seeds = random.pick(CHAINS);
     const changed = [random.below(seeds.length), ...random.some(1, () => random.below(seeds.length))];
     const chain = seeds.map((seed, at) => (changed.includes(at) ? mutate(random, seed, MOST_IN_CHAIN) : seed.bytes));

@@ -132,7 +132,10 @@ export async function start() {
       const answer = await server.request(sent.method, `${sent.url}?dryRun=All`, bytes, headers);
       const text = answer.bytes.toString();
       if (answer.status >= 400) checkReason(text);
-      assert.ok(answer.status < 500 || ALSO_500.test(text), `${answer.status}: ${text.slice(0, 500)}`);
+      assert.ok(
+        answer.status < 500 || ALSO_500.some((known) => text.includes(known)),
+        `${answer.status}: ${text.slice(0, 500)}`,
+      );
       assert.ok(isAccepted || answer.status >= 400);
       return isAccepted;
     },
