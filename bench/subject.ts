@@ -32,7 +32,7 @@ export const reference = (): Choice | undefined =>
 const threadMs = (pid: number | undefined, thread: number | string | undefined): number =>
   Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8'), 10) / 1e6;
 
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   const { port } = server.address() as AddressInfo;
@@ -55,10 +55,11 @@ export class Subject {
   private flags: string[] = [];
   private etcd: ChildProcess | undefined;
   private server: ChildProcess | undefined;
+  private readonly others: ChildProcess[] = [];
   private clients: Client[] = [];
 
   private constructor(
-    private readonly choice: Choice,
+    readonly choice: Choice,
     readonly pki: Pki,
   ) {}
 
@@ -70,6 +71,7 @@ export class Subject {
       await subject.launch();
       return await work(subject);
     } finally {
+      for (const other of subject.others) await subject.end(other);
       await subject.end(subject.server);
       await subject.end(subject.etcd);
       rmSync(subject.folder, { recursive: true });
@@ -107,6 +109,11 @@ export class Subject {
   /** The processor time of the server's one thread of JavaScript. */
   threadMs(): number {
     return threadMs(this.server?.pid, this.server?.pid);
+  }
+
+  /** Runs another program for as long as the server. */
+  runBeside(command: readonly string[]): void {
+    this.others.push(this.spawn(command));
   }
 
   private get pids(): number[] {

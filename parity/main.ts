@@ -4,9 +4,13 @@ import { compareBehaviour } from './behaviour/compare.ts';
 import { compareFields } from './fields/compare.ts';
 import { compareGenerated } from './generate/compare.ts';
 import { FLOORS, ParityError, readOptions, USAGE } from './support/options.ts';
-import { withServers } from './support/servers.ts';
+import { serversOf } from './support/servers.ts';
 
-const SUITES = { fields: compareFields, behaviour: compareBehaviour, generate: compareGenerated };
+const SUITES = {
+  fields: (withServers, options) => withServers((servers) => compareFields(servers, options)),
+  behaviour: (withServers, options) => withServers((servers) => compareBehaviour(servers, options)),
+  generate: compareGenerated,
+};
 
 async function main(): Promise<void> {
   const options = readOptions(process.argv.slice(2));
@@ -14,9 +18,7 @@ async function main(): Promise<void> {
   const theirs = reference();
   if (!theirs) throw new ParityError('install kube-apiserver 1.34 and etcd, and put both on the PATH');
   for (const suite of options.suites) {
-    const percent = await withServers(theirs, options.twins ? theirs : keelson(options.etcd), (servers) =>
-      SUITES[suite](servers, options),
-    );
+    const percent = await SUITES[suite](serversOf(theirs, options.twins ? theirs : keelson(options.etcd)), options);
     const floor = options.min ?? FLOORS[suite];
     if (percent >= floor) continue;
     console.log(`${suite} is below its floor of ${floor}%`);

@@ -34,11 +34,14 @@ export function makeClient(run, connection, identityHeaders = {}) {
       run.checkOpen();
       const { at = '', accept, type, headers, pick, keep = [] } = expand(options);
       const url = encodeURI(base + at).replaceAll('+', '%2B');
+      const own = { ...(accept && { accept }), ...(type && { 'content-type': type }), ...headers };
+      const shown = [
+        Object.keys(own).length > 0 ? own : undefined,
+        Buffer.isBuffer(body) ? { hex: body.toString('hex') } : body,
+      ].flatMap((part) => JSON.stringify(part) ?? []);
+      if (finish !== 'quiet') run.sent.push([method, base + at, ...shown].join(' '));
       // The place is taken first, so that requests made side by side are recorded in the order they were written.
       const observation = finish === 'record' ? run.record(`${method} ${base}${at}`) : {};
-      const own = { ...(accept && { accept }), ...(type && { 'content-type': type }), ...headers };
-      const shown = [Object.keys(own).length > 0 ? own : undefined, body].flatMap((part) => JSON.stringify(part) ?? []);
-      if (finish !== 'quiet') run.sent.push([method, base + at, ...shown].join(' '));
       const response = await connection.request(method, url, body, { ...identityHeaders, ...own });
       const { status } = response;
       if (status === 201 && !at.startsWith('/') && !at.includes('dryRun') && response.json?.metadata?.uid) {

@@ -45,14 +45,17 @@ export async function play(servers: Servers, scenario): Promise<void> {
   const [reference, keelson] = await Promise.all([onReference, runScenario(servers.keelson, scenario, deadline)]);
   for (const { observations } of [reference, keelson]) for (const each of observations) scenario.mask?.(each);
   scenario.observations = reference.observations;
-  scenario.sent = reference.sent;
   scenario.fault = reference.error ?? (reference.observations.length ? undefined : 'it observed nothing');
-  scenario.problems = describe(reference, keelson);
+  const { lines, index } = describe(reference, keelson);
+  scenario.problems = lines;
+  scenario.sent = reference.sent.slice(0, reference.sentBefore[index]);
   scenario.matches = !scenario.fault && !scenario.problems.length;
 }
 
-function describe(reference, keelson): string[] {
+/** The first observation that differs. Later ones often follow from it. */
+function describe(reference, keelson): { lines: string[]; index?: number } {
   const clip = (value) => (JSON.stringify(value) ?? '(absent)').replace(/^(.{400}).+/s, '$1...');
+  const rank = (path) => (path === '.status' ? 0 : path === '.body.message' ? 1 : 2);
   const lines = keelson.error ? [`it stopped on keelson: ${keelson.error}`] : [];
   for (let index = 0; index < Math.max(reference.observations.length, keelson.observations.length); index++) {
     const [expected, actual] = [reference.observations[index], keelson.observations[index]];
@@ -60,12 +63,14 @@ function describe(reference, keelson): string[] {
     const found = differences(expected, actual);
     if (!found.length) continue;
     lines.push(`observation ${index + 1}: ${(expected ?? actual).what}`);
+    // Where one is a refusal, its message says more than all else.
+    if (expected?.status !== actual?.status) found.sort((a, b) => rank(a.path) - rank(b.path));
     for (const { path, left, right } of found.slice(0, 3))
       lines.push(`  at ${path || '.'}`, `    reference: ${clip(left)}`, `    keelson:   ${clip(right)}`);
     if (found.length > 3) lines.push(`  and ${found.length - 3} more`);
-    break;
+    return { lines, index };
   }
-  return lines;
+  return { lines };
 }
 
 const label = ({ area, title }): string => `${area}: ${title}`;

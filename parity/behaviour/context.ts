@@ -22,6 +22,8 @@ export async function runScenario(server, scenario, deadline) {
     created: new Set(),
     /** Each request but the quiet ones, to explain a difference. */
     sent: [],
+    /** For each observation, how many of those had been sent. */
+    sentBefore: [],
     resources: [],
     masks: new Map([[scenario.id, '<id>']]),
     open: true,
@@ -29,6 +31,7 @@ export async function runScenario(server, scenario, deadline) {
       if (!run.open) throw new Error('the scenario is over');
     },
     record(what, rest) {
+      run.sentBefore.push(run.sent.length);
       observations.push({ what, ...structuredClone(rest) });
       return observations.at(-1);
     },
@@ -61,6 +64,7 @@ export async function runScenario(server, scenario, deadline) {
   const result = {
     observations: normalise(JSON.parse(JSON.stringify(observations)), run.masks),
     sent: run.sent,
+    sentBefore: run.sentBefore,
     error,
     ms: Date.now() - started,
   };
@@ -98,7 +102,13 @@ function makeContext(run, admin) {
     /** False for the names and API groups that scenarios make. */
     isBuiltIn: (name) => !/\bt[0-9a-z]{6}\d{3}\b/.test(name),
     create: client.must.post,
+    server: run.server,
     observe: (what, value) => void run.record(what, { body: value }),
+    /** For a verdict that is no HTTP answer. `input` is shown if the servers differ. */
+    observeVerdict(what, input, isAccepted, value) {
+      run.sent.push(`${what} ${JSON.stringify(input)}`);
+      run.record(what, { status: isAccepted ? 200 : 400, body: value });
+    },
     mask: (literal, label) => void run.masks.set(String(literal), `<${label}>`),
     /** For `pick`: the names in a list, and the list's own metadata. */
     names: (list) => ({ metadata: list.metadata, names: list.items.map((item) => item.metadata.name) }),
@@ -126,12 +136,12 @@ function makeContext(run, admin) {
     untilStatus: (status, request) =>
       t.until(async () => (await request()).status === status, `${status} from ${request}`),
 
-    anonymous: () => withoutCertificate({}),
+    anonymous: (headers = {}) => withoutCertificate(headers),
     bearer: (token) => withoutCertificate({ authorization: `Bearer ${token}` }),
     withHeaders: (headers) => makeClient(run, admin, headers),
+    withCertificate: (pair) => makeClient(run, run.own(new Connection(run.server, pair))),
     async user(name, groups = [], authority = 'ca') {
-      const identity = await run.server.pki[authority].client(name, groups);
-      return { ...makeClient(run, run.own(new Connection(run.server, identity))), name };
+      return { ...t.withCertificate(await run.server.pki[authority].client(name, groups)), name };
     },
 
     /** Starts a mock on loopback, certified for the Service "mock" of this namespace. */

@@ -37,7 +37,8 @@ export function fixtures(t) {
 
     async namespace(name, labels) {
       const namespace = await t.create(t.object('v1', 'Namespace', name, { metadata: { labels } }));
-      await t.create(t.object('v1', 'ServiceAccount', 'default', { metadata: { namespace: name } }));
+      // A controller may have been quicker.
+      await t.quiet.post(t.object('v1', 'ServiceAccount', 'default', { metadata: { namespace: name } }));
       return namespace;
     },
 

@@ -5,7 +5,7 @@ import { basename } from 'node:path';
 import fc from 'fast-check';
 import { play } from '../behaviour/compare.ts';
 import { type Options, ParityError } from '../support/options.ts';
-import type { Servers } from '../support/servers.ts';
+import type { Servers, WithServers } from '../support/servers.ts';
 import { mask } from './mask.ts';
 
 const LANES = 12;
@@ -22,7 +22,10 @@ async function playHistory(servers: Servers, generator, history) {
   const scenario = {
     id: `t${randomInt(36 ** 5, 36 ** 6).toString(36)}000`,
     run: (t) => generator.play(t, history),
-    mask,
+    mask(observation) {
+      mask(observation);
+      generator.mask?.(observation);
+    },
   };
   await play(servers, scenario);
   return scenario;
@@ -33,7 +36,7 @@ function explain(title: string, { sent, problems, fault, id }, history): void {
   console.log([title, ...requests, ...(fault ? [`it failed on the reference: ${fault}`] : problems)].join('\n    '));
 }
 
-async function runGenerator(servers: Servers, generator, { seed, cases, show, shrink }: Options) {
+async function runGenerator(servers: Servers, generator, { seed, cases, history, show, shrink }: Options) {
   const total = { histories: 0, different: 0, cases: 0, answers: 0, accepted: 0 };
   let shown = 0;
 
@@ -65,14 +68,14 @@ async function runGenerator(servers: Servers, generator, { seed, cases, show, sh
     if (!smallest) return;
     total.different++;
     if (shrinksUntil > 0 || smallest.fault)
-      explain(`DIFFERENT ${generator.name}, seed ${seed}, history ${index}`, smallest, smallestHistory);
+      explain(`DIFFERENT --area ${generator.name} --seed ${seed} --history ${index}`, smallest, smallestHistory);
   }
 
   // By the count of histories, so that a seed draws the same ones however the lanes run.
-  const count = Math.ceil(cases / generator.casesPerHistory);
-  let next = 0;
+  const count = history === undefined ? Math.ceil(cases / generator.casesPerHistory) : history + 1;
+  let next = history ?? 0;
   await Promise.all(
-    Array.from({ length: LANES }, async () => {
+    Array.from({ length: generator.lanes ?? LANES }, async () => {
       while (next < count) await check(next++);
     }),
   );
@@ -80,9 +83,9 @@ async function runGenerator(servers: Servers, generator, { seed, cases, show, sh
 }
 
 /** Prints a report, and resolves to the percentage of histories that match. */
-export async function compareGenerated(servers: Servers, options: Options): Promise<number> {
+export async function compareGenerated(withServers: WithServers, options: Options): Promise<number> {
   let [histories, different] = [0, 0];
-  for (const generator of await loadGenerators(options)) {
+  async function report(servers: Servers, generator): Promise<void> {
     const total = await runGenerator(servers, generator, options);
     const accepted = Math.round((100 * total.accepted) / total.answers);
     const matching = `${total.histories - total.different}/${total.histories}`;
@@ -92,6 +95,15 @@ export async function compareGenerated(servers: Servers, options: Options): Prom
     histories += total.histories;
     different += total.different;
   }
+
+  const generators = await loadGenerators(options);
+  const together = generators.filter(({ setting }) => !setting);
+  if (together.length > 0)
+    await withServers(async (servers) => {
+      for (const generator of together) await report(servers, generator);
+    });
+  for (const generator of generators)
+    if (generator.setting) await withServers((servers) => report(servers, generator), await generator.setting());
   console.log(`generate: ${histories - different}/${histories} histories match, on seed ${options.seed}`);
   return (100 * (histories - different)) / histories;
 }

@@ -5,11 +5,16 @@ const withoutObject = (message) => message.replace(/Invalid value: "\{.*\}": /s,
 
 export function mask({ body }) {
   if (body?.kind !== 'Status') return;
-  // kube-apiserver goes through maps in Go's random order, for the lines of a message as for its causes.
+  // kube-apiserver goes through maps in Go's random order, for the lines of a message as for its causes. An apply stops
+  // at the first undeclared field that it meets, and of equally costly rules, the first four are named.
+  if (body.message?.includes('field not declared in schema')) body.message = '<a field is not declared>';
   body.message &&= body.message.split('\n').sort().join('\n');
   if (!body.details?.causes) return;
   const { causes } = body.details;
-  for (const cause of causes) cause.message = withoutObject(cause.message ?? '');
+  for (const cause of causes) {
+    cause.message = withoutObject(cause.message ?? '');
+    if (cause.message.includes('contributed to estimated rule cost')) cause.field = '<a costly rule>';
+  }
   body.message = withoutObject(body.message);
   if (causes.length < 2) return;
   causes.sort((a, b) => JSON.stringify(a).localeCompare(JSON.stringify(b)));

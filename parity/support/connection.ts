@@ -56,7 +56,7 @@ export class Connection {
       body === undefined || typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body);
     const all = { ...(payload !== undefined && { 'content-type': 'application/json' }), ...headers };
     // kube-apiserver closes an HTTP/2 connection after each request that it cannot authenticate.
-    if (!this.tls.cert) return this.overHttp1(method, path, payload, all);
+    if (!this.tls.cert || headers.upgrade) return this.overHttp1(method, path, payload, all);
     const stream = this.open(method, path, all, payload);
     const head = await this.headOf(stream);
     return answerOf(Number(head[':status']), head, await buffer(stream));
@@ -107,7 +107,8 @@ export class Connection {
     const length = payload !== undefined && { 'content-length': Buffer.byteLength(payload) };
     const options = { method, agent: this.agent, ...this.tls, headers: { ...ALWAYS, ...length, ...headers } };
     const sent = request(this.server.url + path, options).on('error', () => {});
-    const [response] = await once(sent.end(payload), 'response');
-    return answerOf(response.statusCode, response.headers, await buffer(response));
+    const [response, socket] = await Promise.race([once(sent.end(payload), 'response'), once(sent, 'upgrade')]);
+    socket?.destroy();
+    return answerOf(response.statusCode, response.headers, socket ? Buffer.alloc(0) : await buffer(response));
   }
 }

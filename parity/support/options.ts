@@ -26,6 +26,7 @@ behaviour:
 generate:
   --area A,B     these files of parity/generate/generators, such as custom,watches
   --seed N       which histories are drawn (1). With "new", one that is printed
+  --history N    only this history of the seed
   --shrink N     for how many seconds a difference is made smaller (60)
   --cases N      about how many observations each generator makes (4000)`;
 
@@ -41,6 +42,7 @@ export interface Options {
   readonly only?: string;
   readonly area?: string;
   readonly min?: number;
+  readonly history?: number;
   readonly show: number;
   readonly shrink: number;
   readonly seed: number;
@@ -72,6 +74,7 @@ export function readOptions(args: string[]): Options {
       min: text,
       show: text,
       shrink: text,
+      history: text,
       seed: text,
       cases: text,
     },
@@ -83,6 +86,7 @@ export function readOptions(args: string[]): Options {
     ...values,
     suites,
     min: values.min === undefined ? undefined : numberOf('min', values.min),
+    history: values.history === undefined ? undefined : numberOf('history', values.history),
     shrink: numberOf('shrink', values.shrink ?? '60'),
     show: numberOf('show', values.show ?? '10'),
     seed: values.seed === 'new' ? randomInt(2, 20_000) : numberOf('seed', values.seed ?? '1'),

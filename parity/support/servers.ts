@@ -19,8 +19,30 @@ const flagsFor = (folder: string): string[] => [
   `--proxy-client-key-file=${folder}/${FRONT_PROXY}.key`,
 ];
 
-/** Runs `work` on two new servers, and leaves nothing behind. */
-export const withServers = <T>(reference: Choice, tested: Choice, work: (servers: Servers) => Promise<T>): Promise<T> =>
-  Subject.run({ ...tested, flagsFor }, (ours) =>
-    Subject.run({ ...reference, flagsFor }, (theirs) => work({ reference: theirs, keelson: ours })),
-  );
+/** What a comparison needs beyond those flags. */
+export interface Setting {
+  flagsFor?(folder: string, isReference: boolean): string[];
+  /** Called for each server once it is ready. */
+  prepare?(server: Subject): void;
+}
+
+export type WithServers = <T>(work: (servers: Servers) => Promise<T>, setting?: Setting) => Promise<T>;
+
+export const isReference = ({ command }: Choice): boolean => command[0] === 'kube-apiserver';
+
+/** The function runs `work` on two new servers, and leaves nothing behind. */
+export const serversOf =
+  (reference: Choice, tested: Choice): WithServers =>
+  (work, setting = {}) => {
+    const run = <T>(choice: Choice, next: (server: Subject) => Promise<T>): Promise<T> => {
+      const all = (folder: string): string[] => [
+        ...flagsFor(folder),
+        ...(setting.flagsFor?.(folder, isReference(choice)) ?? []),
+      ];
+      return Subject.run({ ...choice, flagsFor: all }, (server) => {
+        setting.prepare?.(server);
+        return next(server);
+      });
+    };
+    return run(tested, (ours) => run(reference, (theirs) => work({ reference: theirs, keelson: ours })));
+  };

@@ -48,6 +48,13 @@ export class Aggregator implements Resources {
     return remote?.apiService.spec.service && remote;
   }
 
+  /** The version whose backend has the OpenAPI document of a group, unless this server has one. */
+  describerOf(group: string): string | undefined {
+    const versions = this.groupVersions().filter((each) => each.group === group);
+    if (versions.some(({ resources }) => resources.some(({ custom }) => !custom))) return undefined;
+    return versions.find(({ remote }) => remote?.openApiV3?.group !== undefined)?.apiVersion;
+  }
+
   groupVersions(): readonly ServedGroupVersion[] {
     this.merged ??= [
       ...this.local

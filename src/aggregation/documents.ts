@@ -20,12 +20,12 @@ export class DocumentReader {
 
   /** Never rejects. A backend need not publish OpenAPI. */
   async read(earlier: RemoteDocuments): Promise<RemoteDocuments> {
-    const [resources, openApiV2, openApiV3Hash] = await Promise.all([
+    const [resources, openApiV2, openApiV3] = await Promise.all([
       this.resources().catch(() => undefined),
       this.openApiV2(earlier.openApiV2).catch(() => earlier.openApiV2),
-      this.openApiV3Hash().catch(() => earlier.openApiV3Hash),
+      this.openApiV3().catch(() => earlier.openApiV3),
     ]);
-    return { isStale: !resources, resources: resources ?? [], openApiV2, openApiV3Hash };
+    return { isStale: !resources, resources: resources ?? [], openApiV2, openApiV3 };
   }
 
   private decode<T>(type: string, text: string): T {
@@ -57,14 +57,18 @@ export class DocumentReader {
     return status !== 200 || text === earlier?.text ? earlier : { etag: headers.etag, text };
   }
 
-  private async openApiV3Hash(): Promise<string | undefined> {
+  private async openApiV3(): Promise<RemoteDocuments['openApiV3']> {
     const { status, text } = await this.backend.get('/openapi/v3');
     if (status === 404) return undefined;
-    const url = ['paths', `apis/${this.group}/${this.version}`, 'serverRelativeURL'].reduce<Json | undefined>(
-      (value, key) => (isObject(value) ? getOwn(value, key) : undefined),
-      parseJson(text).value,
-    );
-    return typeof url === 'string' ? (new URLSearchParams(url.split('?')[1]).get('hash') ?? '') : undefined;
+    const index = parseJson(text).value;
+    const hashOf = (path: string): string | undefined => {
+      const url = ['paths', path, 'serverRelativeURL'].reduce<Json | undefined>(
+        (value, key) => (isObject(value) ? getOwn(value, key) : undefined),
+        index,
+      );
+      return typeof url === 'string' ? (new URLSearchParams(url.split('?')[1]).get('hash') ?? '') : undefined;
+    };
+    return { version: hashOf(`apis/${this.group}/${this.version}`), group: hashOf(`apis/${this.group}`) };
   }
 }
 

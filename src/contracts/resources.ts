@@ -36,7 +36,8 @@ export interface RemoteDocuments {
   readonly isStale: boolean;
   readonly resources: APIResourceDiscovery[];
   readonly openApiV2?: { readonly etag?: string; readonly text: string };
-  readonly openApiV3Hash?: string;
+  /** Of the OpenAPI v3 documents of the version, and of its group. */
+  readonly openApiV3?: { readonly version?: string; readonly group?: string };
 }
 
 /** Never changed: when its resources change, a new object takes its place. */

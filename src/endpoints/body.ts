@@ -1,7 +1,7 @@
 // A request's body becomes an object of the kind that the URL takes.
 
 import type { Context } from '../contracts/context.ts';
-import { jsonTypeOf } from '../machinery/codec/decode.ts';
+import { checkRepeats, decodeInSteps, jsonTypeOf } from '../machinery/codec/decode.ts';
 import { decodeProtobufInSteps } from '../machinery/codec/decode-protobuf.ts';
 import { encodeJsonInSteps } from '../machinery/codec/encode-json.ts';
 import { openEnvelope } from '../machinery/codec/envelope.ts';
@@ -23,7 +23,7 @@ import type { Media } from './negotiate.ts';
 /** A body that has been read far enough to know what it claims to be. */
 export type Document = { apiVersion: string; kind: string } & (
   | { message: Buffer }
-  | (Parsed & { isYaml: boolean; message?: undefined })
+  | (Parsed & { isYaml: boolean; message?: undefined; withRepeats?: Json })
 );
 
 export const loadYaml = async (): Promise<(bytes: Uint8Array) => Steps<Parsed>> =>
@@ -64,8 +64,14 @@ export function readDocument(
     inTurns(context, recognize(steps, bytes, kind, prefix));
   if (media === 'protobuf') return read(oneStep(() => openEnvelope(bytes)));
   if (media === 'yaml') return loadYaml().then((decodeYaml) => read(documentOf(decodeYaml(bytes), true)));
-  const parsing = parseJsonInSteps(textOf(bytes), { typed, wholeFloats: true });
-  return read(documentOf(parsing, false), UNKNOWN_TYPE);
+  return read(jsonDocument(textOf(bytes), typed), UNKNOWN_TYPE);
+}
+
+function* jsonDocument(text: string, typed: boolean): Steps<Document> {
+  const document = yield* documentOf(parseJsonInSteps(text, { typed, wholeFloats: true }), false);
+  if (typed && !document.message && document.duplicates.length > 0)
+    document.withRepeats = (yield* parseJsonInSteps(text, { typed, keepsRepeats: true })).value;
+  return document;
 }
 
 function* recognize(read: Steps<Document>, bytes: Buffer, kind: string, prefix: string): Steps<Document> {
@@ -153,29 +159,33 @@ export function* decodeDocument(
     badRequest(`${kind} in version ${quote(versionOf(apiVersion))} cannot be handled as a ${target.kind}: ${why}`);
   const problem = typeProblem(catalog, target, apiVersion, kind);
   if (problem) throw refuse(problem);
-  if (apiVersion !== target.apiVersion && apiVersion !== target.action?.alsoTakes) {
-    throw badRequest(
-      `the API version in the data (${apiVersion}) does not match the expected API version (${target.apiVersion})`,
-    );
-  }
+  const isExpected = apiVersion === target.apiVersion || apiVersion === target.action?.alsoTakes;
+  // A body of another version is read as that, and refused only then.
+  const schema = isExpected || target.schema.declared ? target.schema : catalog.kind(apiVersion, kind);
 
-  const unknownFields: string[] = [];
-  let object: KubeObject;
+  let problems: string[] = [];
+  let object: KubeObject | undefined;
   try {
     if (document.message) {
-      const decoded = yield* decodeProtobufInSteps(target.schema, document.message);
-      return stepper.isLarge ? yield* target.completeLarge(decoded, features) : target.complete(decoded, features);
+      const decoded = yield* decodeProtobufInSteps(schema, document.message);
+      if (isExpected)
+        object = stepper.isLarge ? yield* target.completeLarge(decoded, features) : target.complete(decoded, features);
+    } else {
+      const { value, withRepeats, duplicates, isYaml } = document;
+      const inOrder = withRepeats && (yield* checkRepeats(schema, withRepeats, stepper.splitter()));
+      if (isExpected) object = yield* decodeJson(value, target, features, stepper, problems);
+      else if (!schema.declared) yield* decodeInSteps(schema, value, stepper.splitter(), problems);
+      const isJoined = fieldValidation === 'Strict' && isYaml && duplicates.length > 0;
+      problems = inOrder || [...(isJoined ? [yamlDuplicates(duplicates)] : duplicates), ...problems];
     }
-    object = yield* decodeJson(document.value, target, features, stepper, unknownFields);
   } catch (error) {
     throw error instanceof DecodeError ? refuse(error.message) : error;
   }
-  const { duplicates, isYaml } = document;
-  if (fieldValidation === 'Ignore' || duplicates.length + unknownFields.length === 0) return object;
-  if (fieldValidation === 'Strict') {
-    const repeated = isYaml && duplicates.length > 0 ? [yamlDuplicates(duplicates)] : duplicates;
-    throw refuse(`strict decoding error: ${[...repeated, ...unknownFields].join(', ')}`);
-  }
-  for (const message of [...duplicates, ...unknownFields]) warn(message);
-  return object;
+  if (fieldValidation === 'Strict' && problems.length > 0)
+    throw refuse(`strict decoding error: ${problems.join(', ')}`);
+  if (fieldValidation !== 'Ignore') for (const problem of problems) warn(problem);
+  if (object) return object;
+  throw badRequest(
+    `the API version in the data (${apiVersion}) does not match the expected API version (${target.apiVersion})`,
+  );
 }

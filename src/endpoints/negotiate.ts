@@ -23,6 +23,7 @@ export interface Output {
 export interface MediaRange {
   readonly type: string;
   readonly parameters: ReadonlyMap<string, string>;
+  readonly weight: number;
 }
 
 const PLAIN_OUTPUTS = new Map<string, Output>([
@@ -31,18 +32,26 @@ const PLAIN_OUTPUTS = new Map<string, Output>([
   ...['', ', */*', ',application/json'].map((rest) => [MEDIA_TYPES.protobuf + rest, { media: 'protobuf' }] as const),
 ]);
 
+/** kube-apiserver's rule, which is no order: an exact type passes a wildcard of a greater weight, and the reverse. */
+const goesBefore = (a: MediaRange, b: MediaRange): boolean =>
+  a.weight > b.weight ||
+  (!a.type.startsWith('*/') && b.type.startsWith('*/')) ||
+  (!a.type.endsWith('/*') && b.type.endsWith('/*'));
+
+function parseRange(clause: string): MediaRange {
+  const [type = '', ...rest] = clause.split(';').map((part) => part.trim());
+  const pairs = rest.map((pair) => pair.split('=')).filter((pair) => pair.length === 2 && pair[1]);
+  const parameters = new Map(pairs.map(([name = '', value = '']) => [name.trim(), value.trim()]));
+  return { type: type === '*' ? '*/*' : type, parameters, weight: Number(parameters.get('q') ?? 1) || 0 };
+}
+
 /** The most wanted first. */
 export function parseAccept(accept: string): MediaRange[] {
-  const ranges = accept.split(',', 64).map((clause): MediaRange => {
-    const [type = '', ...rest] = clause.split(';').map((part) => part.trim());
-    return {
-      type: type === '*' ? '*/*' : type,
-      parameters: new Map(rest.map((pair) => [pair.split('=')[0] ?? '', pair.split('=')[1] ?? ''])),
-    };
-  });
-  const weight = ({ parameters }: MediaRange): number => Number(parameters.get('q') ?? 1) || 0;
-  const wildcards = ({ type }: MediaRange): number => type.split('*').length;
-  return ranges.sort((a, b) => weight(b) - weight(a) || wildcards(a) - wildcards(b));
+  const ranges: MediaRange[] = [];
+  for (const range of accept.split(',', 64).map(parseRange))
+    if (range.type.includes('/'))
+      ranges.splice(ranges.findLastIndex((other) => !goesBefore(range, other)) + 1, 0, range);
+  return ranges;
 }
 
 export const covers = ({ type }: MediaRange, mediaType: string): boolean =>
@@ -69,11 +78,12 @@ function findOutput(ranges: MediaRange[], offer: Offer): Output | undefined {
   for (const range of ranges) {
     const { parameters } = range;
     const [kind, group, version, stream] = ['as', 'g', 'v', 'stream'].map((name) => parameters.get(name));
-    if (stream && stream !== 'watch') continue;
+    if ((stream && stream !== 'watch') || parameters.has('sv')) continue;
     const as = kind || group || version ? { kind: kind ?? '', apiVersion: `${group}/${version}` } : undefined;
     const media = ALL_MEDIA.find(
       (each) =>
         covers(range, MEDIA_TYPES[each]) &&
+        !(stream && each === 'yaml') &&
         (as ? offer.allows?.(as.kind, as.apiVersion, each) : offer.media.includes(each)),
     );
     if (media) return { media, as, pretty: parameters.get('pretty') === '1' };

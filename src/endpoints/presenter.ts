@@ -14,7 +14,7 @@ import type { ApiRequest } from './api-request.ts';
 import { ALL_MEDIA, MEDIA_TYPES, type Media, negotiate, notAcceptable, type Output, TEXT_MEDIA } from './negotiate.ts';
 import { sendBytes } from './send.ts';
 import { sendJson, toProtobuf } from './serialize.ts';
-import { TableWriter } from './table.ts';
+import { includeProblem, TableWriter } from './table.ts';
 
 /** An object in the store, or one at hand, or both. */
 export type Source =
@@ -41,6 +41,8 @@ export class Presenter {
   readonly schema: StructSchema;
   readonly apiVersion: string;
   readonly kind: string;
+  /** Why it cannot be shown so. A read that fails for another reason gives that one. */
+  readonly problem: Error | undefined;
 
   constructor(
     private readonly api: Api,
@@ -58,14 +60,17 @@ export class Presenter {
     });
     const { as } = this.output;
     ({ schema: this.schema, apiVersion: this.apiVersion, kind: this.kind } = target);
-    if (as?.kind === 'Table')
-      this.table = new TableWriter(catalog, target, as.apiVersion, request.query.get('includeObject') ?? '');
-    else if (as) {
-      if (as.kind.endsWith('List') !== (shows === 'list')) throw wrongShape(as.kind, target);
+    if (as?.kind === 'Table') {
+      const include = request.query.get('includeObject') ?? '';
+      this.problem = includeProblem(include);
+      this.table = new TableWriter(catalog, target, as.apiVersion, include);
+    } else if (as) {
+      if (as.kind.endsWith('List') !== (shows === 'list')) this.problem = wrongShape(as.kind, target);
       this.schema = catalog.struct('meta.v1.PartialObjectMetadata');
       this.apiVersion = as.apiVersion;
       this.kind = 'PartialObjectMetadata';
     }
+    if (this.problem && request.access.verb !== 'get' && request.access.verb !== 'list') throw this.problem;
   }
 
   /** Whether the repository's JSON of an entry is what to send. */

@@ -83,10 +83,7 @@ function* encodeValue(
 }
 
 export function sendError(request: ApiRequest, catalog: Catalog, error: StatusError): Promise<void> | undefined {
-  const output = chooseOutput(request, {
-    media: ALL_MEDIA,
-    allows: (kind, _, media) => kind !== 'Table' || media !== 'protobuf',
-  }) ?? { media: 'json', pretty: true };
+  const output = chooseOutput(request, { media: ALL_MEDIA }) ?? { media: 'json', pretty: true };
   const headers = request.responseHeaders(MEDIA_TYPES[output.media]);
   if (error.details?.retryAfterSeconds) headers['retry-after'] = String(error.details.retryAfterSeconds);
   if (error.code === 403) headers['x-content-type-options'] = 'nosniff';

@@ -15,6 +15,13 @@ import type { Catalog } from '../releases/catalog.ts';
 /** The annotation of the bookmark that follows a watch's initial events. */
 export const INITIAL_EVENTS_END = 'k8s.io/initial-events-end';
 
+export function includeProblem(include: string): Error | undefined {
+  if (['', 'Metadata', 'Object', 'None'].includes(include)) return undefined;
+  const check = Check.root();
+  check.at('includeObject').invalid(include, "must be 'Metadata', 'Object', 'None', or empty");
+  return badRequest(`Unable to convert to Table as requested: ${check.summary()}`);
+}
+
 /** Writes objects as the rows of a Table, in JSON. */
 export class TableWriter {
   private readonly columns: readonly Column<KubeObject>[];
@@ -26,15 +33,6 @@ export class TableWriter {
     private readonly apiVersion: string,
     private readonly include: string,
   ) {
-    const check = Check.root();
-    check
-      .at('includeObject')
-      .holds(
-        ['', 'Metadata', 'Object', 'None'].includes(include),
-        include,
-        "must be 'Metadata', 'Object', 'None', or empty",
-      );
-    if (check.failed) throw badRequest(`Unable to convert to Table as requested: ${check.summary()}`);
     this.definition = target.resource.definition;
     this.columns = target.form?.columns ?? this.definition.columns ?? [nameColumn, createdAtColumn];
   }

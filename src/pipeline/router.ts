@@ -55,7 +55,7 @@ export class Router {
     const { api, resources, aggregator } = this.parts;
     const { isResource, group, version, resource } = request.access;
     if (!isSpeltRight(request)) return void sendNotFound(request);
-    const apiVersion = isResource ? joinApiVersion(group, version) : describedVersion(request);
+    const apiVersion = isResource ? joinApiVersion(group, version) : describedVersion(request, aggregator);
     const remote = aggregator.remote(apiVersion);
     if (remote) return proxy(api, request, remote);
     if (!isResource) return this.handlePath(request);
@@ -114,8 +114,11 @@ function isSpeltRight({ access: { path }, url: { segments } }: ApiRequest): bool
 }
 
 /** The version that a discovery or OpenAPI path is about, if any. */
-const describedVersion = ({ url }: ApiRequest): string =>
-  /^(?:openapi\/v3\/)?apis\/([^/]+\/[^/]+)$/.exec(url.segments.join('/'))?.[1] ?? '';
+function describedVersion({ url }: ApiRequest, aggregator: Aggregator): string {
+  const path = url.segments.join('/');
+  const [, group] = /^openapi\/v3\/apis\/([^/]+)$/.exec(path) ?? [];
+  return (group ? aggregator.describerOf(group) : /^(?:openapi\/v3\/)?apis\/([^/]+\/[^/]+)$/.exec(path)?.[1]) ?? '';
+}
 
 function sendDocument(request: ApiRequest, document: object): boolean {
   if (request.url.segments.length > 1) return false;

@@ -30,7 +30,13 @@ const DOCUMENTS = {
     },
     definitions: { Gadget: { properties: { part: { $ref: '#/definitions/Part' } } }, Part: {}, Unused: {} },
   },
-  '/openapi/v3': { paths: { [BASE.slice(1)]: { serverRelativeURL: `/openapi/v3${BASE}?hash=AB` } } },
+  '/openapi/v3': {
+    paths: {
+      [BASE.slice(1)]: { serverRelativeURL: `/openapi/v3${BASE}?hash=AB` },
+      'apis/gadgets.example': { serverRelativeURL: '/openapi/v3/apis/gadgets.example?hash=CD' },
+    },
+  },
+  '/openapi/v3/apis/gadgets.example?hash=CD': { openapi: '3.0.1' },
   [`/openapi/v3${BASE}?hash=AB`]: { openapi: '3.0.0' },
 };
 
@@ -149,6 +155,7 @@ test('discovery and OpenAPI include the group', async () => {
   expect(['Gadget', 'Part', 'Unused'].filter((name) => name in definitions)).toEqual(['Gadget', 'Part']);
   const index = JSON.parse((await api.get('/openapi/v3')).text);
   expect(await api.must.get(index.paths[BASE.slice(1)].serverRelativeURL)).toEqual({ openapi: '3.0.0' });
+  expect(await api.must.get(index.paths['apis/gadgets.example'].serverRelativeURL)).toEqual({ openapi: '3.0.1' });
 });
 
 test('a redirect is not passed on', async () => {

@@ -6,6 +6,7 @@ const VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'd
 const RESOURCES = [
   ...['configmaps', 'pods', 'pods/status', 'deployments', 'deployments/scale', '*/scale', '*/status', 'pods/*'],
   ...['namespaces', 'namespaces/status', 'serviceaccounts', 'serviceaccounts/token', 'users', 'groups', 'uids'],
+  ...['pods/exec', 'pods/log', 'pods/portforward'],
 ];
 
 const rule = record({
@@ -28,6 +29,25 @@ const grant = record({
   ),
 });
 
+// Always with a user: without one, the servers have a listed difference.
+const impersonation = maybe(
+  record({
+    'impersonate-user': pick('$NS-other', 'system:serviceaccount:$NS:default', 'system:anonymous'),
+    'impersonate-group': maybe(pick('$NS-team', 'system:unauthenticated'), 3),
+    'impersonate-uid': rarely('a'),
+    'impersonate-extra-scopes': rarely('a'),
+  }),
+  5,
+);
+
+const WEBSOCKET = {
+  connection: 'Upgrade',
+  upgrade: 'websocket',
+  origin: 'https://127.0.0.1',
+  'sec-websocket-version': '13',
+  'sec-websocket-key': Buffer.alloc(16).toString('base64'),
+};
+
 const IN = '/api/v1/namespaces/$NS';
 const APPS = '/apis/apps/v1/namespaces/$NS';
 const request = record({
@@ -47,20 +67,29 @@ const request = record({
     watch: rarely('0', 'false'),
     limit: rarely('1', 'x'),
   }),
-  // Always with a user: without one, the servers have a listed difference.
-  headers: maybe(
-    record({
-      'impersonate-user': pick('$NS-other', 'system:serviceaccount:$NS:default', 'system:anonymous'),
-      'impersonate-group': maybe(pick('$NS-team', 'system:unauthenticated'), 3),
-      'impersonate-uid': rarely('a'),
-      'impersonate-extra-scopes': rarely('a'),
-    }),
-    5,
+  headers: impersonation,
+});
+
+const upgrade = record({
+  by: pick('certificate', 'token', 'subprotocol'),
+  path: pick(
+    ...[
+      `${IN}/configmaps?watch=1`,
+      `${IN}/configmaps?watch=1&fieldSelector=metadata.name=a`,
+      '/api/v1/configmaps?watch=1',
+    ],
+    ...['/api/v1/watch/namespaces/$NS/configmaps/a', `${IN}/configmaps/a`, `${IN}/pods/a/log`, `${IN}/pods/a/proxy/x`],
+    ...[`${IN}/pods/a/exec?command=a&stdout=1`, `${IN}/pods/a/attach?stdout=1`, `${IN}/pods/a/portforward?ports=80`],
   ),
+  isUpgrade: pick(true),
+  headers: impersonation,
 });
 
 export const casesPerHistory = 30;
-export const histories = record({ grants: some(grant, 4, 10), requests: steps(casesPerHistory, [1, request]) });
+export const histories = record({
+  grants: some(grant, 4, 10),
+  requests: steps(casesPerHistory, [5, request], [1, upgrade]),
+});
 
 export async function play(t, history) {
   const { grants, requests } = fill(t, history);
@@ -74,8 +103,18 @@ export async function play(t, history) {
   // Once these count, so does all that came before them.
   for (const cluster of [false, true]) await t.grant(t.name('last'), [], { cluster });
 
-  const clients = { certificate: await t.user(t.name('jo'), [t.name('team')]), token: t.bearer(await t.token()) };
-  for (const { by, method, path, ending = '', parameters, headers } of requests) {
+  const token = await t.token();
+  const protocols = `base64url.bearer.authorization.k8s.io.${Buffer.from(token).toString('base64url')}, binary.k8s.io`;
+  const clients = {
+    certificate: await t.user(t.name('jo'), [t.name('team')]),
+    token: t.bearer(token),
+    subprotocol: t.anonymous({ 'sec-websocket-protocol': protocols }),
+  };
+  for (const { by, method, path, ending = '', parameters, headers, isUpgrade } of requests) {
+    if (isUpgrade) {
+      await clients[by].get(path, { headers: { ...WEBSOCKET, ...headers }, pick: () => 'allowed' });
+      continue;
+    }
     const isRead = !['PATCH', 'DELETE', 'POST', 'PUT'].includes(method);
     const at = query({ ...parameters, dryRun: isRead ? undefined : 'All' });
     const body = isRead || method === 'DELETE' ? undefined : { metadata: { name: method === 'PUT' ? 'a' : undefined } };

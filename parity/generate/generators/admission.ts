@@ -116,6 +116,7 @@ function objectFor(t, { target, labels, replicas }) {
 
 export async function play(t, { mutating, validating, policy, requests }) {
   const mocks = [];
+  const renames = mutating.some(({ response }) => response.patch?.[0]?.path === '/metadata/name');
   const hooks = (drawn) => drawn.map(({ response, ...settings }) => ({ ...settings, answer: () => response }));
   if (policy) await t.policy(policy.spec, { validationActions: policy.validationActions });
   if (validating.length > 0) mocks.push(await t.webhooks('Validating', hooks(validating)));
@@ -131,7 +132,8 @@ export async function play(t, { mutating, validating, policy, requests }) {
       await t.patch(object, 'merge', change, `/${subresource}${at}`);
     } else if (verb === 'post') await t.post(object, at);
     else if (verb === 'delete') await t.delete(object, query({ dryRun }));
-    else await t.patch(object, verb, object, at);
+    // An apply that creates what a webhook renames is a listed difference.
+    else await t.patch(object, renames ? 'merge' : verb, object, at);
     const sent = mocks.flatMap(({ calls }) => calls.splice(0)).map(({ url, body }) => ({ url, body }));
     // kube-apiserver starts a write again when its cache was behind, and so repeats its calls.
     const seen = new Map(sent.map((call) => [call.url, call]));

@@ -35,11 +35,13 @@ function versionOf(t, schema, hasStatus, edition) {
 }
 
 /** A definition takes effect some time after it is stored. Its default for `edition` shows when. */
-const untilServed = (t, edition) =>
-  t.until(async () => {
+async function untilServed(t, edition) {
+  await t.until(async () => {
     const { json } = await t.quiet.patch(t.widget('probe'), 'apply', t.widget('probe'), '?fieldManager=p&dryRun=All');
     return json?.edition === edition;
   }, 'the definition to take effect');
+  await t.untilStatus(200, () => t.quiet.list(t.widget()));
+}
 
 export async function play(t, { schema: first, hasStatus, steps }) {
   let [schema, edition] = [first, 1];

@@ -66,7 +66,7 @@ const scalar = pick(
 );
 const written = record({
   step: pick('yaml'),
-  lines: some(fc.tuple(pick('a', 'b', 'c', '1', 'y', '"a"', '1.0', '<<', '? k\n  '), scalar), 1, 3),
+  lines: some(fc.tuple(pick('a', 'b', 'c', '1', 'y', '"a"', '2.0', '<<', '? k\n  '), scalar), 1, 3),
   newline: pick('\n', '\n', '\n', '\r\n'),
   start: pick('', '', '', '---\n', '\ufeff', '# note\n', '%YAML 1.1\n---\n'),
   end: pick('', '', '', '...\n', '---\n', '---\nother: 1\n'),

@@ -24,6 +24,7 @@ const firstPage = record({
 const watch = record({
   parameters: record(selectors),
   from: pick(0, 1, 4),
+  form: pick('resume', 'resume', 'bookmarks', 'present', 'initial events', 'no initial events'),
   accept: pick(undefined, `application/json;as=Table;${META}`, `application/json;as=PartialObjectMetadata;${META}`),
 });
 
@@ -59,9 +60,17 @@ export async function play(t, { steps, watches }) {
     }
   }
 
-  for (const { parameters, from, accept } of watches) {
+  for (const { parameters, from, form, accept } of watches) {
     const resourceVersion = versions[from] ?? versions[0];
-    const asked = query({ ...parameters, resourceVersion, timeoutSeconds: 1 }).slice(1);
+    const streamed = { resourceVersion, resourceVersionMatch: 'NotOlderThan', allowWatchBookmarks: true };
+    const how = {
+      resume: { resourceVersion },
+      bookmarks: { resourceVersion, allowWatchBookmarks: true },
+      present: {},
+      'initial events': { ...streamed, resourceVersion: undefined, sendInitialEvents: true },
+      'no initial events': { ...streamed, sendInitialEvents: false },
+    }[form];
+    const asked = query({ ...parameters, ...how, timeoutSeconds: 1 }).slice(1);
     await (await t.watch(secrets, asked, accept && { accept })).drain();
   }
 }

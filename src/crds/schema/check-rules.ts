@@ -11,12 +11,12 @@ import {
   type Program,
 } from '../../cel/index.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
-import { deepEqual, isObject, type Json } from '../../machinery/json/value.ts';
+import { isObject, type Json } from '../../machinery/json/value.ts';
 import type { Schema } from '../../machinery/schema/schema.ts';
 import { STEP_SIZE, type Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { type CompiledRule, compileRule } from './compile-rules.ts';
-import { oldItems, oldUnder } from './correlate.ts';
+import { isUnchanged, oldItems, oldUnder } from './correlate.ts';
 import { resolveFieldPath } from './field-path.ts';
 
 /** For all the rules of one object together. */
@@ -61,12 +61,19 @@ export class RuleRun {
     private readonly warn: ((message: string) => void) | undefined,
   ) {}
 
-  /** `isUnchanged` answers for the nearest enclosing value that has an old one. */
-  *check(tree: RuleTree, value: Json | undefined, old: Json | undefined, check: Check, isUnchanged = never): Steps {
+  /** `isOuterUnchanged` answers for the nearest enclosing value that has an old one. */
+  *check(
+    tree: RuleTree,
+    value: Json | undefined,
+    old: Json | undefined,
+    check: Check,
+    isOuterUnchanged = never,
+  ): Steps {
     if (value === undefined || value === null || this.budget < 0) return;
     if (this.isDue(1)) yield;
     let isSame: boolean | undefined;
-    const unchanged = old === undefined ? isUnchanged : (): boolean => (isSame ??= deepEqual(value, old));
+    const unchanged =
+      old === undefined ? isOuterUnchanged : (): boolean => (isSame ??= isUnchanged(tree.schema.declared, value, old));
     const rules = tree.schema.declared?.['x-kubernetes-validations'];
     if (rules) {
       tree.compiled ??= yield* this.compile(tree.schema, rules);

@@ -8,7 +8,7 @@ import { deepEqual, getOwn, isObject, type Json, type JsonObject } from '../../m
 import { STEP_SIZE, type Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { checkNumber, isNearlyWhole } from './check-number.ts';
-import { oldItems, oldUnder } from './correlate.ts';
+import { isUnchanged, oldItems, oldUnder } from './correlate.ts';
 import { asNode, type Declared } from './from-declared.ts';
 import type { Patterns } from './patterns.ts';
 import { findFormat } from './string-formats.ts';
@@ -63,8 +63,8 @@ const codePoints = (text: string): number => text.length - (text.match(/[\ud800-
 const hasAlternatives = ({ anyOf, oneOf, allOf, not }: Declared): boolean => Boolean(anyOf || oneOf || allOf || not);
 
 /** Takes back the causes since `before`, if the value is the old one. */
-function spare(value: Json, old: Json | undefined, { causes }: Check, before: number): void {
-  if (causes.length > before && old !== undefined && deepEqual(value, old)) causes.length = before;
+function spare(node: Declared, value: Json, old: Json | undefined, { causes }: Check, before: number): void {
+  if (causes.length > before && isUnchanged(node, value, old)) causes.length = before;
 }
 
 interface Tried {
@@ -95,7 +95,7 @@ class ValueChecker {
     if (Array.isArray(value)) yield* this.list(node, value, old, sent, check);
     this.own(node, value, found, check);
     if (isObject(value)) yield* this.object(node, value, old, sent, check);
-    spare(value, old, check, before);
+    spare(node, value, old, check, before);
   }
 
   /** Checks a value at once if it can, as it can most. Otherwise it leaves it to `whole`. */
@@ -109,7 +109,7 @@ class ValueChecker {
     if ((typeof value === 'object' && value !== null) || hasAlternatives(node) || this.work > STEP_SIZE) return false;
     const before = check.causes.length;
     this.own(node, value, this.begin(node, value, sent, check), check);
-    spare(value, old, check, before);
+    spare(node, value, old, check, before);
     return true;
   }
 

@@ -88,9 +88,14 @@ export class OpenApi {
   v3Index(): Promise<Document> {
     const sections = this.sections();
     return this.documents.get(sections, 'index', async () => {
+      const hashes = new Map<string, string | undefined>();
+      for (const [path, section] of sections) {
+        hashes.set(path, isRemote(section) ? section.remote.openApiV3?.version : await this.hash(path, section));
+        if (isRemote(section) && !sections.has(`apis/${section.group}`))
+          hashes.set(`apis/${section.group}`, hashes.get(`apis/${section.group}`) ?? section.remote.openApiV3?.group);
+      }
       const paths: Record<string, { serverRelativeURL: string }> = {};
-      for (const [path, section] of [...sections].sort(([a], [b]) => compareText(a, b))) {
-        const hash = isRemote(section) ? section.remote.openApiV3Hash : await this.hash(path, section);
+      for (const [path, hash] of [...hashes].sort(([a], [b]) => compareText(a, b))) {
         if (hash !== undefined)
           paths[path] = { serverRelativeURL: `/openapi/v3/${path}?hash=${encodeURIComponent(hash)}` };
       }

@@ -1,11 +1,18 @@
 import type { Context } from '../../contracts/context.ts';
-import { jsonTypeOf } from '../../machinery/codec/decode.ts';
-import { badRequest, conflict, messageOf, StatusError, unclassified } from '../../machinery/errors/status-error.ts';
+import { decodeInSteps, jsonTypeOf } from '../../machinery/codec/decode.ts';
+import {
+  badRequest,
+  conflict,
+  messageOf,
+  quote,
+  StatusError,
+  unclassified,
+} from '../../machinery/errors/status-error.ts';
 import { DecodeError } from '../../machinery/json/exact-parser.ts';
 import { type Parsed, parseJsonInSteps } from '../../machinery/json/parse.ts';
 import { textOf } from '../../machinery/json/text.ts';
 import { deepCopy, deepEqual, isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
-import { asJson, asObject, type KubeObject } from '../../machinery/object.ts';
+import { asJson, asObject, groupOf, type KubeObject, versionOf } from '../../machinery/object.ts';
 import { showKind, showObject, withManagedFields } from '../../machinery/ownership/field-manager.ts';
 import { goValue } from '../../machinery/patch/go-format.ts';
 import { applyJsonPatchInSteps, hasCopies, unknownOperationFields } from '../../machinery/patch/json-patch.ts';
@@ -17,7 +24,7 @@ import { now } from '../../machinery/time.ts';
 import { Check } from '../../machinery/validation/check.ts';
 import { decodeJsonSubset } from '../../machinery/yaml/json-subset.ts';
 import type { Target } from '../../registry/target.ts';
-import { checkAgainstUrl, trackFields } from '../../registry/verbs/incoming.ts';
+import { checkAgainstUrl, trackFields, unnamed } from '../../registry/verbs/incoming.ts';
 import type { WriteRequest } from '../../registry/verbs/request.ts';
 import { Stepper } from '../../registry/verbs/stepper.ts';
 import { type Transform, write } from '../../registry/verbs/write.ts';
@@ -94,8 +101,8 @@ function* patchObject(
   let object: KubeObject;
   try {
     // A strategic patch is read straight into the Go type, whatever type it names.
-    if (type !== STRATEGIC) yield* checkType(json, target, decoding);
-    object = yield* decodePatched(json, target, decoding, problems, type === STRATEGIC, stepper);
+    const asked = type === STRATEGIC ? json : yield* inOwnVersion(json, writing, decoding, problems, stepper);
+    object = yield* decodePatched(asked, target, decoding, problems, type === STRATEGIC, stepper);
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;
     yield;
@@ -130,13 +137,39 @@ function applyPatch(type: string, target: Target, live: JsonObject, patch: Json,
   return applyStrategicMergeInSteps(target.schema, live, patch ?? {}, splitter);
 }
 
-/** Throws a DecodeError. */
-function* checkType(patched: Json, target: Target, { catalog }: Decoding): Steps {
+/** A patched object is read as the version that it names, and converted to the URL's. Throws a DecodeError. */
+function* inOwnVersion(
+  patched: Json,
+  { target, name }: WriteRequest,
+  { catalog, fieldValidation, warn }: Decoding,
+  problems: string[],
+  stepper: Stepper,
+): Steps<Json> {
   const { apiVersion, kind } = typeOf(patched);
-  if (target.schema.declared && !(kind && apiVersion))
-    throw new DecodeError(`Object '${kind ? 'apiVersion' : 'Kind'}' is missing in '${yield* showJson(patched)}'`);
-  const wrongType = typeProblem(catalog, target, apiVersion || target.apiVersion, kind || target.kind);
+  if (apiVersion === target.apiVersion && kind === target.kind) return patched;
+  const isOwnGroup = ['', groupOf(target.apiVersion)].includes(groupOf(apiVersion));
+  if (target.schema.declared ? !(kind && apiVersion) : !versionOf(apiVersion) && !isOwnGroup) {
+    const missing = kind || !target.schema.declared ? 'apiVersion' : 'Kind';
+    throw new DecodeError(`Object '${missing}' is missing in '${yield* showJson(patched)}'`);
+  }
+  if (!versionOf(apiVersion) && !target.schema.declared) {
+    // kube-apiserver then reads it as its internal type, which has none of these fields.
+    const unknown = target.schema.fields.filter(
+      (field) => !/^(kind|apiVersion)$/.test(field.name) && isObject(patched) && patched[field.name] !== undefined,
+    );
+    const messages = unknown.map((field) => `unknown field ${quote(field.name)}`);
+    if (fieldValidation === 'Strict') throw new DecodeError(`strict decoding error: ${messages.join(', ')}`);
+    if (fieldValidation !== 'Ignore') for (const message of messages) warn(message);
+    throw unnamed(name);
+  }
+  const wrongType = typeProblem(catalog, target, apiVersion, kind || target.kind);
   if (wrongType) throw new DecodeError(wrongType);
+  if (target.schema.declared || apiVersion === target.apiVersion) return patched;
+  const other =
+    target.kind === target.resource.info.kind ? target.resource.options.otherVersion(apiVersion) : undefined;
+  const schema = other?.schema ?? catalog.kind(apiVersion, target.kind);
+  const decoded = yield* decodeInSteps(schema, patched, stepper.splitter(), problems);
+  return other ? other.convertBack(decoded) : decoded;
 }
 
 /** `problems` are those that strict validation has found so far. Throws a DecodeError. */
@@ -211,7 +244,10 @@ function* applyObject(
     stepper.splitter(),
   );
   // An apply that changes nothing adds no defaults. Only an object that was stored in another version lacks any.
-  const mayLackDefaults = live && target.schema.declared && target.resource.info.storedAs !== target.apiVersion;
+  const mayLackDefaults =
+    live &&
+    (target.schema.declared || target.resource.options.otherForm) &&
+    target.resource.info.storedAs !== target.apiVersion;
   if (mayLackDefaults && deepEqual(withManagedFields(merged, live.metadata.managedFields), live))
     return asObject(deepCopy(merged));
   let object: KubeObject;

@@ -8,11 +8,13 @@ import type { Routed } from './handler.ts';
 export async function handleGet({ api, request, target, namespace, name }: Routed): Promise<void> {
   const presenter = new Presenter(api, target, request, 'object');
   const entry = await get(api.registry, target.resource, name, namespace, request.query.get('resourceVersion') ?? '');
+  if (presenter.problem) throw presenter.problem;
   await presenter.send(200, { entry });
 }
 
 export async function handleList({ api, request, target, namespace }: Routed): Promise<void> {
   const presenter = new Presenter(api, target, request, 'list');
   const page = await list(api.registry, target.resource, listOptions(request, target.resource, namespace), request);
+  if (presenter.problem) throw presenter.problem;
   await sendList(api, request, presenter, page);
 }

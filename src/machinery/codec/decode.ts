@@ -6,6 +6,7 @@ import {
   isMap,
   MAX_STRICT_ERRORS,
   NumberLiteral,
+  withoutRepeat,
 } from '../json/exact-parser.ts';
 import { type Json, type JsonObject, setOwn } from '../json/value.ts';
 import { canonicalQuantity } from '../quantity.ts';
@@ -32,15 +33,30 @@ import { noteEmptyList } from './empty-lists.ts';
 export function decodeValue(schema: StructSchema, value: Json, unknownFields?: string[]): JsonObject;
 export function decodeValue(schema: Schema, value: Json, unknownFields?: string[]): Json;
 export function decodeValue(schema: Schema, value: Json, unknownFields: string[] = []): Json {
-  return new Decoder(unknownFields).value(schema, value);
+  const decoder = new Decoder(unknownFields);
+  return decoder.unlessMismatched(decoder.value(schema, value));
 }
 
-export const decodeInSteps = (
+export function* decodeInSteps(
   schema: StructSchema,
   value: Json,
   splitter: Splitter,
   unknownFields: string[] = [],
-): Steps<JsonObject> => new Decoder(unknownFields).inSteps(schema, value, splitter) as Steps<JsonObject>;
+): Steps<JsonObject> {
+  const decoder = new Decoder(unknownFields);
+  return decoder.unlessMismatched(yield* decoder.inSteps(schema, value, splitter)) as JsonObject;
+}
+
+/**
+ * Go reads each value of a repeated key, and not only the one that counts. `value` was parsed with `keepsRepeats`.
+ * Returns the unknown and duplicate fields in their order, or throws a DecodeError.
+ */
+export function* checkRepeats(schema: StructSchema, value: Json, splitter: Splitter): Steps<string[]> {
+  const problems: string[] = [];
+  const decoder = new Decoder(problems, true);
+  decoder.unlessMismatched(yield* decoder.inSteps(schema, value, splitter));
+  return problems;
+}
 
 const isNumeric = (value: Json): boolean =>
   typeof value === 'number' || typeof value === 'bigint' || value instanceof NumberLiteral;
@@ -63,12 +79,25 @@ export const withoutLiteralsInSteps = (value: Json, splitter: Splitter): Steps<J
 
 const isUnsetBytes = (schema: Schema, value: Json): boolean => value === null && schema.kind === 'bytes';
 
+const OWN_PARSERS: ReadonlySet<Schema['kind']> = new Set(['intOrString', 'time', 'microTime', 'duration']);
+
 class Decoder {
   private readonly path: (string | number)[] = [];
   private readonly fieldNames: string[] = [];
   private holder: StructSchema | undefined;
 
-  constructor(private unknownFields: string[]) {}
+  /** Go reads on after a value of the wrong type. A later one that a type's own parser refuses is reported instead. */
+  private firstMismatch: DecodeError | undefined;
+
+  constructor(
+    private unknownFields: string[],
+    private readonly hasRepeats = false,
+  ) {}
+
+  unlessMismatched(value: Json): Json {
+    if (this.firstMismatch) throw this.firstMismatch;
+    return value;
+  }
 
   value(schema: Schema, value: Json): Json {
     if (value === null) return zeroValue(schema);
@@ -119,7 +148,7 @@ class Decoder {
       for (const key of splitter.keys(input)) {
         const given = input[key];
         if (given === undefined) continue;
-        path.push(key);
+        path.push(this.hasRepeats && schema.kind === 'map' ? this.nameOf(key, true) : key);
         setOwn(object, key, isUnsetBytes(values, given) ? '' : yield* this.inSteps(values, given, splitter));
         path.pop();
       }
@@ -160,15 +189,27 @@ class Decoder {
   }
 
   /** The field that `given` is for, if it is to be decoded. */
-  private enter(schema: StructSchema, key: string, given: Json): Field | undefined {
+  private enter(schema: StructSchema, parsedKey: string, given: Json): Field | undefined {
+    const key = this.hasRepeats ? this.nameOf(parsedKey, schema.fieldsByName.has(withoutRepeat(parsedKey))) : parsedKey;
     const field = schema.fieldsByName.get(key);
-    if (!field && this.unknownFields.length < MAX_STRICT_ERRORS)
-      this.unknownFields.push(`unknown field ${quote(formatPath([...this.path, key]))}`);
+    if (!field) this.report('unknown', key);
     if (!field || given === null) return undefined;
     this.holder = schema;
     this.path.push(key);
     this.fieldNames.push(key);
     return field;
+  }
+
+  private nameOf(key: string, isKnown: boolean): string {
+    const name = withoutRepeat(key);
+    if (isKnown && name !== key) this.report('duplicate', name);
+    return name;
+  }
+
+  private report(what: 'unknown' | 'duplicate', key: string): void {
+    if (this.unknownFields.length >= MAX_STRICT_ERRORS) return;
+    const message = `${what} field ${quote(formatPath([...this.path, key]))}`;
+    if (!this.hasRepeats || !this.unknownFields.includes(message)) this.unknownFields.push(message);
   }
 
   /** `isFilled` spares asking a large map whether it is empty, which lists all its keys. */
@@ -198,7 +239,7 @@ class Decoder {
     for (const key in input) {
       const given = input[key];
       if (given === undefined) continue;
-      this.path.push(key);
+      this.path.push(this.hasRepeats ? this.nameOf(key, true) : key);
       setOwn(object, key, isUnsetBytes(schema.values, given) ? '' : this.value(schema.values, given));
       this.path.pop();
     }
@@ -239,7 +280,9 @@ class Decoder {
       if (schema.kind === 'duration') return formatDuration(parseDuration(text));
       return canonicalTime(text, schema.kind === 'microTime');
     } catch (error) {
-      throw new DecodeError(messageOf(error));
+      if (schema.kind !== 'bytes') throw new DecodeError(messageOf(error));
+      this.firstMismatch ??= new DecodeError(messageOf(error));
+      return '';
     }
   }
 
@@ -252,13 +295,17 @@ class Decoder {
         isNumeric(item) ? `number ${numberText(item)}` : undefined,
       );
     });
-    return Buffer.from(bytes).toString('base64');
+    return Buffer.from(bytes as number[]).toString('base64');
   }
 
-  private mismatch(schema: Schema, value: Json, found = jsonTypeOf(value)): never {
+  private mismatch(schema: Schema, value: Json, found = jsonTypeOf(value)): Json {
+    const hasOwnParser = OWN_PARSERS.has(schema.kind);
+    if (this.firstMismatch && !hasOwnParser) return null;
     const path = this.fieldNames.join('.');
     const target = this.holder ? `struct field ${this.holder.goType?.split('.')[1]}.${path}` : 'value';
-    throw new DecodeError(`json: cannot unmarshal ${found} into Go ${target} of type ${schema.goType}`);
+    this.firstMismatch = new DecodeError(`json: cannot unmarshal ${found} into Go ${target} of type ${schema.goType}`);
+    if (hasOwnParser) throw this.firstMismatch;
+    return null;
   }
 }
 

@@ -24,8 +24,15 @@ export interface ParseOptions {
   typed?: boolean;
   /** Keep a NumberLiteral for a float that would be read back as an integer, such as `80.0`. */
   wholeFloats?: boolean;
+  /** Keep each value of a repeated key, under a key of its own that `withoutRepeat` reads. */
+  keepsRepeats?: boolean;
   maxDepth?: number;
 }
+
+/** Half a surrogate pair, which no parsed text holds. */
+const REPEAT = /\ud800\d+$/;
+
+export const withoutRepeat = (key: string): string => key.replace(REPEAT, '');
 
 const NUMBER = /-?(?:0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?/y;
 const SPACE = /[ \t\r\n]*/y;
@@ -127,7 +134,8 @@ export class ExactParser {
       if (earlier !== undefined) this.noteDuplicate();
       const container = this.container();
       const value = container ? yield* container : this.scalar();
-      setOwn(object, key, earlier && this.options.typed ? yield* this.merged(earlier, value) : value);
+      if (earlier !== undefined && this.options.keepsRepeats) object[`${key}\ud800${this.at}`] = value;
+      else setOwn(object, key, earlier && this.options.typed ? yield* this.merged(earlier, value) : value);
       this.path.pop();
       if (this.isDue()) yield;
     } while (this.take(','));

@@ -17,11 +17,13 @@ export function placeInNamespace({ metadata }: KubeObject, namespace: string): v
   metadata.namespace = namespace || undefined;
 }
 
+export const unnamed = (urlName: string): Error =>
+  badRequest(`the name of the object (${urlName} based on URL) was undeterminable: name must be provided`);
+
 export function checkAgainstUrl(object: KubeObject, { name, namespace }: WriteRequest): void {
   placeInNamespace(object, namespace);
   const given = object.metadata.name;
-  if (!given)
-    throw badRequest(`the name of the object (${name} based on URL) was undeterminable: name must be provided`);
+  if (!given) throw unnamed(name);
   if (given !== name)
     throw badRequest(`the name of the object (${given}) does not match the name on the URL (${name})`);
 }

@@ -92,8 +92,13 @@ export class Attempt implements Write {
     this.request.annotate?.(key, value);
   }
 
-  forAdmission(operation: Operation, object: KubeObject | undefined, old: KubeObject | undefined): AdmissionRequest {
-    const { namespace, name, user, dryRun, transaction, warn } = this;
+  forAdmission(
+    operation: Operation,
+    object: KubeObject | undefined,
+    old: KubeObject | undefined,
+    name = this.name,
+  ): AdmissionRequest {
+    const { namespace, user, dryRun, transaction, warn } = this;
     const { target, options, annotate, context, timeline } = this.request;
     const { resource, subresource, apiVersion, kind } = target;
     return {

@@ -10,7 +10,7 @@ import { requireAccess } from '../access.ts';
 import { keyOf } from '../repository.ts';
 import { untilCommitted } from '../transaction.ts';
 import { commit } from './commit.ts';
-import { mutate } from './incoming.ts';
+import { checkAgainstUrl, mutate } from './incoming.ts';
 import { prepare } from './prepare.ts';
 import {
   Attempt,
@@ -46,12 +46,14 @@ export function write(registry: Registry, request: WriteRequest, transform: Tran
 
     const incoming = await attempt.stepper.run(transform.next(live, attempt.stepper));
     attempt.name ||= incoming.metadata.name ?? '';
-    const isUnnamed = !attempt.name;
+    const sentName = attempt.name;
     const mutated = await mutate(attempt, incoming, live);
+    // kube-apiserver would store it under the URL's name, where nothing finds it by its own.
+    if (!live && transform.mode !== 'create') checkAgainstUrl(mutated, request);
     const object = await prepare(attempt, mutated, replaced);
     await validate(attempt, object, old);
-    await admit(attempt, object, old);
-    return commit(attempt, object, replaced, () => isUnnamed && --namesLeft > 0);
+    await admit(attempt, object, old, sentName || attempt.name);
+    return commit(attempt, object, replaced, () => !sentName && --namesLeft > 0);
   });
 }
 
@@ -78,8 +80,8 @@ async function read({ registry, request, mode, stepper, context }: Attempt): Pro
 }
 
 /** Validating admission. An update that creates needs the right to create too. */
-async function admit(attempt: Attempt, object: KubeObject, old: KubeObject | undefined): Promise<void> {
-  const { registry, request, user, name, namespace, context } = attempt;
+async function admit(attempt: Attempt, object: KubeObject, old: KubeObject | undefined, name: string): Promise<void> {
+  const { registry, request, user, namespace, context } = attempt;
   const { target } = request;
   if (!old && attempt.mode !== 'create') {
     const { group, version, name: resource } = target.resource.info;
@@ -90,6 +92,6 @@ async function admit(attempt: Attempt, object: KubeObject, old: KubeObject | und
   await registry.admission.validate(
     old
       ? attempt.forAdmission('UPDATE', target.show(object, 'admission'), target.show(old, 'admission'))
-      : attempt.forAdmission('CREATE', target.show(object), undefined),
+      : attempt.forAdmission('CREATE', target.show(object), undefined, name),
   );
 }

@@ -1,4 +1,5 @@
 // The v1 form has fields only for CPU utilization. The rest travels as JSON in annotations, so that nothing is lost.
+
 import type * as v1 from '#catalog/types/autoscaling.v1.ts';
 import type * as v2 from '#catalog/types/autoscaling.v2.ts';
 import { decodeValue } from '../../machinery/codec/decode.ts';
@@ -6,6 +7,7 @@ import { encodeJson } from '../../machinery/codec/encode-json.ts';
 import { DecodeError, isMap } from '../../machinery/json/exact-parser.ts';
 import { parseJson } from '../../machinery/json/parse.ts';
 import type { Json, JsonObject } from '../../machinery/json/value.ts';
+import { deepEqual } from '../../machinery/json/value.ts';
 import type { Schema } from '../../machinery/schema/schema.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 import { defineForm, type ResourceDefinition } from '../../registry/definition.ts';
@@ -42,9 +44,11 @@ export const autoscalersV1: ResourceDefinition = defineForm<v2.HorizontalPodAuto
       sentStatus.set(shown.status, stored.status);
     },
     read: (stored, _purpose, catalog) => toV1(stored, catalog),
-    write(shown, _old, catalog) {
+    write(shown, old, catalog) {
       const stored = toV2(shown, catalog);
-      stored.status = sentStatus.get(shown.status) ?? stored.status;
+      // An apply that changes nothing has not been through `defaults`.
+      const isAsRead = old && deepEqual(stored.status, toV2(toV1(old, catalog), catalog).status);
+      stored.status = sentStatus.get(shown.status) ?? (isAsRead ? old.status : stored.status);
       const { behavior } = stored.spec;
       // Rules that came without policies get no defaults, and are refused.
       if (behavior && [behavior.scaleUp, behavior.scaleDown].every((rules) => !rules || rules.policies))
