@@ -35,16 +35,17 @@ async function loadScenarios({ area, only = '' }: Options) {
 }
 
 /** Plays `scenario` on both servers, and adds the outcome to it. */
-export async function play(servers: Servers, scenario): Promise<void> {
-  const onReference = runScenario(servers.reference, scenario, sleep(REFERENCE_LIMIT_MS));
+export async function play(servers: Servers, scenario, patience = 1): Promise<void> {
+  const onReference = runScenario(servers.reference, scenario, sleep(patience * REFERENCE_LIMIT_MS));
   // On a machine so busy that the reference is slow too, keelson gets three times the reference's time.
   const deadline = Promise.all([
-    sleep(KEELSON_LIMIT_MS),
+    sleep(patience * KEELSON_LIMIT_MS),
     onReference.then(({ ms, error }) => sleep(error ? 0 : 2 * ms)),
   ]);
   const [reference, keelson] = await Promise.all([onReference, runScenario(servers.keelson, scenario, deadline)]);
   for (const { observations } of [reference, keelson]) for (const each of observations) scenario.mask?.(each);
   scenario.observations = reference.observations;
+  scenario.tested = keelson.error ? undefined : keelson.observations;
   scenario.fault = reference.error ?? (reference.observations.length ? undefined : 'it observed nothing');
   const { lines, index } = describe(reference, keelson);
   scenario.problems = lines;

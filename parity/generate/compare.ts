@@ -1,14 +1,19 @@
 // Draws histories, plays each on both servers, and shrinks those that differ.
+
 import { randomInt } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import fc from 'fast-check';
 import { play } from '../behaviour/compare.ts';
+import { differences } from '../behaviour/normalise.ts';
 import { type Options, ParityError } from '../support/options.ts';
 import type { Servers, WithServers } from '../support/servers.ts';
 import { mask } from './mask.ts';
 
 const LANES = 12;
+const REPLAYS = 2;
+/** A history is longer than a scenario. */
+const PATIENCE = 3;
 
 async function loadGenerators({ area }: Options) {
   const known = readdirSync(new URL('generators', import.meta.url)).map((file) => basename(file, '.ts'));
@@ -27,8 +32,22 @@ async function playHistory(servers: Servers, generator, history) {
       generator.mask?.(observation);
     },
   };
-  await play(servers, scenario);
+  await play(servers, scenario, PATIENCE);
   return scenario;
+}
+
+/**
+ * kube-apiserver does not always answer one history alike, since its caches lag and Go's maps have no order. So it is
+ * asked again. What keelson answered the first time is what must match.
+ */
+async function judgeHistory(servers: Servers, generator, history) {
+  const first = await playHistory(servers, generator, history);
+  for (let again = 0; again < REPLAYS && !first.matches && first.tested; again++) {
+    const { fault, observations } = await playHistory(servers, generator, history);
+    if (!fault && differences(observations, first.tested).length === 0)
+      return { ...first, observations, matches: true, wasReplayed: true };
+  }
+  return first;
 }
 
 function explain(title: string, { sent, problems, fault, id }, history): void {
@@ -37,7 +56,7 @@ function explain(title: string, { sent, problems, fault, id }, history): void {
 }
 
 async function runGenerator(servers: Servers, generator, { seed, cases, history, show, shrink }: Options) {
-  const total = { histories: 0, different: 0, cases: 0, answers: 0, accepted: 0 };
+  const total = { histories: 0, different: 0, replayed: 0, cases: 0, answers: 0, accepted: 0 };
   let shown = 0;
 
   async function check(index: number): Promise<void> {
@@ -47,7 +66,7 @@ async function runGenerator(servers: Servers, generator, { seed, cases, history,
     let shrinksUntil = 0;
     const property = fc.asyncProperty(generator.histories, async (history) => {
       if (first && Date.now() >= shrinksUntil) return true;
-      const played = await playHistory(servers, generator, history);
+      const played = await (first ? playHistory : judgeHistory)(servers, generator, history);
       // A smaller history that the reference cannot play shows nothing.
       if (played.matches || (first && played.fault)) {
         first ??= played;
@@ -62,6 +81,7 @@ async function runGenerator(servers: Servers, generator, { seed, cases, history,
     await fc.check(property, { seed: seed * 100_003 + index, numRuns: 1, unbiased: true });
     const statuses = first.observations.flatMap(({ status }) => status ?? []);
     total.histories++;
+    if (first.wasReplayed) total.replayed++;
     total.cases += first.observations.length;
     total.answers += statuses.length;
     total.accepted += statuses.filter((status) => status < 300).length;
@@ -89,8 +109,9 @@ export async function compareGenerated(withServers: WithServers, options: Option
     const total = await runGenerator(servers, generator, options);
     const accepted = Math.round((100 * total.accepted) / total.answers);
     const matching = `${total.histories - total.different}/${total.histories}`;
+    const replayed = total.replayed > 0 ? `, and varied in ${total.replayed} histories` : '';
     console.log(
-      `${generator.name.padEnd(14)}${matching.padStart(9)} histories, ${total.cases} cases; the reference accepts ${accepted}% of requests`,
+      `${generator.name.padEnd(14)}${matching.padStart(9)} histories, ${total.cases} cases; the reference accepts ${accepted}% of requests${replayed}`,
     );
     histories += total.histories;
     different += total.different;

@@ -56,7 +56,7 @@ export class Connection {
       body === undefined || typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body);
     const all = { ...(payload !== undefined && { 'content-type': 'application/json' }), ...headers };
     // kube-apiserver closes an HTTP/2 connection after each request that it cannot authenticate.
-    if (!this.tls.cert || headers.upgrade) return this.overHttp1(method, path, payload, all);
+    if (!this.tls.cert || headers.connection) return this.overHttp1(method, path, payload, all);
     const stream = this.open(method, path, all, payload);
     const head = await this.headOf(stream);
     return answerOf(Number(head[':status']), head, await buffer(stream));

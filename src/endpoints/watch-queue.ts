@@ -4,8 +4,8 @@ import type { Collection } from '../storage/collection.ts';
 import type { Change, Entry } from '../storage/entry.ts';
 import type { KeyRange } from '../storage/key-range.ts';
 
-/** An event as it happened, a change from the history that may not be selected, or bytes that are ready. */
-export type Queued = WatchEvent | Change | Buffer;
+/** An event as it happened, a change from the history that may not be selected, or what encodes a bookmark or an error. */
+export type Queued = WatchEvent | Change | (() => Buffer);
 
 export const isEvent = (item: Queued): item is WatchEvent => 'entry' in item;
 
@@ -63,8 +63,8 @@ export class WatchQueue {
     return true;
   }
 
-  push(bytes: Buffer): void {
-    this.items.push(bytes);
+  push(encode: () => Buffer): void {
+    this.items.push(encode);
   }
 
   /** Removes the first item. Returns `result`, which is what was made of it. */
@@ -81,14 +81,14 @@ export class WatchQueue {
     return result;
   }
 
-  replaceAll(last: Buffer): void {
+  replaceAll(last: () => Buffer): void {
     [this.items, this.taken, this.position, this.hasFailed] = [[last], 0, undefined, true];
   }
 
   /** Those that the queued items may have to show. */
   entries(): Entry[] {
     return this.items.slice(this.taken).flatMap((item) => {
-      if (item instanceof Uint8Array) return [];
+      if (typeof item === 'function') return [];
       return isEvent(item) ? item.entry : [item.previous ?? [], item.current ?? []].flat();
     });
   }
@@ -111,7 +111,7 @@ export class WatchQueue {
   /** Keeps the rest of the revision that is being sent, and what comes before it. */
   private fallBehind(): void {
     const items = this.items.slice(this.taken);
-    const isChange = (item: Queued): item is WatchEvent | Change => !(item instanceof Uint8Array);
+    const isChange = (item: Queued): item is WatchEvent | Change => typeof item !== 'function';
     const { revision } = items.find(isChange) as WatchEvent | Change;
     this.items = items.slice(0, items.findLastIndex((item) => isChange(item) && item.revision === revision) + 1);
     this.taken = 0;

@@ -60,8 +60,10 @@ export class WatchStream implements Watcher {
   /** Tells the client how far it has come once it has read all that is queued. */
   bookmark(annotations?: Record<string, string>): void {
     const { queue, encoder } = this.parts;
-    if (this.state !== 'open' || queue.revision === undefined) return;
-    queue.push(encoder.bookmark(queue.revision, annotations));
+    const { revision } = queue;
+    if (this.state !== 'open' || revision === undefined) return;
+    // Not yet, since a Table's columns go with whatever is sent first.
+    queue.push(() => encoder.bookmark(revision, annotations));
     this.flushSoon();
   }
 
@@ -78,7 +80,7 @@ export class WatchStream implements Watcher {
   fail(error: unknown): void {
     const { queue, encoder } = this.parts;
     this.initial = [];
-    queue.replaceAll(encoder.error(error instanceof StatusError ? error : internalError(messageOf(error))));
+    queue.replaceAll(() => encoder.error(error instanceof StatusError ? error : internalError(messageOf(error))));
     this.end();
   }
 
@@ -166,7 +168,7 @@ export class WatchStream implements Watcher {
   }
 
   private encode(item: Queued): Buffer {
-    if (item instanceof Uint8Array) return item;
+    if (typeof item === 'function') return item();
     const { narrower, selection, encoder } = this.parts;
     const undecided = isEvent(item) ? narrower && item.change : item;
     const event = undecided ? eventOf(undecided, narrower ?? selection) : (item as WatchEvent);

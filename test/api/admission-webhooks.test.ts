@@ -230,3 +230,21 @@ test('a configuration is checked when it is written', async () => {
     expect.stringContaining('must evaluate to bool but got string'),
   ]);
 });
+
+describe('an object that a webhook renames', () => {
+  const rename = () => serveWebhooks(api, 'mutating', [{ answer: () => add('/metadata/name', 'renamed') }]);
+
+  test('is validated under the name that was sent', async () => {
+    const calls = await serveWebhooks(api, 'validating', [{}]);
+    await rename();
+    await tryMap('sent');
+    expect([calls.at(-1).name, calls.at(-1).object.metadata.name]).toEqual(['sent', 'renamed']);
+  });
+
+  test('cannot be created by an apply', async () => {
+    await rename();
+    const applied = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'sent' } };
+    const { body } = await api.patch(`${MAPS}/sent?fieldManager=me`, applied, 'apply');
+    expect(body.message).toBe('the name of the object (renamed) does not match the name on the URL (sent)');
+  });
+});

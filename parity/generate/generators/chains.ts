@@ -131,7 +131,7 @@ export async function play(t, history) {
       certificate: [own, ...others].map(({ pem }) => pem).join(''),
       key: KeyObject.from(own.privateKey).export({ type: 'pkcs8', format: 'pem' }),
     });
-    const headers = each.remoteUser && { 'x-remote-user': each.remoteUser };
+    const headers = { connection: 'close', ...(each.remoteUser && { 'x-remote-user': each.remoteUser }) };
     const { status, json } = await client.quiet.post(t.whoAmI, { headers }).catch(() => ({ status: 'no answer' }));
     t.observeVerdict('a chain', each, status === 201, [status, json?.status?.userInfo]);
   }

@@ -93,7 +93,7 @@ const VALUES = [
   ...['http://127.0.0.1:1', `${DEAD}/?a`, key('', 24).secret, 0, 1, true, false, null, [], [''], [{}], {}],
 ];
 const change = record({
-  how: pick('set', 'set', 'set', 'drop', 'repeat', 'capital', 'copy'),
+  how: pick('set', 'set', 'drop', 'drop', 'repeat', 'capital', 'copy'),
   place: fc.nat(999),
   value: fc.nat(999),
 });
@@ -103,7 +103,7 @@ export const casesPerHistory = 10;
 export const lanes = 3;
 export const histories = record({
   flag: pick(...Object.keys(FILES)),
-  changes: some(change, 1, 2),
+  changes: fc.oneof({ weight: 3, arbitrary: some(change, 1, 1) }, some(change, 2, 2)),
   isYaml: fc.boolean(),
 });
 

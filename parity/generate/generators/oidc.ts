@@ -80,7 +80,8 @@ const token = record({
   }),
   claims: record({
     aud: mostly('app', ['x', 'cli'], 'x', [], ABSENT, null, ['app', 7]),
-    sub: mostly('jo', 'system:admin', 'é', 7, null, ABSENT, ['jo']),
+    // Never empty or null, which is a listed difference.
+    sub: mostly('jo', 'system:admin', 'é', 7, ABSENT, ['jo']),
     email: mostly('jo@a.test', 7, ABSENT),
     email_verified: mostly(true, false, 'true', ABSENT, null),
     groups: fc.oneof(
@@ -116,7 +117,7 @@ function tokenOf({ issuer, issuerEnd = '', signature = 'ES256 ec', kid, times = 
 
 export async function play(t, history) {
   const review = async (drawn) => (await t.must.post(t.tokenReview(tokenOf(drawn)))).status;
-  const claims = { aud: 'app', sub: 'jo', email: 'jo@a.test', hd: 'a.test', groups: [] };
+  const claims = { aud: 'app', sub: 'jo', email: 'jo@a.test', hd: 'a.test', groups: [], id: '1' };
   for (const issuer of new Set(history.map((each) => each.issuer)))
     await t.until(async () => (await review({ issuer, claims })).authenticated, 'the issuer to be known');
   for (const drawn of history) {

@@ -2,7 +2,8 @@
 import { BinaryReader, BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 import fc from 'fast-check';
 import { decodeValue } from '../../../src/machinery/codec/decode.ts';
-import { encodeInEnvelope } from '../../../src/machinery/codec/encode-protobuf.ts';
+import { encodeAsField } from '../../../src/machinery/codec/encode-protobuf.ts';
+import { inEnvelope } from '../../../src/machinery/codec/envelope.ts';
 import { Catalog } from '../../../src/releases/catalog.ts';
 import { pick, record, some, steps } from '../draw.ts';
 
@@ -40,15 +41,22 @@ export function mask({ body }) {
   if (body?.message) body.message = body.message.replace(/(proto: |unexpected EOF).*/s, '<malformed>');
 }
 
-/** Fields as {number, type, value}, where a value is a bigint, bytes, or more fields. */
-function parse(bytes) {
+/**
+ * Fields as {number, type, value, schema}. A value is a bigint, bytes, or the fields of a struct. Other messages, such
+ * as a map's entry, stay bytes: kube-apiserver reads malformed ones by accident, which is a listed difference.
+ */
+function parse(bytes, { wire }) {
   const reader = new BinaryReader(bytes);
   const fields = [];
   while (reader.pos < reader.len) {
     const [number, type] = reader.tag();
+    const { field, inlined } = wire.find((each) => each.number === number);
+    const schema = inlined ?? field.schema.items ?? field.schema;
     const value = type === WireType.Varint ? BigInt(reader.int64()) : Buffer.from(reader.bytes());
-    const isMessage = type !== WireType.Varint && value.some((byte) => byte < 32);
-    fields.push({ number, type, value: isMessage ? parse(value) : value });
+    const alike = wire.filter(
+      (each) => each.field?.schema.kind === (field?.schema.kind === 'list' ? undefined : schema.kind),
+    );
+    fields.push({ number, type, schema, alike, value: schema.kind === 'struct' ? parse(value, schema) : value });
   }
   return fields;
 }
@@ -68,7 +76,7 @@ const placesIn = (fields) =>
   fields.flatMap((field) => [{ fields, field }, ...(Array.isArray(field.value) ? placesIn(field.value) : [])]);
 
 const INTEGERS = [0n, 1n, 2n, -1n, 80n, 65536n, 2n ** 31n, 2n ** 32n + 1n, 2n ** 53n + 1n, -(2n ** 63n)];
-const TEXTS = ['a', 'b', 'A b', '1', '1500m', '10%', 'é', '{"b": 1}', 'null', '{'];
+const TEXTS = ['a', 'b', 'A b', '1', '1500m', '10%', 'é', 'web', 'Never', 'a.test/b'];
 
 function apply(message, { how, field: index, value }) {
   // Most fields are written although they are unset, and say little.
@@ -76,14 +84,16 @@ function apply(message, { how, field: index, value }) {
   if (places.length === 0) return;
   const { fields, field } = places[index % places.length];
   const isMessage = Array.isArray(field.value);
+  const isPlain = /^(struct|string|bytes)$/.test(field.schema.kind);
   if (how === 'drop') fields.splice(fields.indexOf(field), 1);
-  else if (how === 'repeat') fields.push({ ...field });
+  else if (how === 'repeat' && field.schema.kind !== 'any') fields.push({ ...field });
   else if (how === 'split' && isMessage)
     fields.push({ ...field, value: field.value.splice(value % field.value.length) });
   else if (how === 'empty') field.value = field.type === WireType.Varint ? 0n : [];
   else if (how === 'unknown') fields.splice(value, 0, { ...field, number: 1000 });
   else if (how === 'reverse') fields.reverse();
-  else if (how === 'renumber') field.number = 1 + value;
+  else if (how === 'renumber' && !isMessage)
+    field.number = field.alike[value % field.alike.length]?.number ?? field.number;
   else if (how === 'retype')
     Object.assign(
       field,
@@ -91,18 +101,21 @@ function apply(message, { how, field: index, value }) {
         ? { type: WireType.LengthDelimited, value: Buffer.from([1]) }
         : { type: WireType.Varint, value: 1n },
     );
-  else if (how === 'cut') field.cut = 1 + (value % 3);
-  else if (!isMessage) field.value = field.type === WireType.Varint ? INTEGERS[value] : Buffer.from(TEXTS[value]);
+  else if (how === 'cut' && isPlain) field.cut = 1 + (value % 3);
+  else if (field.type === WireType.Varint) field.value = INTEGERS[value];
+  else if (/^(string|bytes)$/.test(field.schema.kind)) field.value = Buffer.from(TEXTS[value]);
 }
 
 export async function play(t, history) {
   for (const { object: name, changes } of history) {
     const object = OBJECTS[name](t);
     const schema = catalog.kind(object.apiVersion, object.kind);
-    const bytes = encodeInEnvelope(object.apiVersion, object.kind, schema, decodeValue(schema, object));
-    const envelope = parse(bytes.subarray(4));
-    for (const each of changes) apply(envelope.slice(0, 2), each);
-    const body = Buffer.concat([bytes.subarray(0, 4), serialize(envelope)]);
+    const [{ value: message }] = parse(encodeAsField(2, schema, decodeValue(schema, object)), {
+      wire: [{ number: 2, inlined: schema }],
+    });
+    for (const each of changes) apply(message, each);
+    const field = new BinaryWriter().tag(2, WireType.LengthDelimited).bytes(serialize(message)).finish();
+    const body = inEnvelope(object.apiVersion, object.kind, field);
     await t.send('POST', t.collection(object), body, { at: '?dryRun=All', type: TYPE });
   }
 }

@@ -50,6 +50,9 @@ function findField(wire: readonly WireField[], number: number): WireField | unde
   return likely?.number === number ? likely : wire.find((each) => each.number === number);
 }
 
+/** A message that comes again is merged into the earlier one. */
+const earlier = (object: JsonObject, name: string): JsonObject => (object[name] as JsonObject | undefined) ?? {};
+
 class ProtobufDecoder {
   private readonly reader: BinaryReader;
   private depth = 0;
@@ -89,7 +92,8 @@ class ProtobufDecoder {
       const inner = type?.kind === 'list' && !type.wrapped ? type.items : type;
       if (inlined) yield* this.fieldsInSteps(inlined, this.messageEnd(wireType), object, stepBytes);
       else if (field && inner?.kind === 'struct') {
-        const value = fillUnset(inner, yield* this.fieldsInSteps(inner, this.messageEnd(wireType), {}, stepBytes));
+        const into = inner === type ? earlier(object, field.name) : {};
+        const value = fillUnset(inner, yield* this.fieldsInSteps(inner, this.messageEnd(wireType), into, stepBytes));
         if (inner !== type) {
           object[field.name] ??= [];
           (object[field.name] as Json[]).push(value);
@@ -119,10 +123,14 @@ class ProtobufDecoder {
         object[name] ??= [];
         this.item(type, wireType, object[name] as Json[]);
       } else {
-        const value = this.value(type, wireType);
+        const value =
+          type.kind === 'struct'
+            ? fillUnset(type, this.fields(type, this.messageEnd(wireType), earlier(object, name)))
+            : this.value(type, wireType);
         const isSet =
           value === null ? holdsZeroTime(schema, known.field) : presence !== 'nonEmpty' || !isEmptyValue(value);
         if (isSet) object[name] = value;
+        else if (object[name] !== undefined) object[name] = undefined;
       }
     }
   }
@@ -244,6 +252,7 @@ class ProtobufDecoder {
     });
     if (kind === 'quantity') return isEmpty ? '0' : canonicalQuantity(text);
     if (kind === 'any') return text === '' ? null : parseJson(text, { maxDepth: this.maxDepth - this.depth * 2 }).value;
+    if (kind === 'intOrString' && first !== 0 && first !== 1) throw new Error('proto: impossible IntOrString.Type');
     if (kind === 'intOrString') return first === 0 ? Number(second) | 0 : text;
     if (kind === 'duration') return formatDuration(BigInt(first));
     const seconds = checkYear(Number(first));
