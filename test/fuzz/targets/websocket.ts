@@ -1,5 +1,6 @@
 // What a WebSocket client sends to a real server: the channels of an exec, a tunnel to ports, a log and a watch.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { number } from '../../support/frames.ts';
 import { checkReason } from '../faults.ts';
 import { cut, EDGES, mutateBytes, mutateList, mutateText, words } from '../mutate.ts';
@@ -108,7 +109,7 @@ export async function start() {
     },
     async run({ streams, opening, chunks, conduct }) {
       const socket = server.connect('http/1.1');
-      const [answer, closed] = [collect(socket), closing(socket)];
+      const [answer, closed] = [collect(socket), Promise.all([socket, socket.other].map(closing))];
       const kubelets = [];
       const opened = new Promise((resolve) => {
         onDial = (kubelet, isTerminal) => {
@@ -119,6 +120,7 @@ export async function start() {
       });
       socket.write(opening);
       if (conduct !== 'impatient') {
+        await Promise.race([once(socket, 'data'), closed]);
         await quiet(answer);
         if (kubelets.length > 0) await Promise.race([opened, closed]);
       }
