@@ -71,6 +71,8 @@ describe('a fault', () => {
     ['a body that is too long', 'protocol', post(1, ['content-length', '1']), frame('data', 0, 1, 'ab')],
     ['one that is too short', 'protocol', post(1, ['content-length', '3']), frame('data', 1, 1, 'ab')],
     ['data after the end', 'streamClosed', get(1), frame('data', 0, 1)],
+    ['headers after the end', 'streamClosed', get(1), get(1)],
+    ['headers after the end of a body', 'streamClosed', post(1), frame('data', 1, 1, 'a'), get(1)],
     ['trailers that do not end the request', 'protocol', post(1), frame('headers', 4, 1, block(['a', 'b']))],
     ['more data than the window', 'flowControl', post(1), times(17, () => fullData(1))],
     ['a window that overflows', 'flowControl', get(1), frame('windowUpdate', 0, 1, number(MAX_WINDOW))],

@@ -99,7 +99,8 @@ export class Http2Connection implements FrameHandler, StreamOwner {
       if (!this.isClosing) this.openStream(id, list, endsStream);
     } else if (this.streams.has(id)) {
       const areTrailers = endsStream && Array.isArray(list) && !list[0]?.startsWith(':');
-      if (areTrailers) this.onData(id, NOTHING, 0, true);
+      if (this.streams.get(id)?.incoming?.state !== 'arriving') this.refuse(id, ErrorCode.streamClosed);
+      else if (areTrailers) this.onData(id, NOTHING, 0, true);
       else this.refuse(id, ErrorCode.protocol);
     } else if (id <= this.lastServedId) throw violation(`stream ${id} cannot be opened`);
   }
