@@ -12,6 +12,7 @@ import type { Connection } from '../registry/connection.ts';
 import type { Resource } from '../registry/resource.ts';
 import type { Target } from '../registry/target.ts';
 import { findTarget } from '../registry/target.ts';
+import { checkUrlName } from '../registry/verbs/incoming.ts';
 import type { Api } from './api.ts';
 import type { ApiRequest } from './api-request.ts';
 import { handleConnect } from './handlers/connect.ts';
@@ -107,8 +108,8 @@ export function route(api: Api, request: ApiRequest, resource: Resource): Promis
   if (shape.name === '') throw badRequest('name must be provided');
   if (info.namespaced && !namespace && !ACROSS_NAMESPACES.includes(access.verb))
     throw badRequest('Namespace parameter required.');
-  const [problem] = pathSegment(name);
-  if (problem) throw badRequest(`Name parameter invalid: ${quote(name)}: ${pathSegment(name).join(';')}`);
+  // An update's body is looked at first.
+  if (access.verb !== 'update' || connection) checkUrlName(name);
   if (pathSegment(namespace).length > 0) throw badRequest(`Namespace parameter invalid: ${quote(namespace)}`);
 
   request.target = target;

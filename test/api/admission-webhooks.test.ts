@@ -248,3 +248,9 @@ describe('an object that a webhook renames', () => {
     expect(body.message).toBe('the name of the object (renamed) does not match the name on the URL (sent)');
   });
 });
+
+test('match conditions are evaluated again on what a webhook has changed', async () => {
+  const matchConditions = [{ name: 'c', expression: 'object.data.a == "1"' }];
+  await serveWebhooks(api, 'mutating', [{ matchConditions, answer: () => add('/data', { b: '2' }) }]);
+  expect((await tryMap('a', { a: '1' })).body.message).toContain('resulted in error: no such key: a');
+});

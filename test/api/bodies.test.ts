@@ -85,3 +85,11 @@ describe('a body of another version', () => {
     expect(currentMetrics[0].resource.current).toEqual({ averageUtilization: 3 });
   });
 });
+
+test.each([
+  ['a', 'does not match the name on the URL (.)'],
+  ['.', 'Name parameter invalid'],
+])('an update of "." with the name "%s" is refused', async (name, reason) => {
+  const { body } = await api.put('/api/v1/namespaces/default/configmaps/.', { metadata: { name } });
+  expect(body.message).toContain(reason);
+});

@@ -56,9 +56,9 @@ export function mutatingWebhooks(parts: DispatchParts): Dispatcher {
 
     let subjectIn = subjectsOf(parts, request);
     for (const hook of hooks) {
-      if (earlier && !earlier.outdated.has(idOf(hook))) continue;
+      // A match condition can refuse the changed object, even if its webhook is not called again.
       const subject = await webhooks.select(hook, request, subjectIn);
-      if (!subject) continue;
+      if (!subject || (earlier && !earlier.outdated.has(idOf(hook)))) continue;
       const changed = await mutate(hook, subject, turnOf(earlier ? 1 : 0, hook.index));
       if (changed) {
         request.object = changed;

@@ -1,11 +1,12 @@
 // The steps between a decoded object and its kind's own rules, the same for every write.
 
-import { badRequest } from '../../machinery/errors/status-error.ts';
+import { badRequest, quote } from '../../machinery/errors/status-error.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
 import { asJson, type KubeObject } from '../../machinery/object.ts';
 import { managedFieldsProblem } from '../../machinery/ownership/field-manager.ts';
 import type { Steps } from '../../machinery/steps/steps.ts';
 import { now } from '../../machinery/time.ts';
+import { pathSegment } from '../../machinery/validation/formats.ts';
 import type { Attempt, WriteRequest } from './request.ts';
 import type { Stepper } from './stepper.ts';
 
@@ -15,6 +16,11 @@ export function placeInNamespace({ metadata }: KubeObject, namespace: string): v
     throw badRequest('the namespace of the provided object does not match the namespace sent on the request');
   }
   metadata.namespace = namespace || undefined;
+}
+
+export function checkUrlName(name: string): void {
+  const problems = pathSegment(name);
+  if (problems.length > 0) throw badRequest(`Name parameter invalid: ${quote(name)}: ${problems.join(';')}`);
 }
 
 export const unnamed = (urlName: string): Error =>

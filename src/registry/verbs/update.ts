@@ -2,7 +2,7 @@ import { conflict } from '../../machinery/errors/status-error.ts';
 import type { KubeObject } from '../../machinery/object.ts';
 import { oneStep, type Steps } from '../../machinery/steps/steps.ts';
 import { keyOf } from '../repository.ts';
-import { checkAgainstUrl, dropRepeatedOwners, trackFields } from './incoming.ts';
+import { checkAgainstUrl, checkUrlName, dropRepeatedOwners, trackFields } from './incoming.ts';
 import type { Decode, Registry, WriteRequest, WriteResult } from './request.ts';
 import { Stepper } from './stepper.ts';
 import { write } from './write.ts';
@@ -27,6 +27,7 @@ function* receive(request: WriteRequest, decode: Decode, stepper: Stepper): Step
   const body = yield* decode(stepper);
   yield;
   checkAgainstUrl(body, request);
+  checkUrlName(request.name);
   dropRepeatedOwners(body, request);
   return body;
 }
