@@ -96,11 +96,14 @@ const SCHEMES = new Map([
   ['apiregistration.k8s.io', 'pkg/apiserver/scheme/scheme.go:28'],
 ]);
 
+export const schemeOf = ({ apiVersion }: Target): string =>
+  SCHEMES.get(groupOf(apiVersion)) ?? 'pkg/api/legacyscheme/scheme.go:30';
+
 /** Why a body that claims this type cannot be taken by `target`. */
 export function typeProblem(catalog: Catalog, target: Target, apiVersion: string, kind: string): string | undefined {
   if ((kind === target.kind && apiVersion === target.apiVersion) || target.schema.declared) return undefined;
   if (!catalog.findKind(apiVersion, kind))
-    return `no kind ${quote(kind)} is registered for version ${quote(apiVersion)} in scheme "${SCHEMES.get(groupOf(target.apiVersion)) ?? 'pkg/api/legacyscheme/scheme.go:30'}"`;
+    return `no kind ${quote(kind)} is registered for version ${quote(apiVersion)} in scheme "${schemeOf(target)}"`;
   if (kind === target.kind) return undefined;
   return `converting (${versionOf(apiVersion)}.${kind}) to (${groupOf(target.apiVersion).split('.')[0] || 'core'}.${target.kind}): unknown conversion`;
 }

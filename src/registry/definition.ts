@@ -125,6 +125,8 @@ export interface EtcdForm {
 export interface Definition<T> extends Rules<T> {
   /** By default a DNS subdomain. */
   name?: NameRule;
+  /** The `apiVersion` in which a new object's metadata is checked only once all else has passed. */
+  checksMetadataLastIn?: string;
   /** Finalizers need no domain. */
   anyFinalizer?: boolean;
   createOnUpdate?: boolean;

@@ -93,3 +93,11 @@ test.each([
   const { body } = await api.put('/api/v1/namespaces/default/configmaps/.', { metadata: { name } });
   expect(body.message).toContain(reason);
 });
+
+test('the metadata of a new disruption budget is checked only if its spec is valid', async () => {
+  const fields = async (spec) => {
+    const { body } = await api.post('/apis/policy/v1/namespaces/default/poddisruptionbudgets', { metadata: {}, spec });
+    return body.details.causes.map(({ field }) => field);
+  };
+  expect([await fields({ minAvailable: -1 }), await fields({})]).toEqual([['spec.minAvailable'], ['metadata.name']]);
+});

@@ -145,7 +145,10 @@ async function starts({ choice, folder: keys }, folder, flags) {
   ];
   const child = spawn(program, args, { stdio: ['ignore', 'ignore', 'pipe'], timeout: 20_000, killSignal: 'SIGKILL' });
   let log = '';
-  child.stderr.on('data', (text) => (log += text).includes('Serving securely') && child.kill('SIGKILL'));
+  child.stderr.on('data', (text) => {
+    log += text;
+    if (log.includes('Serving securely')) child.kill('SIGKILL');
+  });
   await once(child, 'close');
   return log.includes('Serving securely') || log.includes(last);
 }

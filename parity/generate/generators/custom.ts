@@ -12,7 +12,9 @@ const write = record({
   value: choices,
 });
 const other = record({ step: pick('get', 'scale', 'delete', 'list'), replicas: pick(2, 0) });
-const redefine = record({ step: pick('redefine'), schema: schemas });
+// Comparing whole values, of which the old one has another schema, is a listed difference.
+const laterSchemas = schemas.map((schema) => JSON.parse(JSON.stringify(schema).replaceAll('self == oldSelf', 'true')));
+const redefine = record({ step: pick('redefine'), schema: laterSchemas });
 
 export const casesPerHistory = 24;
 export const histories = record({

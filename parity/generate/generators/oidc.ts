@@ -34,7 +34,7 @@ const ISSUERS = {
   },
 };
 
-let provider;
+let provider: Awaited<ReturnType<typeof startMock>>;
 
 export async function setting() {
   const keys = ['rsa', 'ec'].map((kid) => ({ ...KEYS[kid].publicKey.export({ format: 'jwk' }), kid, use: 'sig' }));

@@ -38,7 +38,7 @@ export const histories = steps(casesPerHistory, [
 
 /** A listed difference: Go's generated code names the field and the type. */
 export function mask({ body }) {
-  if (body?.message) body.message = body.message.replace(/(proto: |unexpected EOF).*/s, '<malformed>');
+  if (body?.message) body.message = body.message.replace(/(cannot be handled as a \w+: ).*/s, '$1<malformed>');
 }
 
 /**

@@ -73,4 +73,5 @@ export async function play(t, { hasWebhook, stored, v2, steps }) {
       if (status === 200) await t.put({ ...json, spec }, at);
     }
   }
+  await t.get(t.widget('a'));
 }

@@ -29,7 +29,16 @@ import type { WriteRequest } from '../../registry/verbs/request.ts';
 import { Stepper } from '../../registry/verbs/stepper.ts';
 import { type Transform, write } from '../../registry/verbs/write.ts';
 import { inTurns } from '../../turns/in-turns.ts';
-import { type Decoding, decodeJson, loadYaml, showJson, typeOf, typeProblem, yamlDuplicates } from '../body.ts';
+import {
+  type Decoding,
+  decodeJson,
+  loadYaml,
+  schemeOf,
+  showJson,
+  typeOf,
+  typeProblem,
+  yamlDuplicates,
+} from '../body.ts';
 import { contentTypeOf, unsupportedMedia } from '../negotiate.ts';
 import { writeOptions } from '../options.ts';
 import { Presenter } from '../presenter.ts';
@@ -153,6 +162,15 @@ function* inOwnVersion(
     throw new DecodeError(`Object '${missing}' is missing in '${yield* showJson(patched)}'`);
   }
   if (!versionOf(apiVersion) && !target.schema.declared) {
+    const group = groupOf(target.apiVersion);
+    if (kind && !catalog.findKind(target.apiVersion, kind))
+      throw new DecodeError(
+        `no kind ${quote(kind)} is registered for the internal version of group ${quote(group)} in scheme "${schemeOf(target)}"`,
+      );
+    if (kind && kind !== target.kind)
+      throw new DecodeError(
+        `converting (${group.split('.')[0] || 'core'}.${kind}) to (${group.split('.')[0] || 'core'}.${target.kind}): unknown conversion`,
+      );
     // kube-apiserver then reads it as its internal type, which has none of these fields.
     const unknown = target.schema.fields.filter(
       (field) => !/^(kind|apiVersion)$/.test(field.name) && isObject(patched) && patched[field.name] !== undefined,

@@ -23,8 +23,11 @@ export async function validate(attempt: Attempt, object: KubeObject, old: KubeOb
   const { target } = attempt.request;
   const { resource, rules } = target;
   const check = Check.root();
-  await attempt.stepper.run(checkCommonParts(target, object.metadata, old?.metadata, check.at('metadata')));
+  const commonParts = checkCommonParts(target, object.metadata, old?.metadata, check.at('metadata'));
+  const isMetadataLast = !old && resource.definition.checksMetadataLastIn === attempt.apiVersion;
+  if (!isMetadataLast) await attempt.stepper.run(commonParts);
   await rules.validate?.(object, check, old, attempt);
+  if (isMetadataLast && !check.failed) await attempt.stepper.run(commonParts);
   await attempt.stepper.pause();
   if (old && rules.repeatsCreateChecks && check.failed) {
     checkAsNew(resource, object.metadata, check.at('metadata'));

@@ -31,6 +31,7 @@ export const events: ResourceDefinition = defineResource<Event>('v1', 'events', 
   // The rules for metadata depend on the form, so they are in `checkEvent`.
   name: () => [],
   anyFinalizer: true,
+  checksMetadataLastIn: 'v1',
   recheckMetadata: 'nothing',
   createOnUpdate: true,
   validate: checkEvent,

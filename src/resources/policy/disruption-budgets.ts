@@ -11,6 +11,7 @@ import { checkCounts } from '../apps/workload.ts';
 export const disruptionBudgets: ResourceDefinition = defineResource<Budget>('policy/v1', 'poddisruptionbudgets', {
   name: anyName,
   anyFinalizer: true,
+  checksMetadataLastIn: 'policy/v1',
   recheckMetadata: 'nothing',
   requiresVersion: true,
   generation: ({ spec }) => spec,
