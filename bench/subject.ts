@@ -29,6 +29,10 @@ export const isOnPath = (program: string): boolean => spawnSync(program, ['--ver
 export const reference = (): Choice | undefined =>
   isOnPath('kube-apiserver') && isOnPath('etcd') ? { command: ['kube-apiserver'], onEtcd: true } : undefined;
 
+/** Such as `1.34`. */
+export const releaseOf = ({ command: [program = ''] }: Choice): string =>
+  /v(1\.\d+)/.exec(spawnSync(program, ['--version'], { encoding: 'utf8' }).stdout)?.[1] ?? '';
+
 const threadMs = (pid: number | undefined, thread: number | string | undefined): number =>
   Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8'), 10) / 1e6;
 

@@ -1,5 +1,5 @@
 // Compares keelson with the kube-apiserver on the PATH. docs/compatibility.md has the method.
-import { keelson, reference } from '../bench/subject.ts';
+import { keelson, reference, releaseOf } from '../bench/subject.ts';
 import { compareBehaviour } from './behaviour/compare.ts';
 import { compareFields } from './fields/compare.ts';
 import { compareGenerated } from './generate/compare.ts';
@@ -16,9 +16,11 @@ async function main(): Promise<void> {
   const options = readOptions(process.argv.slice(2));
   if (options.help) return console.log(USAGE);
   const theirs = reference();
-  if (!theirs) throw new ParityError('install kube-apiserver 1.34 and etcd, and put both on the PATH');
+  if (!theirs) throw new ParityError('install kube-apiserver and etcd, and put both on the PATH');
+  const built = keelson(options.etcd);
+  const ours = { ...built, command: [...built.command, `--emulated-version=${releaseOf(theirs)}`] };
   for (const suite of options.suites) {
-    const percent = await SUITES[suite](serversOf(theirs, options.twins ? theirs : keelson(options.etcd)), options);
+    const percent = await SUITES[suite](serversOf(theirs, options.twins ? theirs : ours), options);
     const floor = options.min ?? FLOORS[suite];
     if (percent >= floor) continue;
     console.log(`${suite} is below its floor of ${floor}%`);

@@ -34,7 +34,7 @@ export class DocumentReader {
 
   private async resources(): Promise<APIResourceDiscovery[]> {
     const { group, version } = this;
-    const { discoveryVersion } = this.catalog;
+    const [discoveryVersion] = this.catalog.discoveryVersions;
     const accept = `application/json;g=apidiscovery.k8s.io;v=${discoveryVersion};as=APIGroupDiscoveryList`;
     const all = await this.backend.get('/apis', { accept });
     if (all.status === 200 && all.headers['content-type']?.includes('as=APIGroupDiscoveryList')) {

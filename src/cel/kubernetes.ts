@@ -23,14 +23,19 @@ export interface KubernetesEnvironments {
   readonly forStored: Environment;
 }
 
-/** CEL as Kubernetes 1.34 offers it, or as a release with these `features` does. Make them once for a server, on first use. */
+/** CEL as a release with these `features` offers it, or with every library. Make them once for a server, on first use. */
 export function kubernetesEnvironments(features?: Features): KubernetesEnvironments {
-  const language = [operators(), conversions(), calendar(), optionals(), twoVariableComprehensions()];
-  const general = [strings(), stringFormat(), regex(), lists(), sets()];
-  const kubernetes = [urls(), network(), quantities(), namedFormats(), semver()];
-  const forNew = new Environment([...language, ...general, ...kubernetes]);
-  const forStored = forNew.extend(listExtensions());
-  if (!features || features.has('CelLibraries')) return { forNew, forStored };
-  const first = [operators(), conversions(), calendar(), strings(), regex(), lists(), urls()];
-  return { forNew: new Environment(first), forStored };
+  const libraries = [
+    [undefined, operators(), conversions(), calendar(), strings(), regex(), lists(), urls()],
+    ['CelOptionals', optionals(), quantities()],
+    ['CelSets', stringFormat(), sets()],
+    ['CelNetwork', network()],
+    ['CelFormats', namedFormats()],
+    ['CelTwoVariables', twoVariableComprehensions()],
+    ['CelSemver', semver()],
+  ] as const;
+  const those = (areNew: boolean) =>
+    libraries.flatMap(([feature, ...rest]) => (areNew === (!feature || (features?.has(feature) ?? true)) ? rest : []));
+  const forNew = new Environment(those(true));
+  return { forNew, forStored: new Environment([...those(true), ...those(false), listExtensions()]) };
 }

@@ -4,6 +4,7 @@ import type { ApiRequest } from '../endpoints/api-request.ts';
 import { ALL_MEDIA, MEDIA_TYPES, negotiate, type Output } from '../endpoints/negotiate.ts';
 import { sendValue } from '../endpoints/serialize.ts';
 import { methodNotAllowed } from '../machinery/errors/status-error.ts';
+import { versionOf } from '../machinery/object.ts';
 import type { Catalog } from '../releases/catalog.ts';
 import { aggregatedDiscovery, apiVersions, group, groupList, resourceList } from './discovery.ts';
 
@@ -31,7 +32,8 @@ export class DiscoveryRoutes {
       const output = negotiate(request, {
         media: ALL_MEDIA,
         allows: (kind, apiVersion) =>
-          kind === AGGREGATED && apiVersion === `apidiscovery.k8s.io/${this.catalog.discoveryVersion}`,
+          kind === AGGREGATED &&
+          this.catalog.discoveryVersions.some((each) => apiVersion === `apidiscovery.k8s.io/${each}`),
       });
       if (output.as) await this.sendAggregated(request, output, root === 'api' ? 'api' : 'apis');
       else if (root === 'api') await this.send(request, output, 'APIVersions', apiVersions(this.address()));
@@ -59,15 +61,15 @@ export class DiscoveryRoutes {
   private sendAggregated(request: ApiRequest, output: Output, root: 'api' | 'apis'): Promise<void> | undefined {
     const served = this.resources.groupVersions();
     const byRoot = this.aggregated.get(served) ?? new Map<string, { document: object; etag: string }>();
-    const version = this.catalog.discoveryVersion;
-    let known = byRoot.get(root);
+    const version = versionOf(output.as?.apiVersion ?? '');
+    let known = byRoot.get(root + version);
     if (!known) {
       const document = aggregatedDiscovery(served, root, version);
       known = {
         document,
         etag: `"${createHash('sha512').update(JSON.stringify(document)).digest('hex').toUpperCase()}"`,
       };
-      this.aggregated.set(served, byRoot.set(root, known));
+      this.aggregated.set(served, byRoot.set(root + version, known));
     }
     const headers = request.responseHeaders(
       `${MEDIA_TYPES[output.media]};g=apidiscovery.k8s.io;v=${version};as=${AGGREGATED}`,

@@ -10,6 +10,7 @@ import type { Exchange } from '../net/exchange.ts';
 import { Trace } from '../observability/trace.ts';
 import type { Target } from '../registry/target.ts';
 import type { Watcher } from '../registry/watcher-index.ts';
+import type { Wording } from '../releases/wording.ts';
 import { type Pace, paceOf } from '../turns/pace.ts';
 import { type ParsedUrl, parseUrl } from './parse-url.ts';
 import { warningHeaders } from './warnings.ts';
@@ -58,6 +59,7 @@ export class ApiRequest implements Context {
   constructor(
     readonly exchange: Exchange,
     timeoutMs: number,
+    private readonly wording: Wording,
   ) {
     this.url = parseUrl(exchange.method, exchange.url);
     this.access = this.url.access;
@@ -96,7 +98,7 @@ export class ApiRequest implements Context {
   }
 
   readonly warn = (message: string): void => {
-    this.warnings = (this.warnings ?? new Set()).add(message);
+    this.warnings = (this.warnings ?? new Set()).add(this.wording.text(message));
   };
 
   annotate(key: string, value: string): void {

@@ -105,7 +105,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
       if (!isAuthenticated) request.audit = audit?.trail(request, undefined);
       const status = statusOf(request, error);
       if (request.exchange.isAnswered) request.exchange.abort();
-      else await sendError(request, catalog, status);
+      else await sendError(request, catalog, catalog.wording.error(status));
     } finally {
       // A request that timed out was ended then.
       if (!trace.isTimedOut) inFlight.end(request);
@@ -142,7 +142,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
   }
 
   return (exchange) => {
-    serve(new ApiRequest(exchange, parts.requestTimeoutMs)).catch((error: unknown) => {
+    serve(new ApiRequest(exchange, parts.requestTimeoutMs, catalog.wording)).catch((error: unknown) => {
       log.error('An error could not be sent', { err: describeFault(error) });
       exchange.abort();
     });

@@ -4,11 +4,12 @@ import type { Schema, StructSchema } from '../machinery/schema/schema.ts';
 import { type Features, featuresOf, type Minor } from './features.ts';
 import type { BootstrapFacts, PackageFacts, ReleaseFacts } from './format.ts';
 import { SchemaBuilder } from './schema-builder.ts';
+import { Wording } from './wording.ts';
 
 const require = createRequire(import.meta.url);
 
 /** The folders of `catalog/`, oldest first. */
-export const RELEASES = ['1.28', '1.34'] as const satisfies readonly Minor[];
+export const RELEASES = ['1.28', '1.29', '1.30', '1.31', '1.32', '1.33', '1.34'] as const satisfies readonly Minor[];
 export type Release = (typeof RELEASES)[number];
 export const CURRENT_RELEASE: Release = '1.34';
 
@@ -16,6 +17,7 @@ export const CURRENT_RELEASE: Release = '1.34';
 export class Catalog {
   readonly release: ReleaseFacts;
   readonly features: Features;
+  readonly wording: Wording;
   private readonly builder = new SchemaBuilder((name) => this.packageFacts(name));
 
   /** `gates` overrides their defaults. */
@@ -25,6 +27,7 @@ export class Catalog {
   ) {
     this.release = this.read<ReleaseFacts>('release');
     this.features = featuresOf(name, this.release.features, gates);
+    this.wording = new Wording(name);
   }
 
   /** The schema of a type such as `meta.v1.ObjectMeta` or `[]core.v1.Container`. */
@@ -62,9 +65,13 @@ export class Catalog {
     return `${group}/${served.version}`;
   }
 
-  /** The version of `apidiscovery.k8s.io` that is served. */
-  get discoveryVersion(): string {
-    return this.features.has('AggregatedDiscoveryV2') ? 'v2' : 'v2beta1';
+  /** The versions of `apidiscovery.k8s.io` that are served, the preferred one first. */
+  get discoveryVersions(): string[] {
+    const { features } = this;
+    return [
+      features.has('AggregatedDiscoveryV2') && 'v2',
+      !features.has('AggregatedDiscoveryRemoveBetaType') && 'v2beta1',
+    ].filter((each) => each !== false);
   }
 
   /** The objects of a resource, such as `clusterroles`, that a server makes at its start. Never change them. */

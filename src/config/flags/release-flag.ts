@@ -8,5 +8,8 @@ const release = flagType('string', (value) => {
 });
 
 export const RELEASE_FLAG = {
-  'emulated-version': release(`The release of Kubernetes to be: ${RELEASES.join(' or ')}.`, CURRENT_RELEASE),
+  'emulated-version': release(
+    `The release of Kubernetes to be, from ${RELEASES[0]} to ${RELEASES.at(-1)}.`,
+    CURRENT_RELEASE,
+  ),
 };

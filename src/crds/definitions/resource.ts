@@ -3,6 +3,7 @@ import { defineResource, type ResourceDefinition } from '../../registry/definiti
 import type { LazyValidation } from '../lazy-validation.ts';
 import { CLEANUP_FINALIZER, DEFINITIONS, DEFINITIONS_VERSION, withCondition } from './conditions.ts';
 import { asV1beta1 } from './etcd-form.ts';
+import { dropGatedFields } from './gated-fields.ts';
 import { checkNames } from './naming.ts';
 
 const storageVersionOf = ({ spec }: CustomResourceDefinition): string | undefined =>
@@ -25,7 +26,8 @@ export function customResourceDefinitions(validation: LazyValidation): ResourceD
       if (!status.storedVersions?.length && stored !== undefined) status.storedVersions = [stored];
     },
     generation: ({ spec }) => spec,
-    prepare(definition) {
+    prepare(definition, old, { env }) {
+      dropGatedFields(definition, old, env.features);
       const stored = storageVersionOf(definition);
       const storedVersions = definition.status.storedVersions ?? [];
       if (stored !== undefined && !storedVersions.includes(stored))

@@ -50,10 +50,15 @@ const subjectOf = ({ spec: { user = '', uid, groups = [], extra } }: SubjectAcce
 const defineReview = (resource: string, scope: ReviewScope): ResourceDefinition =>
   defineResource<SubjectAccessReview>(`${GROUP}/v1`, resource, {
     action: {
-      prepare: (review, call) => validate(review, scope, call),
+      prepare(review, call) {
+        const { resourceAttributes: asked } = review.spec;
+        if (asked && !call.env.features.has('AuthorizeWithSelectors'))
+          asked.fieldSelector = asked.labelSelector = undefined;
+        validate(review, scope, call);
+      },
       async run(review, call): Promise<SubjectAccessReview> {
-        const { authorizer, features } = call.env;
-        const { access, problems } = accessIn(review.spec, features.has('AuthorizeWithSelectors'));
+        const { authorizer } = call.env;
+        const { access, problems } = accessIn(review.spec);
         const { verdict, reason, error } = await authorizer.authorize(
           scope === 'self' ? call.user : subjectOf(review),
           access,

@@ -60,10 +60,10 @@ function readSelector(
 }
 
 /** `problems` says which selectors were not fully understood. */
-export function accessIn(
-  { resourceAttributes, nonResourceAttributes }: SelfSubjectAccessReviewSpec,
-  withSelectors: boolean,
-): { access: Access; problems: string[] } {
+export function accessIn({ resourceAttributes, nonResourceAttributes }: SelfSubjectAccessReviewSpec): {
+  access: Access;
+  problems: string[];
+} {
   const problems: string[] = [];
   if (!resourceAttributes) {
     const { verb = '', path = '' } = nonResourceAttributes ?? {};
@@ -71,7 +71,7 @@ export function accessIn(
   }
   const [fieldSelector, labelSelector] = SELECTORS.map((selector) => {
     const asked = resourceAttributes[selector.field];
-    if (!asked || !withSelectors) return undefined;
+    if (!asked) return undefined;
     const { terms, isWhole } = readSelector(asked, selector);
     const extent = terms.length > 0 ? 'partially ignored' : 'ignored';
     if (!isWhole) problems.push(`spec.resourceAttributes.${selector.field} ${extent} due to parse error`);

@@ -17,8 +17,8 @@ function checkChoice(value: string, check: Check, choices: readonly string[]): v
 }
 
 export function defaultFailurePolicy({ podFailurePolicy }: JobSpec): void {
-  for (const { onPodConditions = [] } of podFailurePolicy?.rules ?? [])
-    for (const pattern of onPodConditions) pattern.status ||= 'True';
+  for (const { onPodConditions } of podFailurePolicy?.rules ?? [])
+    for (const pattern of onPodConditions ?? []) pattern.status ||= 'True';
 }
 
 export function checkFailurePolicy({ podFailurePolicy, template, backoffLimitPerIndex }: JobSpec, check: Check): void {
@@ -35,9 +35,9 @@ export function checkFailurePolicy({ podFailurePolicy, template, backoffLimitPer
       item.at('type').matches(type, qualifiedName);
       checkChoice(status, item.at('status'), ['False', 'True', 'Unknown']);
     });
-    if (onExitCodes && onPodConditions)
+    if (onExitCodes && onPodConditions?.length)
       reportInvalid(at, 'specifying both OnExitCodes and OnPodConditions is not supported');
-    if (!onExitCodes && !onPodConditions)
+    if (!onExitCodes && !onPodConditions?.length)
       reportInvalid(at, 'specifying one of OnExitCodes and OnPodConditions is required');
   });
 }

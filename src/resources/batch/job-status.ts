@@ -30,18 +30,24 @@ export function checkJobStatus(job: Job, root: Check, old: Job, { env }: Write):
   const changed: Changed = (...facts) => facts.some((fact) => !deepEqual(now[fact], before[fact]));
   checkCounts(now, check, ['active', 'succeeded', 'failed', 'ready', 'terminating']);
   checkUncounted(now, check.at('uncountedTerminatedPods'));
+  if (env.features.has('JobSuccessCriteriaValidation'))
+    checkSuccessCriteria(job, now, before, check.at('conditions'), env.features.has('JobSuccessCriteriaOnAnyJob'));
   if (!env.features.has('JobManagedBy')) return;
-  checkConditions(job, now, before, check.at('conditions'), changed);
+  checkConditions(now, before, check.at('conditions'), changed);
   checkPods(job, now, before, check, changed);
   checkTimes(job, now, before, check, changed);
   checkIndexes(job, check, changed);
 }
 
-function checkConditions({ spec }: Job, now: Facts, before: Facts, check: Check, changed: Changed): void {
-  const { Complete, Failed, FailureTarget, SuccessCriteriaMet } = now;
-  const cannot = (isBroken: unknown, what: string): void => {
+const refusing =
+  (check: Check) =>
+  (isBroken: unknown, what: string): void => {
     if (isBroken) reportInvalid(check, `cannot ${what}`);
   };
+
+function checkConditions(now: Facts, before: Facts, check: Check, changed: Changed): void {
+  const { Complete, Failed, FailureTarget, SuccessCriteriaMet } = now;
+  const cannot = refusing(check);
   cannot(Complete && Failed && changed('Complete', 'Failed'), 'set Complete=True and Failed=true conditions');
   cannot(
     Complete && FailureTarget && changed('Complete', 'FailureTarget'),
@@ -55,14 +61,22 @@ function checkConditions({ spec }: Job, now: Facts, before: Facts, check: Check,
     Complete && !SuccessCriteriaMet && changed('Complete', 'SuccessCriteriaMet'),
     'set Complete=True condition without the SuccessCriteriaMet=true condition',
   );
+  for (const type of ['Failed', 'Complete', 'FailureTarget'] as const)
+    cannot(before[type] && !now[type], `disable the terminal ${type}=True condition`);
+}
+
+function checkSuccessCriteria({ spec }: Job, now: Facts, before: Facts, check: Check, isForAnyJob: boolean): void {
+  const { Complete, Failed, FailureTarget, SuccessCriteriaMet } = now;
+  const cannot = refusing(check);
+  const needsPolicy = SuccessCriteriaMet && !isForAnyJob;
+  cannot(needsPolicy && spec.completionMode !== 'Indexed', 'set SuccessCriteriaMet to NonIndexed Job');
+  cannot(needsPolicy && !spec.successPolicy, 'set SuccessCriteriaMet=True for Job without SuccessPolicy');
   cannot(SuccessCriteriaMet && Failed, 'set SuccessCriteriaMet=True and Failed=true conditions');
   cannot(SuccessCriteriaMet && FailureTarget, 'set SuccessCriteriaMet=True and FailureTarget=true conditions');
   cannot(
     spec.successPolicy && Complete && !SuccessCriteriaMet,
     'set Complete=True for Job with SuccessPolicy unless SuccessCriteriaMet=True',
   );
-  for (const type of ['Failed', 'Complete', 'FailureTarget'] as const)
-    cannot(before[type] && !now[type], `disable the terminal ${type}=True condition`);
   cannot(before.SuccessCriteriaMet && !SuccessCriteriaMet, 'disable the SuccessCriteriaMet=True condition');
   cannot(
     before.Complete && !before.SuccessCriteriaMet && SuccessCriteriaMet,

@@ -71,6 +71,8 @@ export const jobs: ResourceDefinition = defineResource<Job>('batch/v1', 'jobs', 
 function dropGatedFields(spec: JobSpec, old: JobSpec | undefined, features: Features): void {
   if (!features.has('JobPodReplacementPolicy') && old?.podReplacementPolicy === undefined)
     spec.podReplacementPolicy = undefined;
+  if (!features.has('JobManagedBy') && old?.managedBy === undefined) spec.managedBy = undefined;
+  if (!features.has('JobSuccessPolicy') && !old?.successPolicy) spec.successPolicy = undefined;
   if (features.has('JobBackoffLimitPerIndex') || old?.backoffLimitPerIndex !== undefined) return;
   spec.backoffLimitPerIndex = spec.maxFailedIndexes = undefined;
   const policy = spec.podFailurePolicy;

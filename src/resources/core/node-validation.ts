@@ -21,6 +21,8 @@ export function checkNode(node: Node, check: Check, catalog: Catalog): void {
   const at = check.at('spec.podCIDRs');
   at.each(podCIDRs, (cidr, item) => item.matches(cidr, legacyCidr));
   if (podCIDRs.length > 1) checkOneOfEachFamily(podCIDRs, at);
+  const seen = new Set<string>();
+  if (!catalog.features.has('RepeatedAddressesUnreported')) at.each(podCIDRs, (cidr, item) => item.unique(cidr, seen));
   const swap = node.status.nodeInfo.swap?.capacity;
   if (swap !== undefined)
     check.at('metadata.nodeSwapStatus.capacity').holds(swap > 0, swap, 'must be greater than zero');

@@ -56,6 +56,7 @@ export const nodes: ResourceDefinition = defineResource<Node>('v1', 'nodes', {
 
 function dropUnusedStatus({ status }: Node, old: Node | undefined, features: Features): void {
   if (!old?.status.config) status.config = undefined;
+  if (old && !features.has('GatedStatusFieldsDropped')) return;
   if (!features.has('RecursiveReadOnlyMounts') && !features.has('UserNamespacesSupport'))
     status.runtimeHandlers = undefined;
   if (!features.has('SupplementalGroupsPolicy')) status.features = undefined;

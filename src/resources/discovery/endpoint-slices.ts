@@ -34,7 +34,8 @@ function checkAddresses(addresses: string[] | null, addressType: string, check: 
     if (addressType !== 'IPv4' && addressType !== 'IPv6') return;
     if (!at.matches(address, addressType === 'IPv4' ? legacyIp : ipv6)) return;
     const isOfType = parseIp(address)?.bits === (addressType === 'IPv4' ? 32 : 128);
-    check.holds(isOfType, address, `must be an ${addressType} address`);
+    if (ipv6 === legacyIp) at.holds(isOfType, address, `must be a valid ${addressType} address`);
+    else check.holds(isOfType, address, `must be an ${addressType} address`);
     at.matches(address, reachableIp);
   });
 }

@@ -7,6 +7,8 @@ import { podAffinityTerms } from './label-keys.ts';
 
 interface GatedField<Root> {
   readonly gate: Feature;
+  /** Before this, the field was refused instead. */
+  readonly since?: Feature;
   isUsed(root: Root): boolean;
   drop(root: Root): void;
 }
@@ -35,6 +37,8 @@ const unlessEmpty = <T>(items: T[] | undefined): T[] | undefined => (items?.leng
 const envSources = (spec: PodSpec) =>
   containersOf(spec).flatMap(({ env = [] }) => env.map(({ valueFrom }) => valueFrom));
 const mounts = (spec: PodSpec) => containersOf(spec).flatMap(({ volumeMounts = [] }) => volumeMounts);
+const hooks = (spec: PodSpec) =>
+  containersOf(spec).flatMap(({ lifecycle }) => [lifecycle?.postStart, lifecycle?.preStop]);
 const security = (spec: PodSpec) => [spec.securityContext];
 const spreads = (spec: PodSpec) => spec.topologySpreadConstraints;
 
@@ -77,7 +81,7 @@ const procMounts: GatedField<PodSpec> = {
 const SPEC_FIELDS: readonly GatedField<PodSpec>[] = [
   gated('ClusterTrustBundleProjection', projections, 'clusterTrustBundle'),
   gated('ContainerRestartRules', containersOf, 'restartPolicyRules'),
-  gated('ContainerRestartRules', allButSidecars, 'restartPolicy'),
+  { ...gated('ContainerRestartRules', allButSidecars, 'restartPolicy'), since: 'ContainerRestartPolicyDropped' },
   stopSignals,
   gated('DynamicResourceAllocation', itself<PodSpec>, 'resourceClaims'),
   gated('DynamicResourceAllocation', (spec) => containersOf(spec).map(({ resources }) => resources), 'claims'),
@@ -89,6 +93,7 @@ const SPEC_FIELDS: readonly GatedField<PodSpec>[] = [
   gated('MatchLabelKeysInPodTopologySpread', spreads, 'matchLabelKeys'),
   gated('NodeInclusionPolicyInPodTopologySpread', spreads, 'nodeAffinityPolicy', 'nodeTaintsPolicy'),
   gated('PodCertificateRequest', projections, 'podCertificate'),
+  gated('PodLifecycleSleepAction', hooks, 'sleep'),
   gated('PodLevelResources', itself<PodSpec>, 'resources'),
   procMounts,
   gated('RecursiveReadOnlyMounts', mounts, 'recursiveReadOnly'),
@@ -111,7 +116,8 @@ const STATUS_FIELDS: readonly GatedField<PodStatus>[] = [
 const dropping =
   <Root>(fields: readonly GatedField<Root>[]) =>
   (root: Root, old: Root | undefined, features: Features): void => {
-    for (const field of fields) if (!features.has(field.gate) && !(old && field.isUsed(old))) field.drop(root);
+    for (const { gate, since, isUsed, drop } of fields)
+      if (!features.has(gate) && (!since || features.has(since)) && !(old && isUsed(old))) drop(root);
   };
 
 export const dropGatedSpecFields = dropping(SPEC_FIELDS);

@@ -11,7 +11,7 @@ import { ephemeralContainers } from './ephemeral-containers.ts';
 import { eviction } from './eviction.ts';
 import { dropGatedSpecFields } from './gated-fields.ts';
 import { mergeLabelKeys } from './label-keys.ts';
-import { adoptAppArmorAnnotations } from './profiles.ts';
+import { adoptAppArmorAnnotations, annotateAppArmorProfiles } from './profiles.ts';
 import { resize } from './resize.ts';
 import { prepareSpecChange } from './spec-change.ts';
 import { status } from './status.ts';
@@ -37,6 +37,7 @@ function prepareNew(pod: Pod, write: Write): void {
   }
   mergeLabelKeys(pod, features);
   if (features.has('AppArmorFields')) adoptAppArmorAnnotations(pod, (message) => write.warn(message));
+  if (!features.has('AppArmorAnnotationsLeftAlone')) annotateAppArmorProfiles(pod);
 }
 
 function warningsForNew(pod: Pod, { env }: Write): string[] {

@@ -42,6 +42,17 @@ export function adoptAppArmorAnnotations({ metadata, spec }: Pod, warn: (message
   }
 }
 
+/** For kubelets that know only the annotations. */
+export function annotateAppArmorProfiles({ metadata, spec }: Pod): void {
+  if (spec.os?.name === 'windows') return;
+  for (const { name, securityContext } of containersOf(spec)) {
+    const { type, localhostProfile } = securityContext?.appArmorProfile ?? spec.securityContext?.appArmorProfile ?? {};
+    const local = type === 'Localhost' && localhostProfile !== undefined ? LOCALHOST + localhostProfile : undefined;
+    const annotation = type === 'RuntimeDefault' ? 'runtime/default' : type === 'Unconfined' ? 'unconfined' : local;
+    if (annotation) metadata.annotations = { [CONTAINER_APP_ARMOR + name]: annotation, ...metadata.annotations };
+  }
+}
+
 function checkAgreement(
   kind: 'seccomp' | 'apparmor',
   field: Profile | undefined,

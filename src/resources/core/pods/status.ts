@@ -25,8 +25,8 @@ export const status: Rules<Pod, Pod> = {
     // Old kubelets damage the owners, and drop the class of a pod that they refuse.
     pod.metadata.ownerReferences = old.metadata.ownerReferences;
     pod.metadata.deletionTimestamp = undefined;
-    if (!env.features.has('PodStatusPreparation')) return;
-    pod.status.qosClass ??= old.status.qosClass;
+    if (env.features.has('ImmutablePodQosClass')) pod.status.qosClass ??= old.status.qosClass;
+    if (!env.features.has('GatedStatusFieldsDropped')) return;
     keepObservedGenerations(pod.status, old.status);
     dropGatedStatusFields(pod.status, old.status, env.features);
   },

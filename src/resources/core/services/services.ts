@@ -72,6 +72,11 @@ export const services: ResourceDefinition = defineResource<Service>('v1', 'servi
   warnings: serviceWarnings,
   subresources: {
     status: {
+      prepare({ status }, old, { env }) {
+        if (env.features.has('LoadBalancerIPMode') || old.status.loadBalancer.ingress?.some(({ ipMode }) => ipMode))
+          return;
+        for (const ingress of status.loadBalancer.ingress ?? []) ingress.ipMode = undefined;
+      },
       validate: (service, check, _old, { env }) => checkServiceStatus(service, check, env),
       warnings: ({ status }) => loadBalancerWarnings(status.loadBalancer.ingress),
     },

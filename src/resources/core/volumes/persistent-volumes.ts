@@ -94,7 +94,8 @@ export const persistentVolumes: ResourceDefinition = defineResource<PersistentVo
   },
   prepare(volume, old, { env }) {
     if (!old) volume.status = { phase: 'Pending', lastPhaseTransitionTime: timesPhases(env) ? now() : undefined };
-    if (!env.features.has('VolumeAttributesClass') && old?.spec.volumeAttributesClassName === undefined) {
+    const drops = !env.features.has('VolumeAttributesClass') && env.features.has('GatedVolumeClassDropped');
+    if (drops && old?.spec.volumeAttributesClassName === undefined) {
       volume.spec.volumeAttributesClassName = undefined;
     }
   },

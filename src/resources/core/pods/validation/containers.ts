@@ -21,20 +21,23 @@ export function checkContainers(check: Check, pod: PodContext): void {
   const { containers, initContainers, ephemeralContainers } = pod.spec;
   const names = new Set<string>();
 
+  const hasRestartRules = pod.env.features.has('ContainerRestartPolicyDropped');
   const atContainers = check.at('containers');
   atContainers.present(containers);
   atContainers.each(containers, (container, at) => {
     checkContainer(container, at, pod);
     at.at('name').unique(container.name, names);
     checkHooksAndProbes(container, at, pod);
-    checkRestartRules(container, at);
+    if (hasRestartRules) checkRestartRules(container, at);
+    else forbidFields(container, ['restartPolicy'], at, 'may not be set for non-init containers');
   });
   checkHostPorts(containers, atContainers);
 
   const atInitContainers = check.at('initContainers');
   atInitContainers.each(initContainers, (container, at) => {
     checkContainer(container, at, pod);
-    checkRestartRules(container, at);
+    if (hasRestartRules) checkRestartRules(container, at);
+    else if (container.restartPolicy !== undefined) at.at('restartPolicy').oneOf(container.restartPolicy, ['Always']);
     if (container.name || names.has('')) at.at('name').unique(container.name, names);
     // Init containers run one at a time, so each has the host's ports to itself.
     checkHostPorts([container], atInitContainers);

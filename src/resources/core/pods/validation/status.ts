@@ -1,4 +1,4 @@
-import type { ContainerStatus, Pod, PodIP, PodSpec, PodStatus } from '#catalog/types/core.v1.ts';
+import type { Container, ContainerStatus, Pod, PodIP, PodSpec, PodStatus } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../../contracts/environment.ts';
 import { isSidecar } from '../../../../kind-helpers/pod-containers.ts';
 import { parseIp } from '../../../../machinery/ip.ts';
@@ -26,10 +26,13 @@ export function checkPodStatus({ spec, status }: Pod, check: Check, old: PodStat
   if (nominatedNodeName && nominatedNodeName !== old.nominatedNodeName)
     check.at('nominatedNodeName').matches(nominatedNodeName, dnsSubdomain);
   checkGeneration(status.observedGeneration, check);
-  if (env.features.has('PodStatusPreparation')) check.at('qosClass').immutable(status.qosClass, old.qosClass);
+  if (env.features.has('ImmutablePodQosClass')) check.at('qosClass').immutable(status.qosClass, old.qosClass);
   for (const [statuses, list] of STATUSES) {
     checkStayTerminated(status[statuses], old[statuses], check.at(statuses), restartPolicies(spec, list));
-    check.at(statuses).each(status[statuses], (each, at) => checkUser(each, at.at('user.linux'), spec));
+    check.at(statuses).each(status[statuses], (each, at) => {
+      checkUser(each, at.at('user.linux'), spec);
+      checkResourceHealth(each, at.at('allocatedResourcesStatus'), spec[list]);
+    });
   }
   checkClaimStatuses(status, check.at('resourceClaimStatuses'), spec);
   checkIps(status.podIPs, check.at('podIPs'), env);
@@ -76,6 +79,24 @@ function checkUser({ user }: ContainerStatus, check: Check, { os }: PodSpec): vo
   check.at('supplementalGroups').each(user.linux.supplementalGroups, checkId);
 }
 
+function checkResourceHealth(status: ContainerStatus, check: Check, containers: Container[] | null | undefined): void {
+  if (!status.allocatedResourcesStatus) return;
+  const own = containers?.find(({ name }) => name === status.name)?.resources;
+  const claims = own?.claims?.map(({ name, request }) => `claim:${name}${request ? `/${request}` : ''}`);
+  const known = new Set([...Object.keys(own?.requests ?? {}), ...(claims ?? [])]);
+  check.each(status.allocatedResourcesStatus, ({ name, resources }, at) => {
+    const wanted = name.startsWith('claim:')
+      ? "resource claims in a format 'claim:<claimName>/<request>' or 'claim:<claimName>' if request is empty"
+      : 'resource requests';
+    if (own) at.at('name').holds(known.has(name), name, `must match one of the container's ${wanted}`);
+    const seen = new Set<string>();
+    at.at('resources').each(resources, ({ resourceID, health }, item) => {
+      item.at('health').oneOf(health, ['Healthy', 'Unhealthy', 'Unknown']);
+      item.at('resourceID').unique(resourceID, seen);
+    });
+  });
+}
+
 function checkClaimStatuses({ resourceClaimStatuses }: PodStatus, check: Check, spec: PodSpec): void {
   if (!resourceClaimStatuses) return;
   const [known, seen] = [new Set(spec.resourceClaims?.map(({ name }) => name)), new Set<string>()];
@@ -96,8 +117,10 @@ function checkIps(ips: PodIP[] | undefined, check: Check, env: Environment): voi
     check.report(
       'InternalError',
       'Internal error',
-      `failed to check for dual stack with error:invalid IP[${unreadable}]: ${ips[unreadable]?.ip}`,
+      `failed to check for dual stack with error:invalid IP[${unreadable}]: ${ips[unreadable]?.ip ?? ''}`,
     );
   if (unreadable >= 0 || sizes.length > 2 || sizes[0] === sizes[1])
     check.invalid(shown(env, 'PodIP', ips), 'may specify no more than one IP for each IP family');
+  const seen = new Set<string>();
+  if (!env.features.has('RepeatedAddressesUnreported')) check.each(ips, ({ ip }, at) => at.unique(ip, seen));
 }

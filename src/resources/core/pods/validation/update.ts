@@ -1,6 +1,8 @@
 // Once a pod exists, almost all of its spec is fixed.
+
 import type { Container, NodeSelectorTerm, Pod, PodSpec } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../../contracts/environment.ts';
+import { qosClassOf } from '../../../../kind-helpers/pod-qos.ts';
 import { deepEqual, getOwn } from '../../../../machinery/json/value.ts';
 import type { Check } from '../../../../machinery/validation/check.ts';
 import { isSame, specDifference } from '../compare.ts';
@@ -35,6 +37,8 @@ export function checkPodUpdate(pod: Pod, check: Check, old: Pod, env: Environmen
   checkTolerationsKept(spec, before, at.at('tolerations'));
   checkNoGateAdded(spec, before, at.at('schedulingGates'));
   if (isSame(env, 'PodSpec', spec, before)) return;
+  if (!env.features.has('ImmutablePodQosClass') && (old.status.qosClass ?? qosClassOf(old)) !== qosClassOf(pod))
+    check.at('metadata').invalid(pod.status.qosClass ?? '', 'Pod QoS is immutable');
 
   const rest: PodSpec = {
     ...spec,
