@@ -1,9 +1,12 @@
 // Runs every scenario on both servers, and compares what it observed.
+
 import { randomInt } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inLanes } from '../../bench/client.ts';
+import { releaseOf } from '../../bench/subject.ts';
+import { CURRENT_RELEASE } from '../../src/releases/catalog.ts';
 import { type Options, ParityError } from '../support/options.ts';
 import type { Servers } from '../support/servers.ts';
 import { runScenario } from './context.ts';
@@ -90,7 +93,7 @@ function report(scenarios, { print, show }: Options): void {
 
 /** Prints a report, and resolves to the percentage that match. */
 export async function compareBehaviour(servers: Servers, options: Options): Promise<number> {
-  const scenarios = await loadScenarios(options);
+  let scenarios = await loadScenarios(options);
   // Areas are interleaved, so that scenarios that mostly wait overlap with those that mostly compute.
   const together = scenarios.filter(({ alone }) => !alone).sort((a, b) => a.place - b.place);
   await inLanes(together.length, LANES, (index) => play(servers, together[index]));
@@ -98,7 +101,11 @@ export async function compareBehaviour(servers: Servers, options: Options): Prom
 
   report(scenarios, options);
   const faults = scenarios.filter(({ fault }) => fault).map((scenario) => `${label(scenario)}: ${scenario.fault}`);
-  if (faults.length)
+  // The scenarios are written for the default release, and an older one lacks what some of them set up.
+  if (releaseOf(servers.reference.choice) !== CURRENT_RELEASE) {
+    for (const fault of faults) console.log(`not scored, since it failed on the reference: ${fault.slice(0, 200)}`);
+    scenarios = scenarios.filter(({ fault }) => !fault);
+  } else if (faults.length)
     throw new ParityError(['there is no figure, since these failed on the reference:', ...faults].join('\n    '));
   const percent = (100 * matching(scenarios)) / scenarios.length;
   console.log(`behaviour: ${matching(scenarios)}/${scenarios.length} match (${Math.floor(percent * 10) / 10}%)`);

@@ -33,7 +33,8 @@ export async function proxy(api: Api, request: ApiRequest, remote: RemoteApi): P
     'x-forwarded-host': joinHostPort(destination.host, destination.port),
     'x-forwarded-proto': 'https',
   };
-  const headers = { ...call.headers, ...forwarded, ...identityHeaders(user), 'audit-id': auditId };
+  const named = api.catalog.features.has('RemoteRequestHeaderUID') ? user : { ...user, uid: undefined };
+  const headers = { ...call.headers, ...forwarded, ...identityHeaders(named), 'audit-id': auditId };
   await untilShutdown(api, request, async () => {
     const opened = await api.outbound.open(destination, { ...call, headers, path, signal }).catch(messageOf);
     if (typeof opened === 'string') {

@@ -11,7 +11,7 @@ import type { Entry } from '../storage/entry.ts';
 import { MEDIA_TYPES } from './negotiate.ts';
 import type { Presenter, Source } from './presenter.ts';
 import { toProtobuf } from './serialize.ts';
-import type { TableWriter } from './table.ts';
+import { INITIAL_EVENTS_END, type TableWriter } from './table.ts';
 
 const JSON_END = Buffer.from('}\n');
 
@@ -48,6 +48,21 @@ export class WatchEncoder {
   /** After a NotYet. */
   prefetch(entries: readonly Entry[], context: Context): Promise<void> | undefined {
     return this.presenter.target.resource.repository.prefetch(entries, context);
+  }
+
+  /** The annotations of the bookmark that follows the initial events. */
+  initialEventsEnd(): Record<string, string> {
+    const { catalog, presenter } = this;
+    const end = { [INITIAL_EVENTS_END]: 'true' };
+    if (catalog.features.has('InitialEventsBlueprintRemoved') || presenter.table) return end;
+    const { apiVersion, output, target } = presenter;
+    const kind = output.as ? 'PartialObjectMetadataList' : target.resource.info.listKind;
+    const isCustom = target.schema.declared && !output.as;
+    const list = isCustom
+      ? { apiVersion, items: [], kind, metadata: { continue: '', resourceVersion: '' } }
+      : { kind, apiVersion, metadata: {}, items: null };
+    const bytes = this.isProtobuf ? toProtobuf(catalog.kind(apiVersion, kind), list) : `${JSON.stringify(list)}\n`;
+    return { ...end, 'kubernetes.io/initial-events-list-blueprint': Buffer.from(bytes).toString('base64') };
   }
 
   bookmark(revision: number, annotations?: ObjectMeta['annotations']): Buffer {

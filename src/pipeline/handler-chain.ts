@@ -105,7 +105,8 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
       if (!isAuthenticated) request.audit = audit?.trail(request, undefined);
       const status = statusOf(request, error);
       if (request.exchange.isAnswered) request.exchange.abort();
-      else await sendError(request, catalog, catalog.wording.error(status));
+      else
+        await sendError(request, catalog, catalog.wording.error(status, request.target?.resource.info.custom ?? false));
     } finally {
       // A request that timed out was ended then.
       if (!trace.isTimedOut) inFlight.end(request);

@@ -1,6 +1,6 @@
 // The code words its messages as the default release does. This table has the words of the others.
 import type { StatusCause } from '#catalog/types/meta.v1.ts';
-import { StatusError } from '../machinery/errors/status-error.ts';
+import { quote, StatusError } from '../machinery/errors/status-error.ts';
 import { joinMessages } from '../machinery/validation/check.ts';
 import { isAtLeast, type Minor } from './features.ts';
 
@@ -14,6 +14,16 @@ const value = (pattern: string): RegExp => new RegExp(`(?<=^(?:\\w+ value|Not fo
 const spaced = (json: string): string => json.slice(1, -1).replace(new RegExp(`(${TEXT}),`, 'g'), '$1, ');
 const required = (detail: string, field: RegExp): Row => ['1.34', /^Required value$/, `$&: ${detail}`, field];
 
+/** One without pointers, which Go shows as addresses. */
+function validationRule(json: string): string {
+  const { Rule, Message, MessageExpression, FieldPath } = JSON.parse(json) as Record<string, string | null>;
+  const [rule, message, expression, path] = Object.entries({ Rule, Message, MessageExpression, FieldPath }).map(
+    ([name, text]) => `${name}:${quote(text ?? '')}`,
+  );
+  const reason = 'Reason:(*apiextensions.FieldValueErrorReason)(nil)';
+  return `apiextensions.ValidationRule{${rule}, ${message}, ${expression}, ${reason}, ${path}, OptionalOldSelf:(*bool)(nil)}`;
+}
+
 const LABELS = /(?:[lL]abels|[aA]nnotations|nodeSelector)(?:\[.*\])?$/;
 
 const MESSAGES: readonly Row[] = [
@@ -26,6 +36,14 @@ const MESSAGES: readonly Row[] = [
   ['1.34', value('"([\\d-]{10})T([\\d:.]+)Z"'), '$1 $2 +0000 UTC', /Time(?:stamp)?$/],
   ['1.34', /^(Invalid value: )0(?=: must be specified for an update)/, (_, start) => `${start}0x0`],
   ['1.34', /"([^"\\]*)"(?=: (?:must be a standard resource|doesn't follow extended resource))/, '$1'],
+  [
+    '1.34',
+    value(
+      `\\{"Rule":${TEXT},"Message":${TEXT},"MessageExpression":${TEXT},"Reason":null,"FieldPath":${TEXT},"OptionalOldSelf":null\\}`,
+    ),
+    validationRule,
+  ],
+  ['1.34', /^415: Unsupported Media Type$/, '$&\n\nAvailable representations: '],
 
   required('schemas are required', /\.schema\.openAPIV3Schema$/),
   required('service name is required', /clientConfig\.service\.name$/),
@@ -47,6 +65,12 @@ const MESSAGES: readonly Row[] = [
   ['1.30', /(must be a valid IP address), .*/, '$1', /^status\.loadBalancer/],
 ];
 
+/** For custom objects, ahead of the others. */
+const CUSTOM: readonly Row[] = [
+  ['1.34', /(?<=^Duplicate value: )\{.*\}$/, (json) => `map[string]interface {}{${spaced(json)}}`],
+  ['1.32', /^Too long: may not be more than (\d+) bytes?$/, 'Too long: may not be longer than $1'],
+];
+
 const FIELDS: readonly Row[] = [
   ['1.34', /^status\.allocatedResourceStatuses$/, 'status.allocatedResourceStatus'],
   ['1.33', /^spec\.drivers$/, 'CSINodeDriver'],
@@ -60,19 +84,22 @@ const FIELDS: readonly Row[] = [
 /** Rewords what leaves a server. */
 export class Wording {
   private readonly messages: readonly Row[];
+  private readonly custom: readonly Row[];
   private readonly fields: readonly Row[];
 
   constructor(release: Minor) {
     const applies = ([before]: Row): boolean => !isAtLeast(release, before);
-    [this.messages, this.fields] = [MESSAGES.filter(applies), FIELDS.filter(applies)];
+    this.messages = MESSAGES.filter(applies);
+    this.custom = [...CUSTOM.filter(applies), ...this.messages];
+    this.fields = FIELDS.filter(applies);
   }
 
-  /** A warning, or the message of a cause at `field`. */
-  text(text: string, field = ''): string {
-    return replaced(this.messages, text, field);
+  /** A warning, or a message without causes. */
+  text(text: string): string {
+    return replaced(this.messages, text, '');
   }
 
-  error(error: StatusError): StatusError {
+  error(error: StatusError, isCustom: boolean): StatusError {
     if (this.messages.length === 0) return error;
     const { code, reason, message, details } = error;
     const { causes = [] } = details ?? {};
@@ -81,7 +108,7 @@ export class Wording {
     if (!message.endsWith(summary)) return new StatusError(code, reason, this.text(message), details);
     const reworded = causes.map(({ field = '', ...cause }) => ({
       ...cause,
-      message: this.text(cause.message ?? '', field),
+      message: replaced(isCustom ? this.custom : this.messages, cause.message ?? '', field),
       field: replaced(this.fields, field, ''),
     }));
     const start = message.slice(0, -summary.length);

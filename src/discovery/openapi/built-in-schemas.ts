@@ -38,12 +38,11 @@ const VERSIONS_OUTSIDE_CATALOG = ['apiextensions.k8s.io/v1beta1', 'apiregistrati
 /** The documents of custom resources know only the groups for which client-go has a client. */
 const GROUPS_WITHOUT_CLIENT = /^(admission|apiextensions|apiregistration|imagepolicy)\.k8s\.io$/;
 
-/** Upstream marks these as atomic lists, though they are bytes or a struct. */
+/** Upstream marks these as atomic lists, though they are bytes. */
 const MARKED_AS_LISTS = new Set([
   'CertificateSigningRequestSpec.request',
   'CertificateSigningRequestStatus.certificate',
   'APIServiceSpec.caBundle',
-  'Status.details',
 ]);
 /** Upstream does not describe these references, and a description would change their shape in v3. */
 const BARE_REFERENCES = new Set([
@@ -113,10 +112,14 @@ function structShape(schema: StructSchema, definitions: Definitions): JsonObject
 function property(owner: string, field: Field, definitions: Definitions): JsonObject {
   const qualified = `${owner.slice(owner.lastIndexOf('.') + 1)}.${field.name}`;
   const description = describeType(owner).fields[field.name];
+  const isMarked =
+    qualified === 'Status.details'
+      ? definitions.catalog.features.has('StatusDetailsMarkedAsList')
+      : MARKED_AS_LISTS.has(qualified);
   return definitions.annotate(builtInSchema(field.schema, definitions), {
     description: BARE_REFERENCES.has(qualified) ? undefined : (description ?? summaryOf(field.schema)),
     default: definitions.dialect === 'v3' ? field.default : undefined,
-    'x-kubernetes-list-type': MARKED_AS_LISTS.has(qualified) ? 'atomic' : undefined,
+    'x-kubernetes-list-type': isMarked ? 'atomic' : undefined,
     'x-kubernetes-map-type': field.mapType,
     'x-kubernetes-patch-merge-key': field.patchMergeKey,
     'x-kubernetes-patch-strategy': field.patchStrategy,

@@ -9,7 +9,6 @@ import { tooOldToWatch } from '../../registry/verbs/watch.ts';
 import type { Api } from '../api.ts';
 import { type ListOptions, listOptions } from '../options.ts';
 import { Presenter } from '../presenter.ts';
-import { INITIAL_EVENTS_END } from '../table.ts';
 import { WatchEncoder } from '../watch-encoder.ts';
 import { WatchQueue } from '../watch-queue.ts';
 import { WatchStream } from '../watch-stream.ts';
@@ -67,7 +66,7 @@ export async function handleWatch({ api, request, target, namespace, name }: Rou
   request.watcher = stream;
   sink.once('close', resource.watchers.add(stream));
   const marksEnd = options.sendInitialEvents ?? (withInitial && api.catalog.features.has('WatchList'));
-  if (marksEnd && options.allowWatchBookmarks) stream.bookmark({ [INITIAL_EVENTS_END]: 'true' });
+  if (marksEnd && options.allowWatchBookmarks) stream.bookmark(encoder.initialEventsEnd());
   endInTime(api, stream, sink, options);
 }
 

@@ -1,6 +1,6 @@
 import type { ListMeta, Status } from '#catalog/types/meta.v1.ts';
 import type { Context } from '../../contracts/context.ts';
-import { badRequest, expired, StatusError } from '../../machinery/errors/status-error.ts';
+import { badRequest, expired, StatusError, unclassified } from '../../machinery/errors/status-error.ts';
 import { compareText } from '../../machinery/text-order.ts';
 import { Entry } from '../../storage/entry.ts';
 import { Compacted } from '../../storage/history.ts';
@@ -57,7 +57,11 @@ export async function list(registry: Registry, resource: Resource, query: ListQu
   const { collection } = resource.repository;
   const { store } = collection;
   const position = query.continue ? decodeContinue(query.continue) : undefined;
-  const asked = parseRevision(resourceVersion, (why) => badRequest(`invalid resource version: ${why}`));
+  const asked = parseRevision(resourceVersion, (why) =>
+    registry.env.features.has('ListVersionBadRequest')
+      ? badRequest(`invalid resource version: ${why}`)
+      : unclassified(why),
+  );
   if (position && asked > 0) throw badRequest('specifying resource version is not allowed when using continue');
   // A client that takes any version gets everything at once, as from kube-apiserver's cache.
   const limit = resourceVersion === '0' && !position ? 0 : Math.max(query.limit ?? 0, 0);

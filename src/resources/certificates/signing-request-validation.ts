@@ -9,6 +9,7 @@ import type { Check } from '../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain, type Format } from '../../machinery/validation/formats.ts';
 import { readCertificate } from '../../machinery/x509/certificate.ts';
 import { Der } from '../../machinery/x509/der.ts';
+import type { Features } from '../../releases/features.ts';
 
 export const DECISIONS = ['Approved', 'Denied'];
 const FINAL_CONDITIONS = [...DECISIONS, 'Failed'];
@@ -35,7 +36,7 @@ export async function checkSigningRequest(
   if (!old) return checkSpec(request.spec, check.at('spec'));
 
   const atConditions = check.at('status.conditions');
-  checkConditions(request, old, atConditions);
+  checkConditions(request, old, atConditions, features);
   for (const type of FINAL_CONDITIONS) {
     const added = conditionsOfType(request, type).length - conditionsOfType(old, type).length;
     if (added < 0) atConditions.forbidden(`updates may not remove a condition of type "${type}"`);
@@ -94,7 +95,7 @@ function checkSignerName(name: string, check: Check): void {
 }
 
 /** An object from before a rule was made may go on breaking it. */
-function checkConditions({ status }: Request, old: Request, check: Check): void {
+function checkConditions({ status }: Request, old: Request, check: Check, features: Features): void {
   const oldTypes = new Set(old.status.conditions?.map(({ type }) => type));
   const hadDuplicates = oldTypes.size < (old.status.conditions?.length ?? 0);
   const hadBothDecisions = DECISIONS.every((type) => oldTypes.has(type));
@@ -104,7 +105,10 @@ function checkConditions({ status }: Request, old: Request, check: Check): void 
     if (at.at('status').present(value))
       at.at('status').oneOf(value, FINAL_CONDITIONS.includes(type) ? ['True'] : ['False', 'True', 'Unknown']);
     if (!hadBothDecisions && DECISIONS.includes(type) && seen.has(type === 'Denied' ? 'Approved' : 'Denied'))
-      check.invalid(type, 'Approved and Denied conditions are mutually exclusive');
+      (features.has('ExclusiveDecisionsUnplaced') ? check : at.at('type')).invalid(
+        type,
+        'Approved and Denied conditions are mutually exclusive',
+      );
     if (hadDuplicates) seen.add(type);
     else at.at('type').unique(type, seen);
   });

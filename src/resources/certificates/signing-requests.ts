@@ -6,7 +6,7 @@ import { checkSigningRequest, conditionsOfType, DECISIONS } from './signing-requ
 
 const writing = (part: 'nothing' | 'certificate' | 'decision'): Rules<Request> => ({
   recheckMetadata: 'both',
-  validate: (request, check, old) => checkSigningRequest(request, check, old, part),
+  validate: (request, check, old, { env }) => checkSigningRequest(request, check, old, part, env.features),
 });
 
 export const signingRequests: ResourceDefinition = defineResource<Request>(

@@ -21,7 +21,8 @@ async function preventEscalation({ kind, name }: RoleRef, resource: string, call
   if (await mayBypass(call, 'bind', roles, name)) return;
   if (kind !== 'Role' && kind !== 'ClusterRole') throw unclassified(`unsupported role reference kind: ${quote(kind)}`);
   const role = call.env.views.of<ClusterRole>(RBAC_VERSION, roles).get(name, kind === 'Role' ? call.namespace : '');
-  if (!role) throw notFound({ group: RBAC_GROUP, name: resource }, name);
+  const missing = call.env.features.has('MissingRoleNamedAsBinding') ? resource : roles;
+  if (!role) throw notFound({ group: RBAC_GROUP, name: missing }, name);
   refuseIf(escalationProblem(call, role.rules ?? []), resource, call);
 }
 

@@ -55,6 +55,8 @@ function gracePeriod(pod: Pod, asked: Int64 | undefined): Int64 {
   return asked ?? pod.spec.terminationGracePeriodSeconds ?? 0;
 }
 
+const subresources = { binding, ephemeralcontainers: ephemeralContainers, eviction, resize, status };
+
 export const pods: ResourceDefinition = defineResource<Pod>('v1', 'pods', {
   recheckMetadata: 'both',
   // Of the status that a create brings, `prepare` keeps only the class.
@@ -63,7 +65,15 @@ export const pods: ResourceDefinition = defineResource<Pod>('v1', 'pods', {
   prepare: (pod, old, write) => (old ? prepareSpecChange(pod, old, write.env) : prepareNew(pod, write)),
   validate: (pod, check, old, { env }) => (old ? checkPodUpdate(pod, check, old, env) : checkNewPod(pod, check, env)),
   warnings: (pod, old, write) => (old ? [] : warningsForNew(pod, write)),
-  subresources: { binding, ephemeralcontainers: ephemeralContainers, eviction, resize, status },
+  subresources,
+  without: {
+    EphemeralContainersTracked: {
+      subresources: {
+        ...subresources,
+        ephemeralcontainers: { ...ephemeralContainers, ignored: [['spec'], ['status']] },
+      },
+    },
+  },
   deletion: { returnsObject: true, gracePeriod },
   fields: {
     'spec.host': ({ spec }) => spec.nodeName ?? '',
