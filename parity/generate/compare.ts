@@ -91,12 +91,13 @@ async function runGenerator(servers: Servers, generator, { seed, cases, history,
       explain(`DIFFERENT --area ${generator.name} --seed ${seed} --history ${index}`, smallest, smallestHistory);
   }
 
-  // By the count of histories, so that a seed draws the same ones however the lanes run.
-  const count = history === undefined ? Math.ceil(cases / generator.casesPerHistory) : history + 1;
+  // A seed and an index draw the same history however the lanes run.
+  const wanted = cases * (generator.share ?? 1);
+  const end = history === undefined ? (3 * wanted) / generator.casesPerHistory : history + 1;
   let next = history ?? 0;
   await Promise.all(
     Array.from({ length: generator.lanes ?? LANES }, async () => {
-      while (next < count) await check(next++);
+      while (next < end && total.cases < wanted) await check(next++);
     }),
   );
   return total;

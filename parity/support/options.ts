@@ -28,7 +28,7 @@ generate:
   --seed N       which histories are drawn (1). With "new", one that is printed
   --history N    only this history of the seed
   --shrink N     for how many seconds a difference is made smaller (60)
-  --cases N      about how many observations each generator makes (4000)`;
+  --cases N      how many observations each generator makes at least (4000)`;
 
 /** The run cannot give a figure, for a reason that one line tells. */
 export class ParityError extends Error {}

@@ -43,7 +43,7 @@ const WHOLE_RANGE = [1, 2, 3, 4, 5, 6].map((last) => `127.96.0.${last}`);
 test('the flag takes the releases that there are', () => {
   const parse = (value) => parseFlags(RELEASE_FLAG, [`--emulated-version=${value}`])['emulated-version'];
   expect(['1.28', 'kube=1.28', '1.34'].map(parse)).toEqual(['1.28', '1.28', '1.34']);
-  expect(() => parse('1.31')).toThrow('it must be one of 1.28, 1.34');
+  expect(() => parse('1.27')).toThrow('it must be one of 1.28, 1.29, ');
 });
 
 describe('as 1.28', () => {

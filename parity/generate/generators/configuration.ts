@@ -99,7 +99,8 @@ const change = record({
 });
 
 /** A case starts two servers, so a tenth as many are run. */
-export const casesPerHistory = 10;
+export const share = 0.1;
+export const casesPerHistory = 1;
 export const lanes = 3;
 export const histories = record({
   flag: pick(...Object.keys(FILES)),

@@ -76,7 +76,8 @@ const placesIn = (fields) =>
   fields.flatMap((field) => [{ fields, field }, ...(Array.isArray(field.value) ? placesIn(field.value) : [])]);
 
 const INTEGERS = [0n, 1n, 2n, -1n, 80n, 65536n, 2n ** 31n, 2n ** 32n + 1n, 2n ** 53n + 1n, -(2n ** 63n)];
-const TEXTS = ['a', 'b', 'A b', '1', '1500m', '10%', 'é', 'web', 'Never', 'a.test/b'];
+// Only ASCII, since text that is cut into invalid UTF-8 is a listed difference.
+const TEXTS = ['a', 'b', 'A b', '1', '1500m', '10%', 'a-', 'web', 'Never', 'a.test/b'];
 
 function apply(message, { how, field: index, value }) {
   // Most fields are written although they are unset, and say little.

@@ -30,10 +30,10 @@ export function checkJobStatus(job: Job, root: Check, old: Job, { env }: Write):
   const changed: Changed = (...facts) => facts.some((fact) => !deepEqual(now[fact], before[fact]));
   checkCounts(now, check, ['active', 'succeeded', 'failed', 'ready', 'terminating']);
   checkUncounted(now, check.at('uncountedTerminatedPods'));
+  if (env.features.has('JobManagedBy')) checkConditions(now, before, check.at('conditions'), changed);
   if (env.features.has('JobSuccessCriteriaValidation'))
     checkSuccessCriteria(job, now, before, check.at('conditions'), env.features.has('JobSuccessCriteriaOnAnyJob'));
   if (!env.features.has('JobManagedBy')) return;
-  checkConditions(now, before, check.at('conditions'), changed);
   checkPods(job, now, before, check, changed);
   checkTimes(job, now, before, check, changed);
   checkIndexes(job, check, changed);

@@ -31,6 +31,7 @@ export async function checkSigningRequest(
   check: Check,
   old: Request | undefined,
   writes: 'nothing' | 'certificate' | 'decision',
+  features: Features,
 ): Promise<void> {
   // An update keeps the spec as it was.
   if (!old) return checkSpec(request.spec, check.at('spec'));

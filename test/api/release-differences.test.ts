@@ -1,0 +1,87 @@
+// What came between two releases. Each value was seen on that release's kube-apiserver.
+import { expect, onTestFinished, test } from 'vitest';
+import { DEFINITIONS, definitionOf } from '../support/definition.ts';
+import { startTestServer } from '../support/server.ts';
+
+const IN = '/namespaces/default';
+const container = (rest = {}) => ({ name: 'app', image: 'app', ...rest });
+const tryPod = (api, spec) =>
+  api.post(`/api/v1${IN}/pods?dryRun=All`, { metadata: { name: 'a' }, spec: { containers: [container()], ...spec } });
+const tryJob = (api, rest) =>
+  api.post(`/apis/batch/v1${IN}/jobs?dryRun=All`, {
+    metadata: { name: 'a' },
+    spec: { template: { spec: { restartPolicy: 'Never', containers: [container()] } }, ...rest },
+  });
+const compiles = (rule) => async (api) => {
+  const schema = { type: 'object', 'x-kubernetes-validations': [{ rule }] };
+  return (await api.post(`${DEFINITIONS}?dryRun=All`, definitionOf('Hat', { schema }))).status === 201;
+};
+
+/** The release in which it changed, what is asked, and the answers before and from then on. */
+const CHANGES = {
+  'a sleep hook': [
+    '1.30',
+    async (api) =>
+      (await tryPod(api, { containers: [container({ lifecycle: { preStop: { sleep: { seconds: 1 } } } })] })).status,
+    422,
+    201,
+  ],
+  'a failure policy without conditions': [
+    '1.31',
+    async (api) => {
+      const rules = [{ action: 'Ignore', onExitCodes: { operator: 'In', values: [1] } }];
+      return (await tryJob(api, { podFailurePolicy: { rules } })).body.spec.podFailurePolicy.rules[0].onPodConditions;
+    },
+    null,
+    undefined,
+  ],
+  "a Job's manager": [
+    '1.32',
+    async (api) => (await tryJob(api, { managedBy: 'a.test/b' })).body.spec.managedBy,
+    undefined,
+    'a.test/b',
+  ],
+  'the beta of aggregated discovery': [
+    '1.33',
+    async (api) => {
+      const accept = 'application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json';
+      return (await api.must.get('/apis', { accept })).kind;
+    },
+    'APIGroupDiscoveryList',
+    'APIGroupList',
+  ],
+  'annotations for AppArmor': [
+    '1.34',
+    async (api) =>
+      (await tryPod(api, { securityContext: { appArmorProfile: { type: 'Unconfined' } } })).body.metadata.annotations,
+    { 'container.apparmor.security.beta.kubernetes.io/app': 'unconfined' },
+    undefined,
+  ],
+  "a container's restart policy": [
+    '1.34',
+    async (api) => (await tryPod(api, { containers: [container({ restartPolicy: 'Always' })] })).causes,
+    ['spec.containers[0].restartPolicy: Forbidden: may not be set for non-init containers'],
+    [],
+  ],
+  'the wording of a refusal': [
+    '1.34',
+    async (api) => (await tryPod(api, { os: { name: '' } })).body.message,
+    'Pod "a" is invalid: spec.os.name: Required value: cannot be empty',
+    'Pod "a" is invalid: spec.os.name: Required value',
+  ],
+  'sets in new rules': ['1.30', compiles('sets.contains([1], [1])'), false, true],
+  'addresses in new rules': ['1.31', compiles('isIP("::1")'), false, true],
+  'versions in new rules': ['1.34', compiles('isSemver("1.0.0")'), false, true],
+};
+
+async function serverAs(release) {
+  const admission = { enable: [], disable: ['ServiceAccount'] };
+  const api = await startTestServer({ change: (options) => ({ ...options, release, admission }) });
+  onTestFinished(() => api.stop());
+  return api;
+}
+
+test.each(Object.entries(CHANGES))('%s', async (_, [release, ask, ...expected]) => {
+  const before = `1.${release.slice(2) - 1}`;
+  expect([await ask(await serverAs(before)), await ask(await serverAs(release))]).toEqual(expected);
+});
