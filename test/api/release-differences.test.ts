@@ -1,4 +1,4 @@
-// What came between two releases. Each value was seen on that release's kube-apiserver.
+// What came between two releases.
 import { expect, onTestFinished, test } from 'vitest';
 import { DEFINITIONS, definitionOf } from '../support/definition.ts';
 import { startTestServer } from '../support/server.ts';

@@ -48,7 +48,7 @@ function checkExitCodes(
   containers: ReadonlySet<string>,
 ): void {
   checkChoice(operator, check.at('operator'), ['In', 'NotIn']);
-  if (containerName !== undefined && !containers.has(containerName))
+  if (containerName != null && !containers.has(containerName))
     check
       .at('containerName')
       .invalid(containerName, 'must be one of the container or initContainer names in the pod template');
