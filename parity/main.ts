@@ -20,7 +20,7 @@ async function main(): Promise<void> {
   const built = keelson(options.etcd);
   const ours = { ...built, command: [...built.command, `--emulated-version=${releaseOf(theirs)}`] };
   for (const suite of options.suites) {
-    const percent = await SUITES[suite](serversOf(theirs, options.twins ? theirs : ours), options);
+    const percent = await SUITES[suite](serversOf(theirs, options.twins ? theirs : ours, options.flags), options);
     const floor = options.min ?? FLOORS[suite];
     if (percent >= floor) continue;
     console.log(`${suite} is below its floor of ${floor}%`);

@@ -10,6 +10,7 @@ export const USAGE = `Usage: npm run parity -- [fields] [behaviour] [generate] [
 
   --etcd         keelson stores in etcd, and not in a data folder
   --twins        a second kube-apiserver takes keelson's place, to show that a suite is sound
+  --flags=TEXT   more flags for both servers, with spaces between them: --flags='--runtime-config=api/beta=true'
   --min PERCENT  fail if fewer match (fields: ${FLOORS.fields}, behaviour: ${FLOORS.behaviour}, generate: ${FLOORS.generate})
   --show N       explain the first N differences (10)
 
@@ -38,6 +39,7 @@ export interface Options {
   readonly help?: boolean;
   readonly etcd?: boolean;
   readonly twins?: boolean;
+  readonly flags: readonly string[];
   readonly print?: boolean;
   readonly only?: string;
   readonly area?: string;
@@ -69,6 +71,7 @@ export function readOptions(args: string[]): Options {
       etcd: toggle,
       twins: toggle,
       print: toggle,
+      flags: { type: 'string', multiple: true },
       only: text,
       area: text,
       min: text,
@@ -85,6 +88,7 @@ export function readOptions(args: string[]): Options {
   return {
     ...values,
     suites,
+    flags: (values.flags ?? []).flatMap((each) => each.match(/\S+/g) ?? []),
     min: values.min === undefined ? undefined : numberOf('min', values.min),
     history: values.history === undefined ? undefined : numberOf('history', values.history),
     shrink: numberOf('shrink', values.shrink ?? '60'),

@@ -32,11 +32,12 @@ export const isReference = ({ command }: Choice): boolean => command[0] === 'kub
 
 /** The function runs `work` on two new servers, and leaves nothing behind. */
 export const serversOf =
-  (reference: Choice, tested: Choice): WithServers =>
+  (reference: Choice, tested: Choice, flags: readonly string[] = []): WithServers =>
   (work, setting = {}) => {
     const run = <T>(choice: Choice, next: (server: Subject) => Promise<T>): Promise<T> => {
       const all = (folder: string): string[] => [
         ...flagsFor(folder),
+        ...flags,
         ...(setting.flagsFor?.(folder, isReference(choice)) ?? []),
       ];
       return Subject.run({ ...choice, flagsFor: all }, (server) => {
