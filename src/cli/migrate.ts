@@ -4,7 +4,7 @@ import { LOCATION_FLAGS, locationFromFlags } from '../config/flags/storage-flags
 import { StartError } from '../machinery/errors/start-error.ts';
 import { StatusError } from '../machinery/errors/status-error.ts';
 import type { Logger } from '../observability/log.ts';
-import { Catalog } from '../releases/catalog.ts';
+import { Catalog, NEWEST_RELEASE } from '../releases/catalog.ts';
 import { openLocal, storageContext } from '../server/storage.ts';
 import { progressOf } from './progress.ts';
 
@@ -21,10 +21,17 @@ export async function migrate(flags: FlagValues<typeof MIGRATE_FLAGS>, log: Logg
   const { etcd } = location;
   if (!etcd) throw new StartError('--etcd-servers is required');
   const { migrateFromEtcd, migrateToEtcd } = await import('../storage/migrate.ts');
+  const { requireData } = await import('../storage/embedded/folder.ts');
   const { connectEtcd, etcdCodec } = await import('../server/etcd.ts');
   const { markRelease } = await import('../storage/embedded/release-file.ts');
   const { GrpcError } = await import('../net/grpc/connection.ts');
-  const context = await storageContext(location, new Catalog(flags['emulated-version']), log);
+  const catalog = new Catalog(flags['emulated-version']);
+  if (catalog.name !== NEWEST_RELEASE && !flags['force-downgrade']) {
+    if (to === 'etcd') requireData(dataDir);
+    const source = to === 'etcd' ? { ...location, etcd: undefined, dataDir } : { ...location, dataDir: undefined };
+    await (await import('../server/downgrade.ts')).checkDowngrade(catalog, source, log);
+  }
+  const context = await storageContext(location, catalog, log);
   try {
     const run = to === 'etcd' ? migrateToEtcd : migrateFromEtcd;
     const { moved, skipped } = await run({

@@ -62,7 +62,12 @@ export async function up(flags: FlagValues<typeof UP_FLAGS>, log: Logger): Promi
   const ports = flags.port === undefined ? [(await lastPort(kubeconfig)) ?? 6443, 0] : [flags.port];
   const settings = settingsFromFlags(parseFlags(SERVER_FLAGS, LOCAL_SETTINGS));
   const local = localOptions({ log, ports, dataDir: join(folder, 'data'), settings, pki });
-  const server = await startServer({ ...local, release: flags['emulated-version'], housekeeping: flags.housekeeping });
+  const server = await startServer({
+    ...local,
+    release: flags['emulated-version'],
+    forcesDowngrade: flags['force-downgrade'],
+    housekeeping: flags.housekeeping,
+  });
   if (manifests) await (await import('../local/manifests/apply.ts')).applyManifests(server.core, manifests);
   await writeFile(`${kubeconfig}.new`, kubeconfigOf(server.port, ca, admin), { mode: 0o600 });
   await rename(`${kubeconfig}.new`, kubeconfig);

@@ -51,8 +51,10 @@ export interface AuditOptions {
 /** All that a server is made from. Every way of starting one builds this. */
 export interface Options {
   readonly log: Logger;
-  /** The release of Kubernetes to be, such as `1.28`. By default the newest. */
+  /** The release of Kubernetes to be, such as `1.28`. By default `CURRENT_RELEASE`. */
   readonly release?: Release;
+  /** Go back to that release even if it lacks some of what is stored. */
+  readonly forcesDowngrade?: boolean;
   /** Feature gates to open or close. */
   readonly gates?: ReadonlyMap<string, boolean>;
   /** Built-in APIs to turn on or off, as `--runtime-config` names them. */

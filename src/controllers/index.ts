@@ -7,6 +7,7 @@ import { collectIdentityLeases, keepIdentityLease } from './identity-lease.ts';
 import { keepKubernetesService, pointKubernetesServiceHere } from './kubernetes-service.ts';
 import { trackLegacyTokens } from './legacy-token-tracking.ts';
 import { keepOwnEndpoints, leaveOwnEndpoints } from './own-endpoints.ts';
+import { announceRelease, withdrawRelease } from './running-releases.ts';
 import { repairServiceAllocations } from './service-repair.ts';
 import { keepSystemNamespaces } from './system-namespaces.ts';
 import { createSystemPriorityClasses } from './system-priority-classes.ts';
@@ -21,11 +22,15 @@ export const CONTROLLER_STAGES: readonly (readonly Controller[])[] = [
   [
     {
       name: 'bootstrap-controller',
-      start: keepKubernetesService,
+      async start(env, context) {
+        await Promise.all([keepKubernetesService(env, context), announceRelease(env, context)]);
+      },
       async listening(env, context) {
         await Promise.all([pointKubernetesServiceHere(env, context), keepOwnEndpoints(env, context)]);
       },
-      leave: leaveOwnEndpoints,
+      async leave(env, context) {
+        await Promise.all([leaveOwnEndpoints(env, context), withdrawRelease(env, context)]);
+      },
     },
     { name: 'start-kube-apiserver-identity-lease-controller', start: keepIdentityLease },
     { name: 'start-kube-apiserver-identity-lease-garbage-collector', start: collectIdentityLeases },

@@ -10,6 +10,7 @@ import { stringify } from '../machinery/json/stringify.ts';
 import { copyWith, isObject, type JsonObject } from '../machinery/json/value.ts';
 import { asJson, asObject, joinApiVersion, type KubeObject } from '../machinery/object.ts';
 import type { Catalog } from '../releases/catalog.ts';
+import { RELEASE_NOTES } from '../storage/etcd/keys.ts';
 import type { ResourceDefinition } from './definition.ts';
 
 const OPENING_BRACE = 0x7b;
@@ -17,7 +18,7 @@ const OPENING_BRACE = 0x7b;
 const MAX_STORED_DEPTH = 2 * MAX_DEPTH;
 
 /** What is known of the objects in one built-in collection. */
-interface Layout {
+export interface Layout {
   readonly kind: string;
   /** The version that keelson works in. */
   readonly apiVersion: string;
@@ -28,9 +29,9 @@ interface Layout {
 }
 
 /** The collections that no resource serves. */
-const HIDDEN = { ranges: 'RangeAllocation', masterleases: 'Endpoints' };
+const HIDDEN = { ranges: 'RangeAllocation', masterleases: 'Endpoints', [RELEASE_NOTES]: 'ConfigMap' };
 
-function layoutsOf(catalog: Catalog, definitions: readonly ResourceDefinition[]): Map<string, Layout> {
+export function layoutsOf(catalog: Catalog, definitions: readonly ResourceDefinition[]): Map<string, Layout> {
   const layouts = new Map<string, Layout>();
   for (const [name, kind] of Object.entries(HIDDEN))
     layouts.set(name, { kind, apiVersion: 'v1', storedAs: 'v1', definitions: [] });

@@ -11,6 +11,8 @@ const require = createRequire(import.meta.url);
 /** The folders of `catalog/`, oldest first. */
 export const RELEASES = ['1.28', '1.29', '1.30', '1.31', '1.32', '1.33', '1.34'] as const satisfies readonly Minor[];
 export type Release = (typeof RELEASES)[number];
+export const NEWEST_RELEASE = RELEASES.at(-1) as Release;
+/** The default, which is the newest that was compared with a real server. */
 export const CURRENT_RELEASE: Release = '1.34';
 
 /** The facts of one Kubernetes release. Each file is read when it is first needed. */

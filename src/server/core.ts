@@ -22,6 +22,7 @@ import { buildAdmission } from './admission.ts';
 import { type Authentication, buildAuthentication } from './authentication.ts';
 import { buildAuthorization } from './authorization.ts';
 import { allDefinitions } from './definitions.ts';
+import { takeOverFolder } from './releases.ts';
 
 /** The server without its port: the resources, the verbs, and who may use them. */
 export interface Core {
@@ -44,19 +45,9 @@ export async function buildCore(
 ): Promise<Core> {
   const { log, settings } = options;
   const isServed = options.apis && servedByConfig(catalog, options.apis);
-  const { dataDir } = options.storage;
-  const inheritedUntil =
-    dataDir &&
-    (await (await import('../storage/embedded/release-file.ts')).claimFolder(dataDir, catalog.name, store.revision));
+  const inheritedUntil = await takeOverFolder(options, catalog, store);
   const validation = new LazyValidation(catalog.features);
-  const resources = new ResourceTable(
-    catalog,
-    store,
-    allDefinitions(validation),
-    () => env,
-    isServed,
-    inheritedUntil || 0,
-  );
+  const resources = new ResourceTable(catalog, store, allDefinitions(validation), () => env, isServed, inheritedUntil);
   const outbound = new Outbound();
   const services = (options.routesToEndpoints ? endpointResolver : clusterIpResolver)(resources);
   const caller = new WebhookCaller(outbound, services);

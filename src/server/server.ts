@@ -4,6 +4,7 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { trustedClients } from '../config/credentials.ts';
 import type { Options } from '../config/options.ts';
+import { refuseSkew } from '../controllers/running-releases.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import { joinHostPort } from '../machinery/host-port.ts';
@@ -14,6 +15,7 @@ import { Catalog } from '../releases/catalog.ts';
 import { checkGates } from '../releases/feature-gates.ts';
 import { Controllers } from './controllers.ts';
 import { buildCore, type Core } from './core.ts';
+import { joinEtcd } from './releases.ts';
 import { buildServing } from './serving.ts';
 import { openStorage, type Storage } from './storage.ts';
 
@@ -50,6 +52,7 @@ async function serve(options: Options, catalog: Catalog, storage: Storage, stopp
   const { log, serving } = options;
   const { signal } = stopping;
   const core = await buildCore(options, catalog, storage.store, signal);
+  await joinEtcd(options, core.env, storage.store);
   if (storage.metrics) core.env.once(metricSources).add(storage.metrics);
 
   let port = serving.ports[0] ?? 0;
@@ -83,6 +86,8 @@ async function serve(options: Options, catalog: Catalog, storage: Storage, stopp
 
   // The port opens only afterwards, so that no client meets a server that is half made.
   await controllers.start();
+  // Two that start at once see each other only now.
+  refuseSkew(core.env);
   log.info('Made the default objects', { revision: storage.store.revision });
   port = await listen(listener, serving);
   await controllers.listening();

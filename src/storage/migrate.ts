@@ -11,7 +11,7 @@ import { requireData } from './embedded/folder.ts';
 import type { Entry } from './entry.ts';
 import type { EtcdClient } from './etcd/client.ts';
 import { type EtcdValue, fillEtcd } from './etcd/fill-etcd.ts';
-import { Keys, UNFINISHED_MIGRATION } from './etcd/keys.ts';
+import { Keys, RELEASE_NOTES, UNFINISHED_MIGRATION } from './etcd/keys.ts';
 import { secondsLeft } from './etcd/protocol.ts';
 import { REWRITE_MARK } from './etcd/rewrite-mark.ts';
 import { scan } from './etcd/scan.ts';
@@ -92,7 +92,7 @@ export function migrateFromEtcd(migration: Migration): Promise<Outcome> {
         for (const { key: path, revision, value, lease } of pairs) {
           const { collection, key } = keys.split(path);
           if (collection === UNFINISHED_MIGRATION) throw new StartError('etcd holds part of an interrupted migration');
-          if (collection === REWRITE_MARK.collection) continue;
+          if (collection === REWRITE_MARK.collection || collection === RELEASE_NOTES) continue;
           if (!codec.knows(collection)) {
             skipped.add(collection);
             continue;

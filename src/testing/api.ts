@@ -4,7 +4,7 @@
 export interface StartOptions {
   /** Files and folders of YAML and JSON, in any order. They are applied before `start` resolves. */
   readonly manifests?: readonly (string | URL)[];
-  /** The release of Kubernetes to be, such as `'1.34'`. By default the newest. */
+  /** The release of Kubernetes to be, such as `'1.31'`. By default `'1.34'`. */
   readonly release?: string;
   /** Any of the server's flags, such as `'--feature-gates=SidecarContainers=true'`. */
   readonly flags?: readonly string[];

@@ -24,9 +24,12 @@ const job = (name, rest = {}) => named(name, { template: { spec: { containers, r
 const level = (name, limited) =>
   named(name, { type: 'Limited', limited: { limitResponse: { type: 'Reject' }, ...limited } });
 
-async function serverAs(release, storage = {}, ranges = '127.96.0.0/29') {
+async function serverAs(release, storage = {}, ranges = '127.96.0.0/29', forcesDowngrade = false) {
   const flags = [`--service-cluster-ip-range=${ranges}`];
-  const api = await startTestServer({ flags, change: (options) => ({ ...options, release, storage }) });
+  const api = await startTestServer({
+    flags,
+    change: (options) => ({ ...options, release, storage, forcesDowngrade }),
+  });
   onTestFinished(() => api.stop());
   return api;
 }
@@ -230,21 +233,38 @@ describe.for([
     expect((await api.must.get(`${ADDRESSES}/127.96.0.3`)).spec.parentRef.name).toBe('second');
   });
 
-  test.skipIf(isSkipped)('hides later fields from 1.28, and keeps them until the object is written', async () => {
+  test.skipIf(isSkipped)(
+    'goes back past a stored field only by force, and keeps it until the object is written',
+    async () => {
+      const storage = await make();
+      const later = { completionMode: 'Indexed', completions: 2, successPolicy: { rules: [{ succeededCount: 1 }] } };
+      let api = await serverAs('1.34', storage);
+      for (const name of ['kept', 'written']) await api.must.post(JOBS, job(name, later));
+      await api.stop();
+      await expect(serverAs('1.28', storage)).rejects.toThrow(
+        'give --force-downgrade:\n  jobs/default/kept would lose "spec.successPolicy"\n  jobs/default/written would',
+      );
+      api = await serverAs('1.28', storage, undefined, true);
+      expect((await api.get(JOBS)).text).not.toContain('"successPolicy"');
+      await api.must.patch(`${JOBS}/written`, { metadata: { labels: { a: 'b' } } });
+      await api.stop();
+      api = await serverAs('1.34', storage);
+      expect((await api.must.get(JOBS)).items.map(({ spec }) => spec.successPolicy)).toEqual([
+        later.successPolicy,
+        undefined,
+      ]);
+    },
+  );
+
+  test.skipIf(isSkipped)('does not go back to where a policy would not be enforced', async () => {
     const storage = await make();
-    const later = { completionMode: 'Indexed', completions: 2, successPolicy: { rules: [{ succeededCount: 1 }] } };
-    let api = await serverAs('1.34', storage);
-    for (const name of ['kept', 'written']) await api.must.post(JOBS, job(name, later));
+    const api = await serverAs('1.30', storage);
+    const binding = named('b', { policyName: 'p', validationActions: ['Deny'] });
+    await api.must.post('/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings', binding);
     await api.stop();
-    api = await serverAs('1.28', storage);
-    expect((await api.get(JOBS)).text).not.toContain('"successPolicy"');
-    await api.must.patch(`${JOBS}/written`, { metadata: { labels: { a: 'b' } } });
-    await api.stop();
-    api = await serverAs('1.34', storage);
-    expect((await api.must.get(JOBS)).items.map(({ spec }) => spec.successPolicy)).toEqual([
-      later.successPolicy,
-      undefined,
-    ]);
+    await expect(serverAs('1.29', storage)).rejects.toThrow(
+      'validatingadmissionpolicybindings/b would not be enforced',
+    );
   });
 });
 

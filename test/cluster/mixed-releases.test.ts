@@ -8,6 +8,8 @@ const SERVICES = '/api/v1/namespaces/default/services';
 const service = (clusterIP?) => ({ metadata: { generateName: 's' }, spec: { clusterIP, ports: [{ port: 80 }] } });
 const SERVERS = {
   'keelson 1.28': [KEELSON, '--emulated-version=1.28'],
+  'keelson 1.32': [KEELSON, '--emulated-version=1.32'],
+  'keelson 1.33': [KEELSON, '--emulated-version=1.33'],
   'keelson 1.34': [KEELSON],
   'an older kube-apiserver': [process.env.KEELSON_OLDER_KUBE_APISERVER],
   'kube-apiserver 1.34': [process.env.KEELSON_KUBE_APISERVER],
@@ -15,8 +17,8 @@ const SERVERS = {
 
 describe.skipIf(lacksEtcd)('two releases on one etcd give out no cluster IP twice', { timeout: 120_000 }, () => {
   test.for([
-    ['keelson 1.28', 'keelson 1.34'],
-    ['keelson 1.34', 'keelson 1.28'],
+    ['keelson 1.32', 'keelson 1.33'],
+    ['keelson 1.33', 'keelson 1.32'],
     ['an older kube-apiserver', 'keelson 1.34'],
     ['kube-apiserver 1.34', 'keelson 1.28'],
   ])('%s, and then %s', async (names, { skip }) => {

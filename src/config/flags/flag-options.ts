@@ -20,6 +20,7 @@ export function optionsFromFlags(flags: ServerFlags, log: Logger, { mayBeInMemor
   return {
     log,
     release: flags['emulated-version'],
+    forcesDowngrade: flags['force-downgrade'],
     gates: flags['feature-gates'],
     apis: flags['runtime-config'],
     serving,

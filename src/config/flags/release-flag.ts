@@ -12,4 +12,5 @@ export const RELEASE_FLAG = {
     `The release of Kubernetes to be, from ${RELEASES[0]} to ${RELEASES.at(-1)}.`,
     CURRENT_RELEASE,
   ),
+  'force-downgrade': boolean('Go back to an earlier release even if it drops stored fields or ignores admission policies.', false),
 };

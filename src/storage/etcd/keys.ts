@@ -3,6 +3,9 @@ import type { Place } from '../transformer.ts';
 /** A collection that has a key only while `keelson migrate` is filling etcd. */
 export const UNFINISHED_MIGRATION = 'keelson-migration';
 
+/** Where servers note their releases. */
+export const RELEASE_NOTES = 'keelson-releases';
+
 /** kube-apiserver's keys: the prefix, a collection such as `pods`, `services/specs` or `example.com/widgets`, and the rest. */
 export class Keys {
   /** The range that holds them all. */
