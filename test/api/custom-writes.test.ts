@@ -158,3 +158,11 @@ describe('a definition', () => {
     ]);
   });
 });
+
+test('a rule that cannot read a date-time names the last layout that kube-apiserver tries', async () => {
+  const at = { type: 'string', format: 'date-time', 'x-kubernetes-validations': [{ rule: 'self == self' }] };
+  const { v1 } = await defineHat(api, [versionOf('v1', { at })]);
+  expect((await v1.apply('me', { at: '2001-01-01t00:00:00Z' })).body.message).toContain(
+    'as "2006-01-02T15:04:05": cannot',
+  );
+});

@@ -35,8 +35,11 @@ function decodeBytes(text: string): Result {
 }
 
 function formatted(text: string, shape: ScalarShape): Result {
+  // Kubernetes reports the last layout that it tries, which has no zone.
   const orInvalid = (time: Timestamp | CelError): Result =>
-    time instanceof CelError ? new CelError(`Invalid ${shape} formatted string ${text}: ${time.message}`) : time;
+    time instanceof CelError
+      ? new CelError(`Invalid ${shape} formatted string ${text}: ${time.message.replace(':05Z07:00"', ':05"')}`)
+      : time;
   switch (shape) {
     case 'byte':
       return decodeBytes(text);

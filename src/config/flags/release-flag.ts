@@ -1,5 +1,5 @@
 import { CURRENT_RELEASE, RELEASES } from '../../releases/catalog.ts';
-import { flagType } from './pflag.ts';
+import { boolean, flagType } from './pflag.ts';
 
 const release = flagType('string', (value) => {
   const name = RELEASES.find((each) => each === value.trim().replace(/^kube\s*=\s*/, ''));
@@ -12,5 +12,8 @@ export const RELEASE_FLAG = {
     `The release of Kubernetes to be, from ${RELEASES[0]} to ${RELEASES.at(-1)}.`,
     CURRENT_RELEASE,
   ),
-  'force-downgrade': boolean('Go back to an earlier release even if it drops stored fields or ignores admission policies.', false),
+  'force-downgrade': boolean(
+    'Go back to an earlier release even if it drops stored fields or ignores admission policies.',
+    false,
+  ),
 };
