@@ -14,6 +14,5 @@ export const RELEASE_FLAG = {
   ),
   'force-downgrade': boolean(
     'Go back to an earlier release even if it drops stored fields or ignores admission policies.',
-    false,
   ),
 };
