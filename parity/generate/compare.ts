@@ -43,8 +43,11 @@ async function playHistory(servers: Servers, generator, history) {
 async function judgeHistory(servers: Servers, generator, history) {
   const first = await playHistory(servers, generator, history);
   for (let again = 0; again < REPLAYS && !first.matches && first.tested; again++) {
-    const { fault, observations } = await playHistory(servers, generator, history);
-    if (!fault && differences(observations, first.tested).length === 0)
+    const { fault, observations, matches } = await playHistory(servers, generator, history);
+    // managedFields are ordered by the second, so on both servers the clock can decide whether a write changes anything.
+    const isByClock =
+      matches && differences(observations, first.tested).every(({ path }) => path.endsWith('.resourceVersion'));
+    if (isByClock || (!fault && differences(observations, first.tested).length === 0))
       return { ...first, observations, matches: true, wasReplayed: true };
   }
   return first;

@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { parseArgs } from 'node:util';
 
 /** The percentage that must match. Floors only ever rise. */
-export const FLOORS = { fields: 99.9, behaviour: 99.5, generate: 75 };
+export const FLOORS = { fields: 99.9, behaviour: 99.5, generate: 100 };
 
 export type Suite = keyof typeof FLOORS;
 
