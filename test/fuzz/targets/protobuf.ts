@@ -25,8 +25,14 @@ const ACCEPTS = [MEDIA_TYPE, 'application/json', 'application/json;as=Table;v=v1
 const NEVER_STORED = /^(?:admissionregistration|apiregistration|flowcontrol)\.|ResourceQuota|LimitRange/;
 
 /** kube-apiserver answers these with 500 too. */
-const ALSO_500 =
-  /strconv\.ParseUint: parsing|failed to allocate requested HealthCheck NodePort|target\.(?:kind|name): /;
+const ALSO_500 = [
+  'strconv.ParseUint: parsing',
+  'failed to allocate requested HealthCheck NodePort',
+  'duplicate nodePort: ',
+  'target.kind: Unsupported value',
+  'target.name: Required value',
+  'resource name may not be empty',
+];
 
 const catalog = new Catalog();
 
