@@ -64,3 +64,10 @@ it.each([
   const program = compileRule(environment, rule, schema);
   expect([program.estimatedCost, program.run({ self: jsonValue(self, schema) }).cost]).toEqual([estimated, actual]);
 });
+
+it('keeps counting after a call whose argument has the wrong type', () => {
+  const costly = 'lists.range(2000).distinct().size() > 0';
+  const program = compileRule(kubernetesEnvironments().forStored, `[1].flatten(dyn('a')) == [] || ${costly}`);
+  expect(program.run()).toMatchObject({ ok: false, overLimit: true });
+  expect(program.run().cost).toBeGreaterThan(1_000_000);
+});

@@ -80,7 +80,11 @@ const SLICE = byResult((list, start, end) => {
 
 const flattening = (hasDepth: boolean): Cost => ({
   estimate: (list, depth) => newList(list.max, hasDepth ? literalOr(depth, UNBOUNDED) : 1),
-  actual: (list, depth) => NEW_LIST_COST + sizeOf(list) * (hasDepth ? Math.max(Number(depth), 0) : 1),
+  actual(list, depth) {
+    // A call that fits no overload is charged too, and its depth may then be anything.
+    const levels = typeof depth === 'bigint' ? Math.max(Number(depth), 0) : 0;
+    return NEW_LIST_COST + sizeOf(list) * (hasDepth ? levels : 1);
+  },
 });
 
 const pairCost = (type: Type | undefined): number => (type === STRING || type === BYTES ? 2.1 : 2);
