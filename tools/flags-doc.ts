@@ -2,7 +2,8 @@
 
 import { COMMAND_LINE_FLAGS } from '../src/config/flags/command-line.ts';
 import { type Flag, flagsWith } from '../src/config/flags/pflag.ts';
-import { INERT_GATES } from '../src/releases/feature-gates.ts';
+import { Catalog, RELEASES } from '../src/releases/catalog.ts';
+import { gateFacts, INERT_GATES } from '../src/releases/feature-gates.ts';
 import { FEATURES, rowOf } from '../src/releases/features.ts';
 
 function listOf(effect: Flag<unknown>['effect']): string {
@@ -13,6 +14,15 @@ function listOf(effect: Flag<unknown>['effect']): string {
 }
 
 const gates = (names: readonly string[]): string => `${names.toSorted().join(', ')}.`;
+
+function refusedGates(): string[] {
+  const unlocked = RELEASES.flatMap((release) => {
+    const { locked } = gateFacts(release);
+    return Object.keys(new Catalog(release).release.features).filter((gate) => !locked.includes(gate));
+  });
+  const taken = ['AllAlpha', 'AllBeta', ...INERT_GATES];
+  return [...new Set(unlocked)].filter((gate) => !taken.includes(gate) && !rowOf(gate)?.switchable);
+}
 
 export const flagsDoc = (): string => `# Flags
 
@@ -35,13 +45,19 @@ ${listOf('refused')}
 
 ## Feature gates
 
-Any gate can be given its default. These can be opened and closed:
+\`--feature-gates\` works as in kube-apiserver. Each release has its own gates, and refuses to change one that it has
+locked. \`AllBeta\` and \`AllAlpha\` set every gate of that stage which you do not name. Any gate can be given its default.
+
+These can be opened and closed, in each release that has not locked them:
 
 ${gates(Object.keys(FEATURES).filter((name) => rowOf(name)?.switchable))}
 
-These are accepted and change nothing, since they concern other components or kube-apiserver's insides:
+These are accepted and change nothing. Most concern other components, or how kube-apiserver works inside:
 
 ${gates(INERT_GATES)}
 
-Every other change is refused.
+These cannot be changed, since keelson lacks their other state. The start stops and names them, also if \`AllAlpha=true\`
+or \`AllBeta\` would change them:
+
+${gates(refusedGates())}
 `;

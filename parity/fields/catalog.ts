@@ -12,7 +12,7 @@ async function fetchDocument(reference, path) {
   if (answer.status !== 404) throw new Error(`the reference failed on ${path}: ${answer.failure ?? answer.status}`);
 }
 
-function describe(definition, served, schemas) {
+function describe(definition, served, schemas, openGates) {
   const { apiVersion, kind, namespace } = definition;
   const entry = served.find((each) => each.kind === kind && !each.name.includes('/'));
   if (!entry) return undefined;
@@ -26,11 +26,13 @@ function describe(definition, served, schemas) {
     collection,
     schema,
     hasStatus: served.some((each) => each.name === `${entry.name}/status`),
-    samples: definition.samples.map((sample) => ({
-      ...sample,
-      path: `${collection}/${sample.object.metadata.name}`,
-      sites: [...sitesOf(schemas, { ...sample.object, ...(sample.status && { status: sample.status }) }, schema)],
-    })),
+    samples: definition.samples
+      .filter(({ needs }) => !needs || openGates.has(needs))
+      .map((sample) => ({
+        ...sample,
+        path: `${collection}/${sample.object.metadata.name}`,
+        sites: [...sitesOf(schemas, { ...sample.object, ...(sample.status && { status: sample.status }) }, schema)],
+      })),
   };
 }
 
@@ -53,8 +55,13 @@ export async function loadCatalog(reference) {
   );
   const schemas = Object.assign({}, ...documents.map((document) => document?.components.schemas));
 
+  const metrics = await fetchDocument(reference, '/metrics');
+  const openGates = new Set(
+    [...metrics.matchAll(/^kubernetes_feature_enabled\{name="(\w+)".*\} 1$/gm)].map(([, name]) => name),
+  );
+
   const described = definitions.map((definition) =>
-    describe(definition, discovery[apiVersions.indexOf(definition.apiVersion)]?.resources ?? [], schemas),
+    describe(definition, discovery[apiVersions.indexOf(definition.apiVersion)]?.resources ?? [], schemas, openGates),
   );
   const resources = described.filter(Boolean);
   const skipped = definitions.filter((_, index) => !described[index]).map((definition) => definition.kind);

@@ -17,6 +17,7 @@ import { limitRanger } from './pods/limit-ranger.ts';
 import { priority } from './pods/priority.ts';
 import { runtimeClass } from './pods/runtime-class.ts';
 import { serviceAccount } from './pods/service-account.ts';
+import { podTopologyLabels } from './pods/topology-labels.ts';
 import { resourceQuota } from './quota/index.ts';
 import { persistentVolumeClaimResize } from './storage/claim-resize.ts';
 import { defaultStorageClass } from './storage/default-storage-class.ts';
@@ -86,6 +87,7 @@ export const PLUGINS: readonly Plugin[] = [
   denyServiceExternalIps,
   defaultTolerationSeconds,
   limitRanger,
+  podTopologyLabels,
   priority,
   runtimeClass,
   serviceAccount,

@@ -36,8 +36,8 @@ export class DocumentReader {
     const { group, version } = this;
     const [discoveryVersion] = this.catalog.discoveryVersions;
     const accept = `application/json;g=apidiscovery.k8s.io;v=${discoveryVersion};as=APIGroupDiscoveryList`;
-    const all = await this.backend.get('/apis', { accept });
-    if (all.status === 200 && all.headers['content-type']?.includes('as=APIGroupDiscoveryList')) {
+    const all = discoveryVersion ? await this.backend.get('/apis', { accept }) : undefined;
+    if (all?.status === 200 && all.headers['content-type']?.includes('as=APIGroupDiscoveryList')) {
       const { items } = this.decode<APIGroupDiscoveryList>(
         `apidiscovery.${discoveryVersion}.APIGroupDiscoveryList`,
         all.text,

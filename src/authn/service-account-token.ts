@@ -36,6 +36,7 @@ export interface ServiceAccountTokenOptions {
   /** Those of a token that names none. */
   readonly audiences: readonly string[];
   readonly views: Views;
+  readonly refusesNodeBound?: boolean;
 }
 
 export const serviceAccountGroups = (namespace: string): string[] => [
@@ -94,6 +95,10 @@ export class ServiceAccountTokens implements TokenAuthenticator {
     requireAccount(this.accounts, serviceaccount, namespace);
     if (secret) requireObject('secret', views.of('v1', 'secrets'), secret, namespace);
     if (pod) requireObject('pod', views.of('v1', 'pods'), pod, namespace);
+    else if (node && this.options.refusesNodeBound)
+      throw new Error(
+        'token is bound to a Node object but the ServiceAccountTokenNodeBindingValidation feature gate is disabled',
+      );
     else if (node) requireObject('node', views.of('v1', 'nodes'), node, '');
   }
 

@@ -79,6 +79,7 @@ function resourceSlices(question: Question): Answer {
   if (OWN_OBJECT.includes(verb)) return verb === 'create' || ifRelated(question);
   if (!['list', 'watch', 'deletecollection'].includes(verb))
     return 'only the following verbs are allowed for a ResourceSlice: get, watch, list, create, update, patch, delete, deletecollection';
+  if (!features.has('AuthorizeNodeWithSelectors')) return true;
   return selectsOwnNode(question) || 'can only list/watch/deletecollection resourceslices with nodeName field selector';
 }
 

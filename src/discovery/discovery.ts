@@ -43,16 +43,16 @@ function namedGroup(name: string, served: readonly ServedGroupVersion[]): APIGro
 }
 
 /** `/api/v1` or `/apis/<group>/<version>` */
-export function resourceList(groupVersion: ServedGroupVersion): APIResourceList {
+export function resourceList(groupVersion: ServedGroupVersion, withHashes = true): APIResourceList {
   return {
     kind: 'APIResourceList',
     apiVersion: groupVersion.group ? 'v1' : undefined,
     groupVersion: groupVersion.apiVersion,
-    resources: groupVersion.resources.flatMap(listedResources),
+    resources: groupVersion.resources.flatMap((resource) => listedResources(resource, withHashes)),
   };
 }
 
-function listedResources(resource: ResourceInfo): APIResource[] {
+function listedResources(resource: ResourceInfo, withHash: boolean): APIResource[] {
   const { name, singularName, namespaced, kind } = resource;
   const subresources = resource.subresources.map((subresource) => ({
     name: `${name}/${subresource.name}`,
@@ -72,7 +72,7 @@ function listedResources(resource: ResourceInfo): APIResource[] {
       verbs: [...resource.verbs],
       shortNames: unlessEmpty(resource.shortNames),
       categories: unlessEmpty(resource.categories),
-      storageVersionHash: resource.storedAs && storageVersionHash(resource.storedAs, kind),
+      storageVersionHash: withHash && resource.storedAs ? storageVersionHash(resource.storedAs, kind) : undefined,
     },
     ...subresources,
   ];

@@ -42,7 +42,9 @@ export class DiscoveryRoutes {
     }
     const isGroup = root === 'apis' && rest.length === 1;
     const groupVersion = isGroup ? undefined : served.find(({ apiVersion }) => apiVersion === rest.join('/'));
-    const document = isGroup ? group(served, rest[0] ?? '') : groupVersion && resourceList(groupVersion);
+    const document = isGroup
+      ? group(served, rest[0] ?? '')
+      : groupVersion && resourceList(groupVersion, this.catalog.features.has('StorageVersionHash'));
     if (!document) return false;
     if (request.exchange.method !== 'GET') throw methodNotAllowed();
     await this.send(

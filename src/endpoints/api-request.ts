@@ -49,6 +49,8 @@ export class ApiRequest implements Context {
   onNamed: ((name: string) => Promise<void>) | undefined;
   /** To be called when another server has switched protocols, which ends its deadline and frees its seats. */
   onTunnel: (() => void) | undefined;
+  /** A large answer is compressed if the client takes that. */
+  mayCompress = true;
   extraHeaders: OutgoingHttpHeaders | undefined;
   /** What is to go in its audit event, if it turns out to have one. */
   earlyAnnotations: [key: string, value: string][] | undefined;

@@ -15,7 +15,7 @@ const STREAM_ABOVE_BYTES = 1 << 20;
 const TIMED_ABOVE_BYTES = 60 << 10;
 
 const acceptsGzip = (request: ApiRequest): boolean =>
-  /(?:^|,)\s*gzip\s*(?:,|$)/.test(request.header('accept-encoding'));
+  request.mayCompress && /(?:^|,)\s*gzip\s*(?:,|$)/.test(request.header('accept-encoding'));
 
 export function sendBytes(
   request: ApiRequest,

@@ -52,6 +52,7 @@ export interface ChainParts {
 export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
   const { log, catalog, inFlight, metrics, earlyFilters, authenticate, audit, limiter, authorizer, router, hooks } =
     parts;
+  const compresses = catalog.features.has('APIResponseCompression');
   const closesAnonymousHttp2 = catalog.features.has('UnauthenticatedHTTP2DOSMitigation');
 
   async function serve(request: ApiRequest): Promise<void> {
@@ -143,7 +144,9 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
   }
 
   return (exchange) => {
-    serve(new ApiRequest(exchange, parts.requestTimeoutMs, catalog.wording)).catch((error: unknown) => {
+    const request = new ApiRequest(exchange, parts.requestTimeoutMs, catalog.wording);
+    request.mayCompress = compresses;
+    serve(request).catch((error: unknown) => {
       log.error('An error could not be sent', { err: describeFault(error) });
       exchange.abort();
     });

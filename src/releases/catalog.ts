@@ -3,6 +3,8 @@ import type { JsonObject } from '../machinery/json/value.ts';
 import type { Schema, StructSchema } from '../machinery/schema/schema.ts';
 import { type Features, featuresOf, type Minor } from './features.ts';
 import type { BootstrapFacts, PackageFacts, ReleaseFacts } from './format.ts';
+import { withGateRules } from './gate-rules.ts';
+import { withGatedResize } from './gated-resize.ts';
 import { SchemaBuilder } from './schema-builder.ts';
 import { Wording } from './wording.ts';
 
@@ -20,6 +22,7 @@ export class Catalog {
   readonly release: ReleaseFacts;
   readonly features: Features;
   readonly wording: Wording;
+  private readonly switched: ReadonlyMap<string, boolean>;
   private readonly builder = new SchemaBuilder((name) => this.packageFacts(name));
 
   /** `gates` overrides their defaults. */
@@ -27,8 +30,10 @@ export class Catalog {
     readonly name: Release = CURRENT_RELEASE,
     gates?: ReadonlyMap<string, boolean>,
   ) {
-    this.release = this.read<ReleaseFacts>('release');
-    this.features = featuresOf(name, this.release.features, gates);
+    const release = this.read<ReleaseFacts>('release');
+    this.features = featuresOf(name, release.features, gates);
+    this.release = gates?.has('InPlacePodVerticalScaling') ? withGatedResize(release, this.features) : release;
+    this.switched = new Map([...(gates ?? [])].filter(([gate, isOpen]) => isOpen !== release.features[gate]));
     this.wording = new Wording(name);
   }
 
@@ -70,6 +75,7 @@ export class Catalog {
   /** The versions of `apidiscovery.k8s.io` that are served, the preferred one first. */
   get discoveryVersions(): string[] {
     const { features } = this;
+    if (!features.has('AggregatedDiscoveryEndpoint')) return [];
     return [
       features.has('AggregatedDiscoveryV2') && 'v2',
       !features.has('AggregatedDiscoveryRemoveBetaType') && 'v2beta1',
@@ -78,7 +84,8 @@ export class Catalog {
 
   /** The objects of a resource, such as `clusterroles`, that a server makes at its start. Never change them. */
   bootstrap(resource: string): readonly JsonObject[] {
-    return this.read<BootstrapFacts>('bootstrap')[resource] ?? [];
+    const objects = this.read<BootstrapFacts>('bootstrap')[resource] ?? [];
+    return this.switched.size > 0 ? withGateRules(resource, objects, this.switched) : objects;
   }
 
   private packageFacts(name: string): PackageFacts {

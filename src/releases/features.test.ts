@@ -5,7 +5,6 @@ import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { scratchFolder } from '../../test/support/server.ts';
 import { Catalog, CURRENT_RELEASE, RELEASES } from './catalog.ts';
-import { checkGates } from './feature-gates.ts';
 import { featuresOf } from './features.ts';
 
 const current = new Catalog();
@@ -33,11 +32,6 @@ test.each(RELEASES)('a catalog of %s whose gates disagree with the table is refu
     `HPAScaleToZero is on in the catalog of ${release}, but not in the table of features`,
   );
   expect(() => featuresOf(release, { ...features, PodDeletionCost: false })).toThrow('PodDeletionCost is off');
-});
-
-test('a locked gate cannot be closed', () => {
-  expect(() => checkGates(current, new Map([['SidecarContainers', false]]))).toThrow('feature is locked to true');
-  expect(() => checkGates(current, new Map([['SidecarContainers', true]]))).not.toThrow();
 });
 
 test('a misspelt feature does not compile', async () => {

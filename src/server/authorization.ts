@@ -32,9 +32,15 @@ export async function buildAuthorization(
     ['Node', nodeAuthorizer(views, catalog)],
     ['RBAC', rbac],
   ]);
+  const chainOf = (authorizers: readonly Authorizer[]): Authorizer =>
+    authorizerChain(
+      authorizers.map((each) =>
+        catalog.features.has('AuthorizeWithSelectors') || each === builtIn.get('Node') ? each : withoutSelectors(each),
+      ),
+    );
   if (!configuration) {
     const authorizers = await Promise.all(modes.map((mode) => builtIn.get(mode) ?? loadMode(mode, options, outbound)));
-    return { authorizer: authorizerChain(authorizers), rules: rbac };
+    return { authorizer: chainOf(authorizers), rules: rbac };
   }
 
   if (options.authorization.policies) builtIn.set('ABAC', await loadMode('ABAC', options, outbound));
@@ -44,10 +50,22 @@ export async function buildAuthorization(
   // Whoever holds this sees each new chain, and a request that is under way finishes with the old one.
   const authorizer = authorizerChain([]);
   reloader.keep(what, [configuration], () =>
-    Object.assign(authorizer, authorizerChain(readYamlSource(configuration, what, parse))),
+    Object.assign(authorizer, chainOf(readYamlSource(configuration, what, parse))),
   );
   return { authorizer, rules: rbac };
 }
+
+const withoutSelectors = (authorizer: Authorizer): Authorizer => ({
+  authorize: (user, access, context) =>
+    authorizer.authorize(
+      user,
+      (access.fieldSelector ?? access.labelSelector)
+        ? { ...access, fieldSelector: undefined, labelSelector: undefined }
+        : access,
+      context,
+    ),
+  rulesOf: authorizer.rulesOf?.bind(authorizer),
+});
 
 async function loadMode(mode: string, { authorization, log }: Options, outbound: Outbound): Promise<Authorizer> {
   const { policies, webhook } = authorization;

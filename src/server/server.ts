@@ -11,10 +11,10 @@ import { joinHostPort } from '../machinery/host-port.ts';
 import type { Listener } from '../net/listener.ts';
 import { metricSources } from '../observability/metrics.ts';
 import type { HealthCheck } from '../pipeline/health.ts';
-import { Catalog } from '../releases/catalog.ts';
-import { checkGates } from '../releases/feature-gates.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import { Controllers } from './controllers.ts';
 import { buildCore, type Core } from './core.ts';
+import { catalogFor } from './gates.ts';
 import { joinEtcd } from './releases.ts';
 import { buildServing } from './serving.ts';
 import { openStorage, type Storage } from './storage.ts';
@@ -31,8 +31,7 @@ export interface Server {
 
 /** Resolves once the server is ready. Rejects with a StartError for a cause that its user can mend. */
 export async function startServer(options: Options): Promise<Server> {
-  const catalog = new Catalog(options.release, options.gates);
-  if (options.gates) checkGates(catalog, options.gates);
+  const catalog = catalogFor(options);
   if (options.serving.isSelfSigned) await (await import('../config/self-signed.ts')).ensureSelfSigned(options);
   const storage = await openStorage(options.storage, catalog, options.log);
   options.log.info('Opened the store', { release: catalog.release.version, revision: storage.store.revision });

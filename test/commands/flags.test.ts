@@ -56,7 +56,7 @@ test('a refused flag says why, unless it asks for what is so anyway', () => {
 test.each([
   ['--feature-gates=Typo=true', 'unrecognized feature gate "Typo"'],
   ['--feature-gates=CBORServingAndStorage=true', 'does not have the behaviour of CBORServingAndStorage=true'],
-  ['--feature-gates=AllBeta=false', 'AllBeta=false'],
+  ['--feature-gates=AllAlpha=true', 'CBORServingAndStorage=true'],
   ['--feature-gates=WatchList', 'true or false'],
   ['--runtime-config=api/all=true', 'api/all is not served'],
   ['--runtime-config=resource.k8s.io/v1beta1', 'resource.k8s.io/v1beta1 is not served'],
@@ -69,7 +69,7 @@ test.each([
 
 test('a gate changes what is stored', async () => {
   const api = await serverWith(
-    '--feature-gates=kube:HPAScaleToZero=true,NodeSwap=false',
+    '--feature-gates=kube:HPAScaleToZero=true,MemoryQoS=true',
     '--feature-gates=APIServerIdentity=false',
   );
   const metrics = [{ type: 'External', external: { metric: { name: 'm' }, target: { type: 'Value', value: '1' } } }];

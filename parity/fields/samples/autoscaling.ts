@@ -31,6 +31,7 @@ const behavior = {
   scaleUp: {
     stabilizationWindowSeconds: 30,
     selectPolicy: 'Max',
+    tolerance: '50m',
     policies: [{ type: 'Percent', value: 50, periodSeconds: 60 }],
   },
   scaleDown: { selectPolicy: 'Min', policies: [{ type: 'Pods', value: 1, periodSeconds: 120 }] },

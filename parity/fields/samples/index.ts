@@ -7,6 +7,7 @@
 // A sample is an object without apiVersion and kind, named "fields-<key>" unless it says otherwise, and optionally:
 //   status          sent to /status, not with the create
 //   dryRunOnly      never stored
+//   needs           a feature gate without which it is refused, and so is left out
 //   bare            gets no default labels and annotations (nor does a minimal sample)
 import access from './access.ts';
 import admission from './admission.ts';
@@ -35,7 +36,7 @@ const copy = (value) => value && JSON.parse(JSON.stringify(value));
 function expand(
   { apiVersion, kind },
   name,
-  { status, dryRunOnly = false, bare = name.endsWith('minimal'), metadata, ...fields },
+  { status, needs, dryRunOnly = false, bare = name.endsWith('minimal'), metadata, ...fields },
 ) {
   const object = {
     apiVersion,
@@ -43,7 +44,7 @@ function expand(
     metadata: { name: `fields-${name}`, ...(bare ? {} : decoration), ...metadata },
     ...fields,
   };
-  return { name, dryRunOnly, object: copy(object), status: copy(status) };
+  return { name, needs, dryRunOnly, object: copy(object), status: copy(status) };
 }
 
 export const definitions = [

@@ -1,4 +1,5 @@
 // Pods, split by theme so that each sample stays readable in a report.
+import gated from './gated-pods.ts';
 import { container, labels, nodeSelector, owner, podTemplate, selector, simpleSelector } from './parts.ts';
 import { failedStatus, pendingStatus, runningStatus } from './pod-status.ts';
 import { podLocalSources, podStorageSources } from './volume-sources.ts';
@@ -266,6 +267,7 @@ export default [
       linux,
       windows,
       host,
+      ...gated,
       volumes: { spec: { containers: [container('main', { volumeMounts })], volumes: volumesOf(podLocalSources) } },
       storage: { spec: { containers: [container()], volumes: volumesOf(podStorageSources) } },
     },

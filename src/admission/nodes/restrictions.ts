@@ -46,7 +46,8 @@ const resourceSlices: Restriction<ResourceSlice> = ({ operation, object, old }, 
     ? undefined
     : `can only ${operation.toLowerCase()} ResourceSlice with the same NodeName as the requesting node`;
 
-const signingRequests: Restriction<CertificateSigningRequest> = async ({ operation, object }, node) => {
+const signingRequests: Restriction<CertificateSigningRequest> = async ({ operation, object }, node, env) => {
+  if (env.features.has('AllowInsecureKubeletCertificateSigningRequests')) return undefined;
   if (operation !== 'CREATE' || !object || !KUBELET_SIGNERS.includes(object.spec.signerName)) return undefined;
   const { parseCertificateRequest } = await import('../../kind-helpers/certificate-request.ts');
   const own = `system:node:${node}`;

@@ -38,7 +38,7 @@ const podSecurityWith = (configuration: Configuration): Plugin => ({
       if (isOpen(policy.enforce) && isOpen(policy.warn) && isOpen(policy.audit))
         return kind === 'Pod' ? annotate?.(`${LABEL_PREFIX}enforce-policy`, 'privileged:latest') : undefined;
       if (kind === 'Pod' && old && !runsSomethingNew(object as Pod, old as Pod)) return;
-      await (await import('./reviews.ts')).reviewPod(request, policy, configuration, catalog.name);
+      await (await import('./reviews.ts')).reviewPod(request, policy, configuration, catalog);
     }
 
     return {

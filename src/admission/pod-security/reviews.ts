@@ -4,6 +4,7 @@ import type { AdmissionRequest } from '../../contracts/admission.ts';
 import type { Environment } from '../../contracts/environment.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
 import { Check } from '../../machinery/validation/check.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 import { type RequestFor, refusal } from '../plugin.ts';
 import type { Configuration } from './configuration.ts';
 import {
@@ -30,7 +31,12 @@ function podIn({ kind, object }: AdmissionRequest): PodTemplateSpec | undefined 
 }
 
 /** A pod can be refused. A template only brings a warning, since its pods will be reviewed in their turn. */
-export function reviewPod(request: AdmissionRequest, policy: Policy, { exempt }: Configuration, release: string): void {
+export function reviewPod(
+  request: AdmissionRequest,
+  policy: Policy,
+  { exempt }: Configuration,
+  catalog: Catalog,
+): void {
   const pod = podIn(request);
   if (!pod) return;
   const { annotate } = request;
@@ -39,7 +45,7 @@ export function reviewPod(request: AdmissionRequest, policy: Policy, { exempt }:
     return;
   }
   const complaint = (standard: Standard): string | undefined => {
-    const found = violationsOf(pod, standard, release).map(({ reason, detail }) => `${reason} (${detail})`);
+    const found = violationsOf(pod, standard, catalog).map(({ reason, detail }) => `${reason} (${detail})`);
     return found.length > 0 ? `PodSecurity ${quote(nameOf(standard))}: ${found.join(', ')}` : undefined;
   };
   if (request.kind === 'Pod') annotate?.(`${LABEL_PREFIX}enforce-policy`, nameOf(policy.enforce));
@@ -92,10 +98,10 @@ function distinctFirst(pods: readonly Pod[]): Pod[] {
   return [...distinct, ...replicas];
 }
 
-function existingPodWarnings(namespace: string, pods: readonly Pod[], standard: Standard, release: string): string[] {
+function existingPodWarnings(namespace: string, pods: readonly Pod[], standard: Standard, catalog: Catalog): string[] {
   const byReasons = new Map<string, string[]>();
   for (const pod of distinctFirst(pods).slice(0, MAX_PODS)) {
-    const reasons = violationsOf(pod, standard, release)
+    const reasons = violationsOf(pod, standard, catalog)
       .map(({ reason }) => reason)
       .join(', ');
     const names = byReasons.get(reasons) ?? [];
@@ -137,6 +143,6 @@ export function reviewNamespace(
       .of<Pod>('v1', 'pods')
       .list(name)
       .filter(({ spec }) => !exempt.runtimeClasses.has(spec.runtimeClassName));
-    for (const warning of existingPodWarnings(name, pods, enforce, catalog.name)) warn(warning);
+    for (const warning of existingPodWarnings(name, pods, enforce, catalog)) warn(warning);
   }
 }

@@ -1,5 +1,6 @@
 import type { PodTemplateSpec } from '#catalog/types/core.v1.ts';
 import { containersOf } from '../../kind-helpers/pod-containers.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 import * as baseline from './baseline.ts';
 import type { Control, Violation } from './control.ts';
 import { isOpen, type Standard } from './policy.ts';
@@ -32,12 +33,23 @@ const RESTRICTED: readonly { control: Control; since: number; replaces?: Control
 
 const minorOf = (version: string): number => Number(version.slice(version.indexOf('.') + 1));
 
-/** `release` is such as `1.34`. A server knows no standard that is newer than itself. */
-export function violationsOf({ metadata, spec }: PodTemplateSpec, standard: Standard, release: string): Violation[] {
+/** Root in a user namespace is nobody on the host. */
+const MOOT_IN_USER_NAMESPACE = [baseline.procMount, restricted.nonRoot, restricted.nonRootUser];
+
+/** A server knows no standard that is newer than itself. */
+export function violationsOf(
+  { metadata, spec }: PodTemplateSpec,
+  standard: Standard,
+  { name, features }: Catalog,
+): Violation[] {
   if (isOpen(standard)) return [];
-  const minor = Math.min(minorOf(release), standard.version === 'latest' ? Infinity : minorOf(standard.version));
+  const minor = Math.min(minorOf(name), standard.version === 'latest' ? Infinity : minorOf(standard.version));
   const added = standard.level === 'restricted' ? RESTRICTED.filter(({ since }) => since <= minor) : [];
   const kept = BASELINE.filter((control) => !added.some(({ replaces }) => replaces === control));
   const pod = { annotations: metadata.annotations ?? {}, spec, containers: containersOf(spec), minor };
-  return [...kept, ...added.map(({ control }) => control)].flatMap((control) => control(pod) ?? []);
+  const spared =
+    spec.hostUsers === false && features.has('UserNamespacesPodSecurityStandards') ? MOOT_IN_USER_NAMESPACE : [];
+  return [...kept, ...added.map(({ control }) => control)]
+    .filter((control) => !spared.includes(control))
+    .flatMap((control) => control(pod) ?? []);
 }

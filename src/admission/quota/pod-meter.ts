@@ -8,6 +8,7 @@ import {
   isPodLevelResource,
 } from '../../kind-helpers/pod-resource-names.ts';
 import { type Amounts, podTotals } from '../../kind-helpers/pod-resources.ts';
+import { deepEqual } from '../../machinery/json/value.ts';
 import { Quantity } from '../../machinery/quantity.ts';
 import { type Meter, selectsClass } from './meter.ts';
 
@@ -20,6 +21,9 @@ const MUST_BE_STATED = [
   ['requests.cpu', 'requests', 'cpu'],
   ['requests.memory', 'requests', 'memory'],
 ] as const;
+
+/** Some releases resize a pod by a plain update. */
+const sizesOf = ({ spec }: Pod) => spec.containers?.map(({ resources }) => resources);
 
 const hasDeadline = ({ spec }: Pod): boolean => spec.activeDeadlineSeconds !== undefined;
 
@@ -95,5 +99,6 @@ export const podMeter: Meter<Pod> = {
     return omissions.length > 0 ? `must specify ${omissions.join('; ')}` : undefined;
   },
 
-  isCharged: (pod, old, subresource) => subresource === 'resize' || hasDeadline(pod) !== hasDeadline(old),
+  isCharged: (pod, old, subresource) =>
+    subresource === 'resize' || hasDeadline(pod) !== hasDeadline(old) || !deepEqual(sizesOf(pod), sizesOf(old)),
 };

@@ -85,7 +85,10 @@ function shape(schema: Schema, definitions: Definitions): JsonObject {
     case 'intOrString':
       return v3 ? { format: 'int-or-string', oneOf: [{ type: 'integer' }, { type: 'string' }] } : SCALARS.intOrString;
     default:
-      return { ...SCALARS[schema.kind], enum: schema.enum && [...schema.enum] };
+      return {
+        ...SCALARS[schema.kind],
+        enum: schema.enum && definitions.catalog.features.has('OpenAPIEnums') ? [...schema.enum] : undefined,
+      };
   }
 }
 

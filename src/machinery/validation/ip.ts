@@ -35,13 +35,17 @@ export const canonicalIp: Format = (text) => {
   return ip && !ipAmbiguity(text) ? canonicalOr(text, formatIp(ip)) : unambiguousIp(text);
 };
 
-export const canonicalCidr: Format = (text) => {
+export const unambiguousCidr: Format = (text) => {
   const cidr = parseCidr(text);
   if (!cidr) return legacyCidr(text);
   const ambiguity = cidrAmbiguity(text);
   if (ambiguity) return [ambiguity];
-  if (!sameIp(cidr.address, cidr.network)) return ['must not have bits set beyond the prefix length'];
-  return canonicalOr(text, formatCidr(cidr));
+  return sameIp(cidr.address, cidr.network) ? [] : ['must not have bits set beyond the prefix length'];
+};
+
+export const canonicalCidr: Format = (text) => {
+  const [cidr, problems] = [parseCidr(text), unambiguousCidr(text)];
+  return cidr && problems.length === 0 ? canonicalOr(text, formatCidr(cidr)) : problems;
 };
 
 /** A whole address with the length of its subnet, such as `192.168.1.5/24`. */

@@ -31,7 +31,7 @@ export async function commit(
   const existing = resource.repository.collection.get(keyOf(attempt.name, attempt.namespace));
   if (!existing) return save(attempt, object, undefined);
   // An update that lost the race to create goes on as an update.
-  if (!isPost || triesAnotherName()) return undefined;
+  if (!isPost || (attempt.env.features.has('RetryGenerateName') && triesAnotherName())) return undefined;
   throw await inTurns(attempt.context, nameTaken(resource, object, existing));
 }
 

@@ -88,6 +88,11 @@ const webhookConfigurations = (type: 'mutating' | 'validating'): ResourceDefinit
         if (hook.clientConfig.service) hook.clientConfig.service.port ??= 443;
       }
     },
+    prepare({ webhooks = [] }, old, { env }) {
+      if (env.features.has('AdmissionWebhookMatchConditions') || old?.webhooks?.some((hook) => hook.matchConditions))
+        return;
+      for (const hook of webhooks) hook.matchConditions = undefined;
+    },
     async validate({ webhooks }, check, old, { env, context }) {
       const stored = { matchConditions: old?.webhooks?.flatMap(({ matchConditions = [] }) => matchConditions) };
       const expressions = webhooks?.some(({ matchConditions }) => matchConditions)

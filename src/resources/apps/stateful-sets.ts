@@ -12,9 +12,11 @@ import { nameLike } from '../../machinery/validation/metadata.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import type { Catalog } from '../../releases/catalog.ts';
+import type { Features } from '../../releases/features.ts';
 import { checkPodTemplate, defaultPodTemplate } from '../core/pods/template.ts';
 import { checkPodAnnotations } from '../core/pods/validation/annotations.ts';
 import { checkClaimSpec, claimSpecWarnings, defaultClaimSpec } from '../core/volumes/claim-spec.ts';
+import { amountOf, checkPartialShare } from './pod-share.ts';
 import {
   checkCollisionCount,
   checkCounts,
@@ -46,9 +48,13 @@ export const statefulSets: ResourceDefinition = defineResource<StatefulSet>('app
     if (!strategy.type) strategy.rollingUpdate ??= {};
     strategy.type ??= 'RollingUpdate';
     if (strategy.rollingUpdate) strategy.rollingUpdate.partition ??= 0;
-    spec.persistentVolumeClaimRetentionPolicy ??= {};
-    spec.persistentVolumeClaimRetentionPolicy.whenDeleted ??= 'Retain';
-    spec.persistentVolumeClaimRetentionPolicy.whenScaled ??= 'Retain';
+    if (strategy.type === 'RollingUpdate' && strategy.rollingUpdate && features.has('MaxUnavailableStatefulSet'))
+      strategy.rollingUpdate.maxUnavailable ??= 1;
+    if (features.has('StatefulSetAutoDeletePVC')) {
+      spec.persistentVolumeClaimRetentionPolicy ??= {};
+      spec.persistentVolumeClaimRetentionPolicy.whenDeleted ??= 'Retain';
+      spec.persistentVolumeClaimRetentionPolicy.whenScaled ??= 'Retain';
+    }
     defaultPodTemplate(spec.template, features);
     for (const claim of spec.volumeClaimTemplates ?? []) {
       claim.apiVersion = 'v1';
@@ -61,10 +67,7 @@ export const statefulSets: ResourceDefinition = defineResource<StatefulSet>('app
   },
   prepare(set, old, write) {
     prepareWorkload(set, old, write);
-    const { rollingUpdate } = set.spec.updateStrategy;
-    const isInUse = old?.spec.updateStrategy.rollingUpdate?.maxUnavailable !== undefined;
-    if (rollingUpdate && !isInUse && !write.env.features.has('MaxUnavailableStatefulSet'))
-      rollingUpdate.maxUnavailable = undefined;
+    dropGatedFields(set.spec, old?.spec, write.env.features);
   },
   generation: ({ spec }) => spec,
   validate({ spec }, check, old, { env }) {
@@ -110,6 +113,15 @@ export const statefulSets: ResourceDefinition = defineResource<StatefulSet>('app
   ],
 });
 
+function dropGatedFields(spec: StatefulSetSpec, old: StatefulSetSpec | undefined, features: Features): void {
+  const { rollingUpdate } = spec.updateStrategy;
+  const isInUse = old?.updateStrategy.rollingUpdate?.maxUnavailable !== undefined;
+  if (rollingUpdate && !isInUse && !features.has('MaxUnavailableStatefulSet')) rollingUpdate.maxUnavailable = undefined;
+  if (!features.has('StatefulSetAutoDeletePVC') && !old?.persistentVolumeClaimRetentionPolicy)
+    spec.persistentVolumeClaimRetentionPolicy = undefined;
+  if (!features.has('StatefulSetStartOrdinal') && !old?.ordinals) spec.ordinals = undefined;
+}
+
 function checkChange(spec: StatefulSetSpec, old: StatefulSetSpec, check: Check, env: Environment): void {
   const isLimitMutable = env.features.has('MutableRevisionHistoryLimit');
   const isKept =
@@ -127,14 +139,18 @@ function checkPolicies(spec: StatefulSetSpec, check: Check, catalog: Catalog): v
   if (management !== 'OrderedReady' && management !== 'Parallel')
     check.at('podManagementPolicy').invalid(management, "must be 'OrderedReady' or 'Parallel'");
   checkStrategy(spec.updateStrategy, check.at('updateStrategy'), catalog);
+  if (!retention) return;
   for (const field of ['whenDeleted', 'whenScaled'] as const)
-    check.at('persistentVolumeClaimRetentionPolicy').at(field).oneOf(retention?.[field], ['Retain', 'Delete']);
+    check.at('persistentVolumeClaimRetentionPolicy').at(field).oneOf(retention[field], ['Retain', 'Delete']);
 }
 
 function checkStrategy(strategy: StatefulSetUpdateStrategy, check: Check, catalog: Catalog): void {
   const { type, rollingUpdate } = strategy;
   if (type === 'RollingUpdate') {
     check.at('rollingUpdate.partition').nonNegative(rollingUpdate?.partition);
+    const [share, atShare] = [rollingUpdate?.maxUnavailable, check.at('rollingUpdate.maxUnavailable')];
+    checkPartialShare(share, atShare);
+    if (share !== undefined && amountOf(share) === 0) atShare.invalid(share, 'cannot be 0');
   } else if (type !== 'OnDelete') {
     const shown = internalForm(catalog.type('apps.v1.StatefulSetUpdateStrategy'), strategy);
     check.invalid(shown, "must be 'RollingUpdate' or 'OnDelete'");

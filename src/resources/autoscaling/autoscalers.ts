@@ -56,7 +56,9 @@ export const autoscalers: ResourceDefinition = defineResource<Autoscaler>(
       spec.metrics ??= [cpuMetric()];
       if (spec.behavior) defaultBehavior(spec.behavior);
     },
-    prepare({ spec: { behavior } }, old, { env }) {
+    prepare({ spec: { behavior, metrics = [] } }, old, { env }) {
+      if (!env.features.has('HPAContainerMetrics') && !old?.spec.metrics?.some((metric) => metric.containerResource))
+        for (const metric of metrics) metric.containerResource = undefined;
       const isInUse = old?.spec.behavior?.scaleUp?.tolerance ?? old?.spec.behavior?.scaleDown?.tolerance;
       if (isInUse || env.features.has('HPAConfigurableTolerance')) return;
       for (const rules of [behavior?.scaleUp, behavior?.scaleDown]) if (rules) rules.tolerance = undefined;

@@ -10,6 +10,7 @@ import { Quantity } from '../../machinery/quantity.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dnsLabel, type Format, pathSegment } from '../../machinery/validation/formats.ts';
 import type { Write } from '../../registry/definition.ts';
+import type { Features } from '../../releases/features.ts';
 import { checkContainerResourceName } from '../core/pods/validation/resource-names.ts';
 
 /** Of a metric that has several sources, the first in this order is checked. */
@@ -48,7 +49,9 @@ export function checkAutoscaler({ spec }: Autoscaler, root: Check, old: Autoscal
   );
   check
     .at('metrics')
-    .each(metrics, (metric, at) => checkMetric(metric, at, hadMalformed || !checksVersions ? anyText : groupVersion));
+    .each(metrics, (metric, at) =>
+      checkMetric(metric, at, hadMalformed || !checksVersions ? anyText : groupVersion, env.features),
+    );
   if (minReplicas === 0 && !metrics?.some(({ type }) => type === 'Object' || type === 'External'))
     check
       .at('metrics')
@@ -64,7 +67,9 @@ function checkReference(reference: CrossVersionObjectReference, check: Check, ap
   check.at('apiVersion').matches(reference.apiVersion, apiVersion);
 }
 
-function checkMetric(metric: MetricSpec, check: Check, apiVersion: Format): void {
+function checkMetric(metric: MetricSpec, check: Check, apiVersion: Format, features: Features): void {
+  const isClosed = metric.type === 'ContainerResource' && !features.has('HPAContainerMetrics');
+  const hint = isClosed ? ' (only allowed when HPAContainerMetrics feature is enabled)' : '';
   const types = SOURCES.map(([type]) => type).sort();
   check.at('type').present(metric.type, 'must specify a metric source type');
   // kube-apiserver reports an unknown type twice.
@@ -73,7 +78,7 @@ function checkMetric(metric: MetricSpec, check: Check, apiVersion: Format): void
   const given = SOURCES.filter(([, field]) => metric[field]);
   for (const [type, field] of SOURCES) {
     if (type === metric.type)
-      check.at(field).present(metric[field], 'must populate information for the given metric source');
+      check.at(field).present(metric[field], `must populate information for the given metric source${hint}`);
     else if (metric[field] && given.length > 1) check.at(field).forbidden('must populate the given metric source only');
   }
   const field = given[0]?.[1];
@@ -132,12 +137,13 @@ function checkTarget(target: MetricTarget, check: Check): void {
 }
 
 function checkRules(
-  { stabilizationWindowSeconds: window = 0, selectPolicy, policies }: HPAScalingRules,
+  { stabilizationWindowSeconds: window = 0, selectPolicy, policies, tolerance }: HPAScalingRules,
   check: Check,
 ): void {
   check.at('stabilizationWindowSeconds').holds(window >= 0, window, 'must be greater than or equal to zero');
   check.at('stabilizationWindowSeconds').holds(window <= 3600, window, 'must be less than or equal to 3600');
   if (selectPolicy !== undefined) check.at('selectPolicy').oneOf(selectPolicy, ['Disabled', 'Max', 'Min']);
+  if (tolerance?.startsWith('-')) check.at('tolerance').invalid(tolerance, 'must be greater than or equal to 0');
   check.at('policies').present(policies, 'must specify at least one Policy');
   check.at('policies').each(policies, ({ type, value, periodSeconds }, at) => {
     at.at('type').oneOf(type, ['Percent', 'Pods']);

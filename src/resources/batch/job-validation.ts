@@ -40,7 +40,8 @@ function checkSpec(spec: JobSpec, check: Check, old: JobSpec | undefined, env: E
 
 function checkChange(spec: JobSpec, { spec: old, status }: Job, check: Check, catalog: Catalog): void {
   const { completions, parallelism } = spec;
-  if (spec.completionMode !== 'Indexed') check.at('completions').immutable(completions, old.completions);
+  if (spec.completionMode !== 'Indexed' || !catalog.features.has('ElasticIndexedJob'))
+    check.at('completions').immutable(completions, old.completions);
   else if (completions !== undefined && completions !== old.completions)
     check
       .at('completions')

@@ -71,6 +71,7 @@ export const jobs: ResourceDefinition = defineResource<Job>('batch/v1', 'jobs', 
 function dropGatedFields(spec: JobSpec, old: JobSpec | undefined, features: Features): void {
   if (!features.has('JobPodReplacementPolicy') && old?.podReplacementPolicy === undefined)
     spec.podReplacementPolicy = undefined;
+  if (!features.has('JobPodFailurePolicy') && !old?.podFailurePolicy) spec.podFailurePolicy = undefined;
   if (!features.has('JobManagedBy') && old?.managedBy === undefined) spec.managedBy = undefined;
   if (!features.has('JobSuccessPolicy') && !old?.successPolicy) spec.successPolicy = undefined;
   if (features.has('JobBackoffLimitPerIndex') || old?.backoffLimitPerIndex !== undefined) return;

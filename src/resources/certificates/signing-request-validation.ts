@@ -80,7 +80,7 @@ const dottedLabels =
     return bad === undefined ? [] : format(bad).map((problem) => `validating label ${quote(bad)}: ${problem}`);
   };
 
-function checkSignerName(name: string, check: Check): void {
+export function checkSignerName(name: string, check: Check): void {
   if (name === 'kubernetes.io/legacy-unknown') {
     check.invalid(name, 'the legacy signerName is not allowed via this API version');
     return;
@@ -100,12 +100,27 @@ function checkConditions({ status }: Request, old: Request, check: Check, featur
   const oldTypes = new Set(old.status.conditions?.map(({ type }) => type));
   const hadDuplicates = oldTypes.size < (old.status.conditions?.length ?? 0);
   const hadBothDecisions = DECISIONS.every((type) => oldTypes.has(type));
+  const isDeclared =
+    features.has('DeclarativeValidation') &&
+    features.has('DeclarativeValidationTakeover') &&
+    features.has('ExclusiveDecisionsUnplaced');
+  if (
+    isDeclared &&
+    !hadBothDecisions &&
+    DECISIONS.every((type) => status.conditions?.some((each) => each.type === type))
+  )
+    check.invalid('{Approved, Denied}', 'must specify at most one of: `Approved`, `Denied`');
   const seen = new Set<string>();
   check.each(status.conditions, ({ type, status: value }, at) => {
     if (!oldTypes.has('')) at.at('type').present(type);
     if (at.at('status').present(value))
       at.at('status').oneOf(value, FINAL_CONDITIONS.includes(type) ? ['True'] : ['False', 'True', 'Unknown']);
-    if (!hadBothDecisions && DECISIONS.includes(type) && seen.has(type === 'Denied' ? 'Approved' : 'Denied'))
+    if (
+      !hadBothDecisions &&
+      !isDeclared &&
+      DECISIONS.includes(type) &&
+      seen.has(type === 'Denied' ? 'Approved' : 'Denied')
+    )
       (features.has('ExclusiveDecisionsUnplaced') ? check : at.at('type')).invalid(
         type,
         'Approved and Denied conditions are mutually exclusive',

@@ -7,19 +7,20 @@ import { deepEqual, isObject, type Json } from '../../machinery/json/value.ts';
 import { type Check, Verbatim } from '../../machinery/validation/check.ts';
 import { labelValue, qualifiedName } from '../../machinery/validation/formats.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
-import { legacyCidr } from '../../machinery/validation/ip.ts';
 import type { Catalog } from '../../releases/catalog.ts';
+import { cidrFormat } from '../networking/address-formats.ts';
 import { checkResourceQuantity } from './pods/validation/resource-names.ts';
 import { TAINT_EFFECTS } from './pods/validation/tolerations.ts';
 
 const TAINTS = 'scheduler.alpha.kubernetes.io/taints';
 const AVOID_PODS = 'scheduler.alpha.kubernetes.io/preferAvoidPods';
 
-export function checkNode(node: Node, check: Check, catalog: Catalog): void {
+export function checkNode(node: Node, check: Check, old: Node | undefined, catalog: Catalog): void {
   checkEveryWrite(node, check, catalog);
   const { podCIDRs = [] } = node.spec;
   const at = check.at('spec.podCIDRs');
-  at.each(podCIDRs, (cidr, item) => item.matches(cidr, legacyCidr));
+  const format = cidrFormat(catalog.features, old?.spec.podCIDRs);
+  at.each(podCIDRs, (cidr, item) => item.matches(cidr, format));
   if (podCIDRs.length > 1) checkOneOfEachFamily(podCIDRs, at);
   const seen = new Set<string>();
   if (!catalog.features.has('RepeatedAddressesUnreported')) at.each(podCIDRs, (cidr, item) => item.unique(cidr, seen));

@@ -25,7 +25,7 @@ export const nodes: ResourceDefinition = defineResource<Node>('v1', 'nodes', {
   },
   recheckMetadata: 'both',
   validate(node, check, old, { env }) {
-    checkNode(node, check, env.catalog);
+    checkNode(node, check, old, env.catalog);
     if (old) checkNodeChange(node, check, old, env.catalog);
   },
   warnings: ({ spec: { configSource, externalID, podCIDRs = [] } }) => [
@@ -56,7 +56,7 @@ export const nodes: ResourceDefinition = defineResource<Node>('v1', 'nodes', {
 
 function dropUnusedStatus({ status }: Node, old: Node | undefined, features: Features): void {
   if (!old?.status.config) status.config = undefined;
-  if (old && !features.has('GatedStatusFieldsDropped')) return;
+  if (old) return;
   if (!features.has('RecursiveReadOnlyMounts') && !features.has('UserNamespacesSupport'))
     status.runtimeHandlers = undefined;
   if (!features.has('SupplementalGroupsPolicy')) status.features = undefined;

@@ -3,10 +3,12 @@ import { parseIp } from '../../machinery/ip.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain, type Format, labelValue, qualifiedName } from '../../machinery/validation/formats.ts';
-import { canonicalIp, ipWarnings, legacyIp } from '../../machinery/validation/ip.ts';
+import { canonicalIp, ipWarnings } from '../../machinery/validation/ip.ts';
 import { checkLabels } from '../../machinery/validation/labels.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import type { Features } from '../../releases/features.ts';
+import { ipFormat } from '../networking/address-formats.ts';
 import { abridge } from '../networking/cells.ts';
 import { PROTOCOLS, reachableIp } from '../networking/checks.ts';
 
@@ -26,15 +28,16 @@ function checkDomainName(text: string, check: Check): void {
 }
 
 /** `check` stands at the list. */
-function checkAddresses(addresses: string[] | null, addressType: string, check: Check, ipv6: Format): void {
+function checkAddresses(addresses: string[] | null, addressType: string, check: Check, features: Features): void {
+  const isCanonical = features.has('CanonicalEndpointAddresses');
   check.present(addresses, 'must contain at least 1 address');
   check.maxItems(addresses, 100);
   check.each(addresses, (address, at) => {
     if (addressType === 'FQDN') checkDomainName(address, at);
     if (addressType !== 'IPv4' && addressType !== 'IPv6') return;
-    if (!at.matches(address, addressType === 'IPv4' ? legacyIp : ipv6)) return;
+    if (!at.matches(address, addressType === 'IPv6' && isCanonical ? canonicalIp : ipFormat(features))) return;
     const isOfType = parseIp(address)?.bits === (addressType === 'IPv4' ? 32 : 128);
-    if (ipv6 === legacyIp) at.holds(isOfType, address, `must be a valid ${addressType} address`);
+    if (!isCanonical) at.holds(isOfType, address, `must be a valid ${addressType} address`);
     else check.holds(isOfType, address, `must be an ${addressType} address`);
     at.matches(address, reachableIp);
   });
@@ -49,9 +52,9 @@ function checkHints(hints: { name: string }[] | undefined, format: Format, check
   });
 }
 
-function checkEndpoint(endpoint: Endpoint, addressType: string, check: Check, ipv6: Format): void {
+function checkEndpoint(endpoint: Endpoint, addressType: string, check: Check, features: Features): void {
   const { addresses, nodeName, hostname, hints } = endpoint;
-  checkAddresses(addresses, addressType, check.at('addresses'), ipv6);
+  checkAddresses(addresses, addressType, check.at('addresses'), features);
   if (nodeName !== undefined) check.at('nodeName').matches(nodeName, dnsSubdomain);
   checkLabels(endpoint.deprecatedTopology, check.at('topology'));
   if (hostname !== undefined) check.at('hostname').matches(hostname, dnsLabel);
@@ -107,19 +110,20 @@ export const endpointSlices: ResourceDefinition = defineResource<EndpointSlice>(
       if (!old || !deepEqual(countedParts(slice), countedParts(old))) {
         metadata.generation = Number(old?.metadata.generation ?? 0) + 1;
       }
+      if (!env.features.has('TopologyAwareHints') && !old?.endpoints?.some(({ hints }) => hints))
+        for (const endpoint of endpoints ?? []) endpoint.hints = undefined;
       if (!env.features.has('PreferSameTrafficDistribution') && !old?.endpoints?.some(({ hints }) => hints?.forNodes)) {
         for (const { hints } of endpoints ?? []) if (hints) hints.forNodes = undefined;
       }
       if (!deepEqual(endpoints, old?.endpoints)) dropTopology(endpoints ?? [], old?.endpoints ?? []);
     },
     validate({ addressType, endpoints, ports }, check, old, { env }) {
-      const ipv6 = env.features.has('CanonicalEndpointAddresses') ? canonicalIp : legacyIp;
       if (check.at('addressType').present(addressType)) {
         check.at('addressType').oneOf(addressType, ['FQDN', 'IPv4', 'IPv6']);
       }
       checkPorts(ports, check.at('ports'));
       if (!deepEqual(endpoints, old?.endpoints) && check.at('endpoints').maxItems(endpoints, 1000)) {
-        check.at('endpoints').each(endpoints, (endpoint, at) => checkEndpoint(endpoint, addressType, at, ipv6));
+        check.at('endpoints').each(endpoints, (endpoint, at) => checkEndpoint(endpoint, addressType, at, env.features));
       }
       if (old) check.at('addressType').immutable(addressType, old.addressType);
     },

@@ -8,11 +8,13 @@ import type {
 import { contains, parseCidr } from '../../machinery/ip.ts';
 import { formatSelector } from '../../machinery/selectors/labels.ts';
 import type { Check } from '../../machinery/validation/check.ts';
+import type { Format } from '../../machinery/validation/formats.ts';
 import { portName } from '../../machinery/validation/formats.ts';
-import { cidrWarnings, legacyCidr } from '../../machinery/validation/ip.ts';
+import { cidrWarnings } from '../../machinery/validation/ip.ts';
 import { checkLabelSelector, hasInvalidLabelValue, type SelectorLeniency } from '../../machinery/validation/labels.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { cidrFormat } from './address-formats.ts';
 import { checkPortNumber, NETWORKING_VERSION } from './checks.ts';
 
 interface Rule {
@@ -44,24 +46,24 @@ function checkPort({ protocol, port, endPort }: NetworkPolicyPort, check: Check)
   }
 }
 
-function checkBlock({ cidr, except }: IPBlock, check: Check): void {
-  if (check.at('cidr').present(cidr)) check.at('cidr').matches(cidr, legacyCidr);
+function checkBlock({ cidr, except }: IPBlock, check: Check, format: Format): void {
+  if (check.at('cidr').present(cidr)) check.at('cidr').matches(cidr, format);
   const block = parseCidr(cidr);
   if (!block) return;
   check.at('except').each(except, (text, at) => {
     const hole = parseCidr(text);
-    at.matches(text, legacyCidr);
+    at.matches(text, format);
     if (hole && !(contains(block, hole.network) && hole.prefixLength > block.prefixLength)) {
       at.invalid(text, 'must be a strict subset of `cidr`');
     }
   });
 }
 
-function checkPeer(peer: NetworkPolicyPeer, check: Check, allow: SelectorLeniency): void {
+function checkPeer(peer: NetworkPolicyPeer, check: Check, allow: SelectorLeniency, cidr: Format): void {
   const { podSelector, namespaceSelector, ipBlock } = peer;
   checkLabelSelector(podSelector, check.at('podSelector'), allow);
   checkLabelSelector(namespaceSelector, check.at('namespaceSelector'), allow);
-  if (ipBlock) checkBlock(ipBlock, check.at('ipBlock'));
+  if (ipBlock) checkBlock(ipBlock, check.at('ipBlock'), cidr);
   const selector = podSelector ?? namespaceSelector;
   if (selector && ipBlock) check.forbidden('may not specify both ipBlock and another peer');
   check.present(selector ?? ipBlock, 'must specify a peer');
@@ -82,12 +84,17 @@ export const networkPolicies: ResourceDefinition = defineResource<NetworkPolicy>
       spec.policyTypes ??= spec.egress ? ['Ingress', 'Egress'] : ['Ingress'];
     },
     generation: ({ spec }) => spec,
-    validate({ spec }, check, old) {
+    validate({ spec }, check, old, { env }) {
+      const blocks = old && rulesOf(old.spec).flatMap(({ peers = [] }) => peers.map(({ ipBlock }) => ipBlock));
+      const cidr = cidrFormat(
+        env.features,
+        blocks?.flatMap((block) => [block?.cidr, ...(block?.except ?? [])]),
+      );
       const allow = { anyValue: hasInvalidLabelValue(old?.spec.podSelector) };
       checkLabelSelector(spec.podSelector, check.at('spec.podSelector'), allow);
       for (const { path, ports, peersField, peers } of rulesOf(spec)) {
         check.at(`${path}.ports`).each(ports, checkPort);
-        check.at(`${path}.${peersField}`).each(peers, (peer, at) => checkPeer(peer, at, allow));
+        check.at(`${path}.${peersField}`).each(peers, (peer, at) => checkPeer(peer, at, allow, cidr));
       }
       const { policyTypes = [] } = spec;
       const atTypes = check.at('spec.policyTypes');

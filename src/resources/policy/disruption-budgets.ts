@@ -15,6 +15,10 @@ export const disruptionBudgets: ResourceDefinition = defineResource<Budget>('pol
   recheckMetadata: 'nothing',
   requiresVersion: true,
   generation: ({ spec }) => spec,
+  prepare({ spec }, old, { env }) {
+    if (!env.features.has('PDBUnhealthyPodEvictionPolicy') && old?.spec.unhealthyPodEvictionPolicy === undefined)
+      spec.unhealthyPodEvictionPolicy = undefined;
+  },
   validate({ spec }, check, old, { env }) {
     const { minAvailable, maxUnavailable, selector, unhealthyPodEvictionPolicy: policy } = spec;
     if (minAvailable !== undefined && maxUnavailable !== undefined) {

@@ -31,9 +31,21 @@ export function defaultClaim(claim: DeviceClaim): void {
   }
 }
 
+export const asksForAdminAccess = (claim: DeviceClaim | undefined): boolean =>
+  claim?.requests?.some(({ exactly }) => exactly?.adminAccess !== undefined) ?? false;
+
+export const asksForShares = (claim: DeviceClaim | undefined): boolean =>
+  demandsOf(claim).some(({ capacity }) => capacity) ||
+  (claim?.constraints?.some(({ distinctAttribute }) => distinctAttribute !== undefined) ?? false);
+
 /** Kubernetes keeps tolerations and `distinctAttribute` even while their gates are closed. */
 export function dropGatedClaimFields(claim: DeviceClaim, old: DeviceClaim | undefined, features: Features): void {
-  if (features.has('DRAConsumableCapacity') || demandsOf(old).some(({ capacity }) => capacity)) return;
+  const [requests, oldRequests] = [claim.requests ?? [], old?.requests ?? []];
+  if (!features.has('DRAPrioritizedList') && !oldRequests.some(({ firstAvailable }) => firstAvailable))
+    for (const request of requests) request.firstAvailable = undefined;
+  if (!features.has('DRAAdminAccess') && !asksForAdminAccess(old))
+    for (const { exactly } of requests) if (exactly) exactly.adminAccess = undefined;
+  if (features.has('DRAConsumableCapacity') || asksForShares(old)) return;
   for (const demand of demandsOf(claim)) demand.capacity = undefined;
 }
 
@@ -72,7 +84,9 @@ export function checkClaim(claim: DeviceClaim, check: Check, call: Call, isStore
   checkNamedList(claim.requests, check.at('requests'), MAX_ITEMS, (request, at) =>
     checkRequest(request, at, selectors),
   );
-  checkList(claim.constraints, check.at('constraints'), MAX_ITEMS, (each, at) => checkConstraint(each, at, names));
+  checkList(claim.constraints, check.at('constraints'), MAX_ITEMS, (each, at) =>
+    checkConstraint(each, at, names, call.env.features),
+  );
   checkList(claim.config, check.at('config'), MAX_ITEMS, (config, at) => {
     checkRequestReferences(config.requests, at.at('requests'), names);
     checkConfiguration(config, at);
@@ -80,11 +94,18 @@ export function checkClaim(claim: DeviceClaim, check: Check, call: Call, isStore
   return selectors.compile(call, isStored);
 }
 
-function checkConstraint(constraint: DeviceConstraint, check: Check, names: ReadonlySet<string>): void {
+function checkConstraint(
+  constraint: DeviceConstraint,
+  check: Check,
+  names: ReadonlySet<string>,
+  features: Features,
+): void {
   checkRequestReferences(constraint.requests, check.at('requests'), names);
   const field = (['matchAttribute', 'distinctAttribute'] as const).find((each) => constraint[each] !== undefined);
   if (!field) {
-    check.at('matchAttribute').required();
+    if (!features.has('DRAConsumableCapacity')) check.at('matchAttribute').required();
+    else
+      check.required('exactly one of "matchAttribute" or "distinctAttribute" is required, but multiple fields are set');
     return;
   }
   const name = constraint[field] ?? '';

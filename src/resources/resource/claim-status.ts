@@ -1,4 +1,5 @@
 // What the scheduler has allocated for a claim, who uses it, and what drivers report about its devices.
+
 import type {
   AllocatedDeviceStatus,
   AllocationResult,
@@ -16,7 +17,14 @@ import type { Rules } from '../../registry/definition.ts';
 import type { Features } from '../../releases/features.ts';
 import { checkNodeSelector } from '../core/pods/validation/node-selector.ts';
 import { checkAdminAccess } from './admin-access.ts';
-import { checkRequestReference, checkRequestReferences, requestNames } from './claim-spec.ts';
+import { checkBindingConditions, hasBindingConditions } from './binding-conditions.ts';
+import {
+  asksForAdminAccess,
+  asksForShares,
+  checkRequestReference,
+  checkRequestReferences,
+  requestNames,
+} from './claim-spec.ts';
 import { checkConfiguration, checkDriverName, checkList, checkOpaqueData, checkPoolName } from './formats.ts';
 
 type DeviceId = Pick<AllocatedDeviceStatus, 'driver' | 'pool' | 'device' | 'shareID'>;
@@ -33,7 +41,7 @@ export const claimStatus: Rules<ResourceClaim, ResourceClaim> = {
   prepare({ metadata, status }, old, { env }) {
     const { labels, annotations, finalizers, ownerReferences } = old.metadata;
     Object.assign(metadata, { labels, annotations, finalizers, ownerReferences });
-    dropGatedFields(status, old.status, env.features);
+    dropGatedFields(status, old, env.features);
     // A scheduler that deallocates need not know about the drivers' reports.
     const [before, now] = [allocatedIds(old.status), allocatedIds(status)];
     const reports = status.devices?.filter((report) => now.has(idOf(report)) || !before.has(idOf(report)));
@@ -58,15 +66,16 @@ export const claimStatus: Rules<ResourceClaim, ResourceClaim> = {
   },
 };
 
-function dropGatedFields(
-  { allocation, devices = [] }: ResourceClaimStatus,
-  old: ResourceClaimStatus,
-  features: Features,
-): void {
+function dropGatedFields(status: ResourceClaimStatus, { spec, status: old }: ResourceClaim, features: Features): void {
+  if (!features.has('DRAResourceClaimDeviceStatus') && !old.devices) status.devices = undefined;
+  const { allocation, devices = [] } = status;
   const results = allocation?.devices.results ?? [];
   const had = old.allocation?.devices.results ?? [];
+  const hadAdminAccess = asksForAdminAccess(spec.devices) || had.some(({ adminAccess }) => adminAccess !== undefined);
+  if (!features.has('DRAAdminAccess') && !hadAdminAccess) for (const result of results) result.adminAccess = undefined;
   if (
     !features.has('DRAConsumableCapacity') &&
+    !asksForShares(spec.devices) &&
     !had.some(({ shareID, consumedCapacity }) => shareID ?? consumedCapacity)
   ) {
     for (const result of results) result.consumedCapacity = undefined;
@@ -75,7 +84,7 @@ function dropGatedFields(
   const hadBinding =
     old.allocation?.allocationTimestamp ||
     had.some((result) => result.bindingConditions ?? result.bindingFailureConditions);
-  if (allocation && !features.has('DRADeviceBindingConditions') && !hadBinding) {
+  if (allocation && !hasBindingConditions(features) && !hadBinding) {
     allocation.allocationTimestamp = undefined;
     for (const result of results)
       Object.assign(result, { bindingConditions: undefined, bindingFailureConditions: undefined });
@@ -96,7 +105,26 @@ function checkReservations({ metadata, status }: ResourceClaim, check: Check, ol
     check.forbidden('new entries may not be added while `deallocationRequested` or `deletionTimestamp` are set');
 }
 
-function checkDeviceId({ driver, pool, device }: DeviceId, check: Check): void {
+function checkShareId(id: string, check: Check): void {
+  const problem = uuidProblem(id);
+  if (problem) check.invalid(id, `error validating uid: ${problem}`);
+  else if (id.length !== 36 || id !== id.toLowerCase())
+    check.invalid(
+      id,
+      'uid must be in RFC 4122 normalized form, `xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx` with lowercase hexadecimal characters',
+    );
+}
+
+/** A UUID can also be written without dashes, in braces or as a URN. */
+function uuidProblem(id: string): string | undefined {
+  const length = Buffer.byteLength(id);
+  if (![32, 36, 38, 45].includes(length)) return `invalid UUID length: ${length}`;
+  const digits = id.replace(/^urn:uuid:|^\{(.*)\}$/i, '$1');
+  return /^(?:[\da-f]{32}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i.test(digits) ? undefined : 'invalid UUID format';
+}
+
+function checkDeviceId({ driver, pool, device, shareID }: DeviceId, check: Check): void {
+  if (shareID !== undefined) checkShareId(shareID, check.at('shareID'));
   checkDriverName(driver, check.at('driver'));
   checkPoolName(pool, check.at('pool'));
   check.at('device').matches(device, dnsLabel);
@@ -110,6 +138,7 @@ function checkAllocation(
   checkList(devices.results, check.at('devices.results'), 32, (result, at) => {
     checkRequestReference(result.request, at.at('request'), requests);
     checkDeviceId(result, at);
+    checkBindingConditions(result, at);
   });
   checkList(devices.config, check.at('devices.config'), 64, (config, at) => {
     if (at.at('source').present(config.source)) at.at('source').oneOf(config.source, ['FromClaim', 'FromClass']);

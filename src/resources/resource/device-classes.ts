@@ -1,4 +1,5 @@
 import type { DeviceClass } from '#catalog/types/resource.v1.ts';
+import { isExtendedResource } from '../../kind-helpers/pod-resource-names.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { ageColumn, nameColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
@@ -16,6 +17,11 @@ export const deviceClasses: ResourceDefinition = defineResource<DeviceClass>(DEV
     const selectors = new Selectors();
     selectors.check(spec.selectors, check.at('spec.selectors'));
     checkList(spec.config, check.at('spec.config'), 32, checkConfiguration);
+    const { extendedResourceName: name } = spec;
+    if (name !== undefined)
+      check
+        .at('spec.extendedResourceName')
+        .holds(isExtendedResource(name), name, 'must be a valid extended resource name');
     return selectors.compile(write, deepEqual(spec.selectors, old?.spec.selectors));
   },
   deletion: { returnsObject: true },

@@ -74,3 +74,9 @@ export function checkConfiguration({ opaque }: DeviceConfiguration, check: Check
   checkDriverName(opaque.driver, check.at('opaque.driver'));
   checkOpaqueData(opaque.parameters, check.at('opaque.parameters'));
 }
+
+/** A field's path shows only the two ends of a key that is longer than any valid one. */
+export function shortened(key: string, longest = 63 + 1 + 32): string {
+  const kept = longest - '...'.length;
+  return key.length <= longest ? key : `${key.slice(0, Math.ceil(kept / 2))}...${key.slice(-Math.floor(kept / 2))}`;
+}

@@ -1,16 +1,33 @@
-import type { Device, DeviceAttribute, ResourceSlice, ResourceSliceSpec } from '#catalog/types/resource.v1.ts';
+import type {
+  Device,
+  DeviceAttribute,
+  DeviceTaint,
+  ResourceSlice,
+  ResourceSliceSpec,
+} from '#catalog/types/resource.v1.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { now } from '../../machinery/time.ts';
 import { type Check, Verbatim } from '../../machinery/validation/check.ts';
-import { dnsLabel, dnsSubdomain } from '../../machinery/validation/formats.ts';
+import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from '../../machinery/validation/formats.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import type { Catalog } from '../../releases/catalog.ts';
 import type { Feature, Features } from '../../releases/features.ts';
 import { checkNodeSelector } from '../core/pods/validation/node-selector.ts';
-import { checkAttributeName, checkDriverName, checkNamedList, checkPoolName, DEVICES_API } from './formats.ts';
+import { checkBindingConditions, hasBindingConditions } from './binding-conditions.ts';
+import { checkCounters } from './counters.ts';
+import {
+  checkAttributeName,
+  checkDriverName,
+  checkList,
+  checkNamedList,
+  checkPoolName,
+  DEVICES_API,
+  shortened,
+} from './formats.ts';
+import { checkRequestPolicy } from './request-policy.ts';
 
 const GATED_DEVICE_FIELDS: ReadonlyMap<Feature, readonly (keyof Device)[]> = new Map([
   ['DRADeviceTaints', ['taints']],
@@ -20,6 +37,10 @@ const GATED_DEVICE_FIELDS: ReadonlyMap<Feature, readonly (keyof Device)[]> = new
 ]);
 
 const NODE_FIELDS = ['nodeName', 'nodeSelector', 'allNodes', 'perDeviceNodeSelection'] as const;
+
+const UNSET_OR_TRUE = 'must be either unset or set to true';
+
+const listed = (fields: readonly string[]): string => fields.map((field) => `\`${field}\``).join(', ');
 
 const NUMBER = '(0|[1-9]\\d*)';
 const PRERELEASE = `(${NUMBER}|\\d*[A-Za-z-][\\dA-Za-z-]*)`;
@@ -45,7 +66,11 @@ export const resourceSlices: ResourceDefinition = defineResource<ResourceSlice>(
     check.at('pool.resourceSliceCount').holds(count > 0, count, 'must be greater than zero');
     check.at('pool.generation').holds(generation >= 0, generation, 'must be greater than or equal to zero');
     checkNodes(spec, check, env.catalog);
-    checkNamedList(spec.devices, check.at('devices'), 128, checkDevice);
+    checkNamedList(spec.devices, check.at('devices'), 128, (device, at) => {
+      checkDevice(device, at);
+      checkDeviceNodes(device, at, spec);
+    });
+    checkCounters(spec, check);
     if (!old) return;
     check.at('pool.name').immutable(name, old.spec.pool.name);
     check.at('driver').immutable(spec.driver, old.spec.driver);
@@ -65,8 +90,8 @@ export const resourceSlices: ResourceDefinition = defineResource<ResourceSlice>(
 function dropGatedFields(spec: ResourceSliceSpec, old: ResourceSliceSpec | undefined, features: Features): void {
   const devices = spec.devices ?? [];
   for (const [gate, fields] of GATED_DEVICE_FIELDS) {
-    if (features.has(gate) || old?.devices?.some((device) => fields.some((field) => device[field] !== undefined)))
-      continue;
+    const isOpen = gate === 'DRADeviceBindingConditions' ? hasBindingConditions(features) : features.has(gate);
+    if (isOpen || old?.devices?.some((device) => fields.some((field) => device[field] !== undefined))) continue;
     for (const device of devices) for (const field of fields) delete device[field];
     if (gate === 'DRAConsumableCapacity')
       for (const { capacity = {} } of devices)
@@ -80,10 +105,11 @@ function dropGatedFields(spec: ResourceSliceSpec, old: ResourceSliceSpec | undef
 
 /** Which nodes can reach the devices. */
 function checkNodes(spec: ResourceSliceSpec, check: Check, catalog: Catalog): void {
-  const { nodeName, nodeSelector, allNodes } = spec;
+  const { nodeName, nodeSelector } = spec;
   if (nodeName === '') check.at('nodeName').invalid('', 'must be either unset or set to a non-empty string');
   else if (nodeName) check.at('nodeName').matches(nodeName, dnsSubdomain);
-  if (allNodes === false) check.at('allNodes').invalid(false, 'must be either unset or set to true');
+  for (const field of ['allNodes', 'perDeviceNodeSelection'] as const)
+    if (spec[field] === false) check.at(field).invalid(false, UNSET_OR_TRUE);
   if (nodeSelector) {
     checkNodeSelector(nodeSelector, check.at('nodeSelector'));
     if (nodeSelector.nodeSelectorTerms?.length !== 1) {
@@ -91,14 +117,37 @@ function checkNodes(spec: ResourceSliceSpec, check: Check, catalog: Catalog): vo
       check.at('nodeSelector.nodeSelectorTerms').invalid(shown, 'must have exactly one node selector term');
     }
   }
-  const listed = (fields: readonly string[]): string => fields.map((field) => `\`${field}\``).join(', ');
   const given = NODE_FIELDS.filter((field) => spec[field]);
   const rule = `exactly one of ${listed(NODE_FIELDS)} is required`;
   if (check.present(given, rule))
     check.holds(given.length === 1, `{${listed(given)}}`, `${rule}, but multiple fields are set`);
 }
 
-function checkDevice({ name, attributes = {}, capacity = {} }: Device, check: Check): void {
+function checkDeviceNodes(device: Device, check: Check, { perDeviceNodeSelection }: ResourceSliceSpec): void {
+  const { nodeName, nodeSelector, allNodes } = device;
+  const condition = '`perDeviceNodeSelection` is set to true in the ResourceSlice spec';
+  if (!perDeviceNodeSelection) {
+    if ((nodeName ?? nodeSelector ?? allNodes) !== undefined)
+      check.invalid(null, `\`nodeName\`, \`nodeSelector\` and \`allNodes\` can only be set if ${condition}`);
+    return;
+  }
+  if (nodeName === '') check.at('nodeName').invalid('', 'must not be empty');
+  else if (nodeName) check.at('nodeName').matches(nodeName, dnsSubdomain);
+  if (nodeSelector) checkNodeSelector(nodeSelector, check.at('nodeSelector'));
+  if (allNodes === false) check.at('allNodes').invalid(false, UNSET_OR_TRUE);
+  const given = (['nodeName', 'nodeSelector', 'allNodes'] as const).filter((field) => device[field]);
+  const rule = `exactly one of \`nodeName\`, \`nodeSelector\`, or \`allNodes\` is required when ${condition}`;
+  if (check.present(given, rule)) check.holds(given.length === 1, `{${listed(given)}}`, rule);
+}
+
+function checkTaint({ key, value, effect }: DeviceTaint, check: Check): void {
+  check.at('key').matches(key, qualifiedName);
+  check.at('value').matches(value, labelValue);
+  if (check.at('effect').present(effect)) check.at('effect').oneOf(effect, ['NoExecute', 'NoSchedule']);
+}
+
+function checkDevice(device: Device, check: Check): void {
+  const { name, attributes = {}, capacity = {} } = device;
   check.at('name').matches(name, dnsLabel);
   const count = Object.keys(attributes).length + Object.keys(capacity).length;
   check.holds(count <= 32, count, 'the total number of attributes and capacities must not exceed 32');
@@ -107,13 +156,15 @@ function checkDevice({ name, attributes = {}, capacity = {} }: Device, check: Ch
     checkAttributeName(key, at);
     checkAttribute(attribute, at);
   }
-  for (const key in capacity) checkAttributeName(key, check.at('capacity').item(shortened(key)));
-}
-
-/** A field's path shows only the two ends of a key that is longer than any valid one. */
-function shortened(key: string): string {
-  const longest = 63 + 1 + 32;
-  return key.length <= longest ? key : `${key.slice(0, 47)}...${key.slice(-46)}`;
+  for (const [key, { value, requestPolicy }] of Object.entries(capacity)) {
+    const at = check.at('capacity').item(shortened(key));
+    checkAttributeName(key, at);
+    if (!requestPolicy) continue;
+    if (device.allowMultipleAllocations) checkRequestPolicy(requestPolicy, value, at.at('requestPolicy'));
+    else at.at('requestPolicy').forbidden('allowMultipleAllocations must be true');
+  }
+  checkList(device.taints, check.at('taints'), 4, checkTaint);
+  checkBindingConditions(device, check);
 }
 
 function checkAttribute({ int, bool, string, version }: DeviceAttribute, check: Check): void {

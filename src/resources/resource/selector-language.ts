@@ -1,4 +1,5 @@
 // CEL as device selectors see it. Import this on demand, since it brings the whole engine.
+
 import {
   BOOL,
   bindMacros,
@@ -11,6 +12,7 @@ import {
   STRING,
   type Type,
 } from '../../cel/index.ts';
+import type { Environment } from '../../contracts/environment.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 
 export type ExpressionChecker = (expression: string, check: Check, isStored: boolean) => void;
@@ -21,13 +23,14 @@ const sized = (type: Type, maxSize: number): Type => ({ ...type, maxSize });
 const byName = (value: Type, field?: Type['field']): Type =>
   sized(mapOf(sized(STRING, 63), { ...sized(mapOf(sized(STRING, 32), value), 32), field }), 32);
 
-export function expressionChecker(): ExpressionChecker {
+export function expressionChecker({ features }: Environment): ExpressionChecker {
   const attribute = sized({ ...DYN, name: 'google.protobuf.Any' }, 64);
   const fields = new Map([
     ['driver', sized(STRING, 63)],
     ['attributes', byName(attribute, () => attribute)],
     ['capacity', byName(objectType('kubernetes.Quantity'))],
   ]);
+  if (features.has('DRAConsumableCapacity')) fields.set('allowMultipleAllocations', BOOL);
   // The estimator gives the size of the root to a part of a computed value, of which nothing is known here.
   const device = sized(
     objectType('kubernetes.DRADevice', (name) => fields.get(name)),

@@ -34,6 +34,8 @@ export const csiDrivers: ResourceDefinition = defineResource<CSIDriver>(STORAGE_
     if (!features.has('MutableCSINodeAllocatableCount') && old?.spec.nodeAllocatableUpdatePeriodSeconds === undefined) {
       spec.nodeAllocatableUpdatePeriodSeconds = undefined;
     }
+    if (!features.has('SELinuxMountReadWriteOncePod') && old?.spec.seLinuxMount === undefined)
+      spec.seLinuxMount = undefined;
     // Unlike other kinds' generations, this one is not set on create.
     if (old && !deepEqual(spec, old.spec)) metadata.generation = Number(old.metadata.generation ?? 0) + 1;
   },
@@ -43,6 +45,10 @@ export const csiDrivers: ResourceDefinition = defineResource<CSIDriver>(STORAGE_
     check.at('fsGroupPolicy').oneOf(spec.fsGroupPolicy, ['File', 'None', 'ReadWriteOnceWithFSType']);
     checkTokenRequests(spec.tokenRequests, check.at('tokenRequests'));
     for (const mode of modes ?? []) check.at('volumeLifecycleModes').oneOf(mode, ['Persistent', 'Ephemeral']);
+    const period = spec.nodeAllocatableUpdatePeriodSeconds ?? 10;
+    check
+      .at('nodeAllocatableUpdatePeriodSeconds')
+      .holds(period >= 10, period, 'must be greater than or equal to 10 seconds');
     if (!old) return;
     check.at('attachedRequired').immutable(spec.attachRequired, old.spec.attachRequired);
     check.at('volumeLifecycleModes').immutable(modes, old.spec.volumeLifecycleModes);

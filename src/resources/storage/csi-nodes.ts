@@ -5,6 +5,7 @@ import { qualifiedName } from '../../machinery/validation/formats.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 import { ageColumn, countColumn, nameColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import type { Features } from '../../releases/features.ts';
 import { checkDriverName } from '../core/volumes/volume-sources.ts';
 import { STORAGE_VERSION } from './parameters.ts';
 
@@ -21,7 +22,11 @@ function checkDriver({ name, nodeID, allocatable, topologyKeys }: CSINodeDriver,
   }
 }
 
-const comparable = (driver: CSINodeDriver): CSINodeDriver => ({ ...driver, topologyKeys: driver.topologyKeys ?? [] });
+const fixedPart = (driver: CSINodeDriver, features: Features): CSINodeDriver => ({
+  ...driver,
+  topologyKeys: driver.topologyKeys ?? [],
+  allocatable: features.has('MutableCSINodeAllocatableCount') ? undefined : driver.allocatable,
+});
 
 export const csiNodes: ResourceDefinition = defineResource<CSINode>(STORAGE_VERSION, 'csinodes', {
   requiresVersion: true,
@@ -29,12 +34,15 @@ export const csiNodes: ResourceDefinition = defineResource<CSINode>(STORAGE_VERS
   repeatsCreateChecks: true,
   validate({ spec }, check, old, { env }) {
     const names = new Set<string>();
-    const before = new Map(old?.spec.drivers?.map((driver) => [driver.name, comparable(driver)]));
+    const before = new Map(old?.spec.drivers?.map((driver) => [driver.name, fixedPart(driver, env.features)]));
     check.at('spec.drivers').each(spec.drivers, (driver, at) => {
       checkDriver(driver, at);
       at.at('name').unique(driver.name, names);
-      if (before.has(driver.name) && !deepEqual(comparable(driver), before.get(driver.name))) {
-        const shown = internalForm(env.catalog.type('storage.v1.CSINodeDriver'), driver);
+      if (before.has(driver.name) && !deepEqual(fixedPart(driver, env.features), before.get(driver.name))) {
+        const shown = internalForm(env.catalog.type('storage.v1.CSINodeDriver'), {
+          ...driver,
+          allocatable: fixedPart(driver, env.features).allocatable,
+        });
         check.at('spec.drivers').invalid(shown, 'field is immutable');
       }
     });

@@ -30,6 +30,7 @@ function checkContent({ spec, status }: VolumeAttachment, check: Check): void {
   for (const field of ERRORS) {
     // The message names another limit than the one that holds.
     if (Buffer.byteLength(status[field]?.message ?? '') > 1024) check.at(`status.${field}.message`).tooLong(256 << 10);
+    check.at(`status.${field}.errorCode`).between(status[field]?.errorCode, 0, 2 ** 31 - 1);
   }
 }
 

@@ -61,11 +61,16 @@ async function bind(body: Binding, { env, name, namespace, dryRun, context }: Ca
       const annotations = metadata.annotations
         ? { ...pod.metadata.annotations, ...metadata.annotations }
         : pod.metadata.annotations;
+      const takesLabels = metadata.labels && env.features.has('PodTopologyLabelsAdmission');
+      const labels = takesLabels ? { ...pod.metadata.labels, ...metadata.labels } : pod.metadata.labels;
+      const status = withCondition(pod.status, { type: 'PodScheduled', status: 'True' });
       transaction.put(pods, {
         ...pod,
-        metadata: { ...pod.metadata, annotations },
+        metadata: { ...pod.metadata, labels, annotations },
         spec: { ...pod.spec, nodeName: target.name },
-        status: withCondition(pod.status, { type: 'PodScheduled', status: 'True' }),
+        status: env.features.has('ClearingNominatedNodeNameAfterBinding')
+          ? { ...status, nominatedNodeName: undefined }
+          : status,
       });
     },
     { dryRun, context },

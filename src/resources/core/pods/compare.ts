@@ -1,6 +1,6 @@
-// Whether parts of two pods differ, and how a refusal shows that.
 import type { Container, PodSpec } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../contracts/environment.ts';
+import type { Bound } from '../../../kind-helpers/pod-resources.ts';
 import { equalByValue } from '../../../machinery/schema/equal-by-value.ts';
 import type { Field, Schema, StructSchema } from '../../../machinery/schema/schema.ts';
 import { valueDiff } from '../../../machinery/validation/diff.ts';
@@ -60,3 +60,17 @@ export function specDifference({ catalog }: Environment, old: PodSpec, spec: Pod
 
 export const ephemeralContainerDifference = ({ catalog }: Environment, old: Container, container: Container): string =>
   difference(asInternal(catalog.type('core.v1.EphemeralContainer')), old, container);
+
+/**
+ * `container` with the processor and memory of `old`. As in Kubernetes, a list that was absent is not looked at, and a
+ * container that had claims never equals the old one.
+ */
+export function withSizeOf(old: Container | undefined, container: Container): Container {
+  const fixedPart = (bound: Bound): Record<string, string> | undefined => {
+    const before = old?.resources[bound];
+    if (!before) return undefined;
+    const { cpu: _cpu, memory: _memory, ...others } = container.resources[bound] ?? {};
+    return { ...others, ...(before.cpu && { cpu: before.cpu }), ...(before.memory && { memory: before.memory }) };
+  };
+  return { ...container, resources: { limits: fixedPart('limits'), requests: fixedPart('requests') } };
+}

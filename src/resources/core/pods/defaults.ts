@@ -17,6 +17,7 @@ import { getOwn, isEmptyObject, setOwn } from '../../../machinery/json/value.ts'
 import type { Features } from '../../../releases/features.ts';
 import { defaultClaimSpec } from '../volumes/claim-spec.ts';
 import { defaultVolumeSource } from '../volumes/volume-sources.ts';
+import { defaultResizePolicies, proposesResizes } from './early-resize.ts';
 import { defaultPullPolicy } from './image-name.ts';
 
 const FILE_MODE = 0o644;
@@ -34,6 +35,7 @@ export function defaultPodSpec(spec: PodSpec, features: Features): void {
   if (account) spec.serviceAccountName = spec.serviceAccount = account;
   for (const volume of spec.volumes ?? []) defaultVolume(volume, features);
   for (const container of containersOf(spec)) defaultContainer(container);
+  if (features.has('DefaultHostNetworkHostPortsInPodTemplates')) defaultHostPorts(spec);
   roundUpResources(spec.overhead);
   roundUp(spec.resources);
 }
@@ -43,15 +45,22 @@ export function defaultPod({ metadata, spec, status }: Pod, features: Features):
   dropInitContainerAnnotations(metadata);
   defaultStatus(status);
   for (const list of [spec.initContainers, spec.containers]) {
-    for (const { resources, ports } of list ?? []) {
+    for (const { resources } of list ?? []) {
       for (const name in resources.limits) fillIn(resources, 'requests', name, resources.limits[name] as string);
-      for (const port of ports ?? []) if (spec.hostNetwork && port.containerPort) port.hostPort ??= port.containerPort;
     }
   }
+  defaultHostPorts(spec);
+  if (proposesResizes(features)) defaultResizePolicies(spec);
   if (spec.resources && features.has('PodLevelResources')) defaultPodResources(spec, spec.resources);
   spec.enableServiceLinks ??= true;
   defaultPodSpec(spec, features);
   if ((spec.terminationGracePeriodSeconds ?? 0) < 0) spec.terminationGracePeriodSeconds = 1;
+}
+
+function defaultHostPorts({ hostNetwork, initContainers = [], containers }: PodSpec): void {
+  if (!hostNetwork) return;
+  for (const { ports = [] } of [...initContainers, ...(containers ?? [])])
+    for (const port of ports) if (port.containerPort) port.hostPort ??= port.containerPort;
 }
 
 /** Init containers were once annotations, which a very old kubelet would still run unchecked. */

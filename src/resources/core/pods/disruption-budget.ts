@@ -28,9 +28,9 @@ export function budgetOf({ metadata }: Pod, { views }: Environment): PodDisrupti
 }
 
 /** A pod that is not ready is not among the healthy ones, so its going may cost nothing. */
-export const isFreeToGo = (pod: Pod, { spec, status }: PodDisruptionBudget): boolean =>
+export const isFreeToGo = (pod: Pod, { spec, status }: PodDisruptionBudget, { features }: Environment): boolean =>
   !hasCondition(pod.status, 'Ready') &&
-  (spec.unhealthyPodEvictionPolicy === 'AlwaysAllow' ||
+  ((spec.unhealthyPodEvictionPolicy === 'AlwaysAllow' && features.has('PDBUnhealthyPodEvictionPolicy')) ||
     (status.desiredHealthy > 0 && status.currentHealthy >= status.desiredHealthy));
 
 const violation = (why: string, retryAfterSeconds?: number): StatusError =>

@@ -39,11 +39,12 @@ function markForEviction(transaction: Transaction, { env, name, namespace }: Cal
   if (budget) {
     const budgets = env.views.of<PodDisruptionBudget>(...BUDGETS);
     transaction.read(budgets, budget.metadata.name ?? '', namespace);
-    if (!isFreeToGo(pod, budget)) transaction.put(budgets, spend(budget, name));
+    if (!isFreeToGo(pod, budget, env)) transaction.put(budgets, spend(budget, name));
   }
   checkPreconditions(pod, options.preconditions);
   const status = withCondition(pod.status, DISRUPTION);
-  if (!deepEqual(status, pod.status)) transaction.put(pods, { ...pod, status });
+  if (env.features.has('PodDisruptionConditions') && !deepEqual(status, pod.status))
+    transaction.put(pods, { ...pod, status });
   return pod;
 }
 

@@ -1,6 +1,8 @@
 // A field behind a closed gate is dropped, unless the old object already used it.
 
-import type { PodSpec, PodStatus } from '#catalog/types/core.v1.ts';
+import type { PodSpec, PodStatus, PodTemplateSpec } from '#catalog/types/core.v1.ts';
+import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
+import { CONTAINER_APP_ARMOR } from '../../../kind-helpers/pod-annotations.ts';
 import { containerStatusesOf, containersOf, isSidecar } from '../../../kind-helpers/pod-containers.ts';
 import type { Feature, Features } from '../../../releases/features.ts';
 import { podAffinityTerms } from './label-keys.ts';
@@ -40,6 +42,7 @@ const mounts = (spec: PodSpec) => containersOf(spec).flatMap(({ volumeMounts = [
 const hooks = (spec: PodSpec) =>
   containersOf(spec).flatMap(({ lifecycle }) => [lifecycle?.postStart, lifecycle?.preStop]);
 const security = (spec: PodSpec) => [spec.securityContext];
+const securityContexts = (spec: PodSpec) => [spec, ...containersOf(spec)].map(({ securityContext }) => securityContext);
 const spreads = (spec: PodSpec) => spec.topologySpreadConstraints;
 
 const stopSignals: GatedField<PodSpec> = {
@@ -78,7 +81,18 @@ const procMounts: GatedField<PodSpec> = {
   },
 };
 
+const appArmorAnnotations: GatedField<ObjectMeta> = {
+  gate: 'AppArmor',
+  isUsed: ({ annotations = {} }) => Object.keys(annotations).some((key) => key.startsWith(CONTAINER_APP_ARMOR)),
+  drop(metadata) {
+    const kept = Object.entries(metadata.annotations ?? {}).filter(([key]) => !key.startsWith(CONTAINER_APP_ARMOR));
+    metadata.annotations = kept.length > 0 ? Object.fromEntries(kept) : undefined;
+  },
+};
+
 const SPEC_FIELDS: readonly GatedField<PodSpec>[] = [
+  gated('AppArmor', securityContexts, 'appArmorProfile'),
+  gated('AppArmorFields', securityContexts, 'appArmorProfile'),
   gated('ClusterTrustBundleProjection', projections, 'clusterTrustBundle'),
   gated('ContainerRestartRules', containersOf, 'restartPolicyRules'),
   { ...gated('ContainerRestartRules', allButSidecars, 'restartPolicy'), since: 'ContainerRestartPolicyDropped' },
@@ -91,10 +105,12 @@ const SPEC_FIELDS: readonly GatedField<PodSpec>[] = [
   gated('InPlacePodVerticalScaling', containersOf, 'resizePolicy'),
   gated('MatchLabelKeysInPodAffinity', podAffinityTerms, 'matchLabelKeys', 'mismatchLabelKeys'),
   gated('MatchLabelKeysInPodTopologySpread', spreads, 'matchLabelKeys'),
+  gated('MinDomainsInPodTopologySpread', spreads, 'minDomains'),
   gated('NodeInclusionPolicyInPodTopologySpread', spreads, 'nodeAffinityPolicy', 'nodeTaintsPolicy'),
   gated('PodCertificateRequest', projections, 'podCertificate'),
   gated('PodLifecycleSleepAction', hooks, 'sleep'),
   gated('PodLevelResources', itself<PodSpec>, 'resources'),
+  gated('PodSchedulingReadiness', itself<PodSpec>, 'schedulingGates'),
   procMounts,
   gated('RecursiveReadOnlyMounts', mounts, 'recursiveReadOnly'),
   gated('SELinuxChangePolicy', security, 'seLinuxChangePolicy'),
@@ -107,6 +123,7 @@ const STATUS_FIELDS: readonly GatedField<PodStatus>[] = [
   gated('DRAExtendedResource', itself<PodStatus>, 'extendedResourceClaimStatus'),
   gated('DynamicResourceAllocation', itself<PodStatus>, 'resourceClaimStatuses'),
   gated('InPlacePodVerticalScaling', containerStatusesOf, 'resources', 'allocatedResources'),
+  gated('PodHostIPs', itself<PodStatus>, 'hostIPs'),
   gated('PodObservedGenerationTracking', (status) => [status, ...(status.conditions ?? [])], 'observedGeneration'),
   gated('RecursiveReadOnlyMounts', containerStatusesOf, 'volumeMounts'),
   gated('ResourceHealthStatus', containerStatusesOf, 'allocatedResourcesStatus'),
@@ -120,5 +137,12 @@ const dropping =
       if (!features.has(gate) && (!since || features.has(since)) && !(old && isUsed(old))) drop(root);
   };
 
-export const dropGatedSpecFields = dropping(SPEC_FIELDS);
+const dropSpecFields = dropping(SPEC_FIELDS);
+const dropAnnotations = dropping([appArmorAnnotations]);
+
+export function dropGatedPodFields(pod: PodTemplateSpec, old: PodTemplateSpec | undefined, features: Features): void {
+  dropSpecFields(pod.spec, old?.spec, features);
+  dropAnnotations(pod.metadata, old?.metadata, features);
+}
+
 export const dropGatedStatusFields = dropping(STATUS_FIELDS);

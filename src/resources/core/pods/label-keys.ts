@@ -13,7 +13,7 @@ export function podAffinityTerms({ affinity }: PodSpec): PodAffinityTerm[] {
 }
 
 export const mergesSpreadKeys = (features: Features): boolean =>
-  features.has('MatchLabelKeysInPodTopologySpreadSelectorMerge');
+  features.has('MatchLabelKeysInPodTopologySpread') && features.has('MatchLabelKeysInPodTopologySpreadSelectorMerge');
 
 export function mergeLabelKeys({ metadata, spec }: Pod, features: Features): void {
   function merge(selector: LabelSelector | undefined, keys: readonly string[] | undefined, operator: string): void {

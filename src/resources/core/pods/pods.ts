@@ -9,7 +9,7 @@ import { POD_COLUMNS, podRowConditions } from './columns.ts';
 import { defaultPod } from './defaults.ts';
 import { ephemeralContainers } from './ephemeral-containers.ts';
 import { eviction } from './eviction.ts';
-import { dropGatedSpecFields } from './gated-fields.ts';
+import { dropGatedPodFields } from './gated-fields.ts';
 import { mergeLabelKeys } from './label-keys.ts';
 import { adoptAppArmorAnnotations, annotateAppArmorProfiles } from './profiles.ts';
 import { resize } from './resize.ts';
@@ -21,7 +21,7 @@ import { podWarnings } from './warnings.ts';
 
 function prepareNew(pod: Pod, write: Write): void {
   const { features } = write.env;
-  dropGatedSpecFields(pod.spec, undefined, features);
+  dropGatedPodFields(pod, undefined, features);
   if (features.has('PodGeneration')) pod.metadata.generation = 1;
   pod.status = { phase: 'Pending', qosClass: qosClassOf(pod) };
   if (pod.spec.schedulingGates) {

@@ -4,11 +4,10 @@ import type { Environment } from '../../../contracts/environment.ts';
 import { isMirrorPod } from '../../../kind-helpers/pod-annotations.ts';
 import { isSidecar } from '../../../kind-helpers/pod-containers.ts';
 import { computeQosClass, qosClassOf } from '../../../kind-helpers/pod-qos.ts';
-import type { Bound } from '../../../kind-helpers/pod-resources.ts';
 import { getOwn } from '../../../machinery/json/value.ts';
 import type { Check } from '../../../machinery/validation/check.ts';
 import type { Rules } from '../../../registry/definition.ts';
-import { isSame } from './compare.ts';
+import { isSame, withSizeOf } from './compare.ts';
 import { changeOnly, prepareSpecChange } from './spec-change.ts';
 import { checkPod } from './validation/pod.ts';
 
@@ -63,20 +62,6 @@ function checkNothingRemoved(container: Container, old: Container, check: Check)
   }
 }
 
-/** As in Kubernetes, a list that was absent is not looked at, and a container that had claims never passes. */
-function changesOnlyCpuAndMemory(container: Container, old: Container, env: Environment): boolean {
-  const fixedPart = (bound: Bound): object | undefined => {
-    const before = old.resources[bound];
-    return before && { ...container.resources[bound], cpu: before.cpu, memory: before.memory };
-  };
-  return isSame(
-    env,
-    'Container',
-    { ...container, resources: { limits: fixedPart('limits'), requests: fixedPart('requests') } },
-    old,
-  );
-}
-
 function checkContainerChanges(spec: PodSpec, old: PodSpec, check: Check, env: Environment): void {
   for (const list of LISTS) {
     check.at(list).each(spec[list], (container, at, index) => {
@@ -87,7 +72,7 @@ function checkContainerChanges(spec: PodSpec, old: PodSpec, check: Check, env: E
         return;
       }
       checkNothingRemoved(container, before, at);
-      if (!changesOnlyCpuAndMemory(container, before, env))
+      if (!isSame(env, 'Container', withSizeOf(before, container), before))
         check.forbidden(
           `only cpu and memory resources ${list === 'containers' ? '' : 'for sidecar containers '}are mutable`,
         );
@@ -102,7 +87,9 @@ export const resize: Rules<Pod, Pod> = {
     if (LISTS.every((list) => isSameLength(spec, old.spec, list))) {
       changeOnly(pod, old, {
         containers: resized(spec.containers ?? undefined, old.spec.containers ?? []) ?? null,
-        initContainers: resized(spec.initContainers, old.spec.initContainers ?? []),
+        initContainers: env.features.has('ResizeConditions')
+          ? resized(spec.initContainers, old.spec.initContainers ?? [])
+          : old.spec.initContainers,
       });
     }
     prepareSpecChange(pod, old, env);

@@ -1,12 +1,15 @@
 // What the three ways of changing a pod's spec share.
+
 import type { Pod, PodSpec } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../contracts/environment.ts';
 import { deepCopy } from '../../../machinery/json/value.ts';
 import { isSame } from './compare.ts';
-import { dropGatedSpecFields } from './gated-fields.ts';
+import { proposeResize, proposesResizes } from './early-resize.ts';
+import { dropGatedPodFields } from './gated-fields.ts';
 
 export function prepareSpecChange(pod: Pod, old: Pod, env: Environment): void {
-  dropGatedSpecFields(pod.spec, old.spec, env.features);
+  dropGatedPodFields(pod, old, env.features);
+  if (proposesResizes(env.features)) proposeResize(pod, old, env.features);
   if (env.features.has('PodGeneration') && !isSame(env, 'PodSpec', pod.spec, old.spec))
     pod.metadata.generation = Number(old.metadata.generation ?? 0) + 1;
 }

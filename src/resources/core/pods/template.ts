@@ -6,7 +6,6 @@ import { checkAnnotations, checkLabels } from '../../../machinery/validation/lab
 import type { Call } from '../../../registry/definition.ts';
 import type { Features } from '../../../releases/features.ts';
 import { defaultPodSpec, dropInitContainerAnnotations } from './defaults.ts';
-import { dropGatedSpecFields } from './gated-fields.ts';
 import { checkProfilesAgree } from './profiles.ts';
 import { checkPodAnnotations } from './validation/annotations.ts';
 import { checkPodSpec } from './validation/spec.ts';
@@ -17,13 +16,7 @@ export function defaultPodTemplate({ metadata, spec }: PodTemplateSpec, features
   defaultPodSpec(spec, features);
 }
 
-export function dropGatedTemplateFields(
-  template: PodTemplateSpec,
-  old: PodTemplateSpec | undefined,
-  features: Features,
-): void {
-  dropGatedSpecFields(template.spec, old?.spec, features);
-}
+export { dropGatedPodFields as dropGatedTemplateFields } from './gated-fields.ts';
 
 /** `check` stands at the template. Some faults are allowed if `old` already had them. */
 export function checkPodTemplate(

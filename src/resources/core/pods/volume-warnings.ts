@@ -1,5 +1,6 @@
 import type { Volume, VolumeProjection } from '#catalog/types/core.v1.ts';
 import { quote } from '../../../machinery/errors/status-error.ts';
+import type { Features } from '../../../releases/features.ts';
 import { claimSpecWarnings } from '../volumes/claim-spec.ts';
 
 /** A warning about a pair looks no further back than this, so that a long list costs no more than its length. */
@@ -55,10 +56,13 @@ function warnAboutOverlaps(volume: string, origin: Origin, files: readonly File[
   }
 }
 
-export function warnAboutVolumes(volumes: readonly Volume[], path: string, warn: Warn): void {
+export function warnAboutVolumes(volumes: readonly Volume[], path: string, warn: Warn, features: Features): void {
+  const retired = features.has('GitRepoVolumeDriver')
+    ? new Map([...RETIRED, ['gitRepo', 'gitRepo: deprecated in v1.11']])
+    : RETIRED;
   volumes.forEach((volume, index) => {
     const { name, configMap, secret, downwardAPI, projected, ephemeral } = volume;
-    for (const kind in volume) if (RETIRED.has(kind)) warn(`${path}.volumes[${index}].${RETIRED.get(kind)}`);
+    for (const kind in volume) if (retired.has(kind)) warn(`${path}.volumes[${index}].${retired.get(kind)}`);
     const claim = ephemeral?.volumeClaimTemplate?.spec;
     if (claim) claimSpecWarnings(`${path}.volumes[${index}].ephemeral.volumeClaimTemplate.spec`, claim).forEach(warn);
 

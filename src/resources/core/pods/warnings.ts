@@ -33,7 +33,7 @@ export function podWarnings(pod: PodTemplateSpec, root: string, features: Featur
   const path = `${root}spec`;
   warnAboutScheduling(spec, path, warn);
   warnAboutAnnotations(pod, root, warn, features);
-  warnAboutVolumes(spec.volumes ?? [], path, warn);
+  warnAboutVolumes(spec.volumes ?? [], path, warn, features);
   warnAboutRepeats(spec.hostAliases, 'ip', `${path}.hostAliases`, warn);
   warnAboutRepeats(spec.imagePullSecrets, 'name', `${path}.imagePullSecrets`, warn);
   spec.imagePullSecrets?.forEach(({ name }, index) => {

@@ -1,11 +1,12 @@
 // `clusterIP`, `clusterIPs`, `ipFamilies` and `ipFamilyPolicy`, which must agree with each other and with the cluster.
+
 import type { Service, ServiceSpec } from '#catalog/types/core.v1.ts';
 import type { Settings } from '../../../contracts/environment.ts';
 import { isHeadless, takesClusterIp } from '../../../kind-helpers/service-types.ts';
 import { familyOf, parseCidr, parseIp } from '../../../machinery/ip.ts';
 import { deepEqual } from '../../../machinery/json/value.ts';
 import { Check } from '../../../machinery/validation/check.ts';
-import { legacyIp } from '../../../machinery/validation/ip.ts';
+import type { Format } from '../../../machinery/validation/formats.ts';
 
 const FAMILIES = ['IPv4', 'IPv6'];
 const POLICIES = ['PreferDualStack', 'RequireDualStack', 'SingleStack'];
@@ -20,7 +21,7 @@ function familyOfText(text: string): string {
 }
 
 /** `check` stands at the spec. */
-export function checkFamilyFields(spec: ServiceSpec, old: ServiceSpec | undefined, check: Check): void {
+export function checkFamilyFields(spec: ServiceSpec, old: ServiceSpec | undefined, check: Check, format: Format): void {
   const { clusterIP, clusterIPs = [], ipFamilies = [], ipFamilyPolicy } = spec;
   const atIps = check.at('clusterIPs');
   if (!clusterIP) atIps.holds(!spec.clusterIPs, clusterIPs, 'must be empty when `clusterIP` is not specified');
@@ -38,7 +39,7 @@ export function checkFamilyFields(spec: ServiceSpec, old: ServiceSpec | undefine
   if (isHeadless(spec)) return;
   atIps.each(clusterIPs, (ip, at, index) => {
     if (index === 0 && ip === 'None') atIps.invalid(clusterIPs, "'None' must be the first and only value");
-    else if (!(clusterIP === 'None' && old?.clusterIP === ip)) at.matches(ip, legacyIp);
+    else if (!(clusterIP === 'None' && old?.clusterIP === ip)) at.matches(ip, format);
   });
   atIps.holds(clusterIPs.length <= 2, clusterIPs, 'may only hold up to 2 values');
   const actual = clusterIPs.map(familyOfText);
@@ -92,7 +93,12 @@ function applyPolicy(spec: ServiceSpec, old: ServiceSpec | undefined, check: Che
 }
 
 /** Fills in the policy and the families, or throws the 422 for those that this cluster cannot give. */
-export function settleFamilies({ metadata, spec }: Service, old: ServiceSpec | undefined, settings: Settings): void {
+export function settleFamilies(
+  { metadata, spec }: Service,
+  old: ServiceSpec | undefined,
+  settings: Settings,
+  ip: Format,
+): void {
   if (!takesClusterIp(spec) || isStillPreferringDualStack(spec, old)) return;
   const check = Check.root().at('spec');
   const refuseIfFailed = (): void => check.throwIfFailed('', 'Service', metadata.name ?? '');
@@ -104,7 +110,7 @@ export function settleFamilies({ metadata, spec }: Service, old: ServiceSpec | u
   const isFree = spec.clusterIP === 'None' && !spec.selector;
 
   spec.ipFamilyPolicy ??= old?.ipFamilyPolicy ?? (isFree ? 'RequireDualStack' : 'SingleStack');
-  checkFamilyFields(spec, old, check);
+  checkFamilyFields(spec, old, check, ip);
   refuseIfFailed();
 
   applyPolicy(spec, old, check.at('ipFamilyPolicy'));

@@ -1,10 +1,11 @@
 import type { Endpoints, Service } from '#catalog/types/core.v1.ts';
 import { isExternallyAccessible, takesClusterIp } from '../../../kind-helpers/service-types.ts';
 import { now } from '../../../machinery/time.ts';
-import { dns1035Label } from '../../../machinery/validation/formats.ts';
+import { dns1035Label, dnsLabel } from '../../../machinery/validation/formats.ts';
 import { nameLike } from '../../../machinery/validation/metadata.ts';
 import { defineResource, type ResourceDefinition, type Write } from '../../../registry/definition.ts';
 import type { Features } from '../../../releases/features.ts';
+import { ipFormat } from '../../networking/address-formats.ts';
 import { loadBalancerWarnings } from '../../networking/checks.ts';
 import { dropFieldsOfOldType, keepAllocatedValues, linkClusterIps } from './carry-over.ts';
 import { allocateClusterIps, releaseClusterIps } from './cluster-ips.ts';
@@ -39,7 +40,7 @@ function prepare(service: Service, old: Service | undefined, write: Write): void
   const { spec } = service;
   if (old) keepAllocatedValues(spec, old.spec);
   linkClusterIps(spec, old?.spec);
-  settleFamilies(service, old?.spec, write.env.settings);
+  settleFamilies(service, old?.spec, write.env.settings, ipFormat(write.env.features, old?.spec.clusterIPs));
   allocateClusterIps(service, old, write);
   allocateNodePorts(service, old, write);
   if (old) dropFieldsOfOldType(service, old.spec);
@@ -64,11 +65,11 @@ function deleteEndpoints({ metadata: { name = '', namespace } }: Service, { env,
 }
 
 export const services: ResourceDefinition = defineResource<Service>('v1', 'services', {
-  name: nameLike(dns1035Label),
+  name: nameLike(dnsLabel),
   createOnUpdate: true,
   defaults,
   prepare,
-  validate: (service, check, old, { env }) => checkService(service, old?.spec, check, env),
+  validate: (service, check, old, { env }) => checkService(service, old, check, env),
   warnings: serviceWarnings,
   subresources: {
     status: {
@@ -77,7 +78,7 @@ export const services: ResourceDefinition = defineResource<Service>('v1', 'servi
           return;
         for (const ingress of status.loadBalancer.ingress ?? []) ingress.ipMode = undefined;
       },
-      validate: (service, check, _old, { env }) => checkServiceStatus(service, check, env),
+      validate: (service, check, old, { env }) => checkServiceStatus(service, old, check, env),
       warnings: ({ status }) => loadBalancerWarnings(status.loadBalancer.ingress),
     },
   },
@@ -91,5 +92,8 @@ export const services: ResourceDefinition = defineResource<Service>('v1', 'servi
   },
   fields: { 'spec.clusterIP': ({ spec }) => spec.clusterIP ?? '', 'spec.type': ({ spec }) => spec.type ?? '' },
   columns: SERVICE_COLUMNS,
-  without: { ServiceFieldSelectors: { fields: undefined } },
+  without: {
+    RelaxedServiceNameValidation: { name: nameLike(dns1035Label) },
+    ServiceFieldSelectors: { fields: undefined },
+  },
 });

@@ -10,8 +10,9 @@ import {
 import type { Check } from '../../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain, portName, qualifiedName } from '../../../machinery/validation/formats.ts';
 import { internalForm } from '../../../machinery/validation/internal-form.ts';
-import { legacyCidr, legacyIp } from '../../../machinery/validation/ip.ts';
 import { checkLabels } from '../../../machinery/validation/labels.ts';
+import type { Features } from '../../../releases/features.ts';
+import { cidrFormat, ipFormat } from '../../networking/address-formats.ts';
 import { checkPortNumber, loadBalancerHostname, PROTOCOLS, reachableIp } from '../../networking/checks.ts';
 import { checkFamilyChange, checkFamilyFields } from './ip-families.ts';
 
@@ -63,14 +64,24 @@ function checkSessionAffinity({ sessionAffinity, sessionAffinityConfig }: Servic
 }
 
 /** The field takes the place of the annotation. Both may be padded with spaces. */
-function checkSourceRanges({ metadata, spec }: Service, root: Check): void {
+function checkSourceRanges(
+  { metadata, spec }: Service,
+  old: Service | undefined,
+  root: Check,
+  features: Features,
+): void {
   const annotated = metadata.annotations?.[SOURCE_RANGES]?.trim();
   const ranges = spec.loadBalancerSourceRanges;
   if (!ranges && annotated === undefined) return;
   const check = ranges ? root.at('spec.LoadBalancerSourceRanges') : root.at('metadata.annotations').item(SOURCE_RANGES);
   if (spec.type !== 'LoadBalancer') check.forbidden(ONLY_LOAD_BALANCERS);
-  if (ranges) check.each(ranges, (range, at) => at.matches(range.trim(), legacyCidr));
-  else if (annotated) for (const range of annotated.split(',')) check.matches(range.trim(), legacyCidr);
+  const stored = old?.spec.loadBalancerSourceRanges ?? old?.metadata.annotations?.[SOURCE_RANGES]?.split(',');
+  const format = cidrFormat(
+    features,
+    stored?.map((range) => range.trim()),
+  );
+  if (ranges) check.each(ranges, (range, at) => at.matches(range.trim(), format));
+  else if (annotated) for (const range of annotated.split(',')) check.matches(range.trim(), format);
 }
 
 function checkLoadBalancerClass({ type, loadBalancerClass }: ServiceSpec, check: Check): void {
@@ -111,10 +122,10 @@ function checkChange(spec: ServiceSpec, old: ServiceSpec, check: Check): void {
   }
 }
 
-export function checkService(service: Service, old: ServiceSpec | undefined, root: Check, env: Environment): void {
+export function checkService(service: Service, old: Service | undefined, root: Check, env: Environment): void {
   const { metadata, spec } = service;
   const check = root.at('spec');
-  if (old) checkChange(spec, old, check);
+  if (old) checkChange(spec, old.spec, check);
 
   const [hints, mode] = [metadata.annotations?.[TOPOLOGY_HINTS], metadata.annotations?.[TOPOLOGY_MODE]];
   if (hints !== undefined && mode !== undefined && hints !== mode) {
@@ -130,10 +141,11 @@ export function checkService(service: Service, old: ServiceSpec | undefined, roo
   checkPorts(spec, check.at('ports'), env);
   checkLabels(spec.selector, check.at('selector'));
   checkSessionAffinity(spec, check);
-  if (takesClusterIp(spec)) checkFamilyFields(spec, old, check);
-  check.at('externalIPs').each(spec.externalIPs, (ip, at) => at.matches(ip, legacyIp) && at.matches(ip, reachableIp));
+  if (takesClusterIp(spec)) checkFamilyFields(spec, old?.spec, check, ipFormat(env.features, old?.spec.clusterIPs));
+  const externalIp = ipFormat(env.features, old?.spec.externalIPs);
+  check.at('externalIPs').each(spec.externalIPs, (ip, at) => at.matches(ip, externalIp) && at.matches(ip, reachableIp));
   check.at('type').oneOf(spec.type, ['ClusterIP', 'ExternalName', 'LoadBalancer', 'NodePort']);
-  checkSourceRanges(service, root);
+  checkSourceRanges(service, old, root, env.features);
   if (spec.allocateLoadBalancerNodePorts !== undefined && spec.type !== 'LoadBalancer') {
     check.at('allocateLoadBalancerNodePorts').forbidden(ONLY_LOAD_BALANCERS);
   }
@@ -143,16 +155,22 @@ export function checkService(service: Service, old: ServiceSpec | undefined, roo
 
 export function checkServiceStatus(
   { spec, status: { loadBalancer } }: Service,
+  old: Service,
   root: Check,
   { features }: Environment,
 ): void {
   const check = root.at('status.loadBalancer.ingress');
-  if (loadBalancer.ingress && spec.type !== 'LoadBalancer' && features.has('LoadBalancerStatusNeedsType')) {
+  const needsType = features.has('LoadBalancerStatusNeedsType') && !features.has('AllowServiceLBStatusOnNonLB');
+  if (loadBalancer.ingress && spec.type !== 'LoadBalancer' && needsType) {
     check.forbidden("may only be used when `spec.type` is 'LoadBalancer'");
     return;
   }
+  const format = ipFormat(
+    features,
+    old.status.loadBalancer.ingress?.map(({ ip }) => ip),
+  );
   check.each(loadBalancer.ingress, ({ ip, ipMode, hostname }, at) => {
-    if (ip) at.at('ip').matches(ip, legacyIp);
+    if (ip) at.at('ip').matches(ip, format);
     if (ipMode === undefined) {
       if (ip && features.has('LoadBalancerIPMode')) at.at('ipMode').required('must be specified when `ip` is set');
     } else if (ip) at.at('ipMode').oneOf(ipMode, ['Proxy', 'VIP']);

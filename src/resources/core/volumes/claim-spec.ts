@@ -23,7 +23,10 @@ export function dropDisabledClaimFields(spec: Spec, old: Spec | undefined, featu
   if (!features.has('VolumeAttributesClass') && old?.volumeAttributesClassName === undefined) {
     spec.volumeAttributesClassName = undefined;
   }
-  if (!features.has('CrossNamespaceVolumeDataSource') && spec.dataSourceRef?.namespace && !old?.dataSourceRef) {
+  const isOpen =
+    features.has('AnyVolumeDataSource') &&
+    (features.has('CrossNamespaceVolumeDataSource') || !spec.dataSourceRef?.namespace);
+  if (!isOpen && !old?.dataSourceRef) {
     spec.dataSourceRef = undefined;
   }
 }

@@ -21,7 +21,11 @@ const RESIZE_STATES = [
 ];
 
 /** Each of the two fields fills in the other. Alone, the older one takes only claims and snapshots. */
-function linkDataSources(spec: PersistentVolumeClaimSpec, old: PersistentVolumeClaimSpec | undefined): void {
+function linkDataSources(
+  spec: PersistentVolumeClaimSpec,
+  old: PersistentVolumeClaimSpec | undefined,
+  hasReferences: boolean,
+): void {
   const { dataSource, dataSourceRef } = spec;
   if (dataSourceRef) {
     const { apiGroup, kind, name, namespace } = dataSourceRef;
@@ -31,7 +35,8 @@ function linkDataSources(spec: PersistentVolumeClaimSpec, old: PersistentVolumeC
     const isKnown = apiGroup
       ? apiGroup === 'snapshot.storage.k8s.io' && kind === 'VolumeSnapshot'
       : kind === 'PersistentVolumeClaim';
-    if (isKnown || old?.dataSource || old?.dataSourceRef) spec.dataSourceRef = { ...dataSource };
+    if (isKnown || old?.dataSource || old?.dataSourceRef)
+      spec.dataSourceRef = hasReferences ? { ...dataSource } : undefined;
     else spec.dataSource = undefined;
   }
 }
@@ -66,7 +71,7 @@ export const persistentVolumeClaims: ResourceDefinition = defineResource<Persist
     },
     prepare({ spec }, old, { env }) {
       dropDisabledClaimFields(spec, old?.spec, env.features);
-      linkDataSources(spec, old?.spec);
+      linkDataSources(spec, old?.spec, env.features.has('AnyVolumeDataSource'));
     },
     validate(claim, check, old, { env }) {
       checkClaimSpec(claim.spec, check.at('spec'), old?.spec);

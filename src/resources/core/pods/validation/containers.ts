@@ -36,7 +36,14 @@ export function checkContainers(check: Check, pod: PodContext): void {
   const atInitContainers = check.at('initContainers');
   atInitContainers.each(initContainers, (container, at) => {
     checkContainer(container, at, pod);
-    if (hasRestartRules) checkRestartRules(container, at);
+    if (isSidecar(container))
+      forbidFields(
+        container,
+        ['restartPolicyRules'],
+        at,
+        'restartPolicyRules are not allowed for init containers with restart policy Always',
+      );
+    else if (hasRestartRules) checkRestartRules(container, at);
     else if (container.restartPolicy !== undefined) at.at('restartPolicy').oneOf(container.restartPolicy, ['Always']);
     if (container.name || names.has('')) at.at('name').unique(container.name, names);
     // Init containers run one at a time, so each has the host's ports to itself.

@@ -1,10 +1,12 @@
 import type { PodSpec, Volume } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../../contracts/environment.ts';
+import type { Format } from '../../../../machinery/validation/formats.ts';
 
 /** Rules that came after objects were already stored. One that the old object breaks is not applied. */
 export interface Leniency {
   readonly affinityValues?: boolean;
   readonly devicesWithUserNamespace?: boolean;
+  readonly envFiles?: boolean;
   readonly hostIPsField?: boolean;
   readonly hostSysctls?: boolean;
   readonly nodeAffinityValues?: boolean;
@@ -27,5 +29,7 @@ export interface PodContext {
   readonly allow: Leniency;
   /** The valid ones, once the volumes have been checked. */
   readonly volumes: Map<string, Volume>;
+  /** Of name servers and host aliases. */
+  readonly ip: Format;
   readonly claimNames: ReadonlySet<string>;
 }

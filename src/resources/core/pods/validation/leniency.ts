@@ -42,6 +42,8 @@ export function leniencyFor(old: PodSpec | undefined, features: Features): Lenie
       old?.dnsConfig?.searches?.some((search) => strictSearchDomain(search).length > 0),
     seLinuxMountOption: features.has('SELinuxMount') || old?.securityContext?.seLinuxChangePolicy !== undefined,
     zeroSleep: features.has('PodLifecycleSleepActionAllowZero') || containers.some(sleepsNoTime),
+    envFiles:
+      features.has('EnvFiles') || containers.some(({ env }) => env?.some(({ valueFrom }) => valueFrom?.fileKeyRef)),
     hostIPsField: features.has('PodHostIPs') || containers.some(readsHostIPs),
     hostSysctls:
       !features.has('HostSysctlValidation') ||

@@ -5,7 +5,7 @@ import { descendingPath, hasBackstep } from './formats.ts';
 
 const UNIQUE = 'must be unique';
 
-export function checkMounts(container: Container, check: Check, { volumes }: PodContext): void {
+export function checkMounts(container: Container, check: Check, { volumes, env }: PodContext): void {
   const { volumeMounts, volumeDevices } = container;
   const devices = volumeDevices && new Map(volumeDevices.map(({ name, devicePath }) => [name, devicePath]));
   const devicePaths = devices && new Set(devices.values());
@@ -21,6 +21,9 @@ export function checkMounts(container: Container, check: Check, { volumes }: Pod
     atName.holds(!devices?.has(name), name, 'must not already exist in volumeDevices');
     atPath.holds(!devicePaths?.has(mountPath), mountPath, 'must not already exist as a path in volumeDevices');
 
+    if (volumes.get(name)?.image && !env.features.has('ImageVolumeSubPaths'))
+      for (const field of ['subPath', 'subPathExpr'] as const)
+        at.at(field).holds(!mount[field], mount[field], 'not allowed in image volume sources');
     if (subPath) check.at('subPath').matches(subPath, descendingPath);
     if (subPathExpr) {
       at.at('subPathExpr').holds(!subPath, subPathExpr, 'subPathExpr and subPath are mutually exclusive');

@@ -1,4 +1,5 @@
 // Probes and lifecycle hooks, which share their ways of reaching a container.
+
 import type {
   Container,
   HTTPGetAction,
@@ -10,6 +11,7 @@ import type {
 import type { Check } from '../../../../machinery/validation/check.ts';
 import { httpHeaderName, portName } from '../../../../machinery/validation/formats.ts';
 import type { PodContext } from './context.ts';
+import { checkStopSignal } from './stop-signal.ts';
 
 export const HOOKS_AND_PROBES = ['lifecycle', 'livenessProbe', 'readinessProbe', 'startupProbe'] as const;
 
@@ -26,6 +28,8 @@ export function checkHooksAndProbes(container: Container, check: Check, pod: Pod
   const { lifecycle, livenessProbe, readinessProbe, startupProbe } = container;
   if (lifecycle?.postStart) checkHandler(lifecycle.postStart, check.at('lifecycle.postStart'), pod);
   if (lifecycle?.preStop) checkHandler(lifecycle.preStop, check.at('lifecycle.preStop'), pod);
+  if (lifecycle?.stopSignal !== undefined)
+    checkStopSignal(lifecycle.stopSignal, check.at('lifecycle.stopSignal'), pod.spec);
   if (livenessProbe) checkProbe(livenessProbe, check.at('livenessProbe'), pod, true);
   if (readinessProbe) checkProbe(readinessProbe, check.at('readinessProbe'), pod, false);
   if (startupProbe) checkProbe(startupProbe, check.at('startupProbe'), pod, true);

@@ -3,10 +3,12 @@ import type { Environment } from '../../../../contracts/environment.ts';
 import type { Check } from '../../../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain, qualifiedName } from '../../../../machinery/validation/formats.ts';
 import { checkLabels } from '../../../../machinery/validation/labels.ts';
+import { ipFormat } from '../../../networking/address-formats.ts';
 import { checkAffinity, checkSpreads } from './affinity.ts';
 import { checkContainers } from './containers.ts';
 import type { PodContext } from './context.ts';
 import { checkDnsConfig, checkHostAlias } from './dns.ts';
+import { checkEnvFileVolumes } from './env.ts';
 import { checkChoice, MAX_INT32 } from './formats.ts';
 import { leniencyFor } from './leniency.ts';
 import { checkPodClaims, checkPodResources, checkResources } from './resources.ts';
@@ -27,7 +29,11 @@ export function checkPodSpec(
 ): void {
   const allow = leniencyFor(old, env.features);
   const claimNames = new Set(spec.resourceClaims?.map(({ name }) => name).filter(Boolean));
-  const pod: PodContext = { env, spec, podName, allow, volumes: new Map(), claimNames };
+  const ip = ipFormat(
+    env.features,
+    old && [...(old.dnsConfig?.nameservers ?? []), ...(old.hostAliases ?? []).map(({ ip }) => ip)],
+  );
+  const pod: PodContext = { env, spec, podName, allow, ip, volumes: new Map(), claimNames };
 
   if (spec.volumes) checkVolumes(spec.volumes, check.at('volumes'), pod);
   if (spec.resourceClaims) checkPodClaims(spec.resourceClaims, check.at('resourceClaims'), env);
@@ -39,25 +45,34 @@ export function checkPodSpec(
   checkLabels(spec.nodeSelector, check.at('nodeSelector'));
   if (spec.securityContext) checkPodSecurity(spec.securityContext, check.at('securityContext'), pod);
   if (spec.affinity) checkAffinity(spec.affinity, check.at('affinity'), allow);
-  checkDnsConfig(spec, check.at('dnsConfig'), allow);
+  checkDnsConfig(spec, check.at('dnsConfig'), pod);
   checkGates(spec, check);
   if (spec.topologySpreadConstraints)
     checkSpreads(spec.topologySpreadConstraints, check.at('topologySpreadConstraints'), pod);
   checkHostProcesses(check, pod);
   if (spec.hostUsers === false) checkUserNamespace(check, pod);
+  if (spec.hostnameOverride !== undefined) checkHostnameOverride(spec, check.at('hostnameOverride'));
   if (spec.serviceAccountName) check.at('serviceAccountName').matches(spec.serviceAccountName, dnsSubdomain);
   if (spec.nodeName) check.at('nodeName').matches(spec.nodeName, dnsSubdomain);
   check.at('activeDeadlineSeconds').between(spec.activeDeadlineSeconds, 1, MAX_INT32);
   if (spec.hostname) check.at('hostname').matches(spec.hostname, dnsLabel);
   if (spec.subdomain) check.at('subdomain').matches(spec.subdomain, dnsLabel);
   checkTolerations(spec.tolerations, check.at('tolerations'));
-  check.at('hostAliases').each(spec.hostAliases, checkHostAlias);
+  check.at('hostAliases').each(spec.hostAliases, (alias, at) => checkHostAlias(alias, at, pod));
   if (spec.priorityClassName) check.at('priorityClassName').matches(spec.priorityClassName, dnsSubdomain);
   if (spec.runtimeClassName !== undefined) check.at('runtimeClassName').matches(spec.runtimeClassName, dnsSubdomain);
   if (spec.preemptionPolicy !== undefined)
     checkChoice(spec.preemptionPolicy, PREEMPTION_POLICIES, check.at('preemptionPolicy'));
   if (spec.overhead) checkResources({ limits: spec.overhead }, check.at('overhead'), pod);
+  if (allow.envFiles) checkEnvFileVolumes(spec, check);
   if (spec.os) checkOs(spec.os, spec, check);
+}
+
+function checkHostnameOverride({ hostnameOverride, setHostnameAsFQDN, hostNetwork }: PodSpec, check: Check): void {
+  if (setHostnameAsFQDN) check.forbidden('may not be specified when setHostnameAsFQDN is true');
+  if (hostNetwork) check.forbidden('may not be specified when hostNetwork is true');
+  check.maxBytes(hostnameOverride, 64);
+  check.matches(hostnameOverride, dnsSubdomain);
 }
 
 /** A template may leave a host port out, for the pod's defaults to fill in. */

@@ -1,12 +1,13 @@
 import type { Container, ContainerStatus, Pod, PodIP, PodSpec, PodStatus } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../../contracts/environment.ts';
-import { isSidecar } from '../../../../kind-helpers/pod-containers.ts';
 import { parseIp } from '../../../../machinery/ip.ts';
 import type { Int64 } from '../../../../machinery/json/value.ts';
+import { getOwn } from '../../../../machinery/json/value.ts';
 import type { Check } from '../../../../machinery/validation/check.ts';
-import { dnsSubdomain, qualifiedName } from '../../../../machinery/validation/formats.ts';
-import { legacyIp } from '../../../../machinery/validation/ip.ts';
-import { checkId, shown } from './formats.ts';
+import { dnsLabel, dnsSubdomain, qualifiedName } from '../../../../machinery/validation/formats.ts';
+import { ipFormat } from '../../../networking/address-formats.ts';
+import { checkId, forbidFields, shown } from './formats.ts';
+import { isRestarted } from './restart-rules.ts';
 
 const STATUSES = [
   ['containerStatuses', 'containers'],
@@ -17,53 +18,49 @@ const STATUSES = [
 const checkGeneration = (generation: Int64 | undefined, check: Check): boolean =>
   check.at('observedGeneration').holds((generation ?? 0) >= 0, generation, 'must be a non-negative integer');
 
-export function checkPodStatus({ spec, status }: Pod, check: Check, old: PodStatus, env: Environment): void {
+export function checkPodStatus(pod: Pod, check: Check, old: PodStatus, env: Environment): void {
+  const { spec, status } = pod;
   const { nominatedNodeName, hostIP = '', hostIPs } = status;
   check.at('conditions').each(status.conditions, ({ type, observedGeneration }, at) => {
     checkGeneration(observedGeneration, at);
     at.at('Type').matches(type, qualifiedName);
   });
-  if (nominatedNodeName && nominatedNodeName !== old.nominatedNodeName)
+  if (nominatedNodeName && nominatedNodeName !== old.nominatedNodeName) {
     check.at('nominatedNodeName').matches(nominatedNodeName, dnsSubdomain);
+    if (spec.nodeName && env.features.has('ClearingNominatedNodeNameAfterBinding'))
+      check.at('nominatedNodeName').forbidden('may not be set on pods that are already bound to a node');
+  }
   checkGeneration(status.observedGeneration, check);
   if (env.features.has('ImmutablePodQosClass')) check.at('qosClass').immutable(status.qosClass, old.qosClass);
-  for (const [statuses, list] of STATUSES) {
-    checkStayTerminated(status[statuses], old[statuses], check.at(statuses), restartPolicies(spec, list));
+  for (const pair of STATUSES) {
+    const [statuses, list] = pair;
+    checkStayTerminated(pod, old, pair, check.at(statuses));
     check.at(statuses).each(status[statuses], (each, at) => {
       checkUser(each, at.at('user.linux'), spec);
-      checkResourceHealth(each, at.at('allocatedResourcesStatus'), spec[list]);
+      if (list !== 'ephemeralContainers') checkResourceHealth(each, at.at('allocatedResourcesStatus'), spec[list]);
+      else forbidFields(each, ['allocatedResourcesStatus'], at, 'must not be specified in container status');
     });
   }
   checkClaimStatuses(status, check.at('resourceClaimStatuses'), spec);
-  checkIps(status.podIPs, check.at('podIPs'), env);
+  checkExtendedClaim(pod, check.at('extendedResourceClaimStatus'));
+  checkIps(status.podIPs, old.podIPs, check.at('podIPs'), env);
   if (hostIPs?.[0])
     check.at('hostIPs[0].ip').holds(hostIPs[0].ip === hostIP, hostIPs[0].ip, 'must be equal to `hostIP`');
-  checkIps(hostIPs, check.at('hostIPs'), env);
-}
-
-/** Says, by a container's name, when it is started again. */
-function restartPolicies(spec: PodSpec, list: (typeof STATUSES)[number][1]): (name: string) => string | undefined {
-  if (list === 'ephemeralContainers') return () => 'Never';
-  const own = new Map(spec[list]?.map((container) => [container.name, container]));
-  return (name) => {
-    const container = own.get(name);
-    if (container && (isSidecar(container) || container.restartPolicyRules)) return 'Always';
-    return container?.restartPolicy ?? spec.restartPolicy;
-  };
+  checkIps(hostIPs, old.hostIPs, check.at('hostIPs'), env);
 }
 
 function checkStayTerminated(
-  statuses: ContainerStatus[] | undefined,
-  old: ContainerStatus[] | undefined,
+  { spec, status }: Pod,
+  old: PodStatus,
+  [statuses, list]: (typeof STATUSES)[number],
   check: Check,
-  policyOf: (name: string) => string | undefined,
 ): void {
-  if (!old) return;
-  const alive = new Set(statuses?.filter(({ state }) => !state.terminated).map(({ name }) => name));
-  check.each(old, ({ name, state: { terminated } }, at) => {
+  if (!old[statuses]) return;
+  const alive = new Set(status[statuses]?.filter(({ state }) => !state.terminated).map(({ name }) => name));
+  const containers = new Map(spec[list]?.map((container) => [container.name, container]));
+  check.each(old[statuses], ({ name, state: { terminated } }, at) => {
     if (!terminated || !alive.has(name)) return;
-    const policy = policyOf(name);
-    if (policy === 'Never' || (policy === 'OnFailure' && terminated.exitCode === 0))
+    if (list === 'ephemeralContainers' || !isRestarted(containers.get(name), spec, terminated.exitCode))
       at.at('state').forbidden('may not be transitioned to non-terminated state');
   });
 }
@@ -108,8 +105,44 @@ function checkClaimStatuses({ resourceClaimStatuses }: PodStatus, check: Check, 
   });
 }
 
-function checkIps(ips: PodIP[] | undefined, check: Check, env: Environment): void {
-  check.each(ips, ({ ip }, at) => at.matches(ip, legacyIp));
+/** The claim that a scheduler made for the pod's extended resources. */
+function checkExtendedClaim({ spec, status: { extendedResourceClaimStatus: claim } }: Pod, check: Check): void {
+  if (!claim) return;
+  const containers = new Map(
+    [...(spec.initContainers ?? []), ...(spec.containers ?? [])].map((each) => [each.name, each]),
+  );
+  const [resources, requests] = [new Set<string>(), new Set<string>()];
+  check.at('requestMappings').present(claim.requestMappings, 'at least one request mapping is required');
+  check.at('requestMappings').each(claim.requestMappings, ({ containerName, resourceName, requestName }, at) => {
+    const container = containers.get(containerName);
+    if (!container)
+      at.at('containerName').invalid(
+        containerName,
+        'must match the name of an entry in spec.initContainers.name or spec.containers.name',
+      );
+    else if (getOwn(container.resources.requests, resourceName) === undefined)
+      at.at('resourceName').invalid(
+        resourceName,
+        'must match the extended resource name of an entry in spec.initContainers.resources.requests or spec.containers.resources.requests',
+      );
+    check.at('requestName').matches(requestName, dnsLabel);
+    const key = JSON.stringify([containerName, resourceName]);
+    if (resources.has(key)) {
+      at.at('containerName').duplicate(containerName);
+      at.at('resourceName').duplicate(resourceName);
+    }
+    resources.add(key);
+    at.at('requestName').unique(requestName, requests);
+  });
+  check.at('resourceClaimName').matches(claim.resourceClaimName, dnsSubdomain);
+}
+
+function checkIps(ips: PodIP[] | undefined, old: PodIP[] | undefined, check: Check, env: Environment): void {
+  const format = ipFormat(
+    env.features,
+    old?.map(({ ip }) => ip),
+  );
+  check.each(ips, ({ ip }, at) => at.matches(ip, format));
   if (!ips || ips.length < 2) return;
   const sizes = ips.map(({ ip }) => parseIp(ip)?.bits);
   const unreadable = sizes.indexOf(undefined);

@@ -5,7 +5,8 @@ import type { Environment } from '../../../../contracts/environment.ts';
 import { qosClassOf } from '../../../../kind-helpers/pod-qos.ts';
 import { deepEqual, getOwn } from '../../../../machinery/json/value.ts';
 import type { Check } from '../../../../machinery/validation/check.ts';
-import { isSame, specDifference } from '../compare.ts';
+import { isSame, specDifference, withSizeOf } from '../compare.ts';
+import { resizesByUpdate } from '../early-resize.ts';
 import { checkAnnotationChanges, checkPodAnnotations } from './annotations.ts';
 import { checkImageIsTrimmed } from './containers.ts';
 import { MAX_INT32, shown } from './formats.ts';
@@ -48,6 +49,10 @@ export function checkPodUpdate(pod: Pod, check: Check, old: Pod, env: Environmen
     schedulingGates: before.schedulingGates,
     tolerations: before.tolerations,
   };
+  const isResizable = resizesByUpdate(env.features);
+  if (isResizable)
+    rest.containers = rest.containers?.map((each, index) => withSizeOf(before.containers?.[index], each)) ?? null;
+  const changeable = isResizable ? [...CHANGEABLE, '`spec.containers[*].resources` (for CPU/memory only)'] : CHANGEABLE;
   // A pod that is still held back may narrow its choice of nodes.
   if (before.schedulingGates) {
     checkNarrowed(spec, before, at, env);
@@ -60,7 +65,7 @@ export function checkPodUpdate(pod: Pod, check: Check, old: Pod, env: Environmen
   }
   if (!isSame(env, 'PodSpec', rest, before))
     at.forbidden(
-      `pod updates may not change fields other than ${CHANGEABLE.join(',')}\n${specDifference(env, before, rest)}`,
+      `pod updates may not change fields other than ${changeable.join(',')}\n${specDifference(env, before, rest)}`,
     );
 }
 

@@ -1,5 +1,7 @@
 // The volumes whose files the kubelet writes: secrets, config maps, the downward API, and projections of them.
+
 import type {
+  ClusterTrustBundleProjection,
   ConfigMapVolumeSource,
   DownwardAPIVolumeFile,
   DownwardAPIVolumeSource,
@@ -7,10 +9,14 @@ import type {
   ProjectedVolumeSource,
   SecretVolumeSource,
 } from '#catalog/types/core.v1.ts';
+import type { Environment } from '../../../../contracts/environment.ts';
 import type { Check } from '../../../../machinery/validation/check.ts';
+import { dnsSubdomain } from '../../../../machinery/validation/formats.ts';
+import { checkLabelSelector } from '../../../../machinery/validation/labels.ts';
+import { checkSignerName } from '../../../certificates/signing-request-validation.ts';
 import type { PodContext } from './context.ts';
 import { checkFieldRef, checkResourceFieldRef, FIELDS_FOR_FILES } from './downward-api.ts';
-import { checkRequired, fileInVolume } from './formats.ts';
+import { checkRequired, fileInVolume, shown } from './formats.ts';
 
 function checkMode(mode: number | undefined, check: Check): void {
   if (mode !== undefined && (mode < 0 || mode > 0o777))
@@ -51,10 +57,33 @@ export function checkDownwardVolume({ defaultMode, items = [] }: DownwardAPIVolu
   for (const file of items) checkDownwardFile(file, check);
 }
 
+/** A bundle's name may begin with its signer's, in which `:` stands for `/`. */
+function checkTrustBundle(source: ClusterTrustBundleProjection, check: Check, env: Environment): void {
+  const { name, signerName, labelSelector, path } = source;
+  if (name !== undefined && signerName !== undefined)
+    check.invalid(shown(env, 'ClusterTrustBundleProjection', source), 'only one of name and signerName may be used');
+  else if (name !== undefined) {
+    check.at('name').present(name, 'must be a valid object name');
+    const split = name.lastIndexOf(':');
+    const problems =
+      split === 0
+        ? ['ClusterTrustBundle without signer name must not have ":" in its name']
+        : dnsSubdomain(name.slice(split + 1));
+    for (const problem of problems) check.at('name').invalid(name, `not a valid clustertrustbundlename: ${problem}`);
+    if (labelSelector)
+      check.at('labelSelector').invalid(labelSelector, 'labelSelector must be unset if name is specified');
+  } else if (signerName !== undefined) {
+    check.at('signerName').present(signerName, 'must be a valid signer name');
+    if (check.at('signerName').present(signerName)) checkSignerName(signerName, check.at('signerName'));
+    checkLabelSelector(labelSelector, check.at('labelSelector'));
+  } else check.required('either name or signerName must be specified');
+  checkRequired(path, fileInVolume, check.at('path'));
+}
+
 export function checkProjectedVolume(
   { defaultMode, sources }: ProjectedVolumeSource,
   check: Check,
-  { allow }: PodContext,
+  { allow, env }: PodContext,
 ): void {
   const paths = new Set<string>();
   function claim(path: string, account: string): void {
@@ -83,6 +112,10 @@ export function checkProjectedVolume(
       atSeconds.holds(seconds >= 600, seconds, 'may not specify a duration less than 10 minutes');
       atSeconds.holds(seconds <= 2 ** 32, seconds, 'may not specify a duration larger than 2^32 seconds');
       if (check.at('path').present(path) && !allow.tokenPaths) check.at('path').matches(path, fileInVolume);
+    }
+    if (clusterTrustBundle) {
+      checkTrustBundle(clusterTrustBundle, at.at('clusterTrustBundle'), env);
+      claim(clusterTrustBundle.path, clusterTrustBundle.path);
     }
     if ([secret, configMap, downwardAPI, token, clusterTrustBundle, podCertificate].filter(Boolean).length > 1)
       at.forbidden('may not specify more than 1 volume type per source');
