@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { inLanes } from '../../bench/client.ts';
 import { releaseOf } from '../../bench/subject.ts';
 import { CURRENT_RELEASE } from '../../src/releases/catalog.ts';
+import { Connection } from '../support/connection.ts';
 import { type Options, ParityError } from '../support/options.ts';
 import type { Servers } from '../support/servers.ts';
 import { runScenario } from './context.ts';
@@ -16,12 +17,25 @@ const REFERENCE_LIMIT_MS = 30_000;
 const KEELSON_LIMIT_MS = 10_000;
 const LANES = 12;
 
-async function loadScenarios({ area, only = '' }: Options) {
+async function serves(server: Servers['reference'], path: string): Promise<boolean> {
+  const connection = new Connection(server);
+  try {
+    return (await connection.request('GET', path)).status !== 404;
+  } finally {
+    connection.close();
+  }
+}
+
+async function loadScenarios({ area, only = '' }: Options, { reference }: Servers) {
   const known = readdirSync(new URL('scenarios', import.meta.url)).map((file) => basename(file, '.ts'));
   const scenarios = [];
   for (const name of area ? new Set(area.split(',')) : known.sort()) {
     if (!known.includes(name)) throw new ParityError(`no area "${name}"; there are: ${known.join(', ')}`);
     const module = await import(`./scenarios/${name}.ts`);
+    if (module.needs && !(await serves(reference, module.needs))) {
+      console.log(`${name} is left out, since the reference does not serve ${module.needs}`);
+      continue;
+    }
     for (const [group, alone] of [
       [module.default, false],
       [module.alone ?? {}, true],
@@ -93,7 +107,7 @@ function report(scenarios, { print, show }: Options): void {
 
 /** Prints a report, and resolves to the percentage that match. */
 export async function compareBehaviour(servers: Servers, options: Options): Promise<number> {
-  let scenarios = await loadScenarios(options);
+  let scenarios = await loadScenarios(options, servers);
   // Areas are interleaved, so that scenarios that mostly wait overlap with those that mostly compute.
   const together = scenarios.filter(({ alone }) => !alone).sort((a, b) => a.place - b.place);
   await inLanes(together.length, LANES, (index) => play(servers, together[index]));

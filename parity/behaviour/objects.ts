@@ -2,7 +2,7 @@
 
 const CLUSTER_SCOPED = new RegExp(
   '^(Namespace|Node|PersistentVolume|Cluster\\w+|\\w+Class|CSI(Driver|Node)|CustomResourceDefinition|APIService|CertificateSigningRequest|' +
-    '\\w+Configuration|ValidatingAdmissionPolicy(Binding)?|FlowSchema|IPAddress|ServiceCIDR|(Token|Self\\w+|SubjectAccess)Review)$',
+    '\\w+Configuration|\\w+AdmissionPolicy(Binding)?|FlowSchema|IPAddress|ServiceCIDR|(Token|Self\\w+|SubjectAccess)Review)$',
 );
 
 export const pluralOf = (kind) =>

@@ -18,7 +18,9 @@ function describe(definition, served, schemas, openGates) {
   if (!entry) return undefined;
   const schema = schemaOfKind(schemas, apiVersion, kind);
   const collection = `${rootOf(apiVersion)}${entry.namespaced ? `/namespaces/${namespace}` : ''}/${entry.name}`;
-  const ambiguous = definitions.some((other) => other !== definition && other.kind === kind);
+  // A beta version does not change the id of a stable one, on which that one's cases depend.
+  const isRival = (other) => other.kind === kind && (/beta/.test(apiVersion) || !/beta/.test(other.apiVersion));
+  const ambiguous = definitions.some((other) => other !== definition && isRival(other));
   return {
     ...definition,
     id: ambiguous ? `${entry.name}.${apiVersion.replace('/', '.')}` : entry.name,
@@ -64,6 +66,8 @@ export async function loadCatalog(reference) {
     describe(definition, discovery[apiVersions.indexOf(definition.apiVersion)]?.resources ?? [], schemas, openGates),
   );
   const resources = described.filter(Boolean);
-  const skipped = definitions.filter((_, index) => !described[index]).map((definition) => definition.kind);
+  const skipped = [...new Set(definitions.map(({ kind }) => kind))].filter(
+    (kind) => !resources.some((each) => each.kind === kind),
+  );
   return { resources, skipped, schemas, examples: collectExamples(resources) };
 }

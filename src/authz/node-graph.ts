@@ -116,6 +116,7 @@ export class NodeGraph {
   relates(node: string, resource: string, namespace: string, name: string): boolean {
     const apiVersion = PLACED.get(resource);
     if (apiVersion) {
+      if (!this.views.has(apiVersion, resource)) return false;
       const view = this.views.of<KubeObject & { spec: { nodeName?: string } }>(apiVersion, resource);
       const object = view.get(name, namespace);
       return object?.metadata.name === name && object.spec.nodeName === node;

@@ -1,8 +1,10 @@
 // CEL as admission policies and the match conditions of webhooks see it.
+
 import type { Features } from '../releases/features.ts';
 import type { Environment } from './environment.ts';
 import { kubernetesEnvironments } from './kubernetes.ts';
 import { AUTHORIZER, authorizer } from './library/authorizer.ts';
+import { mutation } from './library/mutation.ts';
 import type { Program } from './program.ts';
 import { BOOL, DYN, INT, STRING, sameType, type Type } from './types.ts';
 import { listOf, mapOf, objectType } from './values/collections.ts';
@@ -11,6 +13,8 @@ import { TIMESTAMP } from './values/time.ts';
 export interface Scope {
   readonly hasParams?: boolean;
   readonly hasAuthorizer?: boolean;
+  /** It can build the objects and patches of a mutating policy. */
+  readonly hasPatchTypes?: boolean;
   /** The types of a policy's variables. Without them there is no `variables`. */
   readonly variables?: ReadonlyMap<string, Type>;
 }
@@ -77,6 +81,7 @@ const spell = ({ name, parameters }: Type): string =>
 export class AdmissionLanguage {
   private readonly forNew: Environment;
   private readonly forStored: Environment;
+  private readonly withPatchTypes = new Map<Environment, Environment>();
   private readonly always = { object: DYN, oldObject: DYN, request: requestType(), namespaceObject: namespaceType() };
 
   constructor(features?: Features) {
@@ -88,7 +93,7 @@ export class AdmissionLanguage {
   /** With no `results`, it may have any type. */
   compile(source: string, scope: Scope, results: readonly Type[], isStored: boolean): Program | Uncompiled {
     const { hasParams, hasAuthorizer, variables } = scope;
-    const program = (isStored ? this.forStored : this.forNew).compile(source, {
+    const program = this.environment(scope, isStored).compile(source, {
       ...this.always,
       ...(hasParams && { params: DYN }),
       ...(hasAuthorizer && { authorizer: AUTHORIZER }),
@@ -107,6 +112,14 @@ export class AdmissionLanguage {
     return program.ok
       ? program
       : { ok: false, error: `program instantiation failed: ${program.error}`, isInternal: true };
+  }
+
+  private environment({ hasPatchTypes }: Scope, isStored: boolean): Environment {
+    const plain = isStored ? this.forStored : this.forNew;
+    if (!hasPatchTypes) return plain;
+    const extended = this.withPatchTypes.get(plain) ?? plain.extend(mutation());
+    this.withPatchTypes.set(plain, extended);
+    return extended;
   }
 }
 

@@ -1,7 +1,7 @@
 import { check } from './check/checker.ts';
 import { validateLiterals } from './check/literals.ts';
 import { estimateCost } from './cost/estimator.ts';
-import type { Library, Overload } from './library/declaration.ts';
+import type { Library, MessageType, Overload } from './library/declaration.ts';
 import { Program } from './program.ts';
 import { Frame } from './run/frame.ts';
 import { LimitExceeded, PER_CALL_COST_LIMIT } from './run/meter.ts';
@@ -43,6 +43,11 @@ export class Environment {
     }
   }
 
+  private readonly message = (name: string): MessageType | undefined => {
+    for (const library of this.libraries) if (library.message) return library.message(name);
+    return undefined;
+  };
+
   extend(...libraries: Library[]): Environment {
     return new Environment([...this.libraries, ...libraries]);
   }
@@ -57,6 +62,7 @@ export class Environment {
     const declarations = {
       functions: this.functions,
       types: this.types,
+      message: this.message,
       variables: new Map(Object.entries(variables)),
     };
     // Compiling may do as much work as one run.

@@ -22,6 +22,8 @@ export interface View<T extends KubeObject> {
 export interface Views {
   /** Whether other servers may write too. */
   readonly isShared: boolean;
+  /** Whether this server has the resource, which depends on its release and on `--runtime-config`. */
+  has(apiVersion: string, resource: string): boolean;
   /** `apiVersion` is the one that the resource is stored in. */
   of<T extends KubeObject>(apiVersion: string, resource: string): View<T>;
   /** Where other servers write too, a promise that all they had written by now is seen, if etcd soon answers. */

@@ -125,6 +125,8 @@ export interface EtcdForm {
 export interface Definition<T> extends Rules<T> {
   /** By default a DNS subdomain. */
   name?: NameRule;
+  /** In place of `name`, where the rule depends on the object's other fields. */
+  nameOf?(object: T): NameRule;
   /** The `apiVersion` in which a new object's metadata is checked only once all else has passed. */
   checksMetadataLastIn?: string;
   /** Finalizers need no domain. */
@@ -179,7 +181,6 @@ export interface OtherForm<Stored, Shown> extends Form<Stored, Shown> {
   of: ResourceDefinition;
   /** Every field that a selector can name here, with its name there. By default they are the same. */
   fieldNames?: Readonly<Record<string, string>>;
-  deprecation?: string;
 }
 
 export function defineResource<T extends KubeObject>(
@@ -200,7 +201,7 @@ export function defineForm<Stored extends KubeObject, Shown extends KubeObject>(
   return {
     apiVersion,
     resource,
-    definition: { ...form.of.definition, deprecation: form.deprecation },
+    definition: form.of.definition,
     otherForm: form as unknown as OtherForm<KubeObject, KubeObject>,
   };
 }

@@ -35,7 +35,7 @@ export function layoutsOf(catalog: Catalog, definitions: readonly ResourceDefini
   const layouts = new Map<string, Layout>();
   for (const [name, kind] of Object.entries(HIDDEN))
     layouts.set(name, { kind, apiVersion: 'v1', storedAs: 'v1', definitions: [] });
-  for (const { group, version, resources } of catalog.release.groupVersions) {
+  for (const { group, version, resources } of catalog.allGroupVersions) {
     const servedAs = joinApiVersion(group, version);
     for (const { name, kind, storage } of resources) {
       if (!storage) continue;
@@ -79,9 +79,11 @@ export class EtcdCodec implements StorageCodec {
       const json = parseOwnJson(this.toJson(apiVersion, kind, object)) as JsonObject;
       return Buffer.from(`${stringify({ ...older.write(json), apiVersion: storedAs })}\n`);
     }
+    const form = layout.definitions.find((each) => each.apiVersion === storedAs)?.otherForm;
+    const stored = form?.read(object, 'client', this.catalog) ?? object;
     if (this.media === 'json' || collection.includes('.'))
-      return Buffer.from(`${this.toJson(storedAs, kind, object)}\n`);
-    return encodeInEnvelope(storedAs, kind, this.catalog.kind(storedAs, kind), asJson(object));
+      return Buffer.from(`${this.toJson(storedAs, kind, stored)}\n`);
+    return encodeInEnvelope(storedAs, kind, this.catalog.kind(storedAs, kind), asJson(stored));
   }
 
   decode(collection: string, value: Buffer, revision: number): string {

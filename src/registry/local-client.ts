@@ -137,7 +137,7 @@ export class LocalClient implements Client {
     name: string,
     namespace = '',
   ): WriteRequest {
-    const target = findTarget(this.resources.find(apiVersion, resource), subresource);
+    const target = findTarget(this.resources.findInAnyForm(apiVersion, resource), subresource);
     if (!target) throw noSuchResource();
     // Clients know the server's own writes by this name in managedFields.
     const fieldManager = 'kube-apiserver';

@@ -9,6 +9,7 @@ import { compareText } from '../machinery/text-order.ts';
 import { compareVersions } from '../machinery/version-order.ts';
 import type { Catalog } from '../releases/catalog.ts';
 import type { GroupVersionFacts, ResourceFacts } from '../releases/format.ts';
+import type { ApiChoice } from '../releases/runtime-config.ts';
 import type { Store } from '../storage/store.ts';
 import { definitionFor, type ResourceDefinition } from './definition.ts';
 import { InheritedRepository } from './inherited-repository.ts';
@@ -32,6 +33,8 @@ type Listener = (removed: readonly Resource[], added: readonly Resource[]) => vo
 export class ResourceTable implements Resources, Views {
   readonly servedForms: ServedForms = new ServedForms();
   private readonly byApiVersion = new Map<string, Map<string, Resource>>();
+  /** By the version and name of the resource that each is a form of, which an earlier release may lack. */
+  private readonly forms = new Map<string, Resource>();
   private readonly repositories = new Map<string, Repository>();
   private readonly builtInVersions: readonly ServedGroupVersion[];
   private readonly customVersions = new Map<string, ServedGroupVersion>();
@@ -44,8 +47,8 @@ export class ResourceTable implements Resources, Views {
     private readonly store: Store,
     definitions: readonly ResourceDefinition[],
     private readonly environment: () => Environment,
-    /** A built-in resource that is not is still there for the server's own use. */
-    isServed: (apiVersion: string, resource: string) => boolean = () => true,
+    /** A resource that is on by default and turned off is still there for the server's own use. */
+    isServed: ApiChoice = () => undefined,
     /** The last revision that another release wrote to the data folder, if any did. */
     private readonly inheritedUntil = 0,
   ) {
@@ -55,7 +58,13 @@ export class ResourceTable implements Resources, Views {
         { ...each, definition: definitionFor(each.definition, catalog.features) },
       ]),
     );
-    this.builtInVersions = catalog.release.groupVersions.map((facts) => {
+    const betas = (catalog.release.betaVersions ?? [])
+      .map((facts) => ({
+        ...facts,
+        resources: facts.resources.filter(({ name }) => isServed(joinApiVersion(facts.group, facts.version), name)),
+      }))
+      .filter(({ resources }) => resources.length > 0);
+    this.builtInVersions = [...catalog.release.groupVersions, ...betas].map((facts) => {
       const apiVersion = joinApiVersion(facts.group, facts.version);
       const resources = facts.resources.map((each) => {
         const found = defined.get(`${apiVersion}/${each.name}`);
@@ -66,7 +75,8 @@ export class ResourceTable implements Resources, Views {
         return this.builtIn(facts, each, found);
       });
       this.byApiVersion.set(apiVersion, new Map(resources.map((resource) => [resource.info.name, resource])));
-      for (const resource of resources) if (!isServed(apiVersion, resource.info.name)) this.unserved.add(resource);
+      for (const resource of resources)
+        if (isServed(apiVersion, resource.info.name) === false) this.unserved.add(resource);
       return {
         ...facts,
         apiVersion,
@@ -131,9 +141,18 @@ export class ResourceTable implements Resources, Views {
     return resource && !this.unserved.has(resource) ? resource : undefined;
   }
 
+  /** For the server's own use: in an earlier release, a beta version stands in for the one that keelson works in. */
+  findInAnyForm(apiVersion: string, name: string): Resource | undefined {
+    return this.find(apiVersion, name) ?? this.forms.get(`${apiVersion}/${name}`);
+  }
+
+  has(apiVersion: string, name: string): boolean {
+    return this.findInAnyForm(apiVersion, name) !== undefined;
+  }
+
   /** For a resource that the caller knows to be served. */
   resource(apiVersion: string, name: string): Resource {
-    const resource = this.find(apiVersion, name);
+    const resource = this.findInAnyForm(apiVersion, name);
     if (!resource) throw new Error(`${name} is not served in ${apiVersion}`);
     return resource;
   }
@@ -176,7 +195,7 @@ export class ResourceTable implements Resources, Views {
   }
 
   private builtIn({ group, version }: GroupVersionFacts, facts: ResourceFacts, defined: ResourceDefinition): Resource {
-    const { storage, subresources = [], ...names } = facts;
+    const { storage, subresources = [], deprecation, ...names } = facts;
     const apiVersion = joinApiVersion(group, version);
     const storedVersion = defined.otherForm?.of.apiVersion ?? apiVersion;
     const resource: Resource = new Resource({
@@ -192,12 +211,13 @@ export class ResourceTable implements Resources, Views {
         custom: false,
       },
       schema: () => this.catalog.kind(apiVersion, facts.kind),
-      definition: defined.definition,
+      definition: deprecation ? { ...defined.definition, deprecation } : defined.definition,
       otherForm: defined.otherForm,
       repository: this.repository(storage?.prefix ?? facts.name, storedVersion, facts.kind, defined),
       catalog: this.catalog,
       otherVersion: (other) => bridge(resource, this.routed(other, facts.name)),
     });
+    if (defined.otherForm) this.forms.set(`${storedVersion}/${facts.name}`, resource);
     return resource;
   }
 }

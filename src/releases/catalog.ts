@@ -2,9 +2,10 @@ import { createRequire } from 'node:module';
 import type { JsonObject } from '../machinery/json/value.ts';
 import type { Schema, StructSchema } from '../machinery/schema/schema.ts';
 import { type Features, featuresOf, type Minor } from './features.ts';
-import type { BootstrapFacts, PackageFacts, ReleaseFacts } from './format.ts';
+import type { BootstrapFacts, GatedFacts, GroupVersionFacts, PackageFacts, ReleaseFacts } from './format.ts';
 import { withGateRules } from './gate-rules.ts';
 import { withGatedResize } from './gated-resize.ts';
+import { withGates } from './gated-roles.ts';
 import { SchemaBuilder } from './schema-builder.ts';
 import { Wording } from './wording.ts';
 
@@ -65,6 +66,11 @@ export class Catalog {
     return schema;
   }
 
+  /** Also those that are off by default, whose objects may be stored all the same. */
+  get allGroupVersions(): GroupVersionFacts[] {
+    return [...this.release.groupVersions, ...(this.release.betaVersions ?? [])];
+  }
+
   /** The `apiVersion` that clients should use of a group that is served. */
   preferredVersion(group: string): string {
     const served = this.release.groupVersions.find((each) => each.group === group);
@@ -85,7 +91,10 @@ export class Catalog {
   /** The objects of a resource, such as `clusterroles`, that a server makes at its start. Never change them. */
   bootstrap(resource: string): readonly JsonObject[] {
     const objects = this.read<BootstrapFacts>('bootstrap')[resource] ?? [];
-    return this.switched.size > 0 ? withGateRules(resource, objects, this.switched) : objects;
+    if (this.switched.size === 0) return objects;
+    const { gated = [] } = this.read<{ gated?: GatedFacts[] }>('bootstrap');
+    const changes = gated.filter((each) => each.resource === resource && this.switched.has(each.gate));
+    return withGateRules(resource, withGates(objects, changes, this.features), this.switched);
   }
 
   private packageFacts(name: string): PackageFacts {

@@ -1,6 +1,7 @@
 // The files under catalog/<release>/, which tools/catalog/ writes.
 import type { Json, JsonObject } from '../machinery/json/value.ts';
 import type { ListSchema, MapType, Presence } from '../machinery/schema/schema.ts';
+import type { Feature } from './features.ts';
 
 /** A type as Go writes it, with packages named as the catalog's files are: `[]core.v1.Container`. */
 export type TypeExpression = string;
@@ -65,6 +66,8 @@ export interface ResourceFacts {
   /** Absent if its objects are not stored. `prefix` is the part of its etcd keys after `/registry/`. */
   storage?: { prefix: string; apiVersion: string };
   subresources?: SubresourceFacts[];
+  /** The warning for every request to a beta version that is deprecated. */
+  deprecation?: string;
 }
 
 export interface GroupVersionFacts {
@@ -83,9 +86,23 @@ export interface ReleaseFacts {
   packages: Record<string, string>;
   /** What is served by default, in the order of discovery. */
   groupVersions: GroupVersionFacts[];
+  /** What is off by default, and `--runtime-config` can turn on. */
+  betaVersions?: GroupVersionFacts[];
   /** Whether each gate is open by default. */
   features: Record<string, boolean>;
 }
 
-/** bootstrap.json: the objects that a server makes at its start, by resource. */
+/** A default role or binding, or one rule of a role, that is there only while a gate is open. */
+export interface GatedFacts {
+  gate: Feature;
+  resource: string;
+  name: string;
+  namespace?: string;
+  object?: JsonObject;
+  rule?: JsonObject;
+  /** How many of the role's other rules come before it. */
+  position?: number;
+}
+
+/** bootstrap.json: the objects that a server makes at its start, by resource. `gated` holds GatedFacts instead. */
 export type BootstrapFacts = Record<string, JsonObject[]>;

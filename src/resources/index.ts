@@ -1,4 +1,5 @@
 import type { ResourceDefinition } from '../registry/definition.ts';
+import { mutatingPolicies, mutatingPolicyBindings } from './admissionregistration/mutating-policies.ts';
 import { policies } from './admissionregistration/policies.ts';
 import { policyBindings } from './admissionregistration/policy-bindings.ts';
 import {
@@ -21,7 +22,10 @@ import { autoscalers } from './autoscaling/autoscalers.ts';
 import { autoscalersV1 } from './autoscaling/v1-form.ts';
 import { cronJobs } from './batch/cron-jobs.ts';
 import { jobs } from './batch/jobs.ts';
+import { BETAS } from './betas.ts';
 import { signingRequests } from './certificates/signing-requests.ts';
+import { trustBundles } from './certificates/trust-bundles.ts';
+import { leaseCandidates } from './coordination/lease-candidates.ts';
 import { leases } from './coordination/leases.ts';
 import { componentStatuses } from './core/component-statuses.ts';
 import { configMaps } from './core/config-maps.ts';
@@ -57,6 +61,7 @@ import { clusterRoles, roles } from './rbac/roles.ts';
 import { resourceClaims, resourceClaimTemplates } from './resource/claims.ts';
 import { deviceClasses } from './resource/device-classes.ts';
 import { resourceSlices } from './resource/resource-slices.ts';
+import { DEVICES_V1BETA1 } from './resource/v1beta1-forms.ts';
 import { priorityClasses } from './scheduling/priority-classes.ts';
 import { csiDrivers } from './storage/csi-drivers.ts';
 import { csiNodes } from './storage/csi-nodes.ts';
@@ -69,6 +74,8 @@ import { volumeAttributesClasses } from './storage/volume-attributes-classes.ts'
 export const BUILT_IN_RESOURCES: readonly ResourceDefinition[] = [
   policies,
   policyBindings,
+  mutatingPolicies,
+  mutatingPolicyBindings,
   mutatingWebhookConfigurations,
   validatingWebhookConfigurations,
   controllerRevisions,
@@ -87,6 +94,8 @@ export const BUILT_IN_RESOURCES: readonly ResourceDefinition[] = [
   cronJobs,
   jobs,
   signingRequests,
+  trustBundles,
+  leaseCandidates,
   leases,
   componentStatuses,
   configMaps,
@@ -132,4 +141,6 @@ export const BUILT_IN_RESOURCES: readonly ResourceDefinition[] = [
   storageClasses,
   volumeAttachments,
   volumeAttributesClasses,
+  ...DEVICES_V1BETA1,
+  ...BETAS,
 ];

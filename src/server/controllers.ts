@@ -39,7 +39,14 @@ export class Controllers {
         await startHousekeeping({ env, context, rootCa: servingAuthority(options) }, core.resources);
       },
     };
-    this.stages = [[...first, aggregation], ...later, options.housekeeping ? [extensions, housekeeping] : [extensions]];
+    const elections: Controller = {
+      name: 'start-kube-apiserver-coordinated-leader-election-controller',
+      start: async (env) => (await import('../controllers/election/index.ts')).holdElections(env, context),
+    };
+    const last = [extensions];
+    if (options.housekeeping) last.push(housekeeping);
+    if (core.env.features.has('CoordinatedLeaderElection')) last.push(elections);
+    this.stages = [[...first, aggregation], ...later, last];
     this.unfinished = new Set(this.stages.flat());
     this.health = this.stages.flat().map((controller) => ({
       name: `poststarthook/${controller.name}`,

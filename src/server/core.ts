@@ -44,7 +44,7 @@ export async function buildCore(
   stopping: AbortSignal,
 ): Promise<Core> {
   const { log, settings } = options;
-  const isServed = options.apis && servedByConfig(catalog, options.apis);
+  const isServed = (options.apis || options.gates) && servedByConfig(catalog, options.apis);
   const inheritedUntil = await takeOverFolder(options, catalog, store);
   const validation = new LazyValidation(catalog.features);
   const resources = new ResourceTable(catalog, store, allDefinitions(validation), () => env, isServed, inheritedUntil);

@@ -78,8 +78,8 @@ export async function connectEtcd(
   }
 }
 
-function collectionOf({ release }: Catalog, groupResource: string): string {
-  const prefix = release.groupVersions.flatMap(({ group, resources }) =>
+function collectionOf({ allGroupVersions }: Catalog, groupResource: string): string {
+  const prefix = allGroupVersions.flatMap(({ group, resources }) =>
     resources.flatMap(({ name, storage }) => (storage && `${group}/${name}` === groupResource ? storage.prefix : [])),
   )[0];
   if (!prefix)

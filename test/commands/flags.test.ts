@@ -59,7 +59,7 @@ test.each([
   ['--feature-gates=AllAlpha=true', 'CBORServingAndStorage=true'],
   ['--feature-gates=WatchList', 'true or false'],
   ['--runtime-config=api/all=true', 'api/all is not served'],
-  ['--runtime-config=resource.k8s.io/v1beta1', 'resource.k8s.io/v1beta1 is not served'],
+  ['--runtime-config=resource.k8s.io/v1alpha3', 'resource.k8s.io/v1alpha3 is not served'],
   ['--runtime-config=typo/v1=false', 'unknown api group'],
   ['--tls-cipher-suites=TLS_TYPO', 'not a known cipher suite'],
   ['--etcd-servers=http://127.0.0.1:1', 'exactly one of'],

@@ -1,5 +1,5 @@
 // What the generator asks a running kube-apiserver, through kubectl and the current kubeconfig.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import type { Json, JsonObject } from '../../src/machinery/json/value.ts';
 import type { ListSchema, MapType } from '../../src/machinery/schema/schema.ts';
@@ -102,6 +102,13 @@ function readResources(apiVersion: string, apiVersions: string[]): ResourceFacts
         subresources: subresources.length > 0 ? subresources : undefined,
       };
     });
+}
+
+/** The warning that comes with every request to a resource, even one that is refused. */
+export function readDeprecation(apiVersion: string, { name, namespaced }: ResourceFacts): string | undefined {
+  const path = `/apis/${apiVersion}/${namespaced ? 'namespaces/default/' : ''}${name}?dryRun=All`;
+  const { stderr } = spawnSync('kubectl', ['create', '--raw', path, '-f', '-'], { input: '{}', encoding: 'utf8' });
+  return /^Warning: (.* is deprecated .*)$/m.exec(stderr)?.[1];
 }
 
 export function readGroupVersions(apiVersions: string[]): GroupVersionFacts[] {

@@ -49,7 +49,7 @@ const matchResources = {
   excludeResourceRules: [{ ...rule, resourceNames: ['exempt'] }],
 };
 
-export default [
+const stable = [
   { apiVersion, kind: 'ValidatingWebhookConfiguration', samples: webhookSamples() },
   { apiVersion, kind: 'MutatingWebhookConfiguration', samples: webhookSamples({ reinvocationPolicy: 'IfNeeded' }) },
   {
@@ -103,6 +103,57 @@ export default [
           validationActions: ['Audit'],
           paramRef: { selector: matchNothing, parameterNotFoundAction: 'Deny' },
         },
+      },
+    },
+  },
+];
+
+const beta = 'admissionregistration.k8s.io/v1beta1';
+const label = {
+  patchType: 'ApplyConfiguration',
+  applyConfiguration: { expression: 'Object{metadata: Object.metadata{labels: {"seen": "yes"}}}' },
+};
+const resize = {
+  patchType: 'JSONPatch',
+  jsonPatch: { expression: '[JSONPatch{op: "replace", path: "/spec/size", value: variables.size + 1}]' },
+};
+
+export default [
+  ...stable,
+  {
+    apiVersion: beta,
+    kind: 'MutatingAdmissionPolicy',
+    samples: {
+      minimal: {
+        spec: { matchConstraints: { resourceRules: [rule] }, mutations: [label], reinvocationPolicy: 'Never' },
+      },
+      rich: {
+        spec: {
+          paramKind: { apiVersion: 'v1', kind: 'ConfigMap' },
+          matchConstraints: matchResources,
+          matchConditions,
+          failurePolicy: 'Ignore',
+          variables: [{ name: 'size', expression: 'object.spec.size' }],
+          mutations: [label, resize],
+          reinvocationPolicy: 'IfNeeded',
+        },
+      },
+    },
+  },
+  {
+    apiVersion: beta,
+    kind: 'MutatingAdmissionPolicyBinding',
+    samples: {
+      minimal: { spec: { policyName: 'fields-absent' } },
+      rich: {
+        spec: {
+          policyName: 'fields-absent',
+          paramRef: { name: 'limits', namespace: 'fields', parameterNotFoundAction: 'Allow' },
+          matchResources,
+        },
+      },
+      selected: {
+        spec: { policyName: 'fields-absent', paramRef: { selector: matchNothing, parameterNotFoundAction: 'Deny' } },
       },
     },
   },

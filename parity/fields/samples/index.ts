@@ -9,10 +9,12 @@
 //   dryRunOnly      never stored
 //   needs           a feature gate without which it is refused, and so is left out
 //   bare            gets no default labels and annotations (nor does a minimal sample)
+
 import access from './access.ts';
 import admission from './admission.ts';
 import autoscaling from './autoscaling.ts';
 import batch from './batch.ts';
+import { betasOf } from './betas.ts';
 import cluster from './cluster.ts';
 import config from './config.ts';
 import devices from './devices.ts';
@@ -47,7 +49,7 @@ function expand(
   return { name, needs, dryRunOnly, object: copy(object), status: copy(status) };
 }
 
-export const definitions = [
+const stable = [
   pods,
   workloads,
   batch,
@@ -63,11 +65,11 @@ export const definitions = [
   flowcontrol,
   devices,
   reviews,
-]
-  .flat()
-  .map((definition) => ({
-    namespace: 'fields',
-    weight: 1,
-    ...definition,
-    samples: Object.entries(definition.samples).map(([name, sample]) => expand(definition, name, sample)),
-  }));
+].flat();
+
+export const definitions = [...stable, ...betasOf(stable)].map((definition) => ({
+  namespace: 'fields',
+  weight: 1,
+  ...definition,
+  samples: Object.entries(definition.samples).map(([name, sample]) => expand(definition, name, sample)),
+}));

@@ -1,4 +1,4 @@
-// A certificate request and a certificate for samples that need well-formed PEM. Their key was discarded.
+// A certificate request and certificates for samples that need well-formed PEM. Their keys were discarded.
 import { base64 } from './parts.ts';
 
 export const certificateRequest = base64(`-----BEGIN CERTIFICATE REQUEST-----
@@ -20,3 +20,16 @@ BggqhkjOPQQDAgNIADBFAiBZyTChNB3Mu1jSaSauPo4/rORiBNL9FJ+820YC5W3r
 nwIhALY88CDh0IK4M1EiuBn3K121a1+3B7sou8Lu1osbgmxj
 -----END CERTIFICATE-----
 `);
+
+export const authority = `-----BEGIN CERTIFICATE-----
+MIIBfjCCASOgAwIBAgIUZZHtjiZDwpK1ggfwdGCU3J4Z0ocwCgYIKoZIzj0EAwIw
+FDESMBAGA1UEAwwJc2FtcGxlLWNhMB4XDTI3MDEwMTAzMDkyOVoXDTI3MDEwMjAz
+MDkyOVowFDESMBAGA1UEAwwJc2FtcGxlLWNhMFkwEwYHKoZIzj0CAQYIKoZIzj0D
+AQcDQgAEAW6a2HkvuFu5aldscUE4rm5xdSBKbnibNSuBdnvox+XqBOYSLNz7qYLj
+HOKPoTCekDZisaqE5HnSBapiSzg+Y6NTMFEwHQYDVR0OBBYEFLSUUzf7ih+ktX/B
+z8jmRh9LccdSMB8GA1UdIwQYMBaAFLSUUzf7ih+ktX/Bz8jmRh9LccdSMA8GA1Ud
+EwEB/wQFMAMBAf8wCgYIKoZIzj0EAwIDSQAwRgIhAMLreBLcszf/2z+h2L+8hd+h
+q6XdkahykkmfKB90ZsNaAiEAm2zOcjr3oaqJF9v2Bp9raqf+bUj9zYfM8T0YBBMw
+P0E=
+-----END CERTIFICATE-----
+`;

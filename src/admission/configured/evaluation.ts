@@ -1,8 +1,8 @@
 // Runs the expressions of webhooks and policies. Import this on demand, since it brings the whole engine.
 
-import type { MatchCondition } from '#catalog/types/admissionregistration.v1.ts';
+import type { MatchCondition, ValidatingAdmissionPolicySpec } from '#catalog/types/admissionregistration.v1.ts';
 import { fieldRequirements, labelRequirements } from '../../authz/requirements.ts';
-import { admissionLanguage, type Scope, type Uncompiled } from '../../cel/admission-language.ts';
+import { admissionLanguage, type Scope, type Uncompiled, variableType } from '../../cel/admission-language.ts';
 import {
   type Bindings,
   BOOL,
@@ -29,6 +29,7 @@ import { namespaceOf } from './matching.ts';
 import { settle } from './settle.ts';
 import type { Subject } from './subject.ts';
 
+export const BUDGET = 10_000_000;
 const MATCH_CONDITIONS_BUDGET = 2_500_000;
 /** Variables that read variables nest on the stack. */
 const MAX_VARIABLE_DEPTH = 100;
@@ -46,6 +47,23 @@ export const compileStored = (env: Environment, source: string, scope: Scope, ..
   source,
   program: env.once(admissionLanguage).compile(source, scope, results, true),
 });
+
+/** Gives a policy's variables, and the scope of the expressions that may read them. */
+export function* compileVariables(
+  env: Environment,
+  spec: Pick<ValidatingAdmissionPolicySpec, 'paramKind' | 'variables'>,
+): Steps<{ scope: Scope; variables: ReadonlyMap<string, Expression> }> {
+  const types = new Map<string, Type>();
+  const scope = { hasParams: spec.paramKind !== undefined, hasAuthorizer: true, variables: types };
+  const variables = new Map<string, Expression>();
+  for (const { name, expression } of spec.variables ?? []) {
+    const compiled = compileStored(env, expression, scope);
+    variables.set(name, compiled);
+    types.set(name, variableType(compiled.program));
+    yield;
+  }
+  return { scope, variables };
+}
 
 export interface Inputs {
   readonly subject: Subject;

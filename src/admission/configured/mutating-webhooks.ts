@@ -1,9 +1,7 @@
 import type { AdmissionRequest } from '../../contracts/admission.ts';
 import { deepCopy } from '../../machinery/json/value.ts';
-import { asJson, type Eventually, type KubeObject } from '../../machinery/object.ts';
-import { deepEqualInSteps } from '../../machinery/steps/equal.ts';
-import { inTurns } from '../../turns/in-turns.ts';
-import { applyPatch } from './apply-patch.ts';
+import type { KubeObject } from '../../machinery/object.ts';
+import { applyPatch, isCurrent } from './apply-patch.ts';
 import type { Dispatcher, DispatchParts } from './parts.ts';
 import { type Subject, subjectsOf } from './subject.ts';
 import type { Webhook } from './webhook.ts';
@@ -20,9 +18,6 @@ interface History {
 }
 
 const idOf = ({ configuration, name }: Webhook): string => `${configuration}/${name}`;
-
-const isCurrent = (known: KubeObject | undefined, { object, context }: AdmissionRequest): Eventually<boolean> =>
-  inTurns(context, deepEqualInSteps(known && asJson(known), object && asJson(object)));
 
 /** Calls them one after another. After any change there is a second round, and never a third. */
 export function mutatingWebhooks(parts: DispatchParts): Dispatcher {

@@ -6,6 +6,7 @@ import type { ResourceTable } from '../../registry/resource-table.ts';
 import type { WebhookCaller } from '../../webhooks/caller.ts';
 
 export const REGISTRATION = 'admissionregistration.k8s.io/v1';
+export const MUTATION = 'admissionregistration.k8s.io/v1beta1';
 
 export interface Parts {
   readonly resources: ResourceTable;

@@ -1,10 +1,15 @@
 // The plugins that users configure with objects. Each loads its code when the first such object exists.
 
 import type { Plugin, Step } from '../plugin.ts';
-import { type Dispatcher, type DispatchParts, type Parts, REGISTRATION } from './parts.ts';
+import { type Dispatcher, type DispatchParts, MUTATION, type Parts, REGISTRATION } from './parts.ts';
+
+const MUTATING_BINDINGS = 'mutatingadmissionpolicybindings';
 
 function whileConfigured(parts: DispatchParts, resource: string, load: () => Promise<Dispatcher>): Step[] {
-  const { collection } = parts.resources.resource(REGISTRATION, resource).repository;
+  const { collection } = parts.resources.resource(
+    resource === MUTATING_BINDINGS ? MUTATION : REGISTRATION,
+    resource,
+  ).repository;
   let loading: Promise<Dispatcher> | undefined;
   const run: Dispatcher = async (request) => {
     if (collection.size === 0) return;
@@ -32,6 +37,9 @@ export function configuredPlugins(given: Parts): Plugin[] {
     },
   });
   return [
+    plugin('MutatingAdmissionPolicy', 'mutate', MUTATING_BINDINGS, async (parts) =>
+      (await import('./mutating-policies.ts')).mutatingPolicies(parts),
+    ),
     plugin('MutatingAdmissionWebhook', 'mutate', 'mutatingwebhookconfigurations', async (parts) =>
       (await import('./mutating-webhooks.ts')).mutatingWebhooks(parts),
     ),

@@ -4,40 +4,24 @@ import type {
 } from '#catalog/types/admissionregistration.v1.ts';
 import type { Namespace } from '#catalog/types/core.v1.ts';
 import type { AdmissionRequest } from '../../contracts/admission.ts';
-import { qualifiedName, StatusError } from '../../machinery/errors/status-error.ts';
+import { StatusError } from '../../machinery/errors/status-error.ts';
 import { stringifyStruct } from '../../machinery/json/stringify.ts';
 import type { Json } from '../../machinery/json/value.ts';
 import { asJson } from '../../machinery/object.ts';
 import { inTurns } from '../../turns/in-turns.ts';
 import { refusal } from '../plugin.ts';
+import { type Bound, boundPolicies } from './bound-policies.ts';
 import { asker } from './evaluation.ts';
-import { Matcher, namespaceOf, shortlist } from './matching.ts';
+import { Matcher, namespaceOf } from './matching.ts';
 import { parametersOf, resourceOfKind } from './parameters.ts';
 import { type Dispatcher, type DispatchParts, REGISTRATION } from './parts.ts';
 import { compilePolicy, type Failure, type PolicyCheck } from './policy-rules.ts';
 import { subjectsOf } from './subject.ts';
 
-/** A broken policy must stay removable, and must not keep anyone from being authenticated or authorized. */
-const EXEMPT: ReadonlySet<string> = new Set([
-  'validatingadmissionpolicies.admissionregistration.k8s.io',
-  'validatingadmissionpolicybindings.admissionregistration.k8s.io',
-  'tokenreviews.authentication.k8s.io',
-  'selfsubjectreviews.authentication.k8s.io',
-  'subjectaccessreviews.authorization.k8s.io',
-  'localsubjectaccessreviews.authorization.k8s.io',
-  'selfsubjectaccessreviews.authorization.k8s.io',
-  'selfsubjectrulesreviews.authorization.k8s.io',
-]);
-
 const CODES: ReadonlyMap<string, number> = new Map([
   ['Forbidden', 403],
   ['RequestEntityTooLarge', 413],
 ]);
-
-interface Bound {
-  readonly policy: Policy;
-  readonly bindings: Binding[];
-}
 
 /** Only the first failure of a request is recorded. */
 const FAILURE_ANNOTATION = 'validation.policy.admission.k8s.io/validation_failure';
@@ -49,21 +33,9 @@ export function validatingPolicies(parts: DispatchParts): Dispatcher {
   const matcher = new Matcher(parts);
   const judges = new WeakMap<Policy, PolicyCheck>();
 
-  function boundPolicies(): Bound[] {
-    const byName = new Map(policies.list().map((policy) => [policy.metadata.name, { policy, bindings: [] } as Bound]));
-    for (const binding of bindings.list()) byName.get(binding.spec.policyName)?.bindings.push(binding);
-    return [...byName.values()].filter((each) => each.bindings.length > 0);
-  }
+  const concerning = boundPolicies(policies, bindings, matcher);
 
-  const concerning = shortlist([policies, bindings], boundPolicies, ({ policy }, request) => {
-    const { resourceRules = [], matchPolicy } = policy.spec.matchConstraints ?? {};
-    return (
-      !EXEMPT.has(qualifiedName(request.resource)) &&
-      matcher.versionFor(resourceRules, matchPolicy, request) !== undefined
-    );
-  });
-
-  async function enforce(all: readonly Bound[], request: AdmissionRequest): Promise<void> {
+  async function enforce(all: readonly Bound<Policy, Binding>[], request: AdmissionRequest): Promise<void> {
     const subjectIn = subjectsOf(parts, request);
     const ask = asker(env.authorizer, request.context);
     let denial: StatusError | undefined;

@@ -1,20 +1,20 @@
 // Judges one request, with one parameter, by a policy's expressions.
 
 import type { ValidatingAdmissionPolicySpec, Validation } from '#catalog/types/admissionregistration.v1.ts';
-import { variableType } from '../../cel/admission-language.ts';
-import { BOOL, CelError, NULL, type Result, STRING, type Type } from '../../cel/index.ts';
+import { BOOL, CelError, NULL, type Result, STRING } from '../../cel/index.ts';
 import type { Environment } from '../../contracts/environment.ts';
 import type { Steps } from '../../machinery/steps/steps.ts';
 import {
+  BUDGET,
   compileConditions,
   compileStored,
+  compileVariables,
   Evaluation,
   type Expression,
   type Inputs,
   OUT_OF_BUDGET,
 } from './evaluation.ts';
 
-const BUDGET = 10_000_000;
 const MAX_MESSAGE_BYTES = 5 * 1024;
 const MAX_ANNOTATION_LENGTH = 10 * 1024;
 
@@ -37,15 +37,7 @@ function messageFor({ message = '', expression }: Validation, computed: Result |
 
 export function* compilePolicy(env: Environment, spec: ValidatingAdmissionPolicySpec): Steps<PolicyCheck> {
   const { validations = [], auditAnnotations = [], matchConditions = [] } = spec;
-  const types = new Map<string, Type>();
-  const scope = { hasParams: spec.paramKind !== undefined, hasAuthorizer: true, variables: types };
-  const variables = new Map<string, Expression>();
-  for (const { name, expression } of spec.variables ?? []) {
-    const compiled = compileStored(env, expression, scope);
-    variables.set(name, compiled);
-    types.set(name, variableType(compiled.program));
-    yield;
-  }
+  const { scope, variables } = yield* compileVariables(env, spec);
   const conditions = yield* compileConditions(env, matchConditions, scope);
   const [rules, messages, annotations]: [Expression[], Expression[][], Expression[]] = [[], [], []];
   for (const { expression, messageExpression } of validations) {

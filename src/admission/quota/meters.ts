@@ -1,5 +1,6 @@
 import type { PersistentVolumeClaim, Service } from '#catalog/types/core.v1.ts';
 import type { ResourceClaim } from '#catalog/types/resource.v1.ts';
+import type { DeviceRequest as BetaRequest } from '#catalog/types/resource.v1beta1.ts';
 import type { Amounts } from '../../kind-helpers/pod-resources.ts';
 import { storageClassOf } from '../../kind-helpers/storage-class.ts';
 import type { KubeObject } from '../../machinery/object.ts';
@@ -65,7 +66,11 @@ const deviceClaimMeter: Meter<ResourceClaim> = {
   counts: (name) => name.endsWith(BY_DEVICE_CLASS),
   usage({ spec }) {
     const usage: Amounts = new Map();
-    for (const { exactly, firstAvailable = [] } of spec.devices.requests ?? []) {
+    for (const request of spec.devices.requests ?? []) {
+      const { firstAvailable = [] } = request;
+      // In v1beta1 a request has the fields of `exactly` itself.
+      const beta = request as BetaRequest;
+      const exactly = request.exactly ?? (beta.deviceClassName ? beta : undefined);
       // Any one of the alternatives may be chosen, so each class is charged its dearest.
       const dearest = new Map<string, Quantity>();
       for (const { deviceClassName, allocationMode, count = 1 } of exactly ? [exactly] : firstAvailable) {

@@ -1,4 +1,4 @@
-import type { CheckedCall, Overload } from '../library/declaration.ts';
+import type { CheckedCall, MessageType, Overload } from '../library/declaration.ts';
 import type { Meter } from '../run/meter.ts';
 import {
   type Call,
@@ -12,6 +12,7 @@ import {
   type ListLiteral,
   literal,
   type MapLiteral,
+  type Message,
   type Select,
 } from '../syntax/ast.ts';
 import type { Issues } from '../syntax/issues.ts';
@@ -24,6 +25,7 @@ export interface Declarations {
   readonly variables: ReadonlyMap<string, Type>;
   readonly functions: ReadonlyMap<string, readonly Overload[]>;
   readonly types: ReadonlyMap<string, Type>;
+  message(name: string): MessageType | undefined;
 }
 
 /** Macros can repeat their arguments, so even visiting a node is metered. */
@@ -62,7 +64,7 @@ class Checker {
       case 'comprehension':
         return this.comprehension(expr);
       case 'message':
-        return this.undeclared(expr);
+        return this.message(expr);
     }
   }
 
@@ -170,6 +172,24 @@ class Checker {
       return entry;
     });
     return { ...expr, entries, type: mapOf(keyType ?? this.unifier.fresh(), valueType ?? this.unifier.fresh()) };
+  }
+
+  private message(expr: Message): Expr {
+    const name = unrooted(expr.name);
+    const type = this.declarations.message(name)?.type;
+    if (!type) return this.undeclared(expr);
+    const fields = expr.fields.map((written) => {
+      const field = { ...written, value: this.check(written.value) };
+      const [wanted, given] = [type.field?.(field.name), this.contentType(field)];
+      if (!wanted) this.issues.report(field.offset, `undefined field '${field.name}'`);
+      else if (!this.unifier.unify([wanted], [given]))
+        this.issues.report(
+          field.offset,
+          `expected type of field '${field.name}' is '${this.format(wanted)}' but provided type is '${this.format(given)}'`,
+        );
+      return field;
+    });
+    return { ...expr, name, fields, type };
   }
 
   private contentType({ value, optional }: Item): Type {

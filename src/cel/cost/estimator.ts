@@ -2,7 +2,17 @@ import { overloadsOf } from '../library/declaration.ts';
 import { type Call, type Comprehension, type Expr, literal, type Select } from '../syntax/ast.ts';
 import { isOptional, parameterOf, type Type } from '../types.ts';
 import { sizeOf } from '../values/value.ts';
-import { exactly, LIST_COST, MAP_COST, type Operand, type Size, UNBOUNDED, UNKNOWN_SIZE, upTo } from './model.ts';
+import {
+  exactly,
+  LIST_COST,
+  MAP_COST,
+  MESSAGE_COST,
+  type Operand,
+  type Size,
+  UNBOUNDED,
+  UNKNOWN_SIZE,
+  upTo,
+} from './model.ts';
 
 /** The node of the root type that a value comes from: 'lost' once a step led nowhere, undefined before any step. */
 type Origin = Type | 'lost' | undefined;
@@ -83,7 +93,7 @@ class Estimator {
       case 'comprehension':
         return this.comprehension(expr);
       case 'message':
-        return NOTHING;
+        return { cost: MESSAGE_COST + totalCost(expr.fields.map((field) => this.estimate(field.value))) };
     }
   }
 

@@ -7,6 +7,7 @@ export const UNBOUNDED = 2 ** 64;
 
 export const LIST_COST = 10;
 export const MAP_COST = 30;
+export const MESSAGE_COST = 40;
 
 export interface Size {
   readonly min: number;

@@ -46,11 +46,18 @@ export const overloadsOf = (call: Call): readonly Overload[] => (call as Checked
 /** The traits of a function that reads a value from text. */
 export const PARSER: Traits = { cost: SCAN, parsesText: true };
 
+/** A type whose values are written as `Name{field: value}`. */
+export interface MessageType {
+  readonly type: Type;
+  create(fields: ReadonlyMap<string, Value>): Result;
+}
+
 export interface Library {
   readonly overloads: readonly Overload[];
   readonly macros?: Macros;
   /** Types that expressions may name, as in `type(x) == net.IP`. */
   readonly types?: readonly Type[];
+  message?(name: string): MessageType | undefined;
 }
 
 type Arguments<P extends readonly Type[]> = {

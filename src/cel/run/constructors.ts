@@ -1,4 +1,5 @@
-import { LIST_COST, MAP_COST } from '../cost/model.ts';
+import { LIST_COST, MAP_COST, MESSAGE_COST } from '../cost/model.ts';
+import type { MessageType } from '../library/declaration.ts';
 import { ArrayList, HashMap } from '../values/collections.ts';
 import { CelError, display, Optional, type Value } from '../values/value.ts';
 import type { Evaluate } from './frame.ts';
@@ -43,6 +44,29 @@ export function mapConstructor(entries: readonly (PlannedItem & { readonly key: 
       } else if (value.value !== undefined) map.set(key, value.value);
     }
     return map;
+  };
+}
+
+export function messageConstructor(
+  message: MessageType,
+  fields: readonly (PlannedItem & { readonly name: string })[],
+): Evaluate {
+  return (frame) => {
+    frame.charge(MESSAGE_COST);
+    frame.spendOnItems(fields.length * 4);
+    const values = new Map<string, Value>();
+    for (const field of fields) {
+      const value = field.value(frame);
+      if (value instanceof CelError) return value;
+      if (!field.optional) values.set(field.name, value);
+      else if (!(value instanceof Optional)) {
+        return new CelError(
+          `cannot initialize optional entry '${field.name}' from non-optional value ${display(value)}`,
+        );
+      } else if (value.value === undefined) values.delete(field.name);
+      else values.set(field.name, value.value);
+    }
+    return message.create(values);
   };
 }
 

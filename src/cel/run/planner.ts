@@ -1,6 +1,6 @@
 import { getOwn } from '../../machinery/json/value.ts';
 import type { Declarations } from '../check/checker.ts';
-import type { Overload } from '../library/declaration.ts';
+import type { MessageType, Overload } from '../library/declaration.ts';
 import { overloadsOf } from '../library/declaration.ts';
 import {
   ACCUMULATOR,
@@ -15,7 +15,7 @@ import {
 import { ArrayList, HashMap, hashKey } from '../values/collections.ts';
 import { CelError, type Result, scanWork, TypeValue, type Value } from '../values/value.ts';
 import { strictCall } from './calls.ts';
-import { accumulation, listConstructor, mapConstructor, type PlannedItem } from './constructors.ts';
+import { accumulation, listConstructor, mapConstructor, messageConstructor, type PlannedItem } from './constructors.ts';
 import { alternative, conditional, logical, loop } from './control.ts';
 import type { Evaluate, Frame } from './frame.ts';
 import { presence, selection } from './selection.ts';
@@ -147,7 +147,10 @@ class Planner {
       case 'comprehension':
         return this.comprehension(expr);
       case 'message':
-        throw new Error('a message passed the checker');
+        return messageConstructor(
+          this.declarations.message(expr.name) as MessageType,
+          expr.fields.map((field) => ({ name: field.name, ...this.item(field) })),
+        );
     }
   }
 

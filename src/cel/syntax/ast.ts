@@ -51,10 +51,11 @@ export interface MapLiteral extends Node {
   readonly entries: readonly (Item & { readonly key: Expr })[];
 }
 
-/** `Name{field: value}` is valid syntax, but no environment declares a message. */
+/** `Name{field: value}` */
 export interface Message extends Node {
   readonly kind: 'message';
   readonly name: string;
+  readonly fields: readonly (Item & { readonly name: string; readonly offset: number })[];
 }
 
 /** The loop that every macro expands to. */
@@ -95,6 +96,8 @@ export function children(expr: Expr): readonly Expr[] {
       return expr.items.map((item) => item.value);
     case 'map':
       return expr.entries.flatMap((entry) => [entry.key, entry.value]);
+    case 'message':
+      return expr.fields.map((field) => field.value);
     case 'comprehension':
       return [expr.range, expr.initial, expr.condition, expr.step, expr.result];
     default:

@@ -245,13 +245,14 @@ class Parser {
     let name = firstName;
     while (this.tokens.peek().kind !== '{') name += this.tokens.take().text;
     const { offset } = this.tokens.peek();
-    this.sequence(FIELD_START, '}', () => {
-      this.tokens.accept('?');
-      this.fieldName();
+    const fields = this.sequence(FIELD_START, '}', () => {
+      const optional = this.tokens.accept('?');
+      const field = this.fieldName();
+      const colon = this.tokens.peek();
       this.tokens.expect(':', () => EXPRESSION_START);
-      this.expression([',', '}']);
+      return { name: field, offset: colon.offset, optional, value: this.expression([',', '}']) };
     });
-    return { kind: 'message', name, ...at(offset) };
+    return this.nested({ kind: 'message', name, fields, ...at(offset) }, 0);
   }
 
   /** What stands between brackets, separated by commas, with perhaps one more at the end. */

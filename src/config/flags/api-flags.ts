@@ -43,7 +43,7 @@ export const API_FLAGS = {
     'Gates to open or close, as NAME=true,NAME=false. A state that keelson lacks is refused.',
   ),
   'runtime-config': switches('true')(
-    'APIs to turn off or on, as GROUP/VERSION[/RESOURCE]=false, or api/all, api/ga, api/beta and api/alpha. Only those that are on by default can be on.',
+    'APIs to turn off or on, as GROUP/VERSION[/RESOURCE]=false, or api/all, api/ga, api/beta and api/alpha. Beta APIs can be turned on, and alpha APIs cannot.',
   ),
   housekeeping: boolean(
     "Do the controller manager's basic work, such as collecting garbage. For when there is none.",

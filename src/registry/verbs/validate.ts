@@ -23,14 +23,14 @@ export async function validate(attempt: Attempt, object: KubeObject, old: KubeOb
   const { target } = attempt.request;
   const { resource, rules } = target;
   const check = Check.root();
-  const commonParts = checkCommonParts(target, object.metadata, old?.metadata, check.at('metadata'));
+  const commonParts = checkCommonParts(target, object, old?.metadata, check.at('metadata'));
   const isMetadataLast = !old && resource.definition.checksMetadataLastIn === attempt.apiVersion;
   if (!isMetadataLast) await attempt.stepper.run(commonParts);
   await rules.validate?.(object, check, old, attempt);
   if (isMetadataLast && !check.failed) await attempt.stepper.run(commonParts);
   await attempt.stepper.pause();
   if (old && rules.repeatsCreateChecks && check.failed) {
-    checkAsNew(resource, object.metadata, check.at('metadata'));
+    checkAsNew(resource, object, check.at('metadata'));
     await rules.validate?.(object, check, undefined, attempt);
     await attempt.stepper.pause();
   }
@@ -39,10 +39,11 @@ export async function validate(attempt: Attempt, object: KubeObject, old: KubeOb
 
 function* checkCommonParts(
   { resource, rules }: Target,
-  metadata: ObjectMeta,
+  object: KubeObject,
   old: ObjectMeta | undefined,
   check: Check,
 ): Steps {
+  const { metadata } = object;
   yield;
   const recheck = old ? (rules.recheckMetadata ?? 'changes') : 'whole';
   if (old) {
@@ -53,7 +54,7 @@ function* checkCommonParts(
   }
   const commonPartsFail = check.failed;
   if (recheck === 'whole' || recheck === 'both') {
-    checkAsNew(resource, metadata, check);
+    checkAsNew(resource, object, check);
     yield;
   }
   if (old && (recheck === 'changes' || recheck === 'both')) {
@@ -62,9 +63,15 @@ function* checkCommonParts(
   }
 }
 
-function checkAsNew(resource: Resource, metadata: ObjectMeta, check: Check): void {
-  checkMetadata(metadata, check, resource.info.namespaced, resource.definition.name ?? subdomainName);
-  checkFinalizerDomains(resource, metadata, check);
+function checkAsNew(resource: Resource, object: KubeObject, check: Check): void {
+  const { info, definition } = resource;
+  checkMetadata(
+    object.metadata,
+    check,
+    info.namespaced,
+    definition.nameOf?.(object) ?? definition.name ?? subdomainName,
+  );
+  checkFinalizerDomains(resource, object.metadata, check);
 }
 
 function conclude(attempt: Attempt, object: KubeObject, old: KubeObject | undefined, check: Check): void {

@@ -7,8 +7,10 @@ import type {
   Validation,
   Variable,
 } from '#catalog/types/admissionregistration.v1.ts';
+import type { MutatingAdmissionPolicySpec, Mutation } from '#catalog/types/admissionregistration.v1beta1.ts';
 import { admissionLanguage, type Scope, variableType } from '../../cel/admission-language.ts';
-import { BOOL, NULL, STRING, type Type } from '../../cel/index.ts';
+import { BOOL, listOf, NULL, STRING, type Type } from '../../cel/index.ts';
+import { JSON_PATCH, OBJECT } from '../../cel/library/mutation.ts';
 import type { Environment } from '../../contracts/environment.ts';
 import type { Steps } from '../../machinery/steps/steps.ts';
 import { type Check, Verbatim } from '../../machinery/validation/check.ts';
@@ -22,12 +24,21 @@ const IDENTIFIER = /^[_a-zA-Z]\w*$/;
 const RESERVED =
   /^(?:true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)$/;
 
+const PATCH_TYPES = [
+  { patchType: 'ApplyConfiguration', field: 'applyConfiguration', type: OBJECT },
+  { patchType: 'JSONPatch', field: 'jsonPatch', type: listOf(JSON_PATCH) },
+] as const;
+
+type PolicySpec = ValidatingAdmissionPolicySpec & Pick<MutatingAdmissionPolicySpec, 'mutations'>;
+
 const sourcesOf = ({
   matchConditions = [],
   validations = [],
   auditAnnotations = [],
   variables = [],
-}: ValidatingAdmissionPolicySpec): string[] => [
+  mutations = [],
+}: PolicySpec): string[] => [
+  ...mutations.flatMap((mutation) => PATCH_TYPES.flatMap(({ field }) => mutation[field]?.expression ?? [])),
   ...[...matchConditions, ...validations, ...variables].map(({ expression }) => expression),
   ...validations.flatMap(({ messageExpression }) => messageExpression ?? []),
   ...auditAnnotations.map(({ valueExpression }) => valueExpression),
@@ -41,7 +52,7 @@ export class ExpressionChecker {
   /** An expression that `old` already has may use what new ones may not yet. */
   constructor(
     private readonly env: Environment,
-    old: ValidatingAdmissionPolicySpec,
+    old: PolicySpec,
     hasParams = false,
   ) {
     this.stored = new Set(sourcesOf(old).map((source) => source.trim()));
@@ -79,6 +90,32 @@ export class ExpressionChecker {
       this.auditAnnotation(name, annotation, at);
       at.at('key').unique(annotation.key, keys);
     });
+  }
+
+  *mutatingPolicy({ matchConditions, variables, mutations }: MutatingAdmissionPolicySpec, check: Check): Steps {
+    yield* this.matchConditions(matchConditions, check.at('matchConditions'));
+    this.scope = { ...this.scope, variables: this.variables };
+    yield* check.at('variables').eachInSteps(variables, (variable, at) => this.variable(variable, at));
+    check.at('mutations').present(mutations, 'mutations must contain at least one item');
+    yield* check.at('mutations').eachInSteps(mutations, (mutation, at) => this.mutation(mutation, at));
+  }
+
+  private mutation(mutation: Mutation, check: Check): void {
+    const { patchType } = mutation;
+    const own = PATCH_TYPES.find((each) => each.patchType === patchType);
+    if (check.at('patchType').present(patchType))
+      check.at('patchType').oneOf(
+        patchType,
+        PATCH_TYPES.map((each) => each.patchType),
+      );
+    if (!own) return;
+    const [given, at] = [mutation[own.field], check.at(own.field)];
+    const source = given?.expression?.trim();
+    if (at.present(given, `must be specified when patchType is ${patchType}`) && at.at('expression').present(source))
+      this.compile(source, at.at('expression'), [own.type], { hasPatchTypes: true });
+    for (const { field } of PATCH_TYPES)
+      if (field !== own.field && mutation[field])
+        check.at(field).invalid(`{${field}}`, `must not be specified when patchType is ${patchType}`);
   }
 
   private variable({ name, expression }: Variable, check: Check): void {

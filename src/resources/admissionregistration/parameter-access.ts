@@ -8,7 +8,7 @@ import { groupOf, versionOf } from '../../machinery/object.ts';
 import type { Write } from '../../registry/definition.ts';
 
 function resourceOf({ catalog, views }: Environment, group: string, version: string, kind = ''): string | undefined {
-  const builtIn = catalog.release.groupVersions.find((each) => each.group === group && each.version === version);
+  const builtIn = catalog.allGroupVersions.find((each) => each.group === group && each.version === version);
   if (builtIn) return builtIn.resources.find((each) => each.kind === kind)?.name;
   return views
     .of<CustomResourceDefinition>('apiextensions.k8s.io/v1', 'customresourcedefinitions')

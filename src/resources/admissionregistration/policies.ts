@@ -5,7 +5,7 @@ import type { Check } from '../../machinery/validation/check.ts';
 import { checkConditions } from '../../machinery/validation/conditions.ts';
 import { dns1035Label, dnsSubdomain, type Format } from '../../machinery/validation/formats.ts';
 import { ageColumn, countColumn, nameColumn, textColumn } from '../../registry/columns.ts';
-import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { defineResource, type ResourceDefinition, type Write } from '../../registry/definition.ts';
 import { inTurns } from '../../turns/in-turns.ts';
 import { keepMetadata } from '../keep-metadata.ts';
 import { fieldReferenceProblem } from './field-reference.ts';
@@ -37,6 +37,41 @@ function checkParamKind({ apiVersion = '', kind = '' }: ParamKind, check: Check)
     );
 }
 
+/** What validating and mutating policies have in common. */
+type PolicyScope = Pick<ValidatingAdmissionPolicy['spec'], 'failurePolicy' | 'paramKind' | 'matchConstraints'>;
+
+export function defaultPolicy({ spec }: { spec: PolicyScope }): void {
+  spec.failurePolicy ??= 'Fail';
+  defaultCriteria(spec.matchConstraints);
+}
+
+export function checkPolicyScope({ failurePolicy, paramKind, matchConstraints }: PolicyScope, check: Check): void {
+  check.at('failurePolicy').oneOf(failurePolicy, FAILURE_POLICIES);
+  if (paramKind) checkParamKind(paramKind, check.at('paramKind'));
+  if (!check.at('matchConstraints').present(matchConstraints)) return;
+  checkCriteria(matchConstraints, check.at('matchConstraints'));
+  check.at('matchConstraints.resourceRules').present(matchConstraints.resourceRules);
+}
+
+export async function checkParamKindAccess(
+  { paramKind }: PolicyScope,
+  check: Check,
+  old: PolicyScope | undefined,
+  write: Write,
+): Promise<void> {
+  if (check.failed || !paramKind || deepEqual(paramKind, old?.paramKind)) return;
+  if (await mayRead(write, paramKind, { verb: 'get', name: '*', namespace: '*' })) return;
+  check
+    .at('paramKind')
+    .forbidden(
+      `user ${showUser(write.user)} must have "get" permission on all objects of the referenced paramKind (kind=${paramKind.kind}, apiVersion=${paramKind.apiVersion})`,
+    );
+}
+
+export const paramKindColumn = textColumn<{ spec: PolicyScope }>('ParamKind', ({ spec: { paramKind } }) =>
+  paramKind ? `${paramKind.apiVersion}/${paramKind.kind}` : '<unset>',
+);
+
 function checkStatus({ status }: ValidatingAdmissionPolicy, check: Check): void {
   check.at('status.typeChecking.expressionWarnings').each(status.typeChecking?.expressionWarnings, (each, at) => {
     const fieldRef = each.fieldRef.trim();
@@ -55,28 +90,14 @@ export const policies: ResourceDefinition = defineResource<ValidatingAdmissionPo
     anyFinalizer: true,
     recheckMetadata: 'whole',
     generation: ({ spec }) => spec,
-    defaults({ spec }) {
-      spec.failurePolicy ??= 'Fail';
-      defaultCriteria(spec.matchConstraints);
-    },
+    defaults: defaultPolicy,
     async validate({ metadata, spec }, check, old, write) {
-      const { paramKind, matchConstraints } = spec;
       const at = check.at('spec');
-      at.at('failurePolicy').oneOf(spec.failurePolicy, FAILURE_POLICIES);
-      if (paramKind) checkParamKind(paramKind, at.at('paramKind'));
-      if (at.at('matchConstraints').present(matchConstraints)) {
-        checkCriteria(matchConstraints, at.at('matchConstraints'));
-        at.at('matchConstraints.resourceRules').present(matchConstraints.resourceRules);
-      }
+      checkPolicyScope(spec, at);
       const { ExpressionChecker } = await import('./expressions.ts');
-      const expressions = new ExpressionChecker(write.env, old?.spec ?? {}, paramKind !== undefined);
+      const expressions = new ExpressionChecker(write.env, old?.spec ?? {}, spec.paramKind !== undefined);
       await inTurns(write.context, expressions.policy(metadata.name ?? '', spec, at));
-
-      if (check.failed || !paramKind || deepEqual(paramKind, old?.spec.paramKind)) return;
-      if (await mayRead(write, paramKind, { verb: 'get', name: '*', namespace: '*' })) return;
-      at.at('paramKind').forbidden(
-        `user ${showUser(write.user)} must have "get" permission on all objects of the referenced paramKind (kind=${paramKind.kind}, apiVersion=${paramKind.apiVersion})`,
-      );
+      await checkParamKindAccess(spec, at, old?.spec, write);
     },
     subresources: {
       status: {
@@ -89,9 +110,7 @@ export const policies: ResourceDefinition = defineResource<ValidatingAdmissionPo
     columns: [
       nameColumn,
       countColumn('Validations', ({ spec }) => spec.validations?.length),
-      textColumn('ParamKind', ({ spec: { paramKind } }) =>
-        paramKind ? `${paramKind.apiVersion}/${paramKind.kind}` : '<unset>',
-      ),
+      paramKindColumn,
       ageColumn,
     ],
   },

@@ -1,4 +1,5 @@
 import type {
+  ParamKind,
   ParamRef,
   ValidatingAdmissionPolicy,
   ValidatingAdmissionPolicyBinding,
@@ -6,14 +7,19 @@ import type {
 import type { LabelSelector } from '#catalog/types/meta.v1.ts';
 import { sortedKeys } from '../../machinery/json/stringify.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
+import type { KubeObject } from '../../machinery/object.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dnsSubdomain, pathSegment } from '../../machinery/validation/formats.ts';
 import { checkLabelSelector } from '../../machinery/validation/labels.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
-import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { type Column, defineResource, type ResourceDefinition, type Write } from '../../registry/definition.ts';
 import { API_VERSION, checkCriteria, defaultCriteria } from './match-criteria.ts';
 import { mayRead, showUser } from './parameter-access.ts';
 
+/** What the bindings of validating and mutating policies have in common. */
+type BindingScope = Omit<ValidatingAdmissionPolicyBinding['spec'], 'validationActions'>;
+
+const POLICIES = 'validatingadmissionpolicies';
 const EXCLUSIVE = 'name and selector are mutually exclusive';
 
 function checkParamRef({ name, selector, parameterNotFoundAction }: ParamRef, check: Check): void {
@@ -49,10 +55,45 @@ function inGoSyntax({ matchLabels = {}, matchExpressions = [] }: LabelSelector):
   return `&LabelSelector{MatchLabels:map[string]string{${labels.join('')}},MatchExpressions:[]LabelSelectorRequirement{${terms.join('')}},}`;
 }
 
-function showParamRef({ spec: { paramRef } }: ValidatingAdmissionPolicyBinding): string {
+function showParamRef({ spec: { paramRef } }: { spec: BindingScope }): string {
   if (paramRef?.name) return `${paramRef.namespace || '*'}/${paramRef.name}`;
   return paramRef?.selector ? inGoSyntax(paramRef.selector) : '<unset>';
 }
+
+export function checkBindingScope({ policyName, paramRef, matchResources }: BindingScope, check: Check): void {
+  if (check.at('policyName').present(policyName)) check.at('policyName').matches(policyName, dnsSubdomain);
+  if (paramRef) checkParamRef(paramRef, check.at('paramRef'));
+  if (matchResources) checkCriteria(matchResources, check.at('matchResources'));
+}
+
+export async function checkParamRefAccess(
+  { policyName, paramRef }: BindingScope,
+  check: Check,
+  old: BindingScope | undefined,
+  write: Write,
+  policy: { paramKind?: ParamKind } | undefined,
+): Promise<void> {
+  if (check.failed || !paramRef) return;
+  if (policyName === old?.policyName && deepEqual(paramRef, old?.paramRef)) return;
+  const { name = '', namespace = '' } = paramRef;
+  const verb = name ? 'get' : 'list';
+  if (await mayRead(write, policy?.paramKind, { verb, name, namespace })) return;
+  const lacks = `user ${showUser(write.user)} does not have "${verb}" permission`;
+  check
+    .at('paramRef')
+    .forbidden(
+      policy
+        ? `${lacks} on the object referenced by paramRef`
+        : `unable to get policy ${policyName} to determine minimum required permissions and ${lacks} for all groups, versions and resources`,
+    );
+}
+
+export const BINDING_COLUMNS: readonly Column<KubeObject & { spec: BindingScope }>[] = [
+  nameColumn,
+  textColumn('PolicyName', ({ spec }) => spec.policyName),
+  textColumn('ParamRef', showParamRef),
+  ageColumn,
+];
 
 export const policyBindings: ResourceDefinition = defineResource<ValidatingAdmissionPolicyBinding>(
   API_VERSION,
@@ -63,34 +104,16 @@ export const policyBindings: ResourceDefinition = defineResource<ValidatingAdmis
     recheckMetadata: 'whole',
     generation: ({ spec }) => spec,
     defaults: ({ spec }) => defaultCriteria(spec.matchResources),
-    async validate({ spec }, check, old, write) {
-      const { policyName = '', paramRef, matchResources } = spec;
+    validate({ spec }, check, old, write) {
       const at = check.at('spec');
-      if (at.at('policyName').present(policyName)) at.at('policyName').matches(policyName, dnsSubdomain);
-      if (paramRef) checkParamRef(paramRef, at.at('paramRef'));
-      if (matchResources) checkCriteria(matchResources, at.at('matchResources'));
+      checkBindingScope(spec, at);
       checkActions(spec.validationActions, at.at('validationActions'));
-
-      if (check.failed || !paramRef) return;
-      if (policyName === old?.spec.policyName && deepEqual(paramRef, old.spec.paramRef)) return;
-      const { name = '', namespace = '' } = paramRef;
-      const verb = name ? 'get' : 'list';
-      const policy = write.env.views
-        .of<ValidatingAdmissionPolicy>(API_VERSION, 'validatingadmissionpolicies')
-        .get(policyName);
-      if (await mayRead(write, policy?.spec.paramKind, { verb, name, namespace })) return;
-      const lacks = `user ${showUser(write.user)} does not have "${verb}" permission`;
-      at.at('paramRef').forbidden(
-        policy
-          ? `${lacks} on the object referenced by paramRef`
-          : `unable to get policy ${policyName} to determine minimum required permissions and ${lacks} for all groups, versions and resources`,
-      );
+      const { views } = write.env;
+      const policy = views.has(API_VERSION, POLICIES)
+        ? views.of<ValidatingAdmissionPolicy>(API_VERSION, POLICIES).get(spec.policyName ?? '')
+        : undefined;
+      return checkParamRefAccess(spec, at, old?.spec, write, policy?.spec);
     },
-    columns: [
-      nameColumn,
-      textColumn('PolicyName', ({ spec }) => spec.policyName),
-      textColumn('ParamRef', showParamRef),
-      ageColumn,
-    ],
+    columns: BINDING_COLUMNS,
   },
 );

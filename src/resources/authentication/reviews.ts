@@ -40,9 +40,9 @@ export const tokenReviews = defineResource<TokenReview>(API_VERSION, 'tokenrevie
 
 export const selfSubjectReviews = defineResource<SelfSubjectReview>(API_VERSION, 'selfsubjectreviews', {
   action: {
-    run: (_, { user }) => ({
+    run: (_, { user, apiVersion }) => ({
       kind: 'SelfSubjectReview',
-      apiVersion: API_VERSION,
+      apiVersion,
       metadata: { creationTimestamp: now() },
       status: { userInfo: userInfoOf(user) },
     }),

@@ -65,7 +65,9 @@ async function checkSpec({ request, usages, signerName, expirationSeconds }: Spe
     at.oneOf(usage, USAGES);
     at.unique(usage, seen);
   });
-  if (check.at('signerName').present(signerName)) checkSignerName(signerName, check.at('signerName'));
+  if (signerName === 'kubernetes.io/legacy-unknown')
+    check.at('signerName').invalid(signerName, 'the legacy signerName is not allowed via this API version');
+  else if (check.at('signerName').present(signerName)) checkSignerName(signerName, check.at('signerName'));
   if (expirationSeconds !== undefined && expirationSeconds < 600)
     check
       .at('expirationSeconds')
@@ -81,10 +83,6 @@ const dottedLabels =
   };
 
 export function checkSignerName(name: string, check: Check): void {
-  if (name === 'kubernetes.io/legacy-unknown') {
-    check.invalid(name, 'the legacy signerName is not allowed via this API version');
-    return;
-  }
   const [domain = '', path, more] = name.split('/', 3);
   const form = "must be a fully qualified domain and path of the form 'example.com/signer-name'";
   if (!check.holds(path !== undefined && more === undefined, name, form)) return;

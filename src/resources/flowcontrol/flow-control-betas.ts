@@ -15,9 +15,6 @@ type BetaLevel = KubeObject & {
   spec: Omit<Level['spec'], 'limited'> & { limited?: Partial<Record<SharesField, number | null>> };
 };
 
-const deprecated = (kind: string): string =>
-  `${GROUP}/v1beta2 ${kind} is deprecated in v1.26+, unavailable in v1.29+; use ${GROUP}/v1beta3 ${kind}`;
-
 const schemaForm: Form<FlowSchema, FlowSchema> = {
   read: (stored) => stored,
   write: (shown) => ({ ...shown, apiVersion: flowSchemas.apiVersion }),
@@ -48,11 +45,7 @@ const levelForm = (shares: SharesField): Form<BetaLevel, BetaLevel> => ({
 
 export const FLOW_CONTROL_BETAS: readonly ResourceDefinition[] = [
   defineForm(`${GROUP}/v1beta3`, flowSchemas.resource, { of: flowSchemas, ...schemaForm }),
-  defineForm(`${GROUP}/v1beta2`, flowSchemas.resource, {
-    of: flowSchemas,
-    ...schemaForm,
-    deprecation: deprecated('FlowSchema'),
-  }),
+  defineForm(`${GROUP}/v1beta2`, flowSchemas.resource, { of: flowSchemas, ...schemaForm }),
   defineForm(`${GROUP}/v1beta3`, priorityLevels.resource, {
     of: priorityLevels,
     ...levelForm('nominalConcurrencyShares'),
@@ -60,6 +53,5 @@ export const FLOW_CONTROL_BETAS: readonly ResourceDefinition[] = [
   defineForm(`${GROUP}/v1beta2`, priorityLevels.resource, {
     of: priorityLevels,
     ...levelForm('assuredConcurrencyShares'),
-    deprecation: deprecated('PriorityLevelConfiguration'),
   }),
 ];

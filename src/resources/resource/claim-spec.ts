@@ -1,5 +1,6 @@
 // What a claim asks for, in a ResourceClaim or in a template for one.
 import type {
+  AllocationResult,
   DeviceClaim,
   DeviceConstraint,
   DeviceRequest,
@@ -23,12 +24,19 @@ const demandsOf = (claim: DeviceClaim | undefined): Demand[] =>
     exactly ? [exactly, ...firstAvailable] : firstAvailable,
   ) ?? [];
 
+export function defaultDemand(demand: Demand): void {
+  demand.allocationMode ??= 'ExactCount';
+  if (demand.allocationMode === 'ExactCount') demand.count ??= 1;
+  for (const toleration of demand.tolerations ?? []) toleration.operator ??= 'Equal';
+}
+
 export function defaultClaim(claim: DeviceClaim): void {
-  for (const demand of demandsOf(claim)) {
-    demand.allocationMode ??= 'ExactCount';
-    if (demand.allocationMode === 'ExactCount') demand.count ??= 1;
-    for (const toleration of demand.tolerations ?? []) toleration.operator ??= 'Equal';
-  }
+  for (const demand of demandsOf(claim)) defaultDemand(demand);
+}
+
+export function defaultAllocation(allocation: AllocationResult | undefined): void {
+  for (const { tolerations = [] } of allocation?.devices.results ?? [])
+    for (const toleration of tolerations) toleration.operator ??= 'Equal';
 }
 
 export const asksForAdminAccess = (claim: DeviceClaim | undefined): boolean =>

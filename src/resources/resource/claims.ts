@@ -8,7 +8,7 @@ import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import type { Catalog } from '../../releases/catalog.ts';
 import { checkAdminAccess } from './admin-access.ts';
-import { checkClaim, defaultClaim, dropGatedClaimFields } from './claim-spec.ts';
+import { checkClaim, defaultAllocation, defaultClaim, dropGatedClaimFields } from './claim-spec.ts';
 import { claimStatus } from './claim-status.ts';
 import { DEVICES_API } from './formats.ts';
 
@@ -33,8 +33,7 @@ function checkTemplateMetadata({ labels, annotations, ...others }: ObjectMeta, c
 export const resourceClaims: ResourceDefinition = defineResource<ResourceClaim>(DEVICES_API, 'resourceclaims', {
   defaults({ spec, status }) {
     defaultClaim(spec.devices);
-    for (const { tolerations = [] } of status.allocation?.devices.results ?? [])
-      for (const toleration of tolerations) toleration.operator ??= 'Equal';
+    defaultAllocation(status.allocation);
   },
   prepare: ({ spec }, old, { env }) => dropGatedClaimFields(spec.devices, old?.spec.devices, env.features),
   recheckMetadata: 'both',

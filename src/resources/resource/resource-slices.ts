@@ -48,9 +48,13 @@ const SEMVER = new RegExp(
   `^${NUMBER}\\.${NUMBER}\\.${NUMBER}(-${PRERELEASE}(\\.${PRERELEASE})*)?(\\+[\\dA-Za-z-]+(\\.[\\dA-Za-z-]+)*)?$`,
 );
 
+export function defaultTaints(taints: Device['taints'] = []): void {
+  for (const taint of taints) taint.timeAdded ??= now();
+}
+
 export const resourceSlices: ResourceDefinition = defineResource<ResourceSlice>(DEVICES_API, 'resourceslices', {
   defaults({ spec }) {
-    for (const { taints = [] } of spec.devices ?? []) for (const taint of taints) taint.timeAdded ??= now();
+    for (const { taints } of spec.devices ?? []) defaultTaints(taints);
   },
   prepare({ metadata, spec }, old, { env }) {
     // Even a change that is then dropped counts.

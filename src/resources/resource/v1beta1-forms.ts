@@ -1,0 +1,76 @@
+// In v1beta1 a request has the fields of `exactly` itself, and a device has all but its name under `basic`.
+import type * as V1 from '#catalog/types/resource.v1.ts';
+import type * as Beta from '#catalog/types/resource.v1beta1.ts';
+import { defineForm, type ResourceDefinition } from '../../registry/definition.ts';
+import { defaultAllocation, defaultDemand } from './claim-spec.ts';
+import { resourceClaims, resourceClaimTemplates } from './claims.ts';
+import { DEVICES_API as apiVersion } from './formats.ts';
+import { defaultTaints, resourceSlices } from './resource-slices.ts';
+
+const BETA = 'resource.k8s.io/v1beta1';
+
+const readSpec = ({ devices }: V1.ResourceClaimSpec): Beta.ResourceClaimSpec => ({
+  devices: {
+    ...devices,
+    requests:
+      devices.requests?.map(({ name, exactly, firstAvailable }) => ({
+        name,
+        deviceClassName: '',
+        ...exactly,
+        firstAvailable,
+      })) ?? null,
+  },
+});
+
+const writeSpec = ({ devices }: Beta.ResourceClaimSpec): V1.ResourceClaimSpec => ({
+  devices: {
+    ...devices,
+    requests:
+      devices.requests?.map(({ name, firstAvailable, ...exactly }) => {
+        const isExact = Object.values(exactly).some((value) => value !== undefined && value !== '');
+        return { name, exactly: isExact ? exactly : undefined, firstAvailable };
+      }) ?? null,
+  },
+});
+
+function defaultSpec({ devices }: Beta.ResourceClaimSpec): void {
+  for (const request of devices.requests ?? []) {
+    // Only its class tells that a request is an exact one.
+    if (request.deviceClassName) defaultDemand(request);
+    else for (const toleration of request.tolerations ?? []) toleration.operator ??= 'Equal';
+    for (const alternative of request.firstAvailable ?? []) defaultDemand(alternative);
+  }
+}
+
+export const DEVICES_V1BETA1: readonly ResourceDefinition[] = [
+  defineForm<V1.ResourceClaim, Beta.ResourceClaim>(BETA, resourceClaims.resource, {
+    of: resourceClaims,
+    read: (claim) => ({ ...claim, spec: readSpec(claim.spec) }),
+    write: (claim) => ({ ...claim, apiVersion, spec: writeSpec(claim.spec) }),
+    defaults({ spec, status }) {
+      defaultSpec(spec);
+      defaultAllocation(status.allocation);
+    },
+  }),
+  defineForm<V1.ResourceClaimTemplate, Beta.ResourceClaimTemplate>(BETA, resourceClaimTemplates.resource, {
+    of: resourceClaimTemplates,
+    read: ({ spec, ...rest }) => ({ ...rest, spec: { ...spec, spec: readSpec(spec.spec) } }),
+    write: ({ spec, ...rest }) => ({ ...rest, apiVersion, spec: { ...spec, spec: writeSpec(spec.spec) } }),
+    defaults: ({ spec }) => defaultSpec(spec.spec),
+  }),
+  defineForm<V1.ResourceSlice, Beta.ResourceSlice>(BETA, resourceSlices.resource, {
+    of: resourceSlices,
+    read: ({ spec, ...rest }) => ({
+      ...rest,
+      spec: { ...spec, devices: spec.devices?.map(({ name, ...basic }) => ({ name, basic })) ?? null },
+    }),
+    write: ({ spec, ...rest }) => ({
+      ...rest,
+      apiVersion,
+      spec: { ...spec, devices: spec.devices?.map(({ name, basic }) => ({ name, ...basic })) ?? null },
+    }),
+    defaults({ spec }) {
+      for (const { basic } of spec.devices ?? []) defaultTaints(basic?.taints);
+    },
+  }),
+];
