@@ -96,7 +96,7 @@ export class ServiceAccountTokens implements TokenAuthenticator {
     if (secret) requireObject('secret', views.of('v1', 'secrets'), secret, namespace);
     if (pod) requireObject('pod', views.of('v1', 'pods'), pod, namespace);
     else if (node && this.options.refusesNodeBound)
-      throw new Error(
+      throw new CredentialError(
         'token is bound to a Node object but the ServiceAccountTokenNodeBindingValidation feature gate is disabled',
       );
     else if (node) requireObject('node', views.of('v1', 'nodes'), node, '');

@@ -86,7 +86,7 @@ export class AdmissionLanguage {
 
   constructor(features?: Features) {
     const { forNew, forStored } = kubernetesEnvironments(features);
-    this.forNew = forNew.extend(authorizer());
+    this.forNew = forNew.extend(authorizer(features?.has('AuthorizeWithSelectors')));
     this.forStored = forStored.extend(authorizer());
   }
 

@@ -3,7 +3,7 @@ import type { JsonObject } from '../machinery/json/value.ts';
 import type { Schema, StructSchema } from '../machinery/schema/schema.ts';
 import { type Features, featuresOf, type Minor } from './features.ts';
 import type { BootstrapFacts, GatedFacts, GroupVersionFacts, PackageFacts, ReleaseFacts } from './format.ts';
-import { withGateRules } from './gate-rules.ts';
+import { gateRules } from './gate-rules.ts';
 import { withGatedResize } from './gated-resize.ts';
 import { withGates } from './gated-roles.ts';
 import { SchemaBuilder } from './schema-builder.ts';
@@ -93,8 +93,10 @@ export class Catalog {
     const objects = this.read<BootstrapFacts>('bootstrap')[resource] ?? [];
     if (this.switched.size === 0) return objects;
     const { gated = [] } = this.read<{ gated?: GatedFacts[] }>('bootstrap');
-    const changes = gated.filter((each) => each.resource === resource && this.switched.has(each.gate));
-    return withGateRules(resource, withGates(objects, changes, this.features), this.switched);
+    const changes = [...gated, ...gateRules()].filter(
+      (each) => each.resource === resource && this.switched.has(each.gate),
+    );
+    return withGates(objects, changes, this.features);
   }
 
   private packageFacts(name: string): PackageFacts {

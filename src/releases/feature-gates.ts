@@ -58,8 +58,6 @@ export const INERT_GATES: readonly string[] = [
   ...names(`
     APIServerTracing DisableCloudProviders DisableKubeletCloudCredentialProviders ExternalServiceAccountTokenSigner
     StructuredAuthenticationConfigurationEgressSelector`),
-  // It is asked only for writes that keep a pod's status as it was.
-  'InPlacePodVerticalScalingAllocatedStatus',
   // keelson always counts the cost of CEL as these do when they are opened.
   ...names('StrictCostEnforcementForVAP StrictCostEnforcementForWebhooks'),
 ];

@@ -100,7 +100,7 @@ export interface GatedFacts {
   namespace?: string;
   object?: JsonObject;
   rule?: JsonObject;
-  /** How many of the role's other rules come before it. */
+  /** How many of the role's other rules come before it. By default all. */
   position?: number;
 }
 

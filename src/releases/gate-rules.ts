@@ -1,17 +1,8 @@
-// The default rights that come with a gate which switches no API.
+// The default rights that come with a gate which switches no API. Those of the other gates are in the catalog.
 
-import { deepEqual, type Json, type JsonObject } from '../machinery/json/value.ts';
-import { asObject } from '../machinery/object.ts';
+import type { JsonObject } from '../machinery/json/value.ts';
 import type { Feature } from './features.ts';
-
-/** A whole role or binding, or one rule of a role. */
-interface Gated {
-  readonly gate: Feature;
-  readonly resource: string;
-  readonly name: string;
-  readonly object?: JsonObject;
-  readonly rule?: JsonObject;
-}
+import type { GatedFacts } from './format.ts';
 
 const READ = 'get list watch';
 const DEVICES = 'resource.k8s.io';
@@ -23,7 +14,7 @@ const rule = (verbs: string, resources: string, group = ''): JsonObject => ({
   resources: resources.split(' '),
 });
 
-const inRole = (gate: Feature, name: string, rule: JsonObject): Gated => ({
+const inRole = (gate: Feature, name: string, rule: JsonObject): GatedFacts => ({
   gate,
   resource: 'clusterroles',
   name,
@@ -31,7 +22,7 @@ const inRole = (gate: Feature, name: string, rule: JsonObject): Gated => ({
 });
 
 /** A role, and its binding to the controller's ServiceAccount. */
-function controller(gate: Feature, account: string, rules: JsonObject[]): Gated[] {
+function controller(gate: Feature, account: string, rules: JsonObject[]): GatedFacts[] {
   const name = `system:controller:${account}`;
   const metadata = {
     name,
@@ -46,7 +37,7 @@ function controller(gate: Feature, account: string, rules: JsonObject[]): Gated[
   ];
 }
 
-const gateRules = (): Gated[] => [
+export const gateRules = (): GatedFacts[] => [
   ...controller('DRADeviceTaints', 'device-taint-eviction-controller', [
     rule('delete get list watch', 'pods'),
     rule('patch update', 'pods/status'),
@@ -77,23 +68,3 @@ const gateRules = (): Gated[] => [
     rule('delete update', 'persistentvolumeclaims'),
   ),
 ];
-
-/** The default objects of one resource. `switched` has the gates that are not as they are by default. */
-export function withGateRules(
-  resource: string,
-  objects: readonly JsonObject[],
-  switched: ReadonlyMap<string, boolean>,
-): readonly JsonObject[] {
-  let result = objects;
-  for (const { gate, name, object, rule } of gateRules().filter(
-    (each) => each.resource === resource && switched.has(each.gate),
-  )) {
-    const isMeant = (each: JsonObject): boolean => asObject(each).metadata.name === name;
-    const added = <T>(item: T): T[] => (switched.get(gate) ? [item] : []);
-    if (object) result = [...result.filter((each) => !isMeant(each)), ...added(object)];
-    if (!rule) continue;
-    const revised = (rules: Json[]): Json[] => [...rules.filter((each) => !deepEqual(each, rule)), ...added(rule)];
-    result = result.map((each) => (isMeant(each) ? { ...each, rules: revised(each.rules as Json[]) } : each));
-  }
-  return result;
-}

@@ -17,7 +17,9 @@ export function withGates(
     if (own.some((each) => each.object)) return [];
     const rules = object.rules as Json[];
     const addedAt = (index: number): Json[] =>
-      own.flatMap(({ gate, rule, position }) => (rule && position === index && features.has(gate) ? [rule] : []));
+      own.flatMap(({ gate, rule, position = rules.length }) =>
+        rule && position === index && features.has(gate) ? [rule] : [],
+      );
     const isTaken = (rule: Json): boolean => own.some((each) => !features.has(each.gate) && deepEqual(each.rule, rule));
     const changed = rules.flatMap((rule, index) => (isTaken(rule) ? addedAt(index) : [...addedAt(index), rule]));
     return [{ ...object, rules: [...changed, ...addedAt(rules.length)] }];

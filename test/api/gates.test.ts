@@ -2,10 +2,12 @@
 
 import { describe, expect, test } from 'vitest';
 import { certificateRequest } from '../../parity/fields/samples/pem.ts';
+import { serveWebhooks } from '../support/admission.ts';
 import { testServer } from '../support/server.ts';
 
 const IN = '/namespaces/default';
 const PODS = `/api/v1${IN}/pods`;
+const REQUESTS = '/apis/certificates.k8s.io/v1/certificatesigningrequests';
 const DEVICES = '/apis/resource.k8s.io/v1';
 const container = (rest = {}) => ({ name: 'app', image: 'app', ...rest });
 const podSpec = (rest = {}) => ({ automountServiceAccountToken: false, containers: [container()], ...rest });
@@ -143,10 +145,50 @@ async function growsPastQuota(api) {
 
 const decisions = { status: { conditions: ['Approved', 'Denied'].map((type) => ({ type, status: 'True' })) } };
 async function bothDecisions(api) {
-  const path = '/apis/certificates.k8s.io/v1/certificatesigningrequests';
   const spec = { request: certificateRequest, signerName: 'a.test/b', usages: ['client auth'] };
-  await api.must.post(path, { metadata: { name: 'a' }, spec });
-  return (await api.patch(`${path}/a/approval`, decisions)).causes;
+  await api.must.post(REQUESTS, { metadata: { name: 'a' }, spec });
+  return (await api.patch(`${REQUESTS}/a/approval`, decisions)).causes.join().replace(/.*(?:one of|"Denied"): /, '');
+}
+
+const meetsCriteria = patching(JOBS, job({}), '/status', [
+  { status: { conditions: [{ type: 'SuccessCriteriaMet', status: 'True' }] } },
+]);
+async function requestsAnotherName(api) {
+  const spec = { request: certificateRequest, signerName: 'kubernetes.io/kubelet-serving', usages: ['server auth'] };
+  const node = { 'impersonate-user': 'system:node:a', 'impersonate-group': ['system:nodes', 'system:masters'] };
+  return outcome(await api.post(`${REQUESTS}?dryRun=All`, { metadata: { name: 'b' }, spec }, node));
+}
+
+async function nodeBoundToken(api) {
+  await api.must.post('/api/v1/nodes', { metadata: { name: 'bound' } });
+  const boundObjectRef = { apiVersion: 'v1', kind: 'Node', name: 'bound' };
+  const { status } = await api.must.post(`/api/v1${IN}/serviceaccounts/default/token`, { spec: { boundObjectRef } });
+  const review = await api.must.post('/apis/authentication.k8s.io/v1/tokenreviews', { spec: { token: status.token } });
+  return review.status.authenticated ?? false;
+}
+
+const webhook = (expression) =>
+  creating(
+    '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations',
+    {
+      webhooks: [
+        {
+          name: 'a.b.test',
+          clientConfig: { url: 'https://127.0.0.1:1' },
+          sideEffects: 'None',
+          admissionReviewVersions: ['v1'],
+          matchConditions: [{ name: 'a', expression }],
+        },
+      ],
+    },
+    ({ webhooks }) => webhooks[0].matchConditions?.length,
+  );
+/** Another client takes the first name while it is being admitted. */
+async function losesGeneratedName(api) {
+  const path = `/api/v1${IN}/configmaps`;
+  const answer = async ({ name }) => void (calls.length === 1 && (await api.must.post(path, { metadata: { name } })));
+  const calls = await serveWebhooks(api, 'validating', [{ answer }]);
+  return outcome(await api.post(path, { metadata: { generateName: 'a-' } }));
 }
 
 const APP_ARMOR = 'container.apparmor.security.beta.kubernetes.io/app';
@@ -263,8 +305,8 @@ const CASES = {
     [
       'DeclarativeValidationTakeover',
       bothDecisions,
-      ['status.conditions: Invalid value: "Denied": Approved and Denied conditions are mutually exclusive'],
-      ['status.conditions: Invalid value: "{Approved, Denied}": must specify at most one of: `Approved`, `Denied`'],
+      'Approved and Denied conditions are mutually exclusive',
+      '`Conditions[{"type": "Approved"}]`, `Conditions[{"type": "Denied"}]`',
     ],
     ['EnvFiles', inPod(fromFile, undefined, { volumes: [{ name: 'v' }] }), `${CONTAINER}.env[0].valueFrom`, OK],
     [
@@ -381,6 +423,20 @@ const CASES = {
   ],
   '1.32': [
     [
+      'PodLifecycleSleepAction',
+      inPod({ lifecycle: { preStop: { sleep: { seconds: 1 } } } }, (each) => 'lifecycle' in each),
+      false,
+      true,
+    ],
+    ['JobPodReplacementPolicy', meetsCriteria, 'status.conditions,status.conditions', OK],
+    ['JobManagedBy', creating(JOBS, job({ managedBy: 'a' })), OK, 'spec.managedBy'],
+    [
+      'PodLevelResources',
+      inPod({ resources: { requests: { memory: '1' } } }, undefined, { resources: { requests: { cpu: '1' } } }),
+      OK,
+      'spec.resources.requests[memory]',
+    ],
+    [
       'InPlacePodVerticalScaling',
       patching(PODS, { spec: podSpec(sized('1')) }, '/resize', [sizing('2')], ({ status }) => status.resize),
       404,
@@ -388,6 +444,20 @@ const CASES = {
     ],
   ],
   '1.31': [
+    ['RetryGenerateName', losesGeneratedName, 409, OK],
+    [
+      'AuthorizeWithSelectors',
+      webhook("authorizer.group('').resource('pods').labelSelector('a').check('list').allowed()"),
+      'webhooks[0].matchConditions[0].expression',
+      1,
+    ],
+    ['AllowInsecureKubeletCertificateSigningRequests', requestsAnotherName, 403, OK],
+    [
+      'InPlacePodVerticalScaling',
+      patching(PODS, { spec: podSpec(sized('1')) }, '', [sizing('0')]),
+      'metadata,spec',
+      'metadata',
+    ],
     [
       'InPlacePodVerticalScaling',
       pod(sized('1'), (spec) => spec.containers[0].resizePolicy?.[0].resourceName),
@@ -407,26 +477,8 @@ const CASES = {
     ['ImageVolume', imageSubPath, OK, `${CONTAINER}.volumeMounts[0].subPath`],
   ],
   '1.29': [
-    [
-      'AdmissionWebhookMatchConditions',
-      creating(
-        '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations',
-        {
-          webhooks: [
-            {
-              name: 'a.b.test',
-              clientConfig: { url: 'https://127.0.0.1:1' },
-              sideEffects: 'None',
-              admissionReviewVersions: ['v1'],
-              matchConditions: [{ name: 'a', expression: 'true' }],
-            },
-          ],
-        },
-        ({ webhooks }) => webhooks[0].matchConditions?.length,
-      ),
-      undefined,
-      1,
-    ],
+    ['ServiceAccountTokenNodeBindingValidation', nodeBoundToken, false, true],
+    ['AdmissionWebhookMatchConditions', webhook('true'), undefined, 1],
     ['AggregatedDiscoveryEndpoint', aggregated('v2beta1'), 'APIGroupList', 'APIGroupDiscoveryList'],
     [
       'AnyVolumeDataSource',
@@ -553,10 +605,17 @@ async function rootInUserNamespace(api) {
   return /runAsUser|runAsNonRoot/.test(warnings.join());
 }
 
+const ALSO_OPEN = { '1.29': ['ServiceAccountTokenNodeBinding'] };
+
 describe.each(Object.entries(CASES))('%s', (release, cases) => {
   describe.each([false, true])('with gates set to %s', (isOpen) => {
-    const gates = new Map(cases.map(([gate]) => [gate, isOpen]));
-    const api = testServer({ change: (options) => ({ ...options, release, gates }) });
+    const gates = new Map([
+      ...(ALSO_OPEN[release] ?? []).map((gate) => [gate, true]),
+      ...cases.map(([gate]) => [gate, isOpen]),
+    ]);
+    const api = testServer({
+      change: (options) => ({ ...options, release, gates, admission: { enable: ['NodeRestriction'], disable: [] } }),
+    });
 
     test.each(cases)('%s', async (_gate, ask, closed, open) => {
       expect(await ask(api)).toEqual(isOpen ? open : closed);

@@ -57,6 +57,7 @@ test.each([
   ['--feature-gates=Typo=true', 'unrecognized feature gate "Typo"'],
   ['--feature-gates=CBORServingAndStorage=true', 'does not have the behaviour of CBORServingAndStorage=true'],
   ['--feature-gates=AllAlpha=true', 'CBORServingAndStorage=true'],
+  ['--feature-gates=NodeSwap=false', 'feature is locked to true'],
   ['--feature-gates=WatchList', 'true or false'],
   ['--runtime-config=api/all=true', 'api/all is not served'],
   ['--runtime-config=resource.k8s.io/v1alpha3', 'resource.k8s.io/v1alpha3 is not served'],

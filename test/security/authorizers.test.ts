@@ -67,9 +67,26 @@ describe('a webhook by flags', () => {
     expect((await jo.get('/version')).body).toMatchObject({ code: 403, message: expect.stringContaining('not today') });
   });
 
+  test.each([false, true])('is told of selectors only if AuthorizeWithSelectors is open: %s', async (isOpen) => {
+    const hook = await peerWith(() => ({ status: { allowed: true } }));
+    const api = await serverWith({
+      'emulated-version': '1.31',
+      'feature-gates': `AuthorizeWithSelectors=${isOpen}`,
+      'authorization-mode': 'Webhook',
+      'authorization-webhook-config-file': hook.kubeconfig(),
+    });
+    await (await api.asUser('jo')).must.get(`${NAMESPACE}/pods?labelSelector=a=b`);
+    expect(hook.received.map(({ body }) => 'labelSelector' in body.spec.resourceAttributes)).toEqual([isOpen]);
+  });
+
   test('that no mode would use stops the start', () =>
     expect(serverWith({ 'authorization-webhook-config-file': 'hook.yaml' })).rejects.toThrow('to have Webhook'));
 });
+
+test('a configuration file stops the start if its gate was closed', () =>
+  expect(
+    serverWith({ 'emulated-version': '1.31', 'feature-gates': 'AllBeta=false', 'authorization-config': 'a.yaml' }),
+  ).rejects.toThrow('--authorization-config requires the StructuredAuthorizationConfiguration feature'));
 
 describe('a configuration file', () => {
   const configuration = (...authorizers) => ({

@@ -98,7 +98,7 @@ function asServiceAccount(draft: Draft, namespace: string, name: string): Result
 const decide = (draft: Draft, verb: string): Decision =>
   new Decision(draft.ask(draft.with(RESOURCE, { verb }).question));
 
-export const authorizer = (): Library => ({
+export const authorizer = (withSelectors = true): Library => ({
   overloads: [
     method('serviceAccount', [AUTHORIZER, STRING, STRING], AUTHORIZER, asServiceAccount),
     method('path', [AUTHORIZER, STRING], PATH, (draft, path) =>
@@ -111,7 +111,7 @@ export const authorizer = (): Library => ({
     ...['subresource', 'namespace', 'name'].map((part) =>
       method(part, [RESOURCE, STRING], RESOURCE, (draft, text) => draft.with(RESOURCE, { [part]: text })),
     ),
-    ...['fieldSelector', 'labelSelector'].map((part) =>
+    ...(withSelectors ? ['fieldSelector', 'labelSelector'] : []).map((part) =>
       method(part, [RESOURCE, STRING], RESOURCE, (draft, text) => draft.with(RESOURCE, {}, { [part]: text }), SELECTOR),
     ),
     method('check', [PATH, STRING], DECISION, decide, CHECK),

@@ -31,8 +31,13 @@ export function checkJobStatus(job: Job, root: Check, old: Job, { env }: Write):
   checkCounts(now, check, ['active', 'succeeded', 'failed', 'ready', 'terminating']);
   checkUncounted(now, check.at('uncountedTerminatedPods'));
   if (env.features.has('JobManagedBy')) checkConditions(now, before, check.at('conditions'), changed);
+  const isForAnyJob =
+    env.features.has('JobSuccessCriteriaOnAnyJob') &&
+    (env.features.has('JobManagedBy') ||
+      env.features.has('JobPodReplacementPolicy') ||
+      Boolean(before.SuccessCriteriaMet));
   if (env.features.has('JobSuccessCriteriaValidation'))
-    checkSuccessCriteria(job, now, before, check.at('conditions'), env.features.has('JobSuccessCriteriaOnAnyJob'));
+    checkSuccessCriteria(job, now, before, check.at('conditions'), isForAnyJob);
   if (!env.features.has('JobManagedBy')) return;
   checkPods(job, now, before, check, changed);
   checkTimes(job, now, before, check, changed);

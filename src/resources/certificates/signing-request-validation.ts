@@ -93,6 +93,9 @@ export function checkSignerName(name: string, check: Check): void {
   check.maxBytes(name, 571);
 }
 
+/** The decisions as kube-apiserver's generated validation names them. */
+const DECLARED = DECISIONS.map((type) => `Conditions[{"type": "${type}"}]`);
+
 /** An object from before a rule was made may go on breaking it. */
 function checkConditions({ status }: Request, old: Request, check: Check, features: Features): void {
   const oldTypes = new Set(old.status.conditions?.map(({ type }) => type));
@@ -107,7 +110,7 @@ function checkConditions({ status }: Request, old: Request, check: Check, featur
     !hadBothDecisions &&
     DECISIONS.every((type) => status.conditions?.some((each) => each.type === type))
   )
-    check.invalid('{Approved, Denied}', 'must specify at most one of: `Approved`, `Denied`');
+    check.invalid(`{${DECLARED.join(', ')}}`, `must specify at most one of: \`${DECLARED.join('`, `')}\``);
   const seen = new Set<string>();
   check.each(status.conditions, ({ type, status: value }, at) => {
     if (!oldTypes.has('')) at.at('type').present(type);

@@ -21,7 +21,10 @@ export const nodes: ResourceDefinition = defineResource<Node>('v1', 'nodes', {
   },
   prepare(node, old, { env }) {
     if (!old?.spec.configSource) node.spec.configSource = undefined;
-    if (!old) dropUnusedStatus(node, undefined, env.features);
+    // An update has the old object's own status.
+    node.status = { ...node.status };
+    dropUnusedConfig(node, old);
+    dropGatedStatus(node, old, env.features);
   },
   recheckMetadata: 'both',
   validate(node, check, old, { env }) {
@@ -35,7 +38,7 @@ export const nodes: ResourceDefinition = defineResource<Node>('v1', 'nodes', {
   ],
   subresources: {
     status: {
-      prepare: (node, old, { env }) => dropUnusedStatus(node, old, env.features),
+      prepare: dropUnusedConfig,
       validate: (node, check, old, { env }) => checkNodeChange(node, check, old, env.catalog),
     },
   },
@@ -54,12 +57,14 @@ export const nodes: ResourceDefinition = defineResource<Node>('v1', 'nodes', {
   ],
 });
 
-function dropUnusedStatus({ status }: Node, old: Node | undefined, features: Features): void {
+function dropUnusedConfig({ status }: Node, old: Node | undefined): void {
   if (!old?.status.config) status.config = undefined;
-  if (old) return;
+}
+
+function dropGatedStatus({ status }: Node, old: Node | undefined, features: Features): void {
   if (!features.has('RecursiveReadOnlyMounts') && !features.has('UserNamespacesSupport'))
     status.runtimeHandlers = undefined;
-  if (!features.has('SupplementalGroupsPolicy')) status.features = undefined;
+  if (!features.has('SupplementalGroupsPolicy') && !old?.status.features) status.features = undefined;
 }
 
 function readinessOf({ status }: Node): string {

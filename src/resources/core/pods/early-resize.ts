@@ -1,6 +1,8 @@
 // Resizing as releases had it while its gate was closed by default.
+
 import type { Container, Pod, PodSpec } from '#catalog/types/core.v1.ts';
-import { deepEqual } from '../../../machinery/json/value.ts';
+import { containerStatusesOf } from '../../../kind-helpers/pod-containers.ts';
+import { deepCopy, deepEqual } from '../../../machinery/json/value.ts';
 import type { Features } from '../../../releases/features.ts';
 
 /** Every container gets a policy, and `status.resize` tells its kubelet of a change. */
@@ -30,4 +32,7 @@ export function proposeResize(pod: Pod, old: Pod, features: Features): void {
     );
   };
   if (pod.spec.containers?.some(isResized)) pod.status = { ...pod.status, resize: 'Proposed' };
+  if (resizesByUpdate(features) || features.has('InPlacePodVerticalScalingAllocatedStatus')) return;
+  pod.status = deepCopy(pod.status);
+  for (const status of containerStatusesOf(pod.status)) status.allocatedResources = undefined;
 }

@@ -57,6 +57,20 @@ const stopSignals: GatedField<PodSpec> = {
   },
 };
 
+const sleeps = gated('PodLifecycleSleepAction', hooks, 'sleep');
+
+function dropSleepHooks(spec: PodSpec): void {
+  for (const container of containersOf(spec)) {
+    const { lifecycle } = container;
+    if (!lifecycle) continue;
+    for (const hook of ['postStart', 'preStop'] as const) {
+      const { sleep, exec, httpGet, tcpSocket } = lifecycle[hook] ?? {};
+      if (sleep && !exec && !httpGet && !tcpSocket) delete lifecycle[hook];
+    }
+    if (!lifecycle.postStart && !lifecycle.preStop && lifecycle.stopSignal === undefined) delete container.lifecycle;
+  }
+}
+
 /** The whole volume goes, and its mounts with it. */
 const imageVolumes: GatedField<PodSpec> = {
   gate: 'ImageVolume',
@@ -108,7 +122,8 @@ const SPEC_FIELDS: readonly GatedField<PodSpec>[] = [
   gated('MinDomainsInPodTopologySpread', spreads, 'minDomains'),
   gated('NodeInclusionPolicyInPodTopologySpread', spreads, 'nodeAffinityPolicy', 'nodeTaintsPolicy'),
   gated('PodCertificateRequest', projections, 'podCertificate'),
-  gated('PodLifecycleSleepAction', hooks, 'sleep'),
+  { ...sleeps, since: 'EmptiedHooksDropped', drop: dropSleepHooks },
+  sleeps,
   gated('PodLevelResources', itself<PodSpec>, 'resources'),
   gated('PodSchedulingReadiness', itself<PodSpec>, 'schedulingGates'),
   procMounts,

@@ -120,9 +120,10 @@ export function checkPodResources(resources: ResourceRequirements, check: Check,
     check.at('claims').forbidden('claims may not be set for Resources at pod-level');
   checkResources(resources, check, pod, checkPodResourceName);
 
+  const unstated = pod.env.features.has('PodRequestsMayBePartial') ? undefined : '0';
   for (const bound of ['requests', 'limits'] as const) {
     for (const [name, total] of containerTotals(spec, bound)) {
-      const own = getOwn(resources[bound], name);
+      const own = getOwn(resources[bound], name) ?? (bound === 'requests' ? unstated : undefined);
       if (own === undefined || (bound === 'limits' && !isHugePages(name))) continue;
       if (total.compare(Quantity.parse(own)) > 0)
         check

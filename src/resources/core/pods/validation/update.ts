@@ -2,7 +2,7 @@
 
 import type { Container, NodeSelectorTerm, Pod, PodSpec } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../../contracts/environment.ts';
-import { qosClassOf } from '../../../../kind-helpers/pod-qos.ts';
+import { computeQosClass, qosClassOf } from '../../../../kind-helpers/pod-qos.ts';
 import { deepEqual, getOwn } from '../../../../machinery/json/value.ts';
 import type { Check } from '../../../../machinery/validation/check.ts';
 import { isSame, specDifference, withSizeOf } from '../compare.ts';
@@ -38,7 +38,7 @@ export function checkPodUpdate(pod: Pod, check: Check, old: Pod, env: Environmen
   checkTolerationsKept(spec, before, at.at('tolerations'));
   checkNoGateAdded(spec, before, at.at('schedulingGates'));
   if (isSame(env, 'PodSpec', spec, before)) return;
-  if (!env.features.has('ImmutablePodQosClass') && (old.status.qosClass ?? qosClassOf(old)) !== qosClassOf(pod))
+  if (!env.features.has('ImmutablePodQosClass') && qosClassOf(old) !== computeQosClass(spec))
     check.at('metadata').invalid(pod.status.qosClass ?? '', 'Pod QoS is immutable');
 
   const rest: PodSpec = {
