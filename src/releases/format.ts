@@ -84,6 +84,8 @@ export interface ReleaseFacts {
   version: string;
   /** Which package declares the kinds of each `apiVersion`, served or not. */
   packages: Record<string, string>;
+  /** Those of `packages` that keelson works in and the release does not have. */
+  borrowed?: string[];
   /** What is served by default, in the order of discovery. */
   groupVersions: GroupVersionFacts[];
   /** What is off by default, and `--runtime-config` can turn on. */

@@ -127,6 +127,23 @@ test('a claim of 1.32 is v1beta1 in etcd, and opens as v1 in 1.34', async () => 
   expect(JSON.parse(codec('1.34').decode('resourceclaims', bytes, 1)).spec).toEqual(stored.spec);
 });
 
+test('1.32 names the fields of v1beta1 in a refusal, and publishes no version that it lacks', async () => {
+  const api = await serverWith(BETAS, {}, '1.32');
+  const { text } = await api.post(`${DEVICES}/v1beta1/namespaces/default/resourceclaims`, claim('c', {}));
+  expect(text).toContain('is invalid: spec.devices.requests[0].deviceClassName: Required value"');
+  const { schemas } = (await api.must.get('/openapi/v3/apis/apps/v1')).components;
+  const kinds = schemas['io.k8s.apimachinery.pkg.apis.meta.v1.DeleteOptions']['x-kubernetes-group-version-kind'];
+  const versions = kinds.filter(({ group }) => group === 'resource.k8s.io').map(({ version }) => version);
+  expect(versions).toEqual(['v1alpha3', 'v1beta1']);
+});
+
+test('a VolumeAttributesClass gets no finalizer where no controller would take it away', async () => {
+  const api = await serverWith(BETAS, { VolumeAttributesClass: true }, '1.31');
+  const body = { metadata: { name: 'c' }, driverName: 'd', parameters: { a: 'b' } };
+  const { metadata } = await api.must.post('/apis/storage.k8s.io/v1beta1/volumeattributesclasses', body);
+  expect(metadata.finalizers).toBeUndefined();
+});
+
 describe('with every beta of 1.34', () => {
   const api = testServer(choosing(BETAS, { ClusterTrustBundle: true, CoordinatedLeaderElection: true }));
   const authority = pki.files['ca.crt'];

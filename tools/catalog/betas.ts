@@ -37,6 +37,7 @@ function borrow(apiVersion: string, kind: string): void {
     for (const [, used = ''] of JSON.stringify(found).matchAll(new RegExp(`\\b${packageName}\\.(\\w+)`, 'g')))
       wanted.add(used);
   }
+  if (!release.packages[apiVersion]) release.borrowed = [...(release.borrowed ?? []), apiVersion];
   release.packages[apiVersion] = packageName;
   writePackage(name, packageName, own);
 }

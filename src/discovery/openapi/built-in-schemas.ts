@@ -136,9 +136,10 @@ function summaryOf({ definition }: Schema): string | undefined {
 
 function kindsOf(schema: StructSchema, { catalog, custom }: Definitions): JsonObject[] | undefined {
   const [group, version, kind = ''] = schema.definition?.split('.').slice(-3) ?? [];
-  const { packages } = catalog.release;
+  const { packages, borrowed = [] } = catalog.release;
   if (SHARED_KINDS.has(kind)) {
     return [...Object.keys(packages), ...VERSIONS_OUTSIDE_CATALOG]
+      .filter((apiVersion) => !borrowed.includes(apiVersion))
       .map((apiVersion) => groupVersionKind(apiVersion, kind))
       .filter((each) => !GROUPS_WITHOUT_SHARED_KINDS.has(each.group))
       .filter((each) => !(custom && GROUPS_WITHOUT_CLIENT.test(each.group)))

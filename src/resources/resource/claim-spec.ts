@@ -12,7 +12,7 @@ import type { Check } from '../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from '../../machinery/validation/formats.ts';
 import type { Call } from '../../registry/definition.ts';
 import type { Features } from '../../releases/features.ts';
-import { checkAttributeName, checkConfiguration, checkList, checkNamedList } from './formats.ts';
+import { checkAttributeName, checkConfiguration, checkList, checkNamedList, checksFirstBeta } from './formats.ts';
 import { Selectors } from './selectors.ts';
 
 type Demand = ExactDeviceRequest | DeviceSubRequest;
@@ -90,7 +90,7 @@ export function checkClaim(claim: DeviceClaim, check: Check, call: Call, isStore
   const names = requestNames(claim);
   const selectors = new Selectors();
   checkNamedList(claim.requests, check.at('requests'), MAX_ITEMS, (request, at) =>
-    checkRequest(request, at, selectors),
+    (checksFirstBeta(call.env.catalog) ? checkFirstBetaRequest : checkRequest)(request, at, selectors),
   );
   checkList(claim.constraints, check.at('constraints'), MAX_ITEMS, (each, at) =>
     checkConstraint(each, at, names, call.env.features),
@@ -124,13 +124,18 @@ function checkConstraint(
 function checkRequest({ name, exactly, firstAvailable }: DeviceRequest, check: Check, selectors: Selectors): void {
   const rule = 'exactly one of `exactly` or `firstAvailable` is required';
   check.at('name').matches(name, dnsLabel);
-  if (exactly && firstAvailable) check.invalid(null, `${rule}, but multiple fields are set`);
-  check.present(exactly ?? firstAvailable, rule);
-  if (exactly) checkDemand(exactly, check.at('exactly'), selectors);
   checkNamedList(firstAvailable, check.at('firstAvailable'), 8, (alternative, at) => {
     at.at('name').matches(alternative.name, dnsLabel);
     checkDemand(alternative, at, selectors);
   });
+  if (exactly) checkDemand(exactly, check.at('exactly'), selectors);
+  if (exactly && firstAvailable) check.invalid(null, `${rule}, but multiple fields are set`);
+  check.present(exactly ?? firstAvailable, rule);
+}
+
+function checkFirstBetaRequest({ name, exactly }: DeviceRequest, check: Check, selectors: Selectors): void {
+  check.at('name').matches(name, dnsLabel);
+  checkDemand(exactly ?? { deviceClassName: '' }, check, selectors);
 }
 
 function checkToleration({ key, operator, value, effect }: DeviceToleration, check: Check): void {

@@ -1,9 +1,11 @@
 // The names, lists and opaque data that the kinds of resource.k8s.io share.
+
 import type { DeviceConfiguration } from '#catalog/types/resource.v1.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
 import { isObject, type Json } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { cIdentifier, dnsSubdomain } from '../../machinery/validation/formats.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 
 export const DEVICES_API = 'resource.k8s.io/v1';
 
@@ -80,3 +82,6 @@ export function shortened(key: string, longest = 63 + 1 + 32): string {
   const kept = longest - '...'.length;
   return key.length <= longest ? key : `${key.slice(0, Math.ceil(kept / 2))}...${key.slice(-Math.floor(kept / 2))}`;
 }
+
+/** Until v1beta2 came, kube-apiserver checked objects in the shape of v1beta1, and named their fields so. */
+export const checksFirstBeta = ({ release }: Catalog): boolean => !release.packages['resource.k8s.io/v1beta2'];

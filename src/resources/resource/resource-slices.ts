@@ -24,6 +24,7 @@ import {
   checkList,
   checkNamedList,
   checkPoolName,
+  checksFirstBeta,
   DEVICES_API,
   shortened,
 } from './formats.ts';
@@ -71,7 +72,8 @@ export const resourceSlices: ResourceDefinition = defineResource<ResourceSlice>(
     check.at('pool.generation').holds(generation >= 0, generation, 'must be greater than or equal to zero');
     checkNodes(spec, check, env.catalog);
     checkNamedList(spec.devices, check.at('devices'), 128, (device, at) => {
-      checkDevice(device, at);
+      at.at('name').matches(device.name, dnsLabel);
+      checkDevice(device, checksFirstBeta(env.catalog) ? at.at('basic') : at);
       checkDeviceNodes(device, at, spec);
     });
     checkCounters(spec, check);
@@ -151,8 +153,7 @@ function checkTaint({ key, value, effect }: DeviceTaint, check: Check): void {
 }
 
 function checkDevice(device: Device, check: Check): void {
-  const { name, attributes = {}, capacity = {} } = device;
-  check.at('name').matches(name, dnsLabel);
+  const { attributes = {}, capacity = {} } = device;
   const count = Object.keys(attributes).length + Object.keys(capacity).length;
   check.holds(count <= 32, count, 'the total number of attributes and capacities must not exceed 32');
   for (const [key, attribute] of Object.entries(attributes)) {

@@ -1,10 +1,12 @@
 // In v1beta1 a request has the fields of `exactly` itself, and a device has all but its name under `basic`.
+
 import type * as V1 from '#catalog/types/resource.v1.ts';
 import type * as Beta from '#catalog/types/resource.v1beta1.ts';
 import { defineForm, type ResourceDefinition } from '../../registry/definition.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 import { defaultAllocation, defaultDemand } from './claim-spec.ts';
 import { resourceClaims, resourceClaimTemplates } from './claims.ts';
-import { DEVICES_API as apiVersion } from './formats.ts';
+import { DEVICES_API as apiVersion, checksFirstBeta } from './formats.ts';
 import { defaultTaints, resourceSlices } from './resource-slices.ts';
 
 const BETA = 'resource.k8s.io/v1beta1';
@@ -33,10 +35,10 @@ const writeSpec = ({ devices }: Beta.ResourceClaimSpec): V1.ResourceClaimSpec =>
   },
 });
 
-function defaultSpec({ devices }: Beta.ResourceClaimSpec): void {
+function defaultSpec({ devices }: Beta.ResourceClaimSpec, catalog: Catalog): void {
   for (const request of devices.requests ?? []) {
     // Only its class tells that a request is an exact one.
-    if (request.deviceClassName) defaultDemand(request);
+    if (request.deviceClassName || checksFirstBeta(catalog)) defaultDemand(request);
     else for (const toleration of request.tolerations ?? []) toleration.operator ??= 'Equal';
     for (const alternative of request.firstAvailable ?? []) defaultDemand(alternative);
   }
@@ -47,8 +49,8 @@ export const DEVICES_V1BETA1: readonly ResourceDefinition[] = [
     of: resourceClaims,
     read: (claim) => ({ ...claim, spec: readSpec(claim.spec) }),
     write: (claim) => ({ ...claim, apiVersion, spec: writeSpec(claim.spec) }),
-    defaults({ spec, status }) {
-      defaultSpec(spec);
+    defaults({ spec, status }, _features, catalog) {
+      defaultSpec(spec, catalog);
       defaultAllocation(status.allocation);
     },
   }),
@@ -56,7 +58,7 @@ export const DEVICES_V1BETA1: readonly ResourceDefinition[] = [
     of: resourceClaimTemplates,
     read: ({ spec, ...rest }) => ({ ...rest, spec: { ...spec, spec: readSpec(spec.spec) } }),
     write: ({ spec, ...rest }) => ({ ...rest, apiVersion, spec: { ...spec, spec: writeSpec(spec.spec) } }),
-    defaults: ({ spec }) => defaultSpec(spec.spec),
+    defaults: ({ spec }, _features, catalog) => defaultSpec(spec.spec, catalog),
   }),
   defineForm<V1.ResourceSlice, Beta.ResourceSlice>(BETA, resourceSlices.resource, {
     of: resourceSlices,
