@@ -43,16 +43,15 @@ function surplus(having: BootstrapFacts, lacking: BootstrapFacts): GatedFacts[] 
         add(gateOf((role ?? item).rules ?? []), { object: asJson(item) });
         continue;
       }
-      let position = 0;
+      const rules = item.rules ?? [];
+      const places = rules.map((rule) => other.rules?.findIndex((each) => deepEqual(each, rule)) ?? -1);
       let gate: Feature | undefined;
-      for (const rule of item.rules ?? []) {
-        const index = other.rules?.findIndex((each, at) => at >= position && deepEqual(each, rule)) ?? -1;
-        if (index >= 0) position = index + 1;
-        else {
-          // A rule about another resource belongs with the one before it.
-          gate = gateOf([rule]) ?? gate;
-          add(gate, { rule: asJson(rule), position });
-        }
+      for (const [index, rule] of rules.entries()) {
+        if (places[index] !== -1) continue;
+        // A rule about another resource belongs with the one before it.
+        gate = gateOf([rule]) ?? gate;
+        const position = places.slice(index).find((place) => place >= 0) ?? other.rules?.length ?? 0;
+        add(gate, { rule: asJson(rule), position });
       }
     }
   }
