@@ -48,7 +48,7 @@ export function resourceList(groupVersion: ServedGroupVersion, withHashes = true
     kind: 'APIResourceList',
     apiVersion: groupVersion.group ? 'v1' : undefined,
     groupVersion: groupVersion.apiVersion,
-    resources: groupVersion.resources.flatMap((resource) => listedResources(resource, withHashes)),
+    resources: groupVersion.resources.flatMap((resource) => listedResources(resource, withHashes || resource.custom)),
   };
 }
 

@@ -178,6 +178,7 @@ export const FEATURES = {
   ServiceFieldSelectors: { on: '1.31' },
   StatefulSetTemplateValidation: { on: '1.34' },
   StatusDetailsMarkedAsList: { on: '1.30' },
+  TokenRequestUid: { on: '1.34' },
   TopologyLabelsOfNodes: { on: '1.34' },
   VolumeAttributesClassColumn: { on: '1.29' },
 } as const satisfies Record<string, FeatureRow>;

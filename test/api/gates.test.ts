@@ -1,8 +1,9 @@
 // What each feature gate changes. A release's gates are all closed on one server, and all open on another.
 
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { certificateRequest } from '../../parity/fields/samples/pem.ts';
 import { serveWebhooks } from '../support/admission.ts';
+import { DEFINITIONS, definitionOf } from '../support/definition.ts';
 import { testServer } from '../support/server.ts';
 
 const IN = '/namespaces/default';
@@ -191,6 +192,12 @@ async function losesGeneratedName(api) {
   return outcome(await api.post(path, { metadata: { generateName: 'a-' } }));
 }
 
+async function customKindIsHashed(api) {
+  const { spec } = await api.must.post(DEFINITIONS, definitionOf('Hat'));
+  const list = await vi.waitFor(() => api.must.get(`/apis/${spec.group}/${spec.versions[0].name}`), 20_000);
+  return 'storageVersionHash' in list.resources[0];
+}
+
 const APP_ARMOR = 'container.apparmor.security.beta.kubernetes.io/app';
 const OK = 'accepted';
 const CONTAINER = 'spec.containers[0]';
@@ -279,9 +286,9 @@ const CASES = {
     ],
     [
       'DRAExtendedResource',
-      podStatus({}, [{ extendedResourceClaimStatus: { resourceClaimName: 'a' } }]),
+      podStatus({}, [{ extendedResourceClaimStatus: {} }]),
       OK,
-      'status.extendedResourceClaimStatus.requestMappings',
+      'status.extendedResourceClaimStatus.requestMappings,status.extendedResourceClaimStatus.resourceClaimName',
     ],
     [
       'DRAPartitionableDevices',
@@ -410,6 +417,17 @@ const CASES = {
       creating('/api/v1/nodes', { spec: { podCIDRs: ['127.0.0.1/24'] } }),
       OK,
       'spec.podCIDRs[0]',
+    ],
+    ['StorageVersionHash', customKindIsHashed, true, true],
+    [
+      'TokenRequestServiceAccountUIDValidation',
+      creating(
+        `/api/v1${IN}/serviceaccounts/default/token`,
+        { metadata: {}, spec: {} },
+        ({ metadata }) => 'uid' in metadata,
+      ),
+      true,
+      true,
     ],
     ['UserNamespacesPodSecurityStandards', rootInUserNamespace, true, false],
   ],

@@ -78,7 +78,7 @@ export const tokenRequest = defineAction<TokenRequest>({
       .holds(asked <= 2 ** 32, asked, 'may not specify a duration larger than 2^32 seconds');
     check.throwIfFailed(GROUP, 'TokenRequest', '');
 
-    Object.assign(metadata, { name, creationTimestamp: now() }, env.features.has(CHECKS_UID) && { uid });
+    Object.assign(metadata, { name, creationTimestamp: now() }, env.features.has('TokenRequestUid') && { uid });
     if (!spec.audiences?.length) spec.audiences = [...env.tokenIssuer.audiences];
     request.status = { token: '', expirationTimestamp: null };
   },

@@ -6,7 +6,7 @@ import { getOwn } from '../../../../machinery/json/value.ts';
 import type { Check } from '../../../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain, qualifiedName } from '../../../../machinery/validation/formats.ts';
 import { ipFormat } from '../../../networking/address-formats.ts';
-import { checkId, forbidFields, shown } from './formats.ts';
+import { checkId, checkRequired, forbidFields, shown } from './formats.ts';
 import { isRestarted } from './restart-rules.ts';
 
 const STATUSES = [
@@ -111,7 +111,7 @@ function checkExtendedClaim({ spec, status: { extendedResourceClaimStatus: claim
   const containers = new Map(
     [...(spec.initContainers ?? []), ...(spec.containers ?? [])].map((each) => [each.name, each]),
   );
-  const [resources, requests] = [new Set<string>(), new Set<string>()];
+  const resources = new Set<string>();
   check.at('requestMappings').present(claim.requestMappings, 'at least one request mapping is required');
   check.at('requestMappings').each(claim.requestMappings, ({ containerName, resourceName, requestName }, at) => {
     const container = containers.get(containerName);
@@ -132,9 +132,8 @@ function checkExtendedClaim({ spec, status: { extendedResourceClaimStatus: claim
       at.at('resourceName').duplicate(resourceName);
     }
     resources.add(key);
-    at.at('requestName').unique(requestName, requests);
   });
-  check.at('resourceClaimName').matches(claim.resourceClaimName, dnsSubdomain);
+  checkRequired(claim.resourceClaimName, dnsSubdomain, check.at('resourceClaimName'));
 }
 
 function checkIps(ips: PodIP[] | undefined, old: PodIP[] | undefined, check: Check, env: Environment): void {
