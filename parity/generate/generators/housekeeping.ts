@@ -123,6 +123,8 @@ export async function play(t, { objects, steps, deletesNamespace }) {
       hasOneWay &&= step !== 'Foreground';
     }
     await settle();
+    // What blocks the first such owner does find it waiting.
+    if (client === t && !hasOneWay) await t.get(at(of), outcome);
   }
   const namespace = t.object('v1', 'Namespace', t.ns);
   if (deletesNamespace) {
