@@ -148,5 +148,7 @@ function kindsOf(schema: StructSchema, { catalog, custom }: Definitions): JsonOb
   if (!schema.fieldsByName.get('kind')?.namesType) return undefined;
   const apiVersion =
     group === 'meta' ? 'v1' : Object.keys(packages).find((each) => packages[each] === `${group}.${version}`);
-  return apiVersion ? [groupVersionKind(apiVersion, kind)] : undefined;
+  // That one version registers Status as its own too.
+  const others = kind === 'Status' ? ['resource.k8s.io/v1alpha2'].filter((each) => each in packages) : [];
+  return apiVersion ? [apiVersion, ...others].map((each) => groupVersionKind(each, kind)) : undefined;
 }
