@@ -1,5 +1,6 @@
 // A request's body becomes an object of the kind that the URL takes.
 
+import { mergeRepeats } from '../machinery/codec/merge-repeats.ts';
 import type { Context } from '../contracts/context.ts';
 import { checkRepeats, decodeInSteps, jsonTypeOf } from '../machinery/codec/decode.ts';
 import { decodeProtobufInSteps } from '../machinery/codec/decode-protobuf.ts';
@@ -40,8 +41,11 @@ export function typeOf(value: Json): { apiVersion: string; kind: string } {
       `${UNKNOWN_TYPE}json: cannot unmarshal ${jsonTypeOf(value)} into Go value of type ${typeMeta}`,
     );
   }
+  const keys = Object.keys(value ?? {});
   const [apiVersion = '', kind = ''] = ['apiVersion', 'kind'].map((field) => {
-    const text = value?.[field] ?? '';
+    // Go finds these two in any mix of cases, and the last one counts.
+    const key = keys.findLast((each) => each.length === field.length && each.toLowerCase() === field.toLowerCase());
+    const text = value?.[key ?? field] ?? '';
     if (typeof text === 'string') return text;
     throw new DecodeError(
       `${UNKNOWN_TYPE}json: cannot unmarshal ${jsonTypeOf(text)} into Go struct field .${field} of type string`,
@@ -176,7 +180,8 @@ export function* decodeDocument(
     } else {
       const { value, withRepeats, duplicates, isYaml } = document;
       const inOrder = withRepeats && (yield* checkRepeats(schema, withRepeats, stepper.splitter()));
-      if (isExpected) object = yield* decodeJson(value, target, features, stepper, problems);
+      const merged = withRepeats ? mergeRepeats(schema, withRepeats) : value;
+      if (isExpected) object = yield* decodeJson(merged, target, features, stepper, problems);
       else if (!schema.declared) yield* decodeInSteps(schema, value, stepper.splitter(), problems);
       const isJoined = fieldValidation === 'Strict' && isYaml && duplicates.length > 0;
       problems = inOrder || [...(isJoined ? [yamlDuplicates(duplicates)] : duplicates), ...problems];

@@ -254,3 +254,8 @@ test('match conditions are evaluated again on what a webhook has changed', async
   await serveWebhooks(api, 'mutating', [{ matchConditions, answer: () => add('/data', { b: '2' }) }]);
   expect((await tryMap('a', { a: '1' })).body.message).toContain('resulted in error: no such key: a');
 });
+
+test('a webhook may remove the kind of a built-in object', async () => {
+  await serveWebhooks(api, 'mutating', [{ answer: () => patchWith({ op: 'remove', path: '/kind' }) }]);
+  expect((await tryMap('a')).body.kind).toBe('ConfigMap');
+});

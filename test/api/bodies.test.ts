@@ -101,3 +101,16 @@ test('the metadata of a new disruption budget is checked only if its spec is val
   };
   expect([await fields({ minAvailable: -1 }), await fields({})]).toEqual([['spec.minAvailable'], ['metadata.name']]);
 });
+
+test('a repeated key is read into what the earlier one left', async () => {
+  const body = `{"metadata":{"name":"a","labels":{"a":"1"},"ownerReferences":[{"apiVersion":"v1","kind":"Pod","name":"p"}]},
+    "metadata":{"name":null,"labels":{"b":"2"},"ownerReferences":[{"uid":"u"}]},"data":{"a":1},"data":{"b":1,"b":3}}`;
+  const { metadata, data } = await api.must.post('/apis/apps/v1/namespaces/default/controllerrevisions', body);
+  expect(metadata).toMatchObject({ name: 'a', labels: { a: '1', b: '2' }, ownerReferences: [{ name: 'p', uid: 'u' }] });
+  expect(data).toEqual({ b: 3 });
+});
+
+test('the kind is found in any mix of cases', async () => {
+  const { body } = await api.post('/api/v1/namespaces/default/configmaps', { kind: 'ConfigMap', Kind: 'Secret' });
+  expect(body.message).toContain('Secret in version "v1" cannot be handled as a ConfigMap');
+});

@@ -34,6 +34,7 @@ const space = pick('', '', '', ' ');
 const key = pick('app', 'tier', 'a.test/n', 'in', 'A', '', 'a/b/c', '-');
 const value = pick('web', 'db', '1', '5', '', 'in', '-1', 'a b');
 const requirement = fc.oneof(
+  sequence(pick('a.test/n'), space, pick('>', '<', '=', '!='), space, pick('1', '3', '5', '03')),
   sequence(key, space, pick('=', '==', '!=', '>', '<', '==='), space, value),
   sequence(key, pick(' in ', ' notin ', ' in'), pick('('), joined(value, 0, 3, ','), pick(')', ')', ')', ',)', '')),
   sequence(pick('', '!', '! '), key),

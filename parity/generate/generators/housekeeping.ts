@@ -27,11 +27,11 @@ const object = record({
   kind: pick(...KINDS),
   // Of the earlier objects. Without `of`, one that never was.
   owners: some(
-    record({ of: fc.oneof({ weight: 15, arbitrary: fc.nat(11) }, pick(undefined)), blocks: fc.boolean() }),
+    record({ of: fc.oneof({ weight: 15, arbitrary: fc.nat(11) }, pick(undefined)), blocks: pick(true, true, false) }),
     0,
     2,
   ),
-  finalizers: maybe(pick([HOLD]), 4),
+  finalizers: maybe(pick([HOLD]), 3),
 });
 const step = record({
   step: pick('Background', 'Foreground', 'Orphan', 'Background', 'Foreground', 'release', 'disown'),

@@ -30,7 +30,7 @@ export async function applyPatch(
     throw internalError(
       `admission webhook ${quote(webhookName)} attempted to modify the object, which is not supported for this operation`,
     );
-  return adopt(parts, subject, await inTurns(subject.request.context, patch(subject.object, operations))).catch(
+  return adopt(parts, subject, await inTurns(subject.request.context, patch(subject.object, operations, subject.request.resource.custom))).catch(
     asInternalError,
   );
 }
@@ -70,7 +70,7 @@ export function ofSameKind(patched: Json, object: JsonObject): JsonObject {
   return patched;
 }
 
-function* patch(object: JsonObject, operations: Json[]): Steps<JsonObject> {
+function* patch(object: JsonObject, operations: Json[], isCustom: boolean): Steps<JsonObject> {
   let patched: Json;
   try {
     patched = yield* applyJsonPatchInSteps(object, operations, new Splitter());
@@ -78,5 +78,7 @@ function* patch(object: JsonObject, operations: Json[]): Steps<JsonObject> {
     if (!(error instanceof StatusError)) throw error;
     throw internalError(yield* explain(error, object, operations));
   }
+  // A built-in object is read as the kind that it was, if it names none.
+  if (isObject(patched) && !isCustom) patched = { ...patched, kind: patched.kind || object.kind, apiVersion: patched.apiVersion || object.apiVersion };
   return ofSameKind(patched, object);
 }

@@ -20,7 +20,7 @@ export const isMap = (value: Json | undefined): value is JsonObject =>
   isObject(value) && !(value instanceof NumberLiteral);
 
 export interface ParseOptions {
-  /** The result goes straight to a built-in kind's schema: keep NumberLiterals, and merge repeated objects as Go does. */
+  /** The result goes straight to a built-in kind's schema: keep NumberLiterals. */
   typed?: boolean;
   /** Keep a NumberLiteral for a float that would be read back as an integer, such as `80.0`. */
   wholeFloats?: boolean;
@@ -135,7 +135,7 @@ export class ExactParser {
       const container = this.container();
       const value = container ? yield* container : this.scalar();
       if (earlier !== undefined && this.options.keepsRepeats) object[`${key}\ud800${this.at}`] = value;
-      else setOwn(object, key, earlier && this.options.typed ? yield* this.merged(earlier, value) : value);
+      else setOwn(object, key, value);
       this.path.pop();
       if (this.isDue()) yield;
     } while (this.take(','));
@@ -208,15 +208,6 @@ export class ExactParser {
     const message = `duplicate field ${quote(formatPath(this.path))}`;
     this.work += message.length;
     if (!this.duplicates.includes(message)) this.duplicates.push(message);
-  }
-
-  private *merged(earlier: Json | undefined, later: Json): Steps<Json> {
-    if (!isMap(earlier) || !isMap(later)) return later;
-    for (const key in later) {
-      setOwn(earlier, key, yield* this.merged(getOwn(earlier, key), later[key] as Json));
-      if (this.isDue()) yield;
-    }
-    return earlier;
   }
 }
 

@@ -11,10 +11,9 @@ test('integers past 2^53 are exact', () => {
   expect(stringify(parseOwnJson(text))).toBe(text);
 });
 
-test('a repeated key is reported with its path, and merges only for a built-in kind', () => {
+test('a repeated key is reported with its path', () => {
   const text = '{"a":[{"b":{"x":1},"b":{"y":2}}]}';
   expect(parseJson(text)).toEqual({ value: { a: [{ b: { y: 2 } }] }, duplicates: ['duplicate field "a[0].b"'] });
-  expect(parseJson(text, { typed: true }).value).toEqual({ a: [{ b: { x: 1, y: 2 } }] });
 });
 
 test('half a surrogate pair is replaced, and __proto__ is a key', () => {

@@ -72,7 +72,7 @@ function dropGatedFields(spec: JobSpec, old: JobSpec | undefined, features: Feat
   if (!features.has('JobPodReplacementPolicy') && old?.podReplacementPolicy === undefined)
     spec.podReplacementPolicy = undefined;
   if (!features.has('JobPodFailurePolicy') && !old?.podFailurePolicy) spec.podFailurePolicy = undefined;
-  if (!features.has('JobManagedBy') && old?.managedBy === undefined) spec.managedBy = undefined;
+  if (!features.has('JobManagedBy') && !old) spec.managedBy = undefined;
   if (!features.has('JobSuccessPolicy') && !old?.successPolicy) spec.successPolicy = undefined;
   if (features.has('JobBackoffLimitPerIndex') || old?.backoffLimitPerIndex !== undefined) return;
   spec.backoffLimitPerIndex = spec.maxFailedIndexes = undefined;
