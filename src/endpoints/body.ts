@@ -1,11 +1,11 @@
 // A request's body becomes an object of the kind that the URL takes.
 
-import { mergeRepeats } from '../machinery/codec/merge-repeats.ts';
 import type { Context } from '../contracts/context.ts';
 import { checkRepeats, decodeInSteps, jsonTypeOf } from '../machinery/codec/decode.ts';
 import { decodeProtobufInSteps } from '../machinery/codec/decode-protobuf.ts';
 import { encodeJsonInSteps } from '../machinery/codec/encode-json.ts';
 import { openEnvelope } from '../machinery/codec/envelope.ts';
+import { mergeRepeats } from '../machinery/codec/merge-repeats.ts';
 import { badRequest, quote } from '../machinery/errors/status-error.ts';
 import { DecodeError, NumberLiteral } from '../machinery/json/exact-parser.ts';
 import { type Parsed, parseJsonInSteps } from '../machinery/json/parse.ts';

@@ -30,9 +30,11 @@ export async function applyPatch(
     throw internalError(
       `admission webhook ${quote(webhookName)} attempted to modify the object, which is not supported for this operation`,
     );
-  return adopt(parts, subject, await inTurns(subject.request.context, patch(subject.object, operations, subject.request.resource.custom))).catch(
-    asInternalError,
-  );
+  return adopt(
+    parts,
+    subject,
+    await inTurns(subject.request.context, patch(subject.object, operations, subject.request.resource.custom)),
+  ).catch(asInternalError);
 }
 
 export function asInternalError(error: unknown): never {
@@ -79,6 +81,7 @@ function* patch(object: JsonObject, operations: Json[], isCustom: boolean): Step
     throw internalError(yield* explain(error, object, operations));
   }
   // A built-in object is read as the kind that it was, if it names none.
-  if (isObject(patched) && !isCustom) patched = { ...patched, kind: patched.kind || object.kind, apiVersion: patched.apiVersion || object.apiVersion };
+  if (isObject(patched) && !isCustom)
+    patched = { ...patched, kind: patched.kind || object.kind, apiVersion: patched.apiVersion || object.apiVersion };
   return ofSameKind(patched, object);
 }

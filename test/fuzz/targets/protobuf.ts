@@ -46,11 +46,13 @@ function seedsOf({ apiVersion, kind, namespace, samples }) {
   const path = `${root}${resource.namespaced ? `/namespaces/${namespace}` : ''}/${resource.name}`;
   const schema = catalog.kind(apiVersion, kind);
   const hasStatus = resource.subresources?.some(({ name }) => name === 'status');
-  return samples.map(({ object, status, dryRunOnly }) => {
-    const bytes = encodeInEnvelope(apiVersion, kind, schema, decodeValue(schema, { ...object, status }));
-    const isStored = !dryRunOnly && resource.verbs.includes('update') && !NEVER_STORED.test(`${apiVersion} ${kind}`);
-    return { apiVersion, kind, path, schema, object, hasStatus, isStored, message: openEnvelope(bytes).message };
-  });
+  return samples
+    .filter(({ needs }) => !needs)
+    .map(({ object, status, dryRunOnly }) => {
+      const bytes = encodeInEnvelope(apiVersion, kind, schema, decodeValue(schema, { ...object, status }));
+      const isStored = !dryRunOnly && resource.verbs.includes('update') && !NEVER_STORED.test(`${apiVersion} ${kind}`);
+      return { apiVersion, kind, path, schema, object, hasStatus, isStored, message: openEnvelope(bytes).message };
+    });
 }
 
 const innerOf = (schema) => (schema.kind === 'list' && !schema.wrapped ? schema.items : (schema.message ?? schema));
