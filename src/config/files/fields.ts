@@ -78,9 +78,9 @@ export class Fields {
     return typeof value === 'boolean' ? value : this.fail(name, 'must be true or false');
   }
 
-  /** In milliseconds, and 0 if it is absent. */
+  /** In milliseconds, and 0 if it is absent. Go refuses a null. */
   duration(name: string): number {
-    const milliseconds = this.has(name) ? this.parsed(name, parseDurationMs) : 0;
+    const milliseconds = Object.hasOwn(this.object, name) ? this.parsed(name, parseDurationMs) : 0;
     return milliseconds >= 0 ? milliseconds : this.fail(name, 'must not be negative');
   }
 
