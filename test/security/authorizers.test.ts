@@ -94,7 +94,7 @@ describe('a configuration file', () => {
     kind: 'AuthorizationConfiguration',
     authorizers,
   });
-  const allowAll = { type: 'AlwaysAllow', name: 'all' };
+  const allowAll = { type: 'AlwaysAllow', name: 'alwaysallow' };
   const calling = (hook, fields) => ({
     type: 'Webhook',
     name: 'hook',

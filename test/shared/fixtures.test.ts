@@ -1,6 +1,6 @@
 // Kubernetes' own round-trip fixtures. They are not part of this repository: KEELSON_FIXTURES names a folder that
 // holds, under each release's name, `testdata/HEAD` of kubernetes/api at that catalog's tag.
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { decodeValue } from '../../src/machinery/codec/decode.ts';
@@ -16,7 +16,9 @@ import { Catalog, RELEASES } from '../../src/releases/catalog.ts';
 
 const root = process.env.KEELSON_FIXTURES;
 
-describe.skipIf(!root).each(RELEASES)('the fixtures of %s in KEELSON_FIXTURES', (release) => {
+const releases = RELEASES.filter((release) => !root || existsSync(join(root, release)));
+
+describe.skipIf(!root).each(releases)('the fixtures of %s in KEELSON_FIXTURES', (release) => {
   const catalog = new Catalog(release);
   const folder = join(root ?? '', release);
   const names = (root ? readdirSync(folder) : [])

@@ -128,7 +128,8 @@ function apply(file, { how, place, value }) {
 }
 
 /** kube-apiserver is slow to start, so it is stopped by a missing file that it reads after the others. */
-async function starts({ choice, folder: keys }, folder, flags) {
+async function starts(server, folder, flags) {
+  const { choice, folder: keys } = server;
   const last = `${folder}/read-last`;
   const [program, ...args] = [
     ...choice.command,
@@ -151,6 +152,8 @@ async function starts({ choice, folder: keys }, folder, flags) {
     if (log.includes('Serving securely')) child.kill('SIGKILL');
   });
   await once(child, 'close');
+  // Another process took the free port first.
+  if (/already in use|EADDRINUSE|port \d+ is in use/.test(log)) return starts(server, folder, flags);
   return log.includes('Serving securely') || log.includes(last);
 }
 

@@ -32,6 +32,8 @@ export function parseAuthorizationConfig(text: string, { builtIn, outbound, log 
     if (dnsSubdomain(entry.required('name')).length > 0) entry.fail('name', 'must be a DNS subdomain');
     if (entry.text('type') === 'ABAC' && !builtIn.has('ABAC')) entry.fail('type', 'needs --authorization-policy-file');
     const known = builtIn.get(entry.oneOf('type', [...builtIn.keys(), 'Webhook']));
+    const ownName = entry.text('type').toLowerCase();
+    if (known && entry.text('name') !== ownName) entry.fail('name', `must be ${ownName}`);
     if (known) return entry.has('webhook') ? entry.fail('webhook', 'is only for the type Webhook') : known;
 
     const webhook = entry.child('webhook');
