@@ -23,11 +23,14 @@ export const setting = () => ({
   },
 });
 
+/** The first objects own the most, and are deleted the most. */
+const early = fc.oneof(pick(0), fc.nat(2), fc.nat(11));
+
 const object = record({
   kind: pick(...KINDS),
   // Of the earlier objects. Without `of`, one that never was.
   owners: some(
-    record({ of: fc.oneof({ weight: 15, arbitrary: fc.nat(11) }, pick(undefined)), blocks: pick(true, true, false) }),
+    record({ of: fc.oneof({ weight: 15, arbitrary: early }, pick(undefined)), blocks: pick(true, true, false) }),
     0,
     2,
   ),
@@ -35,7 +38,7 @@ const object = record({
 });
 const step = record({
   step: pick('Background', 'Foreground', 'Orphan', 'Background', 'Foreground', 'release', 'disown'),
-  of: fc.oneof(fc.nat(2), fc.nat(11)),
+  of: early,
 });
 
 export const casesPerHistory = 30;
