@@ -180,7 +180,7 @@ export function* decodeDocument(
     } else {
       const { value, withRepeats, duplicates, isYaml } = document;
       const inOrder = withRepeats && (yield* checkRepeats(schema, withRepeats, stepper.splitter()));
-      const merged = withRepeats ? mergeRepeats(schema, withRepeats) : value;
+      const merged = withRepeats ? yield* mergeRepeats(schema, withRepeats, stepper.splitter()) : value;
       if (isExpected) object = yield* decodeJson(merged, target, features, stepper, problems);
       else if (!schema.declared) yield* decodeInSteps(schema, value, stepper.splitter(), problems);
       const isJoined = fieldValidation === 'Strict' && isYaml && duplicates.length > 0;
