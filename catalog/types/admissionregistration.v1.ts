@@ -2,6 +2,10 @@
 import type { Int64 } from '../../src/machinery/json/value.ts';
 import type * as metaV1 from './meta.v1.ts';
 
+export type ApplyConfiguration = {
+  expression?: string;
+};
+
 export type AuditAnnotation = {
   key: string;
   valueExpression: string;
@@ -10,6 +14,10 @@ export type AuditAnnotation = {
 export type ExpressionWarning = {
   fieldRef: string;
   warning: string;
+};
+
+export type JSONPatch = {
+  expression?: string;
 };
 
 export type MatchCondition = {
@@ -23,6 +31,42 @@ export type MatchResources = {
   resourceRules?: NamedRuleWithOperations[];
   excludeResourceRules?: NamedRuleWithOperations[];
   matchPolicy?: string;
+};
+
+export type MutatingAdmissionPolicy = metaV1.TypeMeta & {
+  metadata: metaV1.ObjectMeta;
+  spec: MutatingAdmissionPolicySpec;
+};
+
+export type MutatingAdmissionPolicyBinding = metaV1.TypeMeta & {
+  metadata: metaV1.ObjectMeta;
+  spec: MutatingAdmissionPolicyBindingSpec;
+};
+
+export type MutatingAdmissionPolicyBindingList = metaV1.TypeMeta & {
+  metadata: metaV1.ListMeta;
+  items: MutatingAdmissionPolicyBinding[] | null;
+};
+
+export type MutatingAdmissionPolicyBindingSpec = {
+  policyName?: string;
+  paramRef?: ParamRef;
+  matchResources?: MatchResources;
+};
+
+export type MutatingAdmissionPolicyList = metaV1.TypeMeta & {
+  metadata: metaV1.ListMeta;
+  items: MutatingAdmissionPolicy[] | null;
+};
+
+export type MutatingAdmissionPolicySpec = {
+  paramKind?: ParamKind;
+  matchConstraints?: MatchResources;
+  variables?: Variable[];
+  mutations?: Mutation[];
+  failurePolicy?: string;
+  matchConditions?: MatchCondition[];
+  reinvocationPolicy?: string;
 };
 
 export type MutatingWebhook = {
@@ -48,6 +92,12 @@ export type MutatingWebhookConfiguration = metaV1.TypeMeta & {
 export type MutatingWebhookConfigurationList = metaV1.TypeMeta & {
   metadata: metaV1.ListMeta;
   items: MutatingWebhookConfiguration[] | null;
+};
+
+export type Mutation = {
+  patchType: string;
+  applyConfiguration?: ApplyConfiguration;
+  jsonPatch?: JSONPatch;
 };
 
 export type NamedRuleWithOperations = RuleWithOperations & {

@@ -45,6 +45,7 @@ export type CustomResourceDefinitionCondition = {
   lastTransitionTime: string | null;
   reason?: string;
   message?: string;
+  observedGeneration?: Int64;
 };
 
 export type CustomResourceDefinitionList = metaV1.TypeMeta & {
@@ -74,6 +75,7 @@ export type CustomResourceDefinitionStatus = {
   conditions: CustomResourceDefinitionCondition[] | null;
   acceptedNames: CustomResourceDefinitionNames;
   storedVersions: string[] | null;
+  observedGeneration?: Int64;
 };
 
 export type CustomResourceDefinitionVersion = {

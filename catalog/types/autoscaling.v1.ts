@@ -48,6 +48,7 @@ export type HorizontalPodAutoscalerCondition = {
   lastTransitionTime: string | null;
   reason?: string;
   message?: string;
+  observedGeneration?: Int64;
 };
 
 export type HorizontalPodAutoscalerList = metaV1.TypeMeta & {

@@ -2,6 +2,7 @@
 import type { Int64 } from '../../src/machinery/json/value.ts';
 import type * as coreV1 from './core.v1.ts';
 import type * as metaV1 from './meta.v1.ts';
+import type * as schedulingV1alpha3 from './scheduling.v1alpha3.ts';
 
 export type CronJob = metaV1.TypeMeta & {
   metadata: metaV1.ObjectMeta;
@@ -51,6 +52,13 @@ export type JobList = metaV1.TypeMeta & {
   items: Job[] | null;
 };
 
+export type JobSchedulingConfiguration = {
+  schedulingPolicy?: schedulingV1alpha3.WorkloadPodGroupSchedulingPolicy;
+  schedulingConstraints?: schedulingV1alpha3.WorkloadPodGroupSchedulingConstraints;
+  disruptionMode?: schedulingV1alpha3.WorkloadPodGroupDisruptionMode;
+  resourceClaims?: schedulingV1alpha3.WorkloadPodGroupResourceClaim[];
+};
+
 export type JobSpec = {
   parallelism?: number;
   completions?: number;
@@ -68,6 +76,7 @@ export type JobSpec = {
   suspend?: boolean;
   podReplacementPolicy?: string;
   managedBy?: string;
+  scheduling?: JobSchedulingConfiguration;
 };
 
 export type JobStatus = {

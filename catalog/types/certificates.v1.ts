@@ -36,3 +36,50 @@ export type CertificateSigningRequestStatus = {
   conditions?: CertificateSigningRequestCondition[];
   certificate?: string;
 };
+
+export type ClusterTrustBundle = metaV1.TypeMeta & {
+  metadata: metaV1.ObjectMeta;
+  spec: ClusterTrustBundleSpec;
+};
+
+export type ClusterTrustBundleList = metaV1.TypeMeta & {
+  metadata: metaV1.ListMeta;
+  items: ClusterTrustBundle[] | null;
+};
+
+export type ClusterTrustBundleSpec = {
+  signerName?: string;
+  trustBundle: string;
+};
+
+export type PodCertificateRequest = metaV1.TypeMeta & {
+  metadata: metaV1.ObjectMeta;
+  spec: PodCertificateRequestSpec;
+  status: PodCertificateRequestStatus;
+};
+
+export type PodCertificateRequestList = metaV1.TypeMeta & {
+  metadata: metaV1.ListMeta;
+  items: PodCertificateRequest[] | null;
+};
+
+export type PodCertificateRequestSpec = {
+  signerName: string;
+  podName: string;
+  podUID: string;
+  serviceAccountName: string;
+  serviceAccountUID: string;
+  nodeName: string;
+  nodeUID: string;
+  maxExpirationSeconds?: number;
+  stubPKCS10Request: string | null;
+  unverifiedUserAnnotations?: Record<string, string>;
+};
+
+export type PodCertificateRequestStatus = {
+  conditions?: metaV1.Condition[];
+  certificateChain?: string;
+  notBefore?: string;
+  beginRefreshAt?: string;
+  notAfter?: string;
+};

@@ -51,3 +51,37 @@ export type ClusterTrustBundleSpec = {
   signerName?: string;
   trustBundle: string;
 };
+
+export type PodCertificateRequest = metaV1.TypeMeta & {
+  metadata: metaV1.ObjectMeta;
+  spec: PodCertificateRequestSpec;
+  status: PodCertificateRequestStatus;
+};
+
+export type PodCertificateRequestList = metaV1.TypeMeta & {
+  metadata: metaV1.ListMeta;
+  items: PodCertificateRequest[] | null;
+};
+
+export type PodCertificateRequestSpec = {
+  signerName: string;
+  podName: string;
+  podUID: string;
+  serviceAccountName: string;
+  serviceAccountUID: string;
+  nodeName: string;
+  nodeUID: string;
+  maxExpirationSeconds?: number;
+  pkixPublicKey: string | null;
+  proofOfPossession: string | null;
+  stubPKCS10Request: string | null;
+  unverifiedUserAnnotations?: Record<string, string>;
+};
+
+export type PodCertificateRequestStatus = {
+  conditions?: metaV1.Condition[];
+  certificateChain?: string;
+  notBefore?: string;
+  beginRefreshAt?: string;
+  notAfter?: string;
+};

@@ -120,6 +120,7 @@ export type ClusterTrustBundleProjection = {
   labelSelector?: metaV1.LabelSelector;
   optional?: boolean;
   path: string;
+  user?: Int64;
 };
 
 export type ComponentCondition = {
@@ -177,6 +178,7 @@ export type ConfigMapVolumeSource = LocalObjectReference & {
   items?: KeyToPath[];
   defaultMode?: number;
   optional?: boolean;
+  defaultUser?: Int64;
 };
 
 export type Container = {
@@ -301,16 +303,19 @@ export type DownwardAPIVolumeFile = {
   fieldRef?: ObjectFieldSelector;
   resourceFieldRef?: ResourceFieldSelector;
   mode?: number;
+  user?: Int64;
 };
 
 export type DownwardAPIVolumeSource = {
   items?: DownwardAPIVolumeFile[];
   defaultMode?: number;
+  defaultUser?: Int64;
 };
 
 export type EmptyDirVolumeSource = {
   medium?: string;
   sizeLimit?: string;
+  mode?: number;
 };
 
 export type EndpointAddress = {
@@ -432,6 +437,11 @@ export type EventSource = {
   host?: string;
 };
 
+export type EvictionResponder = {
+  name: string;
+  priority: number | null;
+};
+
 export type ExecAction = {
   command?: string[];
 };
@@ -482,6 +492,7 @@ export type GCEPersistentDiskVolumeSource = {
 export type GRPCAction = {
   port: number;
   service: string | null;
+  mode?: string;
 };
 
 export type GitRepoVolumeSource = {
@@ -509,6 +520,7 @@ export type HTTPGetAction = {
   host?: string;
   scheme?: string;
   httpHeaders?: HTTPHeader[];
+  protocol?: string;
 };
 
 export type HTTPHeader = {
@@ -563,10 +575,15 @@ export type ImageVolumeSource = {
   pullPolicy?: string;
 };
 
+export type ImageVolumeStatus = {
+  imageRef?: string;
+};
+
 export type KeyToPath = {
   key: string;
   path: string;
   mode?: number;
+  user?: Int64;
 };
 
 export type Lifecycle = {
@@ -686,6 +703,24 @@ export type NodeAffinity = {
   preferredDuringSchedulingIgnoredDuringExecution?: PreferredSchedulingTerm[];
 };
 
+export type NodeAllocatableMappedResources = {
+  name: string;
+  quantity: string | null;
+};
+
+export type NodeAllocatableOverheadResources = {
+  name: string;
+  perPod?: string;
+  perContainer?: string;
+};
+
+export type NodeAllocatableResourceClaimStatus = {
+  resourceClaimName: string;
+  containers?: string[];
+  mapping?: NodeAllocatableMappedResources[];
+  overhead?: NodeAllocatableOverheadResources[];
+};
+
 export type NodeCondition = {
   type: string;
   status: string;
@@ -717,6 +752,10 @@ export type NodeFeatures = {
 export type NodeList = metaV1.TypeMeta & {
   metadata: metaV1.ListMeta;
   items: Node[] | null;
+};
+
+export type NodePodPreemptionPolicy = {
+  disableResizePreemption?: string[];
 };
 
 export type NodeProxyOptions = metaV1.TypeMeta & {
@@ -756,6 +795,7 @@ export type NodeSpec = {
   taints?: Taint[];
   configSource?: NodeConfigSource;
   externalID?: string;
+  podPreemptionPolicy?: NodePodPreemptionPolicy;
 };
 
 export type NodeStatus = {
@@ -772,6 +812,7 @@ export type NodeStatus = {
   config?: NodeConfigStatus;
   runtimeHandlers?: NodeRuntimeHandler[];
   features?: NodeFeatures;
+  declaredFeatures?: string[];
 };
 
 export type NodeSwapStatus = {
@@ -790,6 +831,7 @@ export type NodeSystemInfo = {
   operatingSystem: string;
   architecture: string;
   swap?: NodeSwapStatus;
+  runningInUserNamespace?: boolean;
 };
 
 export type ObjectFieldSelector = {
@@ -854,6 +896,7 @@ export type PersistentVolumeClaimStatus = {
   allocatedResourceStatuses?: Record<string, string>;
   currentVolumeAttributesClassName?: string;
   modifyVolumeStatus?: ModifyVolumeStatus;
+  healthStatus?: VolumeHealthStatus;
 };
 
 export type PersistentVolumeClaimTemplate = {
@@ -960,6 +1003,8 @@ export type PodCertificateProjection = {
   credentialBundlePath?: string;
   keyPath?: string;
   certificateChainPath?: string;
+  userAnnotations?: Record<string, string>;
+  user?: Int64;
 };
 
 export type PodCondition = {
@@ -1050,6 +1095,10 @@ export type PodSchedulingGate = {
   name: string;
 };
 
+export type PodSchedulingGroup = {
+  podGroupName?: string;
+};
+
 export type PodSecurityContext = {
   seLinuxOptions?: SELinuxOptions;
   windowsOptions?: WindowsSecurityContextOptions;
@@ -1108,6 +1157,8 @@ export type PodSpec = {
   resourceClaims?: PodResourceClaim[];
   resources?: ResourceRequirements;
   hostnameOverride?: string;
+  schedulingGroup?: PodSchedulingGroup;
+  evictionResponders?: EvictionResponder[];
 };
 
 export type PodStatus = {
@@ -1129,11 +1180,10 @@ export type PodStatus = {
   resize?: string;
   resourceClaimStatuses?: PodResourceClaimStatus[];
   extendedResourceClaimStatus?: PodExtendedResourceClaimStatus;
-};
-
-export type PodStatusResult = metaV1.TypeMeta & {
-  metadata: metaV1.ObjectMeta;
-  status: PodStatus;
+  allocatedResources?: Record<string, string>;
+  resources?: ResourceRequirements;
+  nodeAllocatableResourceClaimStatuses?: NodeAllocatableResourceClaimStatus[];
+  volumeHealth?: PodVolumeHealth[];
 };
 
 export type PodTemplate = metaV1.TypeMeta & {
@@ -1149,6 +1199,12 @@ export type PodTemplateList = metaV1.TypeMeta & {
 export type PodTemplateSpec = {
   metadata: metaV1.ObjectMeta;
   spec: PodSpec;
+};
+
+export type PodVolumeHealth = {
+  name: string;
+  healthConditions?: VolumeHealthCondition[];
+  lastTransitionTime: string | null;
 };
 
 export type PortStatus = {
@@ -1187,6 +1243,7 @@ export type ProbeHandler = {
 export type ProjectedVolumeSource = {
   sources: VolumeProjection[] | null;
   defaultMode?: number;
+  defaultUser?: Int64;
 };
 
 export type QuobyteVolumeSource = {
@@ -1275,6 +1332,7 @@ export type ResourceFieldSelector = {
 export type ResourceHealth = {
   resourceID: string;
   health?: string;
+  message?: string;
 };
 
 export type ResourceQuota = metaV1.TypeMeta & {
@@ -1395,6 +1453,7 @@ export type SecretVolumeSource = {
   items?: KeyToPath[];
   defaultMode?: number;
   optional?: boolean;
+  defaultUser?: Int64;
 };
 
 export type SecurityContext = {
@@ -1438,6 +1497,7 @@ export type ServiceAccountTokenProjection = {
   audience?: string;
   expirationSeconds?: Int64;
   path: string;
+  user?: Int64;
 };
 
 export type ServiceList = metaV1.TypeMeta & {
@@ -1577,6 +1637,17 @@ export type VolumeDevice = {
   devicePath: string;
 };
 
+export type VolumeHealthCondition = {
+  status: string;
+  reason: string;
+  message?: string;
+};
+
+export type VolumeHealthStatus = {
+  healthConditions?: VolumeHealthCondition[];
+  lastTransitionTime: string | null;
+};
+
 export type VolumeMount = {
   name: string;
   readOnly?: boolean;
@@ -1585,6 +1656,7 @@ export type VolumeMount = {
   subPath?: string;
   mountPropagation?: string;
   subPathExpr?: string;
+  bindMountOptions?: string[];
 };
 
 export type VolumeMountStatus = {
@@ -1592,6 +1664,7 @@ export type VolumeMountStatus = {
   mountPath: string;
   readOnly?: boolean;
   recursiveReadOnly?: string;
+  volumeStatus?: VolumeStatus;
 };
 
 export type VolumeNodeAffinity = {
@@ -1643,6 +1716,10 @@ export type VolumeSource = {
   csi?: CSIVolumeSource;
   ephemeral?: EphemeralVolumeSource;
   image?: ImageVolumeSource;
+};
+
+export type VolumeStatus = {
+  image?: ImageVolumeStatus;
 };
 
 export type VsphereVirtualDiskVolumeSource = {

@@ -75,6 +75,11 @@ export type GetOptions = TypeMeta & {
   resourceVersion?: string;
 };
 
+export type GroupResource = {
+  group: string;
+  resource: string;
+};
+
 export type GroupVersionForDiscovery = {
   groupVersion: string;
   version: string;
@@ -113,6 +118,7 @@ export type ListMeta = {
   resourceVersion?: string;
   continue?: string;
   remainingItemCount?: Int64;
+  shardInfo?: ShardInfo;
 };
 
 export type ListOptions = TypeMeta & {
@@ -126,6 +132,7 @@ export type ListOptions = TypeMeta & {
   limit?: Int64;
   continue?: string;
   sendInitialEvents?: boolean;
+  shardSelector?: string;
 };
 
 export type ManagedFieldsEntry = {
@@ -191,6 +198,10 @@ export type Preconditions = {
 export type ServerAddressByClientCIDR = {
   clientCIDR: string;
   serverAddress: string;
+};
+
+export type ShardInfo = {
+  selector: string;
 };
 
 export type Status = TypeMeta & {

@@ -61,6 +61,7 @@ export type Device = {
   bindingConditions?: string[];
   bindingFailureConditions?: string[];
   allowMultipleAllocations?: boolean;
+  nodeAllocatableResources?: Record<string, NodeAllocatableResource>;
 };
 
 export type DeviceAllocationConfiguration = DeviceConfiguration & {
@@ -78,6 +79,10 @@ export type DeviceAttribute = {
   bool?: boolean;
   string?: string;
   version?: string;
+  ints?: Int64[];
+  bools?: boolean[];
+  strings?: string[];
+  versions?: string[];
 };
 
 export type DeviceCapacity = {
@@ -126,6 +131,12 @@ export type DeviceConstraint = {
 export type DeviceCounterConsumption = {
   counterSet: string;
   counters?: Record<string, Counter>;
+  compatibilityGroups?: string[];
+};
+
+export type DeviceDerivedAttribute = {
+  name: string;
+  expression: string;
 };
 
 export type DeviceRequest = {
@@ -145,6 +156,7 @@ export type DeviceRequestAllocationResult = {
   bindingFailureConditions?: string[];
   shareID?: string;
   consumedCapacity?: Record<string, string>;
+  skipNodeOperations?: string[];
 };
 
 export type DeviceSelector = {
@@ -159,6 +171,7 @@ export type DeviceSubRequest = {
   count?: Int64;
   tolerations?: DeviceToleration[];
   capacity?: CapacityRequirements;
+  derivedAttributes?: DeviceDerivedAttribute[];
 };
 
 export type DeviceTaint = {
@@ -166,6 +179,32 @@ export type DeviceTaint = {
   value?: string;
   effect: string;
   timeAdded?: string;
+};
+
+export type DeviceTaintRule = metaV1.TypeMeta & {
+  metadata: metaV1.ObjectMeta;
+  spec: DeviceTaintRuleSpec;
+  status: DeviceTaintRuleStatus;
+};
+
+export type DeviceTaintRuleList = metaV1.TypeMeta & {
+  metadata: metaV1.ListMeta;
+  items: DeviceTaintRule[] | null;
+};
+
+export type DeviceTaintRuleSpec = {
+  deviceSelector?: DeviceTaintSelector;
+  taint: DeviceTaint;
+};
+
+export type DeviceTaintRuleStatus = {
+  conditions?: metaV1.Condition[];
+};
+
+export type DeviceTaintSelector = {
+  driver?: string;
+  pool?: string;
+  device?: string;
 };
 
 export type DeviceToleration = {
@@ -184,12 +223,29 @@ export type ExactDeviceRequest = {
   adminAccess?: boolean;
   tolerations?: DeviceToleration[];
   capacity?: CapacityRequirements;
+  derivedAttributes?: DeviceDerivedAttribute[];
 };
 
 export type NetworkDeviceData = {
   interfaceName?: string;
   ips?: string[];
   hardwareAddress?: string;
+};
+
+export type NodeAllocatableMapping = {
+  capacityKey?: string;
+  capacityMultiplier?: string;
+  deviceMultiplier?: string;
+};
+
+export type NodeAllocatableOverhead = {
+  perPod?: string;
+  perContainer?: string;
+};
+
+export type NodeAllocatableResource = {
+  mapping?: NodeAllocatableMapping;
+  overhead?: NodeAllocatableOverhead;
 };
 
 export type OpaqueDeviceConfiguration = {
@@ -262,7 +318,9 @@ export type ResourceSliceSpec = {
   nodeName?: string;
   nodeSelector?: coreV1.NodeSelector;
   allNodes?: boolean;
-  devices: Device[] | null;
+  devices?: Device[];
   perDeviceNodeSelection?: boolean;
   sharedCounters?: CounterSet[];
+  partitionTypeAttribute?: string;
+  skipNodeOperations?: string[];
 };

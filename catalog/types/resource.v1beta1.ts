@@ -31,6 +31,7 @@ export type BasicDevice = {
   bindingConditions?: string[];
   bindingFailureConditions?: string[];
   allowMultipleAllocations?: boolean;
+  nodeAllocatableResources?: Record<string, NodeAllocatableResource>;
 };
 
 export type CELDeviceSelector = {
@@ -82,6 +83,10 @@ export type DeviceAttribute = {
   bool?: boolean;
   string?: string;
   version?: string;
+  ints?: Int64[];
+  bools?: boolean[];
+  strings?: string[];
+  versions?: string[];
 };
 
 export type DeviceCapacity = {
@@ -130,6 +135,12 @@ export type DeviceConstraint = {
 export type DeviceCounterConsumption = {
   counterSet: string;
   counters?: Record<string, Counter>;
+  compatibilityGroups?: string[];
+};
+
+export type DeviceDerivedAttribute = {
+  name: string;
+  expression: string;
 };
 
 export type DeviceRequest = {
@@ -142,6 +153,7 @@ export type DeviceRequest = {
   firstAvailable?: DeviceSubRequest[];
   tolerations?: DeviceToleration[];
   capacity?: CapacityRequirements;
+  derivedAttributes?: DeviceDerivedAttribute[];
 };
 
 export type DeviceRequestAllocationResult = {
@@ -155,6 +167,7 @@ export type DeviceRequestAllocationResult = {
   bindingFailureConditions?: string[];
   shareID?: string;
   consumedCapacity?: Record<string, string>;
+  skipNodeOperations?: string[];
 };
 
 export type DeviceSelector = {
@@ -169,6 +182,7 @@ export type DeviceSubRequest = {
   count?: Int64;
   tolerations?: DeviceToleration[];
   capacity?: CapacityRequirements;
+  derivedAttributes?: DeviceDerivedAttribute[];
 };
 
 export type DeviceTaint = {
@@ -190,6 +204,22 @@ export type NetworkDeviceData = {
   interfaceName?: string;
   ips?: string[];
   hardwareAddress?: string;
+};
+
+export type NodeAllocatableMapping = {
+  capacityKey?: string;
+  capacityMultiplier?: string;
+  deviceMultiplier?: string;
+};
+
+export type NodeAllocatableOverhead = {
+  perPod?: string;
+  perContainer?: string;
+};
+
+export type NodeAllocatableResource = {
+  mapping?: NodeAllocatableMapping;
+  overhead?: NodeAllocatableOverhead;
 };
 
 export type OpaqueDeviceConfiguration = {
@@ -262,7 +292,9 @@ export type ResourceSliceSpec = {
   nodeName?: string;
   nodeSelector?: coreV1.NodeSelector;
   allNodes?: boolean;
-  devices: Device[] | null;
+  devices?: Device[];
   perDeviceNodeSelection?: boolean;
   sharedCounters?: CounterSet[];
+  partitionTypeAttribute?: string;
+  skipNodeOperations?: string[];
 };

@@ -23,11 +23,14 @@ export type CSIDriverSpec = {
   requiresRepublish?: boolean;
   seLinuxMount?: boolean;
   nodeAllocatableUpdatePeriodSeconds?: Int64;
+  serviceAccountTokenInSecrets?: boolean;
+  preventPodSchedulingIfMissing?: boolean;
 };
 
 export type CSINode = metaV1.TypeMeta & {
   metadata: metaV1.ObjectMeta;
   spec: CSINodeSpec;
+  status: CSINodeStatus;
 };
 
 export type CSINodeDriver = {
@@ -44,6 +47,10 @@ export type CSINodeList = metaV1.TypeMeta & {
 
 export type CSINodeSpec = {
   drivers: CSINodeDriver[] | null;
+};
+
+export type CSINodeStatus = {
+  storageHealth?: StorageHealth[];
 };
 
 export type CSIStorageCapacity = metaV1.TypeMeta & {
@@ -73,6 +80,20 @@ export type StorageClass = metaV1.TypeMeta & {
 export type StorageClassList = metaV1.TypeMeta & {
   metadata: metaV1.ListMeta;
   items: StorageClass[] | null;
+};
+
+export type StorageHealth = {
+  name: string;
+  healthConditions?: StorageHealthCondition[];
+};
+
+export type StorageHealthCondition = {
+  status: string;
+  reason: string;
+  message?: string;
+  accessMode?: string;
+  volumeMode?: string;
+  lastTransitionTime: string | null;
 };
 
 export type TokenRequest = {

@@ -12,7 +12,18 @@ import { Wording } from './wording.ts';
 const require = createRequire(import.meta.url);
 
 /** The folders of `catalog/`, oldest first. */
-export const RELEASES = ['1.28', '1.29', '1.30', '1.31', '1.32', '1.33', '1.34'] as const satisfies readonly Minor[];
+export const RELEASES = [
+  '1.28',
+  '1.29',
+  '1.30',
+  '1.31',
+  '1.32',
+  '1.33',
+  '1.34',
+  '1.35',
+  '1.36',
+  '1.37',
+] as const satisfies readonly Minor[];
 export type Release = (typeof RELEASES)[number];
 export const NEWEST_RELEASE = RELEASES.at(-1) as Release;
 /** The default, which is the newest that was compared with a real server. */
@@ -93,9 +104,8 @@ export class Catalog {
     const objects = this.read<BootstrapFacts>('bootstrap')[resource] ?? [];
     if (this.switched.size === 0) return objects;
     const { gated = [] } = this.read<{ gated?: GatedFacts[] }>('bootstrap');
-    const changes = [...gated, ...gateRules()].filter(
-      (each) => each.resource === resource && this.switched.has(each.gate),
-    );
+    const others = gateRules().filter(({ gate }) => !gated.some((each) => each.gate === gate));
+    const changes = [...gated, ...others].filter((each) => each.resource === resource && this.switched.has(each.gate));
     return withGates(objects, changes, this.features);
   }
 

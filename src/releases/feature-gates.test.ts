@@ -15,6 +15,11 @@ test.each([
   ['1.34', { KubeletTracing: false }, 'feature is locked to true'],
   ['1.34', { PodHostIPs: true }, 'unrecognized feature gate "PodHostIPs"'],
   ['1.34', { AllAlpha: true }, 'does not have the behaviour of AllowUnsafeMalformedObjectDeletion=true, CBOR'],
+  [
+    '1.36',
+    { ResourceHealthStatus: false },
+    'ResourceHealthStatusMessage is enabled, but depends on features that are disabled: [ResourceHealthStatus]',
+  ],
   ['1.33', { AuthorizeWithSelectors: false }, 'AuthorizeNodeWithSelectors feature requires AuthorizeWithSelectors'],
   ['1.30', { ServiceAccountTokenNodeBinding: true, ServiceAccountTokenNodeBindingValidation: false }, 'requires'],
 ])('%s refuses %j', (release, given, why) => {
@@ -44,8 +49,11 @@ test('a stage sets its gates, but for those that are named', () => {
 });
 
 test.each(RELEASES)('each gate of %s is known, and has one stage', (release) => {
-  const listed = Object.values(gateFacts(release)).flat();
-  expect(listed.filter((gate) => !(gate in new Catalog(release).release.features))).toEqual([]);
+  const { alpha, beta, locked, needs = {} } = gateFacts(release);
+  const listed = [...alpha, ...beta, ...locked];
+  expect(
+    [...listed, ...Object.entries(needs).flat(2)].filter((gate) => !(gate in new Catalog(release).release.features)),
+  ).toEqual([]);
   expect(new Set(listed).size).toBe(listed.length);
   expect(INERT_GATES.filter((gate) => rowOf(gate))).toEqual([]);
 });

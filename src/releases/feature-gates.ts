@@ -10,6 +10,8 @@ export interface GateFacts {
   readonly alpha: readonly string[];
   readonly beta: readonly string[];
   readonly locked: readonly string[];
+  /** From 1.35, the gates without which another cannot be open. */
+  readonly needs?: Readonly<Record<string, readonly string[]>>;
 }
 
 export type Gates = ReadonlyMap<string, boolean>;
@@ -23,37 +25,45 @@ const names = (text: string): string[] => text.trim().split(/\s+/);
 export const INERT_GATES: readonly string[] = [
   // kube-apiserver knows these, and never asks for them.
   ...names(`
-    AllowDNSOnlyNodeCSR AllowOverwriteTerminationGracePeriodSeconds CPUManagerPolicyAlphaOptions
-    CPUManagerPolicyBetaOptions CPUManagerPolicyOptions CSIMigrationPortworx CSIMigrationRBD CSIVolumeHealth
-    CloudControllerManagerWebhook CloudDualStackNodeIPs ComponentSLIs ConsistentHTTPGetHandlers ContainerCheckpoint
-    CronJobsScheduledAnnotation CustomCPUCFSQuotaPeriod DRASchedulerFilterTimeout DevicePluginCDIDevices
-    DisableCPUQuotaWithExclusiveCPUs DisableNodeKubeProxyVersion EventedPLEG ExecProbeTimeout GracefulNodeShutdown
-    GracefulNodeShutdownBasedOnPodPriority HonorPVReclaimPolicy ImageMaximumGCAge
-    InPlacePodVerticalScalingExclusiveCPUs InPlacePodVerticalScalingExclusiveMemory InTreePluginAWSUnregister
-    InTreePluginAzureDiskUnregister InTreePluginAzureFileUnregister InTreePluginGCEUnregister
-    InTreePluginOpenStackUnregister InTreePluginPortworxUnregister InTreePluginRBDUnregister
-    InTreePluginvSphereUnregister KubeProxyDrainingTerminatingNodes KubeletCgroupDriverFromCRI
-    KubeletCrashLoopBackOffMax KubeletEnsureSecretPulledImages KubeletInUserNamespace KubeletPSI
-    KubeletPodResourcesDynamicResources KubeletPodResourcesGet KubeletPodResourcesListUseActivePods
-    KubeletRegistrationGetOnExistsOnly KubeletSeparateDiskGC KubeletTracing LegacySidecarContainers
-    LocalStorageCapacityIsolationFSQuotaMonitoring LogarithmicScaleDown MemoryManager MemoryQoS NFTablesProxyMode
-    NewVolumeManagerReconstruction NodeLogQuery NodeSwap NominatedNodeNameForExpectation PodAndContainerStatsFromCRI
-    PodIndexLabel PodReadyToStartContainersCondition PreventStaticPodAPIReferences QOSReserved
-    ReduceDefaultCrashLoopBackOffDecay ReloadKubeletServerCertificateFile RotateKubeletServerCertificate
-    RuntimeClassInImageCriApi SchedulerAsyncAPICalls SchedulerAsyncPreemption SchedulerPopFromBackoffQ
-    SchedulerQueueingHints SeparateTaintEvictionController SizeMemoryBackedVolumes
-    StableLoadBalancerNodeSet StatefulSetSemanticRevisionComparison StorageCapacityScoring SystemdWatchdog
+    AllowDNSOnlyNodeCSR AllowOverwriteTerminationGracePeriodSeconds AllowServiceExternalIPs
+    CPUManagerPolicyAlphaOptions CPUManagerPolicyBetaOptions CPUManagerPolicyOptions CRIListStreaming
+    CSIMigrationPortworx CSIMigrationRBD CSIVolumeHealth ChangeContainerStatusOnKubeletRestart
+    CloudControllerManagerWatchBasedRoutesReconciliation CloudControllerManagerWebhook CloudDualStackNodeIPs
+    ComponentSLIs ConsistentHTTPGetHandlers ContainerCheckpoint CronJobsScheduledAnnotation CustomCPUCFSQuotaPeriod
+    DRASchedulerFilterTimeout DefaultPodSysctls DevicePluginCDIDevices DisableCPUQuotaWithExclusiveCPUs
+    DisableNodeKubeProxyVersion EventedPLEG ExecProbeTimeout GangScheduling GracefulNodeShutdown
+    GracefulNodeShutdownBasedOnPodPriority HPAOptimizedSelectorStore HonorPVReclaimPolicy HugepageAwareEviction
+    ImageMaximumGCAge InPlacePodVerticalScalingExclusiveCPUs InPlacePodVerticalScalingExclusiveMemory
+    InTreePluginAWSUnregister InTreePluginAzureDiskUnregister InTreePluginAzureFileUnregister
+    InTreePluginGCEUnregister InTreePluginOpenStackUnregister InTreePluginPortworxUnregister InTreePluginRBDUnregister
+    InTreePluginvSphereUnregister InterPodAffinityHostnameFastPath KubeProxyDrainingTerminatingNodes KubeProxyIPVS
+    KubeProxyNFTablesLocalhostNodePorts KubeletAllocatedPodsEndpoint KubeletCgroupDriverFromCRI
+    KubeletCrashLoopBackOffMax KubeletEnsureSecretPulledImages KubeletPSI KubeletPodResourcesDynamicResources
+    KubeletPodResourcesGet KubeletPodResourcesListUseActivePods KubeletRegistrationGetOnExistsOnly
+    KubeletSeparateDiskGC KubeletTracing LegacySidecarContainers LocalStorageCapacityIsolationFSQuotaMonitoring
+    LogarithmicScaleDown MemoryManager MemoryQoS NFTablesNetlink NFTablesProxyMode NewVolumeManagerReconstruction
+    NodeControllerLeaseCircuitBreaker NodeLogQuery NodeSwap NominatedNodeNameForExpectation OpportunisticBatching
+    PLEGOnDemandRelist PersistentVolumeClaimUnusedSinceTime PodAndContainerStatsFromCRI PodIndexLabel
+    PodLevelResourceManagers PodReadyToStartContainersCondition PodsAPI PreventStaticPodAPIReferences QOSReserved
+    ReduceDefaultCrashLoopBackOffDecay ReloadKubeletClientCAFile ReloadKubeletServerCertificateFile
+    RotateKubeletServerCertificate RuntimeClassInImageCriApi SchedulerAsyncAPICalls SchedulerAsyncPreemption
+    SchedulerPopFromBackoffQ SchedulerPreQueueingHints SchedulerQueueingHints SeparateTaintEvictionController
+    SizeMemoryBackedVolumes StableLoadBalancerNodeSet StaleControllerConsistencyDaemonSet
+    StaleControllerConsistencyHPA StaleControllerConsistencyJob StaleControllerConsistencyReplicaSet
+    StaleControllerConsistencyStatefulSet StatefulSetSemanticRevisionComparison StorageCapacityScoring SystemdWatchdog
     TopologyManagerPolicyAlphaOptions TopologyManagerPolicyBetaOptions TopologyManagerPolicyOptions
     VolumeCapacityPriority WinDSR WinOverlay WindowsCPUAndMemoryAffinity WindowsGracefulNodeShutdown
     WindowsHostNetwork`),
   // These choose how it works inside: its caches, clients, logs and encoders.
   ...names(`
-    APIServingWithRoutine BtreeWatchCache ClientsAllowCBOR ClientsPreferCBOR ConcurrentWatchObjectDecode
-    ConsistentListFromCache ContextualLogging DetectCacheInconsistency DisableAllocatorDualWrite
-    InOrderInformers InformerResourceVersion ListFromCacheSnapshot LoggingAlphaOptions LoggingBetaOptions
-    ResilientWatchCacheInitialization SeparateCacheWatchRPC SizeBasedListCostEstimate StorageNamespaceIndex
-    StreamingCollectionEncodingToJSON StreamingCollectionEncodingToProtobuf WatchCacheInitializationPostStartHook
-    WatchFromStorageWithoutResourceVersion WatchListClient`),
+    APIServingWithRoutine AtomicFIFO BtreeWatchCache ClientsAllowCARotation ClientsAllowCBOR ClientsAllowTLSCacheGC
+    ClientsPreferCBOR ConcurrentWatchObjectDecode ConsistentListFromCache ConsistentListFromCacheSkipTimeoutFallback
+    ContextualLogging DetectCacheInconsistency DisableAllocatorDualWrite EtcdRangeStream InOrderInformers
+    InOrderInformersBatchProcess InformerResourceVersion ListFromCacheSnapshot LoggingAlphaOptions LoggingBetaOptions
+    NativeHistograms ResilientWatchCacheInitialization SeparateCacheWatchRPC SizeBasedListCostEstimate
+    StorageNamespaceIndex StreamingCollectionEncodingToJSON StreamingCollectionEncodingToProtobuf
+    UnlockWhileProcessingFIFO WatchCacheInitializationPostStartHook WatchFromStorageWithoutResourceVersion
+    WatchListClient`),
   // These only allow a flag or a setting that keelson refuses.
   ...names(`
     APIServerTracing DisableCloudProviders DisableKubeletCloudCredentialProviders ExternalServiceAccountTokenSigner
@@ -72,7 +82,7 @@ const refusal = (why: string): StartError => new StartError(`--feature-gates: ${
 
 /** Each gate that `given` sets, by name or by its stage. Throws a StartError unless keelson can behave so. */
 export function chooseGates({ name, release: { features: defaults, version } }: Catalog, given: Gates): Gates {
-  const { alpha, beta, locked } = gateFacts(name);
+  const { alpha, beta, locked, needs = {} } = gateFacts(name);
   const chosen = new Map<string, boolean>();
   for (const [gate, isOpen] of given) {
     if (!Object.hasOwn(defaults, gate))
@@ -89,6 +99,11 @@ export function chooseGates({ name, release: { features: defaults, version } }: 
   if (lacking.length > 0)
     throw refusal(`keelson does not have the behaviour of ${lacking.map((pair) => pair.join('=')).join(', ')}`);
   const isOpen = (gate: string): boolean | undefined => chosen.get(gate) ?? defaults[gate];
+  for (const [gate, needed] of Object.entries(needs)) {
+    const closed = needed.filter((each) => !isOpen(each));
+    if (isOpen(gate) && closed.length > 0)
+      throw refusal(`${gate} is enabled, but depends on features that are disabled: [${closed.join(' ')}]`);
+  }
   for (const [gate, needed, from] of NEEDS)
     if (isAtLeast(name, from) && isOpen(gate) && isOpen(needed) === false)
       throw refusal(`${gate} feature requires ${needed} feature to be enabled`);

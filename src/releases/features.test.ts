@@ -4,13 +4,13 @@ import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { scratchFolder } from '../../test/support/server.ts';
-import { Catalog, CURRENT_RELEASE, RELEASES } from './catalog.ts';
+import { Catalog, CURRENT_RELEASE, NEWEST_RELEASE, RELEASES } from './catalog.ts';
 import { featuresOf } from './features.ts';
 
 const current = new Catalog();
 
 test('a release that has no rows of its own has all that the one before it had', () => {
-  expect(featuresOf('1.100', {})).toEqual(current.features);
+  expect(featuresOf('1.100', {})).toEqual(new Catalog(NEWEST_RELEASE).features);
   expect(current.features).not.toEqual(new Catalog('1.28').features);
 });
 
@@ -28,8 +28,8 @@ test('a release can take a feature back', () => {
 
 test.each(RELEASES)('a catalog of %s whose gates disagree with the table is refused', (release) => {
   const { features } = new Catalog(release).release;
-  expect(() => featuresOf(release, { ...features, HPAScaleToZero: true })).toThrow(
-    `HPAScaleToZero is on in the catalog of ${release}, but not in the table of features`,
+  expect(() => featuresOf(release, { ...features, ContainerStopSignals: true })).toThrow(
+    `ContainerStopSignals is on in the catalog of ${release}, but not in the table of features`,
   );
   expect(() => featuresOf(release, { ...features, PodDeletionCost: false })).toThrow('PodDeletionCost is off');
 });

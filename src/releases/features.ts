@@ -1,11 +1,13 @@
 // Every behaviour that differs between releases. Code asks `features.has(name)`, and never compares versions.
+
 import { KIND_ROWS } from './rows/kinds.ts';
+import { NEWER_GROUP_ROWS } from './rows/newer-groups.ts';
 import type { FeatureRow, Minor } from './rows/row.ts';
 import { SERVER_ROWS } from './rows/server.ts';
 
 export type { Minor };
 
-export const FEATURES = { ...SERVER_ROWS, ...KIND_ROWS };
+export const FEATURES = { ...SERVER_ROWS, ...KIND_ROWS, ...NEWER_GROUP_ROWS };
 
 export type Feature = keyof typeof FEATURES;
 export type Features = ReadonlySet<Feature>;

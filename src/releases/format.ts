@@ -100,8 +100,11 @@ export interface GatedFacts {
   resource: string;
   name: string;
   namespace?: string;
+  /** Empty where the gate is open by default, since the object is then among the others. */
   object?: JsonObject;
   rule?: JsonObject;
+  /** One more of the `nonResourceURLs` of the role's first rule. */
+  url?: string;
   /** How many of the role's other rules come before it. By default all. */
   position?: number;
 }

@@ -1,4 +1,5 @@
-// The default rights that come with a gate which switches no API. Those of the other gates are in the catalog.
+// The default rights that come with a gate which switches no API. Those of the other gates are in the catalog,
+// which comes first where it names the same gate.
 
 import type { JsonObject } from '../machinery/json/value.ts';
 import type { Feature } from './features.ts';
@@ -48,6 +49,8 @@ export const gateRules = (): GatedFacts[] => [
   ]),
   inRole('DRAExtendedResource', 'system:kube-scheduler', rule('create delete', 'resourceclaims', DEVICES)),
   inRole('DRADeviceTaints', 'system:kube-scheduler', rule(READ, 'devicetaintrules', DEVICES)),
+  inRole('ComponentFlagz', 'system:monitoring', { verbs: ['get'], nonResourceURLs: ['/flagz'] }),
+  inRole('ComponentStatusz', 'system:monitoring', { verbs: ['get'], nonResourceURLs: ['/statusz'] }),
   inRole('KubeletFineGrainedAuthz', 'system:kubelet-api-admin', rule('*', 'nodes/configz nodes/healthz nodes/pods')),
   inRole('KubeletServiceAccountTokenForCredentialProviders', 'system:node', rule('get', 'serviceaccounts')),
   ...controller('LegacyServiceAccountTokenCleanUp', 'legacy-service-account-token-cleaner', [

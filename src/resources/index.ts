@@ -6,6 +6,7 @@ import {
   mutatingWebhookConfigurations,
   validatingWebhookConfigurations,
 } from './admissionregistration/webhook-configurations.ts';
+import { ALIKE_VERSIONS } from './alike-versions.ts';
 import { controllerRevisions } from './apps/controller-revisions.ts';
 import { daemonSets } from './apps/daemon-sets.ts';
 import { deployments } from './apps/deployments.ts';
@@ -22,7 +23,6 @@ import { autoscalers } from './autoscaling/autoscalers.ts';
 import { autoscalersV1 } from './autoscaling/v1-form.ts';
 import { cronJobs } from './batch/cron-jobs.ts';
 import { jobs } from './batch/jobs.ts';
-import { BETAS } from './betas.ts';
 import { signingRequests } from './certificates/signing-requests.ts';
 import { trustBundles } from './certificates/trust-bundles.ts';
 import { leaseCandidates } from './coordination/lease-candidates.ts';
@@ -142,5 +142,5 @@ export const BUILT_IN_RESOURCES: readonly ResourceDefinition[] = [
   volumeAttachments,
   volumeAttributesClasses,
   ...DEVICES_V1BETA1,
-  ...BETAS,
+  ...ALIKE_VERSIONS,
 ];

@@ -1,17 +1,13 @@
-// npm run catalog:betas -- SOURCES [RELEASE]
-// Adds to a catalog what is off by default. CONTRIBUTING.md says which server to run.
-import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { joinApiVersion } from '../../src/machinery/object.ts';
 import { CURRENT_RELEASE } from '../../src/releases/catalog.ts';
 import { isAtLeast, type Minor } from '../../src/releases/features.ts';
 import type { BootstrapFacts, GroupVersionFacts, PackageFacts, ReleaseFacts } from '../../src/releases/format.ts';
 import { BUILT_IN_RESOURCES } from '../../src/resources/index.ts';
-import { readFacts, write, writeFacts, writePackage } from './files.ts';
+import { readFacts, writeFacts, writePackage, writeTypes } from './files.ts';
 import { gatedRoles } from './gated-roles.ts';
 import { PackageCollector } from './packages.ts';
 import { readBootstrap, readDefinitions, readDeprecation, readGroupVersions, readVersion } from './reference.ts';
-import { typeScriptOf } from './typescript.ts';
 
 const [sources, older] = process.argv.slice(2);
 if (!sources) throw new Error('usage: npm run catalog:betas -- SOURCES [RELEASE]');
@@ -21,7 +17,7 @@ const { facts, packagesByApiVersion } = new PackageCollector(sources, readDefini
 const nameOf = ({ group, version }: GroupVersionFacts): string => joinApiVersion(group, version);
 const isBeta = ({ version }: GroupVersionFacts): boolean => version.includes('beta');
 
-/** keelson works in one version of each kind. A release from before that version borrows its types from the newest. */
+/** keelson works in one version of each kind. A release from before that version borrows its types from the default one. */
 function borrow(apiVersion: string, kind: string): void {
   const packageName = readFacts<ReleaseFacts>(CURRENT_RELEASE, 'release').packages[apiVersion] as string;
   const file = `packages/${packageName}`;
@@ -59,13 +55,12 @@ for (const each of [...release.groupVersions.filter(isBeta), ...betas]) {
 for (const each of betas) {
   const packageName = packagesByApiVersion[nameOf(each)] as string;
   writePackage(name, packageName, facts.get(packageName) as PackageFacts);
-  if (name === CURRENT_RELEASE) write(`catalog/types/${packageName}.ts`, typeScriptOf(packageName, facts));
   for (const { name: resource, kind } of each.resources) {
     const defined = BUILT_IN_RESOURCES.find((one) => one.apiVersion === nameOf(each) && one.resource === resource);
     if (defined?.otherForm) borrow(defined.otherForm.of.apiVersion, kind);
   }
 }
-if (name === CURRENT_RELEASE) execFileSync('npx', ['biome', 'check', '--write', 'catalog/types'], { stdio: 'inherit' });
+writeTypes(name, release, facts);
 
 const { features, ...rest } = release;
 writeFacts(name, 'release', { ...rest, features });

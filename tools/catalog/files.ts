@@ -1,8 +1,11 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { PackageFacts } from '../../src/releases/format.ts';
+import { NEWEST_RELEASE } from '../../src/releases/catalog.ts';
+import type { PackageFacts, ReleaseFacts } from '../../src/releases/format.ts';
+import { typeScriptOf } from './typescript.ts';
 
-export function write(path: string, text: string): void {
+function write(path: string, text: string): void {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, text);
 }
@@ -24,4 +27,18 @@ export const writeFacts = (release: string, file: string, facts: object): void =
 export function writePackage(release: string, name: string, { definitionPrefix, types }: PackageFacts): void {
   const sorted = Object.fromEntries(Object.entries(types).sort(([a], [b]) => (a < b ? -1 : 1)));
   writeFacts(release, `packages/${name}`, { definitionPrefix, types: sorted });
+}
+
+/** The code is typed by the newest release: its stable versions, and the beta ones that it can serve. */
+export function writeTypes(name: string, release: ReleaseFacts, facts: ReadonlyMap<string, PackageFacts>): void {
+  if (name !== NEWEST_RELEASE) return;
+  const betas = release.betaVersions?.map(({ group, version }) => release.packages[`${group}/${version}`]);
+  rmSync('catalog/types', { recursive: true, force: true });
+  const wanted = new Set([...facts.keys()].filter((each) => /\.v\d$/.test(each) || betas?.includes(each)));
+  for (const packageName of wanted) {
+    const text = typeScriptOf(packageName, facts);
+    write(`catalog/types/${packageName}.ts`, text);
+    for (const [, imported = ''] of text.matchAll(/ from '\.\/(.*)\.ts'/g)) wanted.add(imported);
+  }
+  execFileSync('npx', ['biome', 'check', '--write', 'catalog/types'], { stdio: 'inherit' });
 }

@@ -1,17 +1,15 @@
 // npm run catalog -- SOURCES [RELEASE]
 // Writes catalog/<release>/ and catalog/types/. CONTRIBUTING.md says what SOURCES holds and which server to run.
 
-import { execFileSync } from 'node:child_process';
 import { copyFileSync, rmSync } from 'node:fs';
 import { Catalog, CURRENT_RELEASE, RELEASES } from '../../src/releases/catalog.ts';
 import { INERT_GATES } from '../../src/releases/feature-gates.ts';
 import { isAtLeast, type Minor, rowOf } from '../../src/releases/features.ts';
 import type { ReleaseFacts } from '../../src/releases/format.ts';
-import { write, writeFacts, writePackage } from './files.ts';
+import { writeFacts, writePackage, writeTypes } from './files.ts';
 import { INFERRED, inferRelease } from './inferred.ts';
 import { PackageCollector } from './packages.ts';
 import { readBootstrap, readDefinitions, readFeatures, readGroupVersions, readVersion } from './reference.ts';
-import { typeScriptOf } from './typescript.ts';
 
 const [sources, older] = process.argv.slice(2);
 const inference = INFERRED[older ?? ''];
@@ -44,10 +42,4 @@ for (const [gate, isOn] of Object.entries(release.features))
   if (isOn !== (before[gate] ?? false) && !rowOf(gate) && !INERT_GATES.includes(gate))
     console.log(`${gate} is now ${isOn ? 'on' : 'off'}, and has no row in the table of features`);
 
-if (name === CURRENT_RELEASE) {
-  rmSync('catalog/types', { recursive: true, force: true });
-  for (const packageName of facts.keys()) {
-    if (/\.v\d$/.test(packageName)) write(`catalog/types/${packageName}.ts`, typeScriptOf(packageName, facts));
-  }
-  execFileSync('npx', ['biome', 'check', '--write', 'catalog/types'], { stdio: 'inherit' });
-}
+writeTypes(name, release, facts);

@@ -1,10 +1,12 @@
 // Joins Go's declarations (order, numbers, presence) with the reference's OpenAPI (list types, enums, defaults).
+
 import { existsSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { BUILTIN_TYPES, capitalized, elementType, splitTypeName } from '../../src/machinery/schema/builtin-types.ts';
 import type { Presence } from '../../src/machinery/schema/schema.ts';
 import type { FieldFacts, InlineFacts, PackageFacts, StructFacts } from '../../src/releases/format.ts';
 import { type GoField, type GoType, groupNameOf, packageNameOf, readGoPackage } from './go-declarations.ts';
+import { definitionOf } from './markers.ts';
 import type { OpenApiSchema } from './reference.ts';
 
 const OTHER_FOLDERS = [
@@ -50,9 +52,10 @@ export class PackageCollector {
   readonly facts = new Map<string, PackageFacts>();
   private readonly go: Map<string, GoPackage>;
 
+  /** Without a server's `definitions`, they are read from the sources too. */
   constructor(
     sources: string,
-    private readonly definitions: Record<string, OpenApiSchema>,
+    private readonly definitions?: Record<string, OpenApiSchema>,
   ) {
     this.go = readGoPackages(sources);
     const kinds = [...this.go].flatMap(([packageName, { types }]) =>
@@ -94,7 +97,9 @@ export class PackageCollector {
     if ('underlying' in type) {
       facts.types[name] ??= { type: this.collect(type.underlying) };
     } else if (!facts.types[name] || holder) {
-      const own = this.definitions[`${definitionPrefix}.${name}`];
+      const own = this.definitions
+        ? this.definitions[`${definitionPrefix}.${name}`]
+        : definitionOf(expression, (each) => this.lookUp(each));
       const struct: StructFacts = {
         mapType: own?.['x-kubernetes-map-type'],
         unions: own?.['x-kubernetes-unions'],

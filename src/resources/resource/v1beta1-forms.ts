@@ -44,6 +44,10 @@ function defaultSpec({ devices }: Beta.ResourceClaimSpec, catalog: Catalog): voi
   }
 }
 
+/** No devices are `null` up to 1.34, and absent later. That stays as it is. */
+const mapDevices = <From, To>(devices: From[] | undefined, convert: (device: From) => To): To[] | undefined =>
+  devices ? devices.map(convert) : devices;
+
 export const DEVICES_V1BETA1: readonly ResourceDefinition[] = [
   defineForm<V1.ResourceClaim, Beta.ResourceClaim>(BETA, resourceClaims.resource, {
     of: resourceClaims,
@@ -64,12 +68,12 @@ export const DEVICES_V1BETA1: readonly ResourceDefinition[] = [
     of: resourceSlices,
     read: ({ spec, ...rest }) => ({
       ...rest,
-      spec: { ...spec, devices: spec.devices?.map(({ name, ...basic }) => ({ name, basic })) ?? null },
+      spec: { ...spec, devices: mapDevices(spec.devices, ({ name, ...basic }) => ({ name, basic })) },
     }),
     write: ({ spec, ...rest }) => ({
       ...rest,
       apiVersion,
-      spec: { ...spec, devices: spec.devices?.map(({ name, basic }) => ({ name, ...basic })) ?? null },
+      spec: { ...spec, devices: mapDevices(spec.devices, ({ name, basic }) => ({ name, ...basic })) },
     }),
     defaults({ spec }) {
       for (const { basic } of spec.devices ?? []) defaultTaints(basic?.taints);

@@ -1,8 +1,11 @@
-// Beta versions that have the fields of the version that keelson works in. The catalog says which a release has.
+// Other versions that have the fields of the version that keelson works in. The catalog says which a release has.
+
 import { defineForm, type ResourceDefinition } from '../registry/definition.ts';
+import { mutatingPolicies, mutatingPolicyBindings } from './admissionregistration/mutating-policies.ts';
 import { policies } from './admissionregistration/policies.ts';
 import { policyBindings } from './admissionregistration/policy-bindings.ts';
 import { selfSubjectReviews } from './authentication/reviews.ts';
+import { trustBundles } from './certificates/trust-bundles.ts';
 import { ipAddresses } from './networking/ip-addresses.ts';
 import { serviceCidrs } from './networking/service-cidrs.ts';
 import { resourceClaims, resourceClaimTemplates } from './resource/claims.ts';
@@ -20,7 +23,9 @@ const alike = (apiVersion: string, ...resources: ResourceDefinition[]): Resource
     }),
   );
 
-export const BETAS: readonly ResourceDefinition[] = [
+export const ALIKE_VERSIONS: readonly ResourceDefinition[] = [
+  ...alike('admissionregistration.k8s.io/v1', mutatingPolicies, mutatingPolicyBindings),
+  ...alike('certificates.k8s.io/v1', trustBundles),
   ...alike('admissionregistration.k8s.io/v1beta1', policies, policyBindings),
   ...alike('networking.k8s.io/v1beta1', ipAddresses, serviceCidrs),
   ...alike('resource.k8s.io/v1beta1', deviceClasses),
