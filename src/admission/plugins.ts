@@ -14,6 +14,7 @@ import type { Plugin } from './plugin.ts';
 import { podSecurity } from './pod-security/index.ts';
 import { defaultTolerationSeconds } from './pods/default-toleration-seconds.ts';
 import { limitRanger } from './pods/limit-ranger.ts';
+import { nodeDeclaredFeatureValidator, podResizeValidator } from './pods/node-abilities.ts';
 import { priority } from './pods/priority.ts';
 import { runtimeClass } from './pods/runtime-class.ts';
 import { serviceAccount } from './pods/service-account.ts';
@@ -56,6 +57,8 @@ export const PLUGIN_ORDER: ReadonlyMap<string, boolean> = new Map(
     DefaultIngressClass: true,
     DenyServiceExternalIPs: false,
     PodTopologyLabels: true,
+    NodeDeclaredFeatureValidator: true,
+    PodResizeValidator: true,
     MutatingAdmissionPolicy: true,
     MutatingAdmissionWebhook: true,
     ValidatingAdmissionPolicy: true,
@@ -68,6 +71,8 @@ export const PLUGIN_ORDER: ReadonlyMap<string, boolean> = new Map(
 /** Plugins that do nothing, enabled or not, while their feature gate is closed. */
 export const PLUGIN_GATES: ReadonlyMap<string, Feature> = new Map([
   ['MutatingAdmissionPolicy', 'MutatingAdmissionPolicy'],
+  ['NodeDeclaredFeatureValidator', 'NodeDeclaredFeatures'],
+  ['PodResizeValidator', 'PodResizeValidator'],
   ['PodTopologyLabels', 'PodTopologyLabelsAdmission'],
   ['ValidatingAdmissionPolicy', 'ValidatingAdmissionPolicy'],
 ]);
@@ -87,6 +92,8 @@ export const PLUGINS: readonly Plugin[] = [
   denyServiceExternalIps,
   defaultTolerationSeconds,
   limitRanger,
+  nodeDeclaredFeatureValidator,
+  podResizeValidator,
   podTopologyLabels,
   priority,
   runtimeClass,

@@ -1,5 +1,6 @@
 import type { Pod, PodSpec, ResourceRequirements } from '#catalog/types/core.v1.ts';
 import { Quantity } from '../machinery/quantity.ts';
+import type { Features } from '../releases/features.ts';
 import type { Bound } from './pod-resources.ts';
 
 const DECIDING = ['cpu', 'memory'] as const;
@@ -13,8 +14,10 @@ function sum(all: readonly ResourceRequirements[], bound: Bound, name: string): 
 }
 
 /** `BestEffort`, `Burstable` or `Guaranteed`. A pod's own resources, if it has them, decide alone. */
-export function computeQosClass({ resources, containers, initContainers = [] }: PodSpec): string {
-  const all = resources ? [resources] : [...(containers ?? []), ...initContainers].map((each) => each.resources);
+export function computeQosClass({ resources, containers, initContainers = [] }: PodSpec, features?: Features): string {
+  const isEmpty = !resources?.requests && !resources?.limits && features?.has('PodLevelResourcesFixKubeletQOSClass');
+  const all =
+    resources && !isEmpty ? [resources] : [...(containers ?? []), ...initContainers].map((each) => each.resources);
   const asksForSome = all.some(({ requests, limits }) =>
     DECIDING.some((name) => isPositive(requests?.[name]) || isPositive(limits?.[name])),
   );

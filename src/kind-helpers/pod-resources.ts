@@ -93,6 +93,10 @@ export function podTotals(pod: Pod, bound: Bound): Amounts {
   for (const [name, amount] of amountsOf(pod.spec.resources?.[bound])) {
     if (isPodLevelResource(name)) totals.set(name, amount);
   }
+  const { resources: held, allocatedResources } = pod.status;
+  if (held && pod.spec.resources?.[bound])
+    for (const list of [held[bound], bound === 'requests' ? allocatedResources : undefined])
+      for (const [name, amount] of amountsOf(list)) if (isPodLevelResource(name)) raise(totals, name, amount);
   for (const [name, amount] of amountsOf(pod.spec.overhead)) {
     // No limit stays no limit.
     if (bound === 'requests' || totals.get(name)?.sign) add(totals, name, amount);

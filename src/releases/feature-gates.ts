@@ -27,7 +27,7 @@ export const INERT_GATES: readonly string[] = [
   ...names(`
     AllowDNSOnlyNodeCSR AllowOverwriteTerminationGracePeriodSeconds AllowServiceExternalIPs
     CPUManagerPolicyAlphaOptions CPUManagerPolicyBetaOptions CPUManagerPolicyOptions CRIListStreaming
-    CSIMigrationPortworx CSIMigrationRBD CSIVolumeHealth ChangeContainerStatusOnKubeletRestart
+    CSIMigrationPortworx CSIMigrationRBD ChangeContainerStatusOnKubeletRestart
     CloudControllerManagerWatchBasedRoutesReconciliation CloudControllerManagerWebhook CloudDualStackNodeIPs
     ComponentSLIs ConsistentHTTPGetHandlers ContainerCheckpoint CronJobsScheduledAnnotation CustomCPUCFSQuotaPeriod
     DRASchedulerFilterTimeout DefaultPodSysctls DevicePluginCDIDevices DisableCPUQuotaWithExclusiveCPUs
@@ -68,6 +68,8 @@ export const INERT_GATES: readonly string[] = [
   ...names(`
     APIServerTracing DisableCloudProviders DisableKubeletCloudCredentialProviders ExternalServiceAccountTokenSigner
     StructuredAuthenticationConfigurationEgressSelector`),
+  // These choose which of two checks words a refusal, and whether a WebSocket is translated here or by the kubelet.
+  ...names('DeclarativeValidationBeta ExtendWebSocketsToKubelet'),
   // keelson always counts the cost of CEL as these do when they are opened.
   ...names('StrictCostEnforcementForVAP StrictCostEnforcementForWebhooks'),
 ];
@@ -93,9 +95,11 @@ export function chooseGates({ name, release: { features: defaults, version } }: 
     for (const each of stage?.filter((other) => !given.has(other)) ?? [gate]) chosen.set(each, isOpen);
   }
 
-  const lacking = [...chosen].filter(
-    ([gate, isOpen]) => isOpen !== defaults[gate] && !rowOf(gate)?.switchable && !INERT_GATES.includes(gate),
-  );
+  const canChange = (gate: string): boolean => {
+    const { switchable, inertBefore } = rowOf(gate) ?? {};
+    return switchable || INERT_GATES.includes(gate) || (inertBefore !== undefined && !isAtLeast(name, inertBefore));
+  };
+  const lacking = [...chosen].filter(([gate, isOpen]) => isOpen !== defaults[gate] && !canChange(gate));
   if (lacking.length > 0)
     throw refusal(`keelson does not have the behaviour of ${lacking.map((pair) => pair.join('=')).join(', ')}`);
   const isOpen = (gate: string): boolean | undefined => chosen.get(gate) ?? defaults[gate];

@@ -60,6 +60,32 @@ export default {
     }
     await t.get(budget, { pick: (body) => body.status });
   },
+  async 'a refused eviction says what the budget says'(t) {
+    const budget = await t.create(t.budget('b', { minAvailable: 1 }));
+    const pod = await t.create(t.pod('p', { nodeName: t.name('node') }, { labels: { app: 'demo' } }));
+    await t.must.setStatus(pod, { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] });
+    const condition = { type: 'DisruptionAllowed', status: 'False', lastTransitionTime: '2024-01-01T00:00:00Z' };
+    for (const [currentHealthy, reason, message] of [
+      [1, 'SyncFailed', 'no owner'],
+      [1, 'Other', 'held'],
+      [2, 'Other', 'held'],
+      [2, 'Other', ''],
+    ]) {
+      const conditions = [{ ...condition, reason, message }];
+      await t.must.setStatus(budget, { observedGeneration: 1, desiredHealthy: 1, currentHealthy, conditions });
+      await evict(t, pod);
+    }
+  },
+  async 'a Job that resumes starts anew'(t) {
+    const job = await t.create(t.job('j'));
+    const at = (day, status) => ({
+      status: { startTime: `2024-01-0${day}T00:00:00Z`, conditions: [{ type: 'Suspended', status }] },
+    });
+    await t.patch(job, 'merge', at(1, 'True'), '/status');
+    await t.patch(job, 'merge', at(2, 'True'), '/status');
+    await t.patch(job, 'merge', at(3, 'False'), '/status');
+    await t.patch(job, 'merge', at(4, 'False'), '/status');
+  },
   async 'token requests'(t) {
     const account = t.object('v1', 'ServiceAccount', 'default');
     const { json } = await t.postTo(account, '/token', { spec: { audiences: ['vault'], expirationSeconds: 900 } });

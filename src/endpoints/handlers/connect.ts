@@ -1,6 +1,6 @@
 // Subresources that another server answers: a kubelet, a pod or a Service's endpoint.
 
-import { badRequest } from '../../machinery/errors/status-error.ts';
+import { badRequest, forbidden, unclassified } from '../../machinery/errors/status-error.ts';
 import type { JsonObject } from '../../machinery/json/value.ts';
 import { asJson, asObject } from '../../machinery/object.ts';
 import { isWebSocket, offeredProtocols } from '../../net/websocket-request.ts';
@@ -19,12 +19,24 @@ export async function handleConnect(routed: Routed, connection: Connection): Pro
   if (carries === 'proxy') asked.path = proxiedPath(routed);
   const options = carries === 'text' ? asked : await admit(routed, asked);
 
+  if (carries === 'terminal' || carries === 'ports') await authorizeAsCreate(routed);
+
   const location = connection.locate(routed, options, api.registry.env);
   if (!location) return request.exchange.send(204, request.responseHeaders());
   await untilShutdown(api, request, async () => {
     const carry = await carrierOf(routed, connection);
     await carry({ ...routed, location, options, signal: request.signal });
   });
+}
+
+/** A WebSocket opens with a GET, and the right to read must not be enough to run a command. */
+async function authorizeAsCreate({ api, request }: Routed): Promise<void> {
+  const { features, authorizer } = api.registry.env;
+  const { access, user } = request;
+  if (access.verb === 'create' || !features.has('AuthorizePodWebsocketUpgradeCreatePermission')) return;
+  const { verdict, reason, error } = await authorizer.authorize(user, { ...access, verb: 'create' }, request);
+  if (error) throw unclassified(error);
+  if (verdict !== 'allow') throw forbidden({ group: access.group, name: access.resource }, access.name, reason);
 }
 
 /** Resolves to the options as mutating admission has left them. */

@@ -2,7 +2,7 @@ import type { LabelSelector, LabelSelectorRequirement } from '#catalog/types/met
 import type { Check } from './check.ts';
 import { labelValue, qualifiedName } from './formats.ts';
 
-const MAX_ANNOTATION_BYTES = 256 << 10;
+export const MAX_ANNOTATION_BYTES = 256 << 10;
 
 export function checkLabels(labels: Record<string, string> | null | undefined, check: Check): void {
   for (const key in labels) {

@@ -9,6 +9,8 @@ export interface FeatureRow {
   readonly on?: Minor;
   /** Later releases that took it back. */
   readonly offIn?: readonly Minor[];
+  /** Up to this release the gate concerned only other components, so any value is taken. */
+  readonly inertBefore?: Minor;
   /** keelson has both of its states, so `--feature-gates` may choose. */
   readonly switchable?: true;
 }

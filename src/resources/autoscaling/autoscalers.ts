@@ -63,6 +63,7 @@ export const autoscalers: ResourceDefinition = defineResource<Autoscaler>(
       if (isInUse || env.features.has('HPAConfigurableTolerance')) return;
       for (const rules of [behavior?.scaleUp, behavior?.scaleDown]) if (rules) rules.tolerance = undefined;
     },
+    generation: ({ spec }) => spec,
     validate: checkAutoscaler,
     subresources: {
       status: {
@@ -71,7 +72,7 @@ export const autoscalers: ResourceDefinition = defineResource<Autoscaler>(
       },
     },
     columns: columnsWith(progressByName),
-    without: { AutoscalerTargetsNamed: { columns: columnsWith(progressOf) } },
+    without: { AutoscalerTargetsNamed: { columns: columnsWith(progressOf) }, HPAGeneration: { generation: undefined } },
   },
 );
 

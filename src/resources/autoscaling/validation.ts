@@ -33,7 +33,9 @@ export function checkAutoscaler({ spec }: Autoscaler, root: Check, old: Autoscal
   const { minReplicas = 1, maxReplicas, scaleTargetRef: target, metrics, behavior } = spec;
   const least = env.features.has('HPAScaleToZero') || old?.spec.minReplicas === 0 ? 0 : 1;
   check.at('minReplicas').holds(minReplicas >= least, minReplicas, `must be greater than or equal to ${least}`);
-  check.at('maxReplicas').positive(maxReplicas);
+  if (!env.features.has('MaxReplicasRequired')) check.at('maxReplicas').positive(maxReplicas);
+  else if (check.at('maxReplicas').present(maxReplicas))
+    check.at('maxReplicas').holds(maxReplicas >= 1, maxReplicas, 'must be greater than or equal to 1');
   check
     .at('maxReplicas')
     .holds(maxReplicas >= minReplicas, maxReplicas, 'must be greater than or equal to `minReplicas`');

@@ -28,6 +28,8 @@ export const cronJobs: ResourceDefinition = defineResource<CronJob>('batch/v1', 
     defaultPodTemplate(spec.jobTemplate.spec.template, features);
   },
   prepare({ spec }, old, { env }) {
+    if (!env.features.has('WorkloadWithJob') && !old?.spec.jobTemplate.spec.scheduling)
+      spec.jobTemplate.spec.scheduling = undefined;
     dropGatedTemplateFields(spec.jobTemplate.spec.template, old?.spec.jobTemplate.spec.template, env.features);
   },
   generation: ({ spec }) => spec,

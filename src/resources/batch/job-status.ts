@@ -1,5 +1,5 @@
 // Any controller may run a Job, so the server holds its status to the life cycle that clients expect.
-import type { Job, JobStatus } from '#catalog/types/batch.v1.ts';
+import type { Job, JobCondition, JobStatus } from '#catalog/types/batch.v1.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { type Check, Verbatim } from '../../machinery/validation/check.ts';
 import type { Write } from '../../registry/definition.ts';
@@ -40,7 +40,12 @@ export function checkJobStatus(job: Job, root: Check, old: Job, { env }: Write):
     checkSuccessCriteria(job, now, before, check.at('conditions'), isForAnyJob);
   if (!env.features.has('JobManagedBy')) return;
   checkPods(job, now, before, check, changed);
+  const isResumed = ({ type, status }: JobCondition): boolean => type === 'Suspended' && status === 'False';
+  const resumes = hasCondition(old.status, 'Suspended') && job.status.conditions?.some(isResumed);
   checkTimes(job, now, before, check, changed);
+  const mayRestart = job.spec.suspend || (resumes && env.features.has('JobResumeResetsStartTime'));
+  if (before.startTime && changed('startTime') && !mayRestart)
+    check.at('startTime').required('startTime cannot be removed for unsuspended job');
   checkIndexes(job, check, changed);
 }
 
@@ -134,8 +139,6 @@ function checkTimes({ spec }: Job, now: Facts, before: Facts, check: Check, chan
   const neverStarts = spec.suspend && spec.completions === 0;
   if (now.finished && !neverStarts && changed('finished', 'startTime'))
     atStart.present(start, 'startTime is required for finished job');
-  if (before.startTime && changed('startTime') && !spec.suspend)
-    atStart.required('startTime cannot be removed for unsuspended job');
 }
 
 function checkIndexes({ spec, status }: Job, check: Check, changed: Changed): void {

@@ -1,5 +1,5 @@
 import type { Job, JobSpec } from '#catalog/types/batch.v1.ts';
-import type { PodTemplateSpec } from '#catalog/types/core.v1.ts';
+import type { Container, PodSpec, PodTemplateSpec } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../contracts/environment.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { equalByValue } from '../../machinery/schema/equal-by-value.ts';
@@ -12,6 +12,7 @@ import type { Catalog } from '../../releases/catalog.ts';
 import { checkSelectorIsKept, checkTemplateIsSelected, isUsable } from '../apps/workload.ts';
 import { checkGeneratedSelector } from './job-selector.ts';
 import { checkJobSpec } from './job-spec.ts';
+import { hasCondition } from './job-status.ts';
 
 export function checkJob(job: Job, check: Check, old: Job | undefined, { env }: Write): void {
   const { metadata, spec } = job;
@@ -55,15 +56,28 @@ function checkChange(spec: JobSpec, { spec: old, status }: Job, check: Check, ca
     refuseChange('podFailurePolicy', 'batch.v1.PodFailurePolicy');
   if (!deepEqual(spec.successPolicy, old.successPolicy)) refuseChange('successPolicy', 'batch.v1.SuccessPolicy');
 
-  const isWaiting = old.suspend && !status.startTime;
+  const { features } = catalog;
+  const isIdle = old.suspend && !status.active && (!status.startTime || hasCondition(status, 'Suspended'));
+  const isWaiting = features.has('MutableSchedulingDirectivesForSuspendedJobs')
+    ? isIdle
+    : old.suspend && !status.startTime;
   const [template, oldTemplate] = [spec.template, old.template].map((each) =>
     isWaiting ? withoutPlacement(each) : each,
-  );
-  if (!equalByValue(catalog.type('core.v1.PodTemplateSpec'), template, oldTemplate))
+  ) as [PodTemplateSpec, PodTemplateSpec];
+  if (isIdle && features.has('MutablePodResourcesForSuspendedJobs')) {
+    const schema = catalog.type('core.v1.PodSpec');
+    if (!equalByValue(schema, withoutResources(template.spec), withoutResources(oldTemplate.spec)))
+      check.at('template.spec').invalid(internalForm(schema, spec.template.spec), 'field is immutable');
+  } else if (!equalByValue(catalog.type('core.v1.PodTemplateSpec'), template, oldTemplate))
     refuseChange('template', 'core.v1.PodTemplateSpec');
 }
 
-/** Until a suspended Job first starts, a queue may still decide where its pods will run. */
+function withoutResources(spec: PodSpec): PodSpec {
+  const bare = (container: Container): Container => ({ ...container, resources: {} });
+  return { ...spec, containers: spec.containers?.map(bare) ?? null, initContainers: spec.initContainers?.map(bare) };
+}
+
+/** While a suspended Job has no pods, a queue may still decide where its pods will run. */
 const withoutPlacement = ({ metadata, spec }: PodTemplateSpec): PodTemplateSpec => ({
   metadata: { ...metadata, labels: undefined, annotations: undefined },
   spec: {

@@ -72,6 +72,7 @@ function dropGatedFields(spec: JobSpec, old: JobSpec | undefined, features: Feat
   if (!features.has('JobPodReplacementPolicy') && old?.podReplacementPolicy === undefined)
     spec.podReplacementPolicy = undefined;
   if (!features.has('JobPodFailurePolicy') && !old?.podFailurePolicy) spec.podFailurePolicy = undefined;
+  if (!features.has('WorkloadWithJob') && !old?.scheduling) spec.scheduling = undefined;
   if (!features.has('JobManagedBy') && !old) spec.managedBy = undefined;
   if (!features.has('JobSuccessPolicy') && !old?.successPolicy) spec.successPolicy = undefined;
   if (features.has('JobBackoffLimitPerIndex') || old?.backoffLimitPerIndex !== undefined) return;

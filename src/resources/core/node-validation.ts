@@ -1,9 +1,11 @@
 import type { Node, Taint } from '#catalog/types/core.v1.ts';
 import { decodeValue } from '../../machinery/codec/decode.ts';
+import { quote } from '../../machinery/errors/status-error.ts';
 import { familyOf, parseCidr } from '../../machinery/ip.ts';
 import { DecodeError } from '../../machinery/json/exact-parser.ts';
 import { parseJson } from '../../machinery/json/parse.ts';
 import { deepEqual, isObject, type Json } from '../../machinery/json/value.ts';
+import { compareText } from '../../machinery/text-order.ts';
 import { type Check, Verbatim } from '../../machinery/validation/check.ts';
 import { labelValue, qualifiedName } from '../../machinery/validation/formats.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
@@ -29,6 +31,21 @@ export function checkNode(node: Node, check: Check, old: Node | undefined, catal
     check.at('metadata.nodeSwapStatus.capacity').holds(swap > 0, swap, 'must be greater than zero');
 }
 
+function checkDeclaredFeatures(names: string[] | undefined, check: Check): void {
+  check.each(names, (name, at, index) => {
+    const before = names?.[index - 1];
+    if (name === before) at.duplicate(name);
+    else if (before !== undefined && compareText(before, name) > 0)
+      at.invalid(name, 'list must be sorted alphabetically');
+    const refuse = (why: string): void => at.invalid(name, `invalid feature name ${quote(name)}: ${why}`);
+    if (Buffer.byteLength(name) > 253) refuse('must be no more than 253 characters');
+    else if (!/^[A-Z][a-zA-Z0-9]*(?:\/[a-zA-Z][a-zA-Z0-9]*)*$/.test(name))
+      refuse(
+        "must start with an UpperCamelCase segment, with subsequent segments separated by '/' (e.g., MyFeature or MyFeature/mySubFeature), and contain only alphanumeric characters and slashes",
+      );
+  });
+}
+
 export function checkNodeChange(node: Node, check: Check, { spec: old }: Node, catalog: Catalog): void {
   checkEveryWrite(node, check, catalog);
   const { spec, status } = node;
@@ -46,6 +63,7 @@ export function checkNodeChange(node: Node, check: Check, { spec: old }: Node, c
 }
 
 function checkEveryWrite({ metadata, spec, status }: Node, check: Check, catalog: Catalog): void {
+  checkDeclaredFeatures(status.declaredFeatures, check.at('status.declaredFeatures'));
   // Clients see the faults of `spec.taints` under `metadata`.
   checkTaints(spec.taints, check.at('metadata.taints'), catalog);
   for (const list of ['capacity', 'allocatable'] as const) {

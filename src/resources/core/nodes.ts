@@ -3,7 +3,7 @@ import { roundUpResources } from '../../kind-helpers/pod-resources.ts';
 import { deepCopy } from '../../machinery/json/value.ts';
 import { cidrWarnings } from '../../machinery/validation/ip.ts';
 import { ageColumn, nameColumn, textColumn, wide } from '../../registry/columns.ts';
-import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { type Column, defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import type { Features } from '../../releases/features.ts';
 import { checkNode, checkNodeChange } from './node-validation.ts';
 
@@ -21,6 +21,8 @@ export const nodes: ResourceDefinition = defineResource<Node>('v1', 'nodes', {
   },
   prepare(node, old, { env }) {
     if (!old?.spec.configSource) node.spec.configSource = undefined;
+    if (!env.features.has('InPlacePodVerticalScalingSchedulerPreemption') && !old?.spec.podPreemptionPolicy)
+      node.spec.podPreemptionPolicy = undefined;
     // An update has the old object's own status.
     node.status = { ...node.status };
     dropUnusedConfig(node, old);
@@ -38,12 +40,21 @@ export const nodes: ResourceDefinition = defineResource<Node>('v1', 'nodes', {
   ],
   subresources: {
     status: {
-      prepare: dropUnusedConfig,
+      prepare(node, old, { env }) {
+        dropUnusedConfig(node, old);
+        if (!env.features.has('KubeletInUserNamespace') && old.status.nodeInfo.runningInUserNamespace === undefined)
+          node.status.nodeInfo.runningInUserNamespace = undefined;
+      },
       validate: (node, check, old, { env }) => checkNodeChange(node, check, old, env.catalog),
     },
   },
   fields: { 'spec.unschedulable': ({ spec }) => String(spec.unschedulable ?? false) },
-  columns: [
+  columns: nodeColumns(true),
+  without: { NodeArchitectureShown: { columns: nodeColumns(false) } },
+});
+
+function nodeColumns(showsArchitecture: boolean): Column<Node>[] {
+  return [
     nameColumn,
     textColumn('Status', (node) => `${readinessOf(node)}${node.spec.unschedulable ? ',SchedulingDisabled' : ''}`),
     textColumn('Roles', (node) => rolesOf(node).join(',') || '<none>'),
@@ -52,10 +63,19 @@ export const nodes: ResourceDefinition = defineResource<Node>('v1', 'nodes', {
     wide(textColumn('Internal-IP', (node) => addressOf(node, 'InternalIP'))),
     wide(textColumn('External-IP', (node) => addressOf(node, 'ExternalIP'))),
     wide(textColumn('OS-Image', ({ status }) => status.nodeInfo.osImage || '<unknown>')),
-    wide(textColumn('Kernel-Version', ({ status }) => status.nodeInfo.kernelVersion || '<unknown>')),
+    wide(
+      textColumn(
+        'Kernel-Version',
+        ({
+          status: {
+            nodeInfo: { kernelVersion, architecture },
+          },
+        }) => `${kernelVersion || '<unknown>'}${showsArchitecture && architecture ? ` (${architecture})` : ''}`,
+      ),
+    ),
     wide(textColumn('Container-Runtime', ({ status }) => status.nodeInfo.containerRuntimeVersion || '<unknown>')),
-  ],
-});
+  ];
+}
 
 function dropUnusedConfig({ status }: Node, old: Node | undefined): void {
   if (!old?.status.config) status.config = undefined;
@@ -65,6 +85,7 @@ function dropGatedStatus({ status }: Node, old: Node | undefined, features: Feat
   if (!features.has('RecursiveReadOnlyMounts') && !features.has('UserNamespacesSupport'))
     status.runtimeHandlers = undefined;
   if (!features.has('SupplementalGroupsPolicy') && !old?.status.features) status.features = undefined;
+  if (!features.has('NodeDeclaredFeatures') && !old?.status.declaredFeatures) status.declaredFeatures = undefined;
 }
 
 function readinessOf({ status }: Node): string {

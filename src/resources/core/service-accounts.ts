@@ -21,5 +21,10 @@ export const serviceAccounts: ResourceDefinition = defineResource<ServiceAccount
       : [],
   subresources: { token: tokenRequest },
   deletion: { returnsObject: true },
-  columns: [nameColumn, countColumn('Secrets', ({ secrets }) => secrets?.length, 'string'), ageColumn],
+  columns: [nameColumn, ageColumn],
+  without: {
+    SecretsColumnRemoved: {
+      columns: [nameColumn, countColumn('Secrets', ({ secrets }) => secrets?.length, 'string'), ageColumn],
+    },
+  },
 });

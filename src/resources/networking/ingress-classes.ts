@@ -2,7 +2,7 @@ import type { IngressClass, IngressClassParametersReference } from '#catalog/typ
 import type { Check } from '../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain, pathSegment, patterned } from '../../machinery/validation/formats.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
-import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { type Column, defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import { NETWORKING_VERSION } from './checks.ts';
 
 const httpPath = patterned("[A-Za-z0-9/\\-._~%!$&'()*+,;=:]+", Infinity, 'Invalid path');
@@ -48,6 +48,15 @@ function describeParameters({ spec: { parameters } }: IngressClass): string {
   return `${kind}${apiGroup === undefined ? '' : `.${apiGroup}`}/${name}`;
 }
 
+const markedName = ({ metadata: { name, annotations } }: IngressClass): string =>
+  `${name}${annotations?.['ingressclass.kubernetes.io/is-default-class'] === 'true' ? ' (default)' : ''}`;
+
+const OTHER_COLUMNS: readonly Column<IngressClass>[] = [
+  textColumn('Controller', ({ spec }) => spec.controller),
+  textColumn('Parameters', describeParameters),
+  ageColumn,
+];
+
 export const ingressClasses: ResourceDefinition = defineResource<IngressClass>(NETWORKING_VERSION, 'ingressclasses', {
   recheckMetadata: 'both',
   defaults({ spec: { parameters } }) {
@@ -59,10 +68,6 @@ export const ingressClasses: ResourceDefinition = defineResource<IngressClass>(N
     checkController(spec.controller, check.at('spec.controller'));
     if (spec.parameters) checkParameters(spec.parameters, check.at('spec.parameters'));
   },
-  columns: [
-    nameColumn,
-    textColumn('Controller', ({ spec }) => spec.controller),
-    textColumn('Parameters', describeParameters),
-    ageColumn,
-  ],
+  columns: [{ ...nameColumn, cell: markedName }, ...OTHER_COLUMNS],
+  without: { DefaultIngressClassMarked: { columns: [nameColumn, ...OTHER_COLUMNS] } },
 });

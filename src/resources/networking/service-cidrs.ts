@@ -26,10 +26,15 @@ function checkChange(cidrs: string[], old: string[], check: Check): void {
 }
 
 export const serviceCidrs: ResourceDefinition = defineResource<ServiceCIDR>(NETWORKING_VERSION, 'servicecidrs', {
-  // kube-apiserver lets any write set the status of this kind, and own any field.
-  writesStatus: true,
-  ignored: [],
-  subresources: { status: { ignored: [], prepare: keepMetadata } },
+  subresources: { status: { ignored: [['metadata'], ['spec']], prepare: keepMetadata } },
+  without: {
+    // Any write can set the status, and own any field.
+    ServiceCIDRStatusFieldWiping: {
+      writesStatus: true,
+      ignored: [],
+      subresources: { status: { ignored: [], prepare: keepMetadata } },
+    },
+  },
   validate({ spec: { cidrs = [] } }, check, old) {
     if (old) checkChange(cidrs, old.spec.cidrs ?? [], check.at('spec.cidrs'));
     else checkCidrs(cidrs, check.at('spec.cidrs'));

@@ -18,7 +18,11 @@ export const runtimeClasses: ResourceDefinition = defineResource<RuntimeClass>('
     checkResources({ limits: overhead?.podFixed }, check.at('overhead'), { allow: {}, claimNames: new Set() });
     checkLabels(scheduling?.nodeSelector, check.at('scheduling.nodeSelector'));
     const [atTolerations, seen] = [check.at('scheduling.tolerations'), new Set<string>()];
-    checkTolerations(scheduling?.tolerations, atTolerations.at('tolerations'));
+    checkTolerations(
+      scheduling?.tolerations,
+      env.features.has('RuntimeClassTolerationsPath') ? atTolerations : atTolerations.at('tolerations'),
+      env.features.has('NumericTolerationsKnown') ? false : undefined,
+    );
     atTolerations.each(scheduling?.tolerations, (toleration, at) => {
       if (seen.has(tolerationIdentity(toleration))) at.duplicate(shown(env, 'Toleration', toleration));
       seen.add(tolerationIdentity(toleration));

@@ -19,6 +19,13 @@ function checkTokenRequests(requests: TokenRequest[] | undefined, check: Check):
   });
 }
 
+const GATED_FIELDS = [
+  ['CSIServiceAccountTokenSecrets', 'serviceAccountTokenInSecrets'],
+  ['MutableCSINodeAllocatableCount', 'nodeAllocatableUpdatePeriodSeconds'],
+  ['SELinuxMountReadWriteOncePod', 'seLinuxMount'],
+  ['VolumeLimitScaling', 'preventPodSchedulingIfMissing'],
+] as const;
+
 export const csiDrivers: ResourceDefinition = defineResource<CSIDriver>(STORAGE_VERSION, 'csidrivers', {
   requiresVersion: true,
   defaults({ spec }, features) {
@@ -29,13 +36,11 @@ export const csiDrivers: ResourceDefinition = defineResource<CSIDriver>(STORAGE_
     spec.volumeLifecycleModes ??= ['Persistent'];
     spec.requiresRepublish ??= false;
     if (features.has('SELinuxMountReadWriteOncePod')) spec.seLinuxMount ??= false;
+    if (features.has('VolumeLimitScaling')) spec.preventPodSchedulingIfMissing ??= false;
   },
   prepare({ metadata, spec }, old, { env: { features } }) {
-    if (!features.has('MutableCSINodeAllocatableCount') && old?.spec.nodeAllocatableUpdatePeriodSeconds === undefined) {
-      spec.nodeAllocatableUpdatePeriodSeconds = undefined;
-    }
-    if (!features.has('SELinuxMountReadWriteOncePod') && old?.spec.seLinuxMount === undefined)
-      spec.seLinuxMount = undefined;
+    for (const [gate, field] of GATED_FIELDS)
+      if (!features.has(gate) && old?.spec[field] === undefined) spec[field] = undefined;
     // Unlike other kinds' generations, this one is not set on create.
     if (old && !deepEqual(spec, old.spec)) metadata.generation = Number(old.metadata.generation ?? 0) + 1;
   },
@@ -49,6 +54,11 @@ export const csiDrivers: ResourceDefinition = defineResource<CSIDriver>(STORAGE_
     check
       .at('nodeAllocatableUpdatePeriodSeconds')
       .holds(period >= 10, period, 'must be greater than or equal to 10 seconds');
+    const inSecrets = spec.serviceAccountTokenInSecrets;
+    if (inSecrets !== undefined && !spec.tokenRequests)
+      check
+        .at('serviceAccountTokenInSecrets')
+        .invalid(inSecrets, 'serviceAccountTokenInSecrets is set but no tokenRequests are specified');
     if (!old) return;
     check.at('attachedRequired').immutable(spec.attachRequired, old.spec.attachRequired);
     check.at('volumeLifecycleModes').immutable(modes, old.spec.volumeLifecycleModes);
@@ -56,6 +66,15 @@ export const csiDrivers: ResourceDefinition = defineResource<CSIDriver>(STORAGE_
     check.at('fsGroupPolicy').immutable(spec.fsGroupPolicy, old.spec.fsGroupPolicy);
     check.at('podInfoOnMount').immutable(spec.podInfoOnMount, old.spec.podInfoOnMount);
   },
+  warnings: ({ spec }, old, { env }) =>
+    env.features.has('CSIServiceAccountTokenSecrets') &&
+    spec.tokenRequests &&
+    spec.serviceAccountTokenInSecrets === undefined &&
+    !deepEqual(spec.tokenRequests, old?.spec.tokenRequests)
+      ? [
+          'spec.serviceAccountTokenInSecrets is unset; if supported by this CSI driver, set to true to prevent possible logging of tokens in volume attributes',
+        ]
+      : [],
   deletion: { returnsObject: true },
   columns: [
     nameColumn,

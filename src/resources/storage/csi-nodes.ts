@@ -29,6 +29,10 @@ const fixedPart = (driver: CSINodeDriver, features: Features): CSINodeDriver => 
 });
 
 export const csiNodes: ResourceDefinition = defineResource<CSINode>(STORAGE_VERSION, 'csinodes', {
+  prepare(node, old) {
+    // Only its subresource writes it, and that is behind a gate which cannot be opened.
+    if (node.status) node.status = old?.status ?? {};
+  },
   requiresVersion: true,
   recheckMetadata: 'whole',
   repeatsCreateChecks: true,

@@ -40,7 +40,7 @@ export const storageClasses: ResourceDefinition = defineResource<StorageClass>(S
     storageClass.reclaimPolicy ??= 'Delete';
     storageClass.volumeBindingMode ??= 'Immediate';
   },
-  validate(storageClass, check, old) {
+  validate(storageClass, check, old, { env }) {
     const { provisioner, parameters, reclaimPolicy, volumeBindingMode, allowedTopologies } = storageClass;
     checkProvisioner(provisioner, check.at('provisioner'));
     checkParameters(parameters, check.at('parameters'));
@@ -49,7 +49,9 @@ export const storageClasses: ResourceDefinition = defineResource<StorageClass>(S
     checkTopologies(allowedTopologies, check.at('allowedTopologies'));
     if (!old) return;
     for (const field of ['parameters', 'provisioner', 'reclaimPolicy'] as const) {
-      if (!deepEqual(storageClass[field], old[field])) check.at(field).forbidden(`updates to ${field} are forbidden.`);
+      if (env.features.has('StorageClassFieldsImmutable')) check.at(field).immutable(storageClass[field], old[field]);
+      else if (!deepEqual(storageClass[field], old[field]))
+        check.at(field).forbidden(`updates to ${field} are forbidden.`);
     }
     check.at('volumeBindingMode').immutable(volumeBindingMode, old.volumeBindingMode);
   },

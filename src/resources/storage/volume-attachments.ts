@@ -4,6 +4,7 @@ import type { Check } from '../../machinery/validation/check.ts';
 import { dnsSubdomain } from '../../machinery/validation/formats.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition, type Write } from '../../registry/definition.ts';
+import type { Features } from '../../releases/features.ts';
 import { flagColumn } from '../core/volumes/cells.ts';
 import { showStorageValue } from '../core/volumes/internal-forms.ts';
 import { checkDriverName, defaultVolumeSource } from '../core/volumes/volume-sources.ts';
@@ -22,29 +23,31 @@ function checkSource({ persistentVolumeName: name, inlineVolumeSpec }: VolumeAtt
   else checkInlineVolumeSpec(inlineVolumeSpec, check.at('inlineVolumeSpec'));
 }
 
-function checkContent({ spec, status }: VolumeAttachment, check: Check): void {
-  check.at('spec.attacher').present(spec.attacher);
+function checkContent({ spec, status }: VolumeAttachment, check: Check, features: Features): void {
+  if (check.at('spec.attacher').present(spec.attacher) && features.has('AttacherAlwaysChecked'))
+    checkDriverName(spec.attacher, check.at('spec.attacher'));
   checkSource(spec.source, check.at('spec.source'));
   check.at('spec.nodeName').matches(spec.nodeName, dnsSubdomain);
   checkTotalSize(status.attachmentMetadata, check.at('status.attachmentMetadata'));
   for (const field of ERRORS) {
-    // The message names another limit than the one that holds.
-    if (Buffer.byteLength(status[field]?.message ?? '') > 1024) check.at(`status.${field}.message`).tooLong(256 << 10);
+    // Older messages name another limit than the one that holds.
+    const named = features.has('VolumeErrorLimitNamed') ? 1024 : 256 << 10;
+    if (Buffer.byteLength(status[field]?.message ?? '') > 1024) check.at(`status.${field}.message`).tooLong(named);
     check.at(`status.${field}.errorCode`).between(status[field]?.errorCode, 0, 2 ** 31 - 1);
   }
 }
 
 function validate(attachment: VolumeAttachment, check: Check, old: VolumeAttachment | undefined, { env }: Write): void {
   const { spec } = attachment;
-  checkContent(attachment, check);
+  checkContent(attachment, check, env.features);
   if (!old) {
-    checkDriverName(spec.attacher, check.at('spec.attacher'));
+    if (!env.features.has('AttacherAlwaysChecked')) checkDriverName(spec.attacher, check.at('spec.attacher'));
     const name = spec.source.persistentVolumeName;
     if (name !== undefined) check.at('spec.source.persistentVolumeName').matches(name, dnsSubdomain);
     return;
   }
   // kube-apiserver checks an update twice, and clients see both sets of causes.
-  checkContent(attachment, check);
+  checkContent(attachment, check, env.features);
   if (!deepEqual(spec, old.spec)) {
     check.at('spec').invalid(showStorageValue(env, 'storage.v1.VolumeAttachmentSpec', spec), 'field is immutable');
   }

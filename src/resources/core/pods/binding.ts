@@ -1,9 +1,11 @@
 // How a scheduler gives a pod its node.
+
 import type { Binding, Pod } from '#catalog/types/core.v1.ts';
 import type { Status } from '#catalog/types/meta.v1.ts';
 import { withCondition } from '../../../kind-helpers/pod-conditions.ts';
 import { badRequest, conflict, notFound, quote, unclassified } from '../../../machinery/errors/status-error.ts';
 import { Check } from '../../../machinery/validation/check.ts';
+import { checkAnnotations, checkLabels } from '../../../machinery/validation/labels.ts';
 import {
   type Action,
   type Call,
@@ -39,10 +41,14 @@ function whyNotBind({ metadata, spec }: Pod): string | undefined {
   return spec.schedulingGates && 'has non-empty .spec.schedulingGates';
 }
 
-function prepare({ metadata, target }: Binding, { name }: Call): void {
+function prepare({ metadata, target }: Binding, { name, env }: Call): void {
   if (!name) throw badRequest('Name parameter required.');
   if (name !== metadata.name) throw badRequest('name in URL does not match name in Binding object');
   const check = Check.root();
+  if (env.features.has('BindingMetadataValidation')) {
+    checkLabels(metadata.labels, check.at('metadata.labels'));
+    checkAnnotations(metadata.annotations, check.at('metadata.annotations'));
+  }
   if (target.kind && target.kind !== 'Node') check.at('target.kind').unsupported(target.kind, ['Node', '<empty>']);
   check.at('target.name').present(target.name);
   if (check.failed) throw unclassified(check.summary());

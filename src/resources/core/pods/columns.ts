@@ -49,7 +49,7 @@ function readiness(pod: Pod): string {
   return `${progressOf(pod).ready}/${(containers?.length ?? 0) + initContainers.filter(isSidecar).length}`;
 }
 
-function summary(pod: Pod): string {
+function summary(pod: Pod, showsFailure: boolean): string {
   const { metadata, status } = pod;
   if (metadata.deletionTimestamp && status.reason === 'NodeLost') return 'Unknown';
   if (metadata.deletionTimestamp && !hasFinished(status)) return 'Terminating';
@@ -65,8 +65,12 @@ function summary(pod: Pod): string {
     ({ state }) => state.waiting?.reason ?? (state.terminated && whyEnded(state.terminated)),
   );
   const reason = reasons.find(Boolean) ?? ofPod;
-  if (reason !== 'Completed' || !containerStatuses.some(isRunningAndReady)) return reason;
-  return hasCondition(status, 'Ready') ? 'Running' : 'NotReady';
+  if (reason !== 'Completed') return reason;
+  const isRunning = containerStatuses.some(isRunningAndReady);
+  if (isRunning && hasCondition(status, 'Ready')) return 'Running';
+  const failed = containerStatuses.find(({ state }) => !state.waiting?.reason && state.terminated?.exitCode);
+  if (showsFailure && failed?.state.terminated) return whyEnded(failed.state.terminated);
+  return isRunning ? 'NotReady' : reason;
 }
 
 function restarts(pod: Pod): string {
@@ -85,10 +89,15 @@ function readinessGates({ spec: { readinessGates: gates }, status }: Pod): strin
   return `${gates.filter(({ conditionType }) => statuses.get(conditionType) === 'True').length}/${gates.length}`;
 }
 
-export const POD_COLUMNS: readonly Column<Pod>[] = [
+/** With `showsFailure`, a container that has completed does not hide a later one that has failed. */
+export const podColumns = (showsFailure: boolean): Column<Pod>[] => [
   nameColumn,
   textColumn('Ready', readiness, 'How many of its containers are ready.'),
-  textColumn('Status', summary, 'The state of the pod, or of the container that most needs attention.'),
+  textColumn(
+    'Status',
+    (pod: Pod) => summary(pod, showsFailure),
+    'The state of the pod, or of the container that most needs attention.',
+  ),
   textColumn('Restarts', restarts, 'How often its containers were restarted, and when that last happened.'),
   ageColumn,
   wide(textColumn('IP', ({ status }: Pod) => status.podIP ?? NONE)),

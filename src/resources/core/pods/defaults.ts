@@ -11,14 +11,14 @@ import type {
 } from '#catalog/types/core.v1.ts';
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import { containerStatusesOf, containersOf } from '../../../kind-helpers/pod-containers.ts';
-import { isHugePages, isPodLevelResource } from '../../../kind-helpers/pod-resource-names.ts';
-import { type Bound, containerTotals, roundUpResources } from '../../../kind-helpers/pod-resources.ts';
-import { getOwn, isEmptyObject, setOwn } from '../../../machinery/json/value.ts';
+import { roundUpResources } from '../../../kind-helpers/pod-resources.ts';
+import { isEmptyObject } from '../../../machinery/json/value.ts';
 import type { Features } from '../../../releases/features.ts';
 import { defaultClaimSpec } from '../volumes/claim-spec.ts';
 import { defaultVolumeSource } from '../volumes/volume-sources.ts';
 import { defaultResizePolicies, proposesResizes } from './early-resize.ts';
 import { defaultPullPolicy } from './image-name.ts';
+import { defaultPodResources, fillIn } from './pod-level-resources.ts';
 
 const FILE_MODE = 0o644;
 const INIT_CONTAINER_ANNOTATION = /^pod\.(?:alpha|beta)\.kubernetes\.io\/init-container(?:s|-statuses)$/;
@@ -51,7 +51,7 @@ export function defaultPod({ metadata, spec, status }: Pod, features: Features):
   }
   defaultHostPorts(spec);
   if (proposesResizes(features)) defaultResizePolicies(spec);
-  if (spec.resources && features.has('PodLevelResources')) defaultPodResources(spec, spec.resources);
+  if (!features.has('PodLevelResourcesFixDefaulting')) defaultPodResources(spec, features);
   spec.enableServiceLinks ??= true;
   defaultPodSpec(spec, features);
   if ((spec.terminationGracePeriodSeconds ?? 0) < 0) spec.terminationGracePeriodSeconds = 1;
@@ -75,28 +75,9 @@ function defaultStatus(status: PodStatus): void {
   // A client that knows only `podIP` leaves the list as it was, so `podIP` wins.
   if (status.podIP && status.podIP !== status.podIPs?.[0]?.ip) status.podIPs = [{ ip: status.podIP }];
   else if (status.podIPs?.[0]?.ip) status.podIP = status.podIPs[0].ip;
-  for (const { allocatedResources, resources } of containerStatusesOf(status)) {
+  for (const { allocatedResources, resources } of [status, ...containerStatusesOf(status)]) {
     roundUpResources(allocatedResources);
     roundUp(resources);
-  }
-}
-
-function fillIn(resources: ResourceRequirements, bound: Bound, name: string, quantity: string): void {
-  resources[bound] ??= {};
-  if (getOwn(resources[bound], name) === undefined) setOwn(resources[bound], name, quantity);
-}
-
-function defaultPodResources(spec: PodSpec, own: ResourceRequirements): void {
-  if (!own.limits && !own.requests) return;
-  for (const [name, total] of containerTotals(spec, 'limits')) {
-    if (isHugePages(name) && !own.requests?.[name]) fillIn(own, 'limits', name, String(total));
-  }
-  if (!own.limits) return;
-  for (const [name, total] of containerTotals(spec, 'requests')) {
-    if (isPodLevelResource(name) && !isHugePages(name)) fillIn(own, 'requests', name, String(total));
-  }
-  for (const [name, limit] of Object.entries(own.limits)) {
-    if (isPodLevelResource(name)) fillIn(own, 'requests', name, limit);
   }
 }
 

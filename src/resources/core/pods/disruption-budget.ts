@@ -13,6 +13,8 @@ export const BUDGETS = ['policy/v1', 'poddisruptionbudgets'] as const;
 /** The controller removes each entry once it has seen the pod go. */
 const MAX_DISRUPTED_PODS = 2000;
 
+const NOT_NOW = 'does not allow evicting pods currently';
+
 export function budgetOf({ metadata }: Pod, { views }: Environment): PodDisruptionBudget | undefined {
   const [budget, another] = views
     .of<PodDisruptionBudget>(...BUDGETS)
@@ -53,18 +55,32 @@ function withNoneAllowed({ conditions = [], observedGeneration }: PodDisruptionB
   return old ? conditions.map((each) => (each === old ? condition : each)) : [...conditions, condition];
 }
 
+function whyNone(
+  { conditions, desiredHealthy, currentHealthy }: PodDisruptionBudget['status'],
+  explains: boolean,
+): string {
+  const tooFew = `needs ${desiredHealthy} healthy pods and has ${currentHealthy} currently`;
+  if (!explains) return tooFew;
+  const { status, reason, message } = conditions?.find(({ type }) => type === 'DisruptionAllowed') ?? {};
+  const said = status === 'False' && message;
+  if (said && reason === 'SyncFailed') return `${NOT_NOW} because it failed sync: ${said}`;
+  if (currentHealthy <= desiredHealthy) return tooFew;
+  return said ? `${NOT_NOW} (${reason}): ${said}` : NOT_NOW;
+}
+
 /** The budget after one more disruption. Throws if it allows none. */
-export function spend(budget: PodDisruptionBudget, podName: string): PodDisruptionBudget {
+export function spend(budget: PodDisruptionBudget, podName: string, { features }: Environment): PodDisruptionBudget {
   const { metadata, status } = budget;
   const { name = '', generation = 0 } = metadata;
   const { observedGeneration = 0, disruptionsAllowed: allowed, disruptedPods = {} } = status;
   if (observedGeneration < generation) throw violation(`${name} is still being processed by the server.`, 10);
   if (Object.keys(disruptedPods).length > MAX_DISRUPTED_PODS) {
     const why = 'DisruptedPods map too big - too many evictions not confirmed by PDB controller';
-    throw forbidden({ group: 'policy', name: 'poddisruptionbudget' }, name, why);
+    const message = `The disruption budget ${name} ${NOT_NOW}: too many pending evictions not confirmed by PDB controller`;
+    const causes = features.has('BudgetFaultCauses') ? [{ reason: 'DisruptionBudget', message }] : undefined;
+    throw forbidden({ group: 'policy', name: 'poddisruptionbudget' }, name, why, causes);
   }
-  if (allowed <= 0)
-    throw violation(`${name} needs ${status.desiredHealthy} healthy pods and has ${status.currentHealthy} currently`);
+  if (allowed <= 0) throw violation(`${name} ${whyNone(status, features.has('BudgetSyncExplained'))}`);
   return {
     ...budget,
     status: {

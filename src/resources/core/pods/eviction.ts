@@ -39,7 +39,7 @@ function markForEviction(transaction: Transaction, { env, name, namespace }: Cal
   if (budget) {
     const budgets = env.views.of<PodDisruptionBudget>(...BUDGETS);
     transaction.read(budgets, budget.metadata.name ?? '', namespace);
-    if (!isFreeToGo(pod, budget, env)) transaction.put(budgets, spend(budget, name));
+    if (!isFreeToGo(pod, budget, env)) transaction.put(budgets, spend(budget, name, env));
   }
   checkPreconditions(pod, options.preconditions);
   const status = withCondition(pod.status, DISRUPTION);

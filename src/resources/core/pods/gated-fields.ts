@@ -4,12 +4,14 @@ import type { PodSpec, PodStatus, PodTemplateSpec } from '#catalog/types/core.v1
 import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import { CONTAINER_APP_ARMOR } from '../../../kind-helpers/pod-annotations.ts';
 import { containerStatusesOf, containersOf, isSidecar } from '../../../kind-helpers/pod-containers.ts';
+import type { Int64 } from '../../../machinery/json/value.ts';
 import type { Feature, Features } from '../../../releases/features.ts';
 import { podAffinityTerms } from './label-keys.ts';
+import type { GroupedSpec } from './validation/scheduling-group.ts';
 
 interface GatedField<Root> {
   readonly gate: Feature;
-  /** Before this, the field was refused instead. */
+  /** Before this, the field was refused or unknown instead. */
   readonly since?: Feature;
   isUsed(root: Root): boolean;
   drop(root: Root): void;
@@ -44,6 +46,20 @@ const hooks = (spec: PodSpec) =>
 const security = (spec: PodSpec) => [spec.securityContext];
 const securityContexts = (spec: PodSpec) => [spec, ...containersOf(spec)].map(({ securityContext }) => securityContext);
 const spreads = (spec: PodSpec) => spec.topologySpreadConstraints;
+
+const volumeSources = ({ volumes = [] }: PodSpec) =>
+  volumes.flatMap(({ configMap, secret, downwardAPI, projected }) => [configMap, secret, downwardAPI, projected]);
+const volumeFiles = (spec: PodSpec): ({ user?: Int64 } | undefined)[] => [
+  ...volumeSources(spec).flatMap((source): { user?: Int64 }[] => (source && 'items' in source && source.items) || []),
+  ...(projections(spec) ?? []).flatMap((source) => [
+    ...[source.configMap, source.secret, source.downwardAPI].flatMap((each): { user?: Int64 }[] => each?.items ?? []),
+    source.serviceAccountToken,
+    source.clusterTrustBundle,
+    source.podCertificate,
+  ]),
+];
+const probes = (spec: PodSpec) =>
+  containersOf(spec).flatMap((each) => [each.livenessProbe, each.readinessProbe, each.startupProbe]);
 
 const stopSignals: GatedField<PodSpec> = {
   gate: 'ContainerStopSignals',
@@ -104,7 +120,22 @@ const appArmorAnnotations: GatedField<ObjectMeta> = {
   },
 };
 
+const ALPHA_FIELDS: readonly GatedField<PodSpec>[] = [
+  gated('AtomicWriteVolumeUserFields', volumeSources, 'defaultUser'),
+  gated('AtomicWriteVolumeUserFields', volumeFiles, 'user'),
+  gated('EmptyDirVolumeMode', (spec: PodSpec) => spec.volumes?.map(({ emptyDir }) => emptyDir), 'mode'),
+  gated('EvictionRequestAPI', itself<PodSpec>, 'evictionResponders'),
+  gated('GRPCContainerProbeTLS', (spec: PodSpec) => probes(spec).map((probe) => probe?.grpc), 'mode'),
+  gated(
+    'H2CContainerProbe',
+    (spec: PodSpec) => [...probes(spec), ...hooks(spec)].map((each) => each?.httpGet),
+    'protocol',
+  ),
+  gated('VolumeBindMountOptions', mounts, 'bindMountOptions'),
+];
+
 const SPEC_FIELDS: readonly GatedField<PodSpec>[] = [
+  ...ALPHA_FIELDS.map((field) => ({ ...field, since: 'AlphaVolumeAndProbeFields' as const })),
   gated('AppArmor', securityContexts, 'appArmorProfile'),
   gated('AppArmorFields', securityContexts, 'appArmorProfile'),
   gated('ClusterTrustBundleProjection', projections, 'clusterTrustBundle'),
@@ -114,6 +145,7 @@ const SPEC_FIELDS: readonly GatedField<PodSpec>[] = [
   gated('DynamicResourceAllocation', itself<PodSpec>, 'resourceClaims'),
   gated('DynamicResourceAllocation', (spec) => containersOf(spec).map(({ resources }) => resources), 'claims'),
   gated('EnvFiles', envSources, 'fileKeyRef'),
+  gated('GenericWorkload', itself<GroupedSpec>, 'schedulingGroup', 'workloadRef'),
   gated('HostnameOverride', itself<PodSpec>, 'hostnameOverride'),
   imageVolumes,
   gated('InPlacePodVerticalScaling', containersOf, 'resizePolicy'),
@@ -134,14 +166,28 @@ const SPEC_FIELDS: readonly GatedField<PodSpec>[] = [
   gated('UserNamespacesSupport', itself<PodSpec>, 'hostUsers'),
 ];
 
+const deviceHealths = (status: PodStatus) =>
+  containerStatusesOf(status).flatMap(({ allocatedResourcesStatus = [] }) =>
+    allocatedResourcesStatus.flatMap(({ resources = [] }) => resources),
+  );
+
 const STATUS_FIELDS: readonly GatedField<PodStatus>[] = [
+  gated('CSIVolumeHealth', itself<PodStatus>, 'volumeHealth'),
   gated('DRAExtendedResource', itself<PodStatus>, 'extendedResourceClaimStatus'),
+  gated('DRANodeAllocatableResources', itself<PodStatus>, 'nodeAllocatableResourceClaimStatuses'),
   gated('DynamicResourceAllocation', itself<PodStatus>, 'resourceClaimStatuses'),
+  gated(
+    'ImageVolumeWithDigest',
+    (status) => containerStatusesOf(status).flatMap((each) => each.volumeMounts ?? []),
+    'volumeStatus',
+  ),
+  gated('InPlacePodLevelResourcesVerticalScaling', itself<PodStatus>, 'resources', 'allocatedResources'),
   gated('InPlacePodVerticalScaling', containerStatusesOf, 'resources', 'allocatedResources'),
   gated('PodHostIPs', itself<PodStatus>, 'hostIPs'),
   gated('PodObservedGenerationTracking', (status) => [status, ...(status.conditions ?? [])], 'observedGeneration'),
   gated('RecursiveReadOnlyMounts', containerStatusesOf, 'volumeMounts'),
   gated('ResourceHealthStatus', containerStatusesOf, 'allocatedResourcesStatus'),
+  gated('ResourceHealthStatusMessage', deviceHealths, 'message'),
   gated('SupplementalGroupsPolicy', containerStatusesOf, 'user'),
 ];
 

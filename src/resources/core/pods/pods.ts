@@ -1,19 +1,20 @@
 import type { Pod } from '#catalog/types/core.v1.ts';
 import { hasFinished, withCondition } from '../../../kind-helpers/pod-conditions.ts';
-import { qosClassOf } from '../../../kind-helpers/pod-qos.ts';
+import { computeQosClass } from '../../../kind-helpers/pod-qos.ts';
 import type { Int64 } from '../../../machinery/json/value.ts';
 import { dnsLabel } from '../../../machinery/validation/formats.ts';
 import { defineResource, type ResourceDefinition, type Write } from '../../../registry/definition.ts';
 import { binding } from './binding.ts';
-import { POD_COLUMNS, podRowConditions } from './columns.ts';
+import { podColumns, podRowConditions } from './columns.ts';
 import { defaultPod } from './defaults.ts';
 import { ephemeralContainers } from './ephemeral-containers.ts';
 import { eviction } from './eviction.ts';
 import { dropGatedPodFields } from './gated-fields.ts';
 import { mergeLabelKeys } from './label-keys.ts';
+import { defaultPodResources } from './pod-level-resources.ts';
 import { adoptAppArmorAnnotations, annotateAppArmorProfiles } from './profiles.ts';
 import { resize } from './resize.ts';
-import { prepareSpecChange } from './spec-change.ts';
+import { keepPodResources, prepareSpecChange } from './spec-change.ts';
 import { status } from './status.ts';
 import { checkNewPod } from './validation/pod.ts';
 import { checkPodUpdate } from './validation/update.ts';
@@ -23,7 +24,11 @@ function prepareNew(pod: Pod, write: Write): void {
   const { features } = write.env;
   dropGatedPodFields(pod, undefined, features);
   if (features.has('PodGeneration')) pod.metadata.generation = 1;
-  pod.status = { phase: 'Pending', qosClass: qosClassOf(pod) };
+  if (features.has('PodLevelResourcesFixDefaulting')) {
+    defaultPodResources(pod.spec, features);
+    pod.status = {};
+  }
+  pod.status = { phase: 'Pending', qosClass: pod.status.qosClass ?? computeQosClass(pod.spec, features) };
   if (pod.spec.schedulingGates) {
     const message = 'Scheduling is blocked due to non-empty scheduling gates';
     pod.status = withCondition(pod.status, {
@@ -62,11 +67,16 @@ export const pods: ResourceDefinition = defineResource<Pod>('v1', 'pods', {
   // Of the status that a create brings, `prepare` keeps only the class.
   createsWithStatus: true,
   defaults: defaultPod,
-  prepare: (pod, old, write) => (old ? prepareSpecChange(pod, old, write.env) : prepareNew(pod, write)),
+  prepare(pod, old, write) {
+    if (!old) return prepareNew(pod, write);
+    keepPodResources(pod, old, write.env);
+    prepareSpecChange(pod, old, write.env);
+  },
   validate: (pod, check, old, { env }) => (old ? checkPodUpdate(pod, check, old, env) : checkNewPod(pod, check, env)),
   warnings: (pod, old, write) => (old ? [] : warningsForNew(pod, write)),
   subresources,
   without: {
+    FailedContainerShown: { columns: podColumns(false) },
     EphemeralContainersTracked: {
       subresources: {
         ...subresources,
@@ -88,6 +98,6 @@ export const pods: ResourceDefinition = defineResource<Pod>('v1', 'pods', {
     // Kubernetes takes this name and gives it no value.
     'status.podIPs': () => '',
   },
-  columns: POD_COLUMNS,
+  columns: podColumns(true),
   rowConditions: podRowConditions,
 });

@@ -1,15 +1,19 @@
 // Changing the processor and memory of a pod that may already be running.
-import type { Container, Pod, PodSpec } from '#catalog/types/core.v1.ts';
+
+import type { Container, Pod, PodSpec, ResourceRequirements } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../contracts/environment.ts';
 import { isMirrorPod } from '../../../kind-helpers/pod-annotations.ts';
 import { isSidecar } from '../../../kind-helpers/pod-containers.ts';
 import { computeQosClass, qosClassOf } from '../../../kind-helpers/pod-qos.ts';
+import type { ResourceList } from '../../../kind-helpers/pod-resources.ts';
 import { getOwn } from '../../../machinery/json/value.ts';
 import type { Check } from '../../../machinery/validation/check.ts';
 import type { Rules } from '../../../registry/definition.ts';
 import { isSame, withSizeOf } from './compare.ts';
-import { changeOnly, prepareSpecChange } from './spec-change.ts';
+import { defaultPodResources } from './pod-level-resources.ts';
+import { changeOnly, keepPodResources, prepareSpecChange } from './spec-change.ts';
 import { checkPod } from './validation/pod.ts';
+import { restartsOnResize } from './validation/restart-rules.ts';
 
 const LISTS = ['containers', 'initContainers'] as const;
 
@@ -27,8 +31,10 @@ function resized(containers: Container[] | undefined, old: readonly Container[])
   }));
 }
 
-function whyNever(pod: Pod, old: Pod): string | undefined {
-  if ([pod, old].some(({ spec }) => spec.resources?.requests ?? spec.resources?.limits))
+const hasOwnResources = ({ spec }: Pod): boolean => Boolean(spec.resources?.requests ?? spec.resources?.limits);
+
+function whyNever(pod: Pod, old: Pod, { features }: Environment): string | undefined {
+  if (!features.has('PodLevelResizeExplained') && [pod, old].some(hasOwnResources))
     return 'pods with pod-level resources';
   if (isMirrorPod(old)) return 'static pods';
   return old.spec.os?.name === 'windows' ? 'windows pods' : undefined;
@@ -55,27 +61,57 @@ function checkOrder(spec: PodSpec, old: PodSpec, check: Check): boolean {
   return check.causes.length === causesBefore;
 }
 
-function checkNothingRemoved(container: Container, old: Container, check: Check): void {
+function checkNothingRemoved(now: ResourceRequirements, old: ResourceRequirements, check: Check, whose = ''): void {
   for (const bound of ['requests', 'limits'] as const) {
-    if (Object.keys(old.resources[bound] ?? {}).some((name) => getOwn(container.resources[bound], name) === undefined))
-      check.at('resources').at(bound).forbidden(`resource ${bound} cannot be removed`);
+    if (Object.keys(old[bound] ?? {}).some((name) => getOwn(now[bound], name) === undefined))
+      check.at('resources').at(bound).forbidden(`${whose}resource ${bound} cannot be removed`);
   }
+}
+
+function checkOwnChanges(
+  { resources }: PodSpec,
+  { resources: old = {} }: PodSpec,
+  check: Check,
+  env: Environment,
+): void {
+  if (!resources) {
+    check.at('resources').forbidden('pod-level resources cannot be removed');
+    return;
+  }
+  checkNothingRemoved(resources, old, check, 'pod-level ');
+  const others = ({ cpu: _cpu, memory: _memory, ...rest }: ResourceList = {}): ResourceList => rest;
+  const fixedPart = ({ requests, limits, claims }: ResourceRequirements): ResourceRequirements => ({
+    requests: others(requests),
+    limits: others(limits),
+    claims,
+  });
+  if (!isSame(env, 'ResourceRequirements', fixedPart(resources), fixedPart(old)))
+    check.forbidden('only cpu and memory resources are mutable at pod-level');
 }
 
 function checkContainerChanges(spec: PodSpec, old: PodSpec, check: Check, env: Environment): void {
   for (const list of LISTS) {
     check.at(list).each(spec[list], (container, at, index) => {
       const before = old[list]?.[index] as Container;
-      if (list === 'initContainers' && !isSidecar(before)) {
-        if (!isSame(env, 'Container', container, before))
-          check.forbidden('resources for non-sidecar init containers are immutable');
+      const changesBeforeStart =
+        list === 'initContainers' && !isSidecar(before) && !isSame(env, 'Container', container, before);
+      if (
+        list === 'initContainers' &&
+        !isSidecar(before) &&
+        !env.features.has('InPlacePodVerticalScalingInitContainers')
+      ) {
+        if (changesBeforeStart) check.forbidden('resources for non-sidecar init containers are immutable');
         return;
       }
-      checkNothingRemoved(container, before, at);
-      if (!isSame(env, 'Container', withSizeOf(before, container), before))
-        check.forbidden(
-          `only cpu and memory resources ${list === 'containers' ? '' : 'for sidecar containers '}are mutable`,
-        );
+      checkNothingRemoved(container.resources, before.resources, at);
+      if (!isSame(env, 'Container', withSizeOf(before, container), before)) {
+        if (list === 'containers') check.forbidden('only cpu and memory resources are mutable');
+        else if (env.features.has('InitContainerResizeRules'))
+          at.forbidden('only cpu and memory resources for init or sidecar containers are mutable');
+        else check.forbidden('only cpu and memory resources for sidecar containers are mutable');
+      }
+      if (changesBeforeStart && restartsOnResize(container))
+        at.forbidden('non-sidecar init containers with a resize policy of RestartContainer cannot be resized');
     });
   }
 }
@@ -90,21 +126,34 @@ export const resize: Rules<Pod, Pod> = {
         initContainers: env.features.has('ResizeConditions')
           ? resized(spec.initContainers, old.spec.initContainers ?? [])
           : old.spec.initContainers,
+        resources: env.features.has('InPlacePodLevelResourcesVerticalScaling') ? spec.resources : old.spec.resources,
       });
     }
+    keepPodResources(pod, old, env);
+    if (env.features.has('PodLevelResourcesFixDefaulting')) defaultPodResources(pod.spec, env.features);
     prepareSpecChange(pod, old, env);
   },
   validate(pod, check, old, { env }) {
-    const never = whyNever(pod, old);
+    const never = whyNever(pod, old, env);
     if (never) {
       check.item('').forbidden(`${never} cannot be resized`);
       return;
     }
     checkPod(pod, check, old, env);
     const at = check.at('spec');
-    if (computeQosClass(pod.spec) !== qosClassOf(old))
+    if (computeQosClass(pod.spec, env.features) !== qosClassOf(old))
       at.invalid(pod.status.qosClass ?? '', 'Pod QOS Class may not change as a result of resizing');
     if (!nodeCanResize(old)) at.forbidden('Pod running on node without support for resize');
+    if ([pod, old].some(hasOwnResources)) {
+      if (!env.features.has('InPlacePodLevelResourcesVerticalScaling')) {
+        const gate = 'InPlacePodLevelResourcesVerticalScalingEnabled';
+        check
+          .item('')
+          .forbidden(`resize of pods with pod-level resources is forbidden when ${gate} feature gate is disabled`);
+        return;
+      }
+      checkOwnChanges(pod.spec, old.spec, at, env);
+    }
     if (checkOrder(pod.spec, old.spec, at)) checkContainerChanges(pod.spec, old.spec, at, env);
   },
 };

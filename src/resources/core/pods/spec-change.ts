@@ -14,6 +14,11 @@ export function prepareSpecChange(pod: Pod, old: Pod, env: Environment): void {
     pod.metadata.generation = Number(old.metadata.generation ?? 0) + 1;
 }
 
+/** A client that does not know the field must not remove it. */
+export function keepPodResources({ spec }: Pod, old: Pod, { features }: Environment): void {
+  if (features.has('PodLevelResourcesFixDefaulting')) spec.resources ??= deepCopy(old.spec.resources);
+}
+
 /** Makes `pod` the old one, but for these parts of its spec. */
 export function changeOnly(pod: Pod, old: Pod, parts: Partial<PodSpec>): void {
   const { labels, annotations, finalizers, ownerReferences, deletionTimestamp } = old.metadata;

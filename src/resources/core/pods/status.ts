@@ -26,6 +26,11 @@ export const status: Rules<Pod, Pod> = {
     pod.metadata.ownerReferences = old.metadata.ownerReferences;
     pod.metadata.deletionTimestamp = undefined;
     if (env.features.has('ImmutablePodQosClass')) pod.status.qosClass ??= old.status.qosClass;
+    if (env.features.has('ClaimStatusesKept')) {
+      // An old kubelet leaves out what it does not know.
+      pod.status.resourceClaimStatuses ??= old.status.resourceClaimStatuses;
+      pod.status.extendedResourceClaimStatus ??= old.status.extendedResourceClaimStatus;
+    }
     if (!env.features.has('GatedStatusFieldsDropped')) return;
     keepObservedGenerations(pod.status, old.status);
     dropGatedStatusFields(pod.status, old.status, env.features);

@@ -35,10 +35,19 @@ function withoutTrailingSlashes(path: string): string {
   return path.slice(0, end);
 }
 
-function projectedFiles({ configMap, secret, downwardAPI, serviceAccountToken: token }: VolumeProjection): File[] {
+function projectedFiles(source: VolumeProjection): File[] {
+  const { configMap, secret, downwardAPI, serviceAccountToken: token, clusterTrustBundle, podCertificate } = source;
   const from = (origin: Origin, items: readonly File[] = []): File[] => items.map(({ path }) => ({ path, origin }));
   if (configMap) return from(['ConfigMap', configMap.name], configMap.items);
   if (secret) return from(['Secret', secret.name], secret.items);
+  if (clusterTrustBundle)
+    return from(['ClusterTrustBundle', clusterTrustBundle.name ?? clusterTrustBundle.signerName], [clusterTrustBundle]);
+  if (podCertificate) {
+    const { certificateChainPath: chain, keyPath: key, credentialBundlePath: bundle } = podCertificate;
+    return Object.entries({ chain, key, 'credential bundle': bundle }).flatMap(([what, path]) =>
+      path ? from([`PodCertificate ${what}`], [{ path }]) : [],
+    );
+  }
   return token ? from(['ServiceAccountToken'], [token]) : from(['DownwardAPI'], downwardAPI?.items);
 }
 

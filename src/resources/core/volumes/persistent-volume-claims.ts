@@ -94,6 +94,7 @@ export const persistentVolumeClaims: ResourceDefinition = defineResource<Persist
           const dropUnless = (gate: Feature, ...fields: (keyof typeof status)[]): void => {
             for (const field of fields) if (!features.has(gate) && old[field] === undefined) status[field] = undefined;
           };
+          dropUnless('CSIVolumeHealth', 'healthStatus');
           dropUnless('VolumeAttributesClass', 'currentVolumeAttributesClassName', 'modifyVolumeStatus');
           dropUnless('RecoverVolumeExpansionFailure', 'allocatedResources', 'allocatedResourceStatuses');
         },

@@ -71,7 +71,11 @@ function checkChange(spec: PersistentVolumeSpec, old: PersistentVolumeSpec, chec
       .forbidden(`spec.persistentvolumesource is immutable after creation\n${diff}`);
   }
   check.at('volumeMode').immutable(spec.volumeMode, old.volumeMode);
-  if (old.nodeAffinity && !isSameAffinity(spec.nodeAffinity, old.nodeAffinity)) {
+  if (
+    old.nodeAffinity &&
+    !env.features.has('MutablePVNodeAffinity') &&
+    !isSameAffinity(spec.nodeAffinity, old.nodeAffinity)
+  ) {
     const shown = showStorageValue(env, 'core.v1.VolumeNodeAffinity', spec.nodeAffinity);
     check.at('nodeAffinity').invalid(shown, 'field is immutable, except for updating from beta label to GA');
   }

@@ -1,5 +1,5 @@
 // Annotations that stand for fields, most of them from before the fields existed.
-import type { PodTemplateSpec, Toleration } from '#catalog/types/core.v1.ts';
+import type { PodSpec, PodTemplateSpec, Toleration } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../../contracts/environment.ts';
 import {
   CONTAINER_APP_ARMOR,
@@ -15,7 +15,7 @@ import { getOwn } from '../../../../machinery/json/value.ts';
 import type { Check } from '../../../../machinery/validation/check.ts';
 import { appArmorProfileOf, seccompProfileOf } from '../profiles.ts';
 import { descendingPath, MAX_INT32 } from './formats.ts';
-import { checkTolerations } from './tolerations.ts';
+import { checkTolerations, takesNumericTolerations } from './tolerations.ts';
 
 const TOLERATIONS = 'scheduler.alpha.kubernetes.io/tolerations';
 const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
@@ -37,7 +37,7 @@ export function checkPodAnnotations(
     if (key === MIRROR_POD && !spec.nodeName) {
       check.item(key).invalid(value, 'must set spec.nodeName if mirror pod annotation is set');
     } else if (key === TOLERATIONS && value) {
-      checkTolerationsText(value, check, env);
+      checkTolerationsText(value, check, old?.spec, env);
     } else if (
       key === DELETION_COST &&
       env.features.has('PodDeletionCost') &&
@@ -58,7 +58,7 @@ export function checkPodAnnotations(
   }
 }
 
-function checkTolerationsText(text: string, check: Check, { catalog }: Environment): void {
+function checkTolerationsText(text: string, check: Check, old: PodSpec | undefined, { catalog }: Environment): void {
   let tolerations: Toleration[] | null;
   try {
     const schema = { kind: 'list', items: catalog.type('core.v1.Toleration'), goType: '[]core.Toleration' } as const;
@@ -67,7 +67,7 @@ function checkTolerationsText(text: string, check: Check, { catalog }: Environme
     check.invalid(TOLERATIONS, messageOf(error));
     return;
   }
-  checkTolerations(tolerations ?? [], check.at(TOLERATIONS));
+  checkTolerations(tolerations ?? [], check.at(TOLERATIONS), takesNumericTolerations(old, catalog.features));
 }
 
 /** A kubelet reads these once, when the pod starts. */

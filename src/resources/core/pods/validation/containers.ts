@@ -28,7 +28,7 @@ export function checkContainers(check: Check, pod: PodContext): void {
     checkContainer(container, at, pod);
     at.at('name').unique(container.name, names);
     checkHooksAndProbes(container, at, pod);
-    if (hasRestartRules) checkRestartRules(container, at);
+    if (hasRestartRules) checkRestartRules(container, at, pod);
     else forbidFields(container, ['restartPolicy'], at, 'may not be set for non-init containers');
   });
   checkHostPorts(containers, atContainers);
@@ -36,14 +36,14 @@ export function checkContainers(check: Check, pod: PodContext): void {
   const atInitContainers = check.at('initContainers');
   atInitContainers.each(initContainers, (container, at) => {
     checkContainer(container, at, pod);
-    if (isSidecar(container))
+    if (isSidecar(container) && !pod.allow.restartOfAllContainers)
       forbidFields(
         container,
         ['restartPolicyRules'],
         at,
         'restartPolicyRules are not allowed for init containers with restart policy Always',
       );
-    else if (hasRestartRules) checkRestartRules(container, at);
+    else if (hasRestartRules) checkRestartRules(container, at, pod);
     else if (container.restartPolicy !== undefined) at.at('restartPolicy').oneOf(container.restartPolicy, ['Always']);
     if (container.name || names.has('')) at.at('name').unique(container.name, names);
     // Init containers run one at a time, so each has the host's ports to itself.
@@ -51,6 +51,16 @@ export function checkContainers(check: Check, pod: PodContext): void {
     if (isSidecar(container)) checkHooksAndProbes(container, at, pod);
     else
       forbidFields(container, HOOKS_AND_PROBES, at, 'may not be set for init containers without restartPolicy=Always');
+    if (isSidecar(container) || pod.allow.initContainerRestartsOnResize) return;
+    at.at('resizePolicy').each(container.resizePolicy, ({ restartPolicy }, atPolicy) =>
+      atPolicy
+        .at('restartPolicy')
+        .holds(
+          restartPolicy !== 'RestartContainer',
+          restartPolicy,
+          "must not be set to 'RestartContainer' for non-sidecar initContainers",
+        ),
+    );
   });
 
   if (!ephemeralContainers) return;
@@ -101,14 +111,15 @@ function checkHostPorts(containers: Container[] | null, check: Check): void {
   );
 }
 
-function checkResizePolicy({ resizePolicy }: Container, check: Check, { spec }: PodContext): void {
+function checkResizePolicy({ resizePolicy }: Container, check: Check, { spec, env }: PodContext): void {
+  const whose = env.features.has('InitContainerResizeRules') ? 'pod ' : '';
   const resources = new Set<string>();
   check.each(resizePolicy, ({ resourceName, restartPolicy }, at) => {
     at.unique(resourceName, resources);
     checkChoice(resourceName, ['cpu', 'memory'], check);
     checkChoice(restartPolicy, ['NotRequired', 'RestartContainer'], check);
     if (spec.restartPolicy === 'Never' && restartPolicy !== 'NotRequired')
-      check.invalid(restartPolicy, "must be 'NotRequired' when `restartPolicy` is 'Never'");
+      check.invalid(restartPolicy, `must be 'NotRequired' when ${whose}\`restartPolicy\` is 'Never'`);
   });
 }
 

@@ -6,16 +6,23 @@ import type { Format } from '../../../../machinery/validation/formats.ts';
 export interface Leniency {
   readonly affinityValues?: boolean;
   readonly devicesWithUserNamespace?: boolean;
+  readonly emptyImageReference?: boolean;
   readonly envFiles?: boolean;
   readonly hostIPsField?: boolean;
+  readonly hostNetworkWithUserNamespace?: boolean;
   readonly hostSysctls?: boolean;
+  readonly initContainerRestartsOnResize?: boolean;
   readonly nodeAffinityValues?: boolean;
+  /** Absent where the release does not know these operators. */
+  readonly numericTolerations?: boolean;
   readonly partialHugePages?: boolean;
   readonly relaxedEnvNames?: boolean;
   readonly relaxedSearches?: boolean;
+  readonly restartOfAllContainers?: boolean;
   readonly seLinuxMountOption?: boolean;
   readonly spreadLabelKeys?: boolean;
   readonly spreadSelectors?: boolean;
+  readonly sysAdminWithoutEscalation?: boolean;
   readonly tokenPaths?: boolean;
   readonly zeroSleep?: boolean;
 }

@@ -1,5 +1,5 @@
 import type { Container, PodSpec } from '#catalog/types/core.v1.ts';
-import { containersOf } from '../../../../kind-helpers/pod-containers.ts';
+import { containersOf, isSidecar } from '../../../../kind-helpers/pod-containers.ts';
 import { Check } from '../../../../machinery/validation/check.ts';
 import { strictEnvVarName } from '../../../../machinery/validation/formats.ts';
 import { checkLabelSelector, hasInvalidLabelValue } from '../../../../machinery/validation/labels.ts';
@@ -11,7 +11,9 @@ import { strictSearchDomain } from './dns.ts';
 import { fileInVolume } from './formats.ts';
 import { hasInvalidNodeLabelValue } from './node-selector.ts';
 import { isPartialHugePage } from './resources.ts';
+import { restartsAll, restartsOnResize } from './restart-rules.ts';
 import { sharedHostNamespace } from './security.ts';
+import { takesNumericTolerations } from './tolerations.ts';
 
 function fails<T>(items: readonly T[] | undefined, validate: (item: T, check: Check) => void): boolean {
   const check = Check.root();
@@ -33,6 +35,9 @@ const sleepsNoTime = ({ lifecycle }: Container): boolean =>
 const readsHostIPs = ({ env }: Container): boolean =>
   env?.some(({ valueFrom }) => valueFrom?.fieldRef?.fieldPath === 'status.hostIPs') ?? false;
 
+const restartsOnResizeBeforeStart = (container: Container): boolean =>
+  !isSidecar(container) && restartsOnResize(container);
+
 export function leniencyFor(old: PodSpec | undefined, features: Features): Leniency {
   const containers = old ? containersOf(old) : [];
   const byGate = {
@@ -44,6 +49,16 @@ export function leniencyFor(old: PodSpec | undefined, features: Features): Lenie
     zeroSleep: features.has('PodLifecycleSleepActionAllowZero') || containers.some(sleepsNoTime),
     envFiles:
       features.has('EnvFiles') || containers.some(({ env }) => env?.some(({ valueFrom }) => valueFrom?.fileKeyRef)),
+    emptyImageReference:
+      !features.has('TemplateImageVolumeReference') || old?.volumes?.some(({ image }) => image && !image.reference),
+    hostNetworkWithUserNamespace:
+      features.has('UserNamespacesHostNetworkSupport') || (old?.hostUsers === false && old.hostNetwork),
+    initContainerRestartsOnResize:
+      !features.has('InitContainerResizeRules') || old?.initContainers?.some(restartsOnResizeBeforeStart),
+    numericTolerations: takesNumericTolerations(old, features),
+    restartOfAllContainers:
+      features.has('RestartAllContainersOnContainerExits') ||
+      containers.some((each) => restartsAll(each) || (isSidecar(each) && each.restartPolicyRules)),
     hostIPsField: features.has('PodHostIPs') || containers.some(readsHostIPs),
     hostSysctls:
       !features.has('HostSysctlValidation') ||
@@ -66,6 +81,12 @@ export function leniencyFor(old: PodSpec | undefined, features: Features): Lenie
       ),
     spreadLabelKeys: fails(spreads, (spread, check) => checkSpreadLabelKeys(spread, check, features)),
     spreadSelectors: fails(spreads, ({ labelSelector }, check) => checkLabelSelector(labelSelector, check)),
+    sysAdminWithoutEscalation:
+      features.has('SysAdminKeptOnUpdate') &&
+      containers.some(
+        ({ securityContext: context }) =>
+          !context?.allowPrivilegeEscalation && context?.capabilities?.add?.includes('CAP_SYS_ADMIN'),
+      ),
     tokenPaths: old.volumes?.some(({ projected }) =>
       projected?.sources?.some(({ serviceAccountToken }) => fileInVolume(serviceAccountToken?.path ?? '').length > 0),
     ),

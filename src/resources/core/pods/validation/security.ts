@@ -20,7 +20,7 @@ const SYSCTL_NAME = new RegExp(SYSCTL_PATTERN);
 const MAX_SYSCTL_LENGTH = 253;
 const IPC_SYSCTL = /^(?:kernel[./](?:sem|shm(?:all|max|mni|_rmid_forced)?|msg(?:max|mnb|mni)?)$|fs[./]mqueue[./])/;
 
-export function checkContainerSecurity(context: SecurityContext, check: Check, { env, spec }: PodContext): void {
+export function checkContainerSecurity(context: SecurityContext, check: Check, { allow, env, spec }: PodContext): void {
   const { privileged, procMount, capabilities } = context;
   if (privileged && !env.settings.allowPrivileged) check.at('privileged').forbidden('disallowed by cluster policy');
   if (procMount !== undefined) check.at('procMount').oneOf(procMount, ['Default', 'Unmasked']);
@@ -33,7 +33,8 @@ export function checkContainerSecurity(context: SecurityContext, check: Check, {
         `cannot set \`allowPrivilegeEscalation\` to false and ${what}`,
       );
     if (privileged) refuse('`privileged` to true');
-    if (capabilities?.add?.includes('CAP_SYS_ADMIN')) refuse('`capabilities.Add` CAP_SYS_ADMIN');
+    if (capabilities?.add?.includes('CAP_SYS_ADMIN') && !allow.sysAdminWithoutEscalation)
+      refuse('`capabilities.Add` CAP_SYS_ADMIN');
   }
   checkSharedFields(context, check, env);
 }
@@ -113,7 +114,7 @@ function checkSysctls({ sysctls }: PodSecurityContext, check: Check, { spec, all
 /** For a pod with users of its own. `check` stands at the spec. */
 export function checkUserNamespace(check: Check, { spec, allow }: PodContext): void {
   const why = 'when `hostUsers` is false';
-  if (spec.hostNetwork) check.at('hostNetwork').forbidden(why);
+  if (spec.hostNetwork && !allow.hostNetworkWithUserNamespace) check.at('hostNetwork').forbidden(why);
   if (spec.hostPID) check.at('HostPID').forbidden(why);
   if (spec.hostIPC) check.at('HostIPC').forbidden(why);
   eachContainer(spec, check, ({ volumeDevices }, at) => {

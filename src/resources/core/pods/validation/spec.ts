@@ -12,6 +12,7 @@ import { checkEnvFileVolumes } from './env.ts';
 import { checkChoice, MAX_INT32 } from './formats.ts';
 import { leniencyFor } from './leniency.ts';
 import { checkPodClaims, checkPodResources, checkResources } from './resources.ts';
+import { checkSchedulingGroup } from './scheduling-group.ts';
 import { checkPodSecurity, checkUserNamespace } from './security.ts';
 import { checkTolerations } from './tolerations.ts';
 import { checkVolumes } from './volumes.ts';
@@ -57,13 +58,14 @@ export function checkPodSpec(
   check.at('activeDeadlineSeconds').between(spec.activeDeadlineSeconds, 1, MAX_INT32);
   if (spec.hostname) check.at('hostname').matches(spec.hostname, dnsLabel);
   if (spec.subdomain) check.at('subdomain').matches(spec.subdomain, dnsLabel);
-  checkTolerations(spec.tolerations, check.at('tolerations'));
+  checkTolerations(spec.tolerations, check.at('tolerations'), allow.numericTolerations);
   check.at('hostAliases').each(spec.hostAliases, (alias, at) => checkHostAlias(alias, at, pod));
   if (spec.priorityClassName) check.at('priorityClassName').matches(spec.priorityClassName, dnsSubdomain);
   if (spec.runtimeClassName !== undefined) check.at('runtimeClassName').matches(spec.runtimeClassName, dnsSubdomain);
   if (spec.preemptionPolicy !== undefined)
     checkChoice(spec.preemptionPolicy, PREEMPTION_POLICIES, check.at('preemptionPolicy'));
   if (spec.overhead) checkResources({ limits: spec.overhead }, check.at('overhead'), pod);
+  checkSchedulingGroup(spec, check);
   if (allow.envFiles) checkEnvFileVolumes(spec, check);
   if (spec.os) checkOs(spec.os, spec, check);
 }

@@ -1,5 +1,6 @@
 import type { Container, ContainerStatus, Pod, PodIP, PodSpec, PodStatus } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../../contracts/environment.ts';
+import { containersOf } from '../../../../kind-helpers/pod-containers.ts';
 import { parseIp } from '../../../../machinery/ip.ts';
 import type { Int64 } from '../../../../machinery/json/value.ts';
 import { getOwn } from '../../../../machinery/json/value.ts';
@@ -7,7 +8,7 @@ import type { Check } from '../../../../machinery/validation/check.ts';
 import { dnsLabel, dnsSubdomain, qualifiedName } from '../../../../machinery/validation/formats.ts';
 import { ipFormat } from '../../../networking/address-formats.ts';
 import { checkId, checkRequired, forbidFields, shown } from './formats.ts';
-import { isRestarted } from './restart-rules.ts';
+import { isRestarted, restartsAll } from './restart-rules.ts';
 
 const STATUSES = [
   ['containerStatuses', 'containers'],
@@ -34,15 +35,17 @@ export function checkPodStatus(pod: Pod, check: Check, old: PodStatus, env: Envi
   if (env.features.has('ImmutablePodQosClass')) check.at('qosClass').immutable(status.qosClass, old.qosClass);
   for (const pair of STATUSES) {
     const [statuses, list] = pair;
-    checkStayTerminated(pod, old, pair, check.at(statuses));
+    // A rule that restarts all containers brings back any of them.
+    if (list === 'ephemeralContainers' || !containersOf(spec).some(restartsAll))
+      checkStayTerminated(pod, old, pair, check.at(statuses));
     check.at(statuses).each(status[statuses], (each, at) => {
-      checkUser(each, at.at('user.linux'), spec);
+      checkUser(each, at.at('user.linux'), spec, env);
       if (list !== 'ephemeralContainers') checkResourceHealth(each, at.at('allocatedResourcesStatus'), spec[list]);
       else forbidFields(each, ['allocatedResourcesStatus'], at, 'must not be specified in container status');
     });
   }
-  checkClaimStatuses(status, check.at('resourceClaimStatuses'), spec);
-  checkExtendedClaim(pod, check.at('extendedResourceClaimStatus'));
+  checkClaimStatuses(status, check.at('resourceClaimStatuses'), spec, env);
+  checkExtendedClaim(pod, check.at('extendedResourceClaimStatus'), env);
   checkIps(status.podIPs, old.podIPs, check.at('podIPs'), env);
   if (hostIPs?.[0])
     check.at('hostIPs[0].ip').holds(hostIPs[0].ip === hostIP, hostIPs[0].ip, 'must be equal to `hostIP`');
@@ -65,13 +68,14 @@ function checkStayTerminated(
   });
 }
 
-function checkUser({ user }: ContainerStatus, check: Check, { os }: PodSpec): void {
+function checkUser({ user }: ContainerStatus, check: Check, { os }: PodSpec, { features }: Environment): void {
   if (!user?.linux) return;
   if (os?.name === 'windows') {
     check.forbidden('cannot be set for a windows pod');
     return;
   }
-  checkId(user.linux.uid, check.at('uid'));
+  if (features.has('UnsignedReportedUids')) check.at('uid').between(user.linux.uid, 0, 2 ** 32 - 1);
+  else checkId(user.linux.uid, check.at('uid'));
   checkId(user.linux.gid, check.at('gid'));
   check.at('supplementalGroups').each(user.linux.supplementalGroups, checkId);
 }
@@ -87,27 +91,35 @@ function checkResourceHealth(status: ContainerStatus, check: Check, containers: 
       : 'resource requests';
     if (own) at.at('name').holds(known.has(name), name, `must match one of the container's ${wanted}`);
     const seen = new Set<string>();
-    at.at('resources').each(resources, ({ resourceID, health }, item) => {
+    at.at('resources').each(resources, ({ resourceID, health, message }, item) => {
       item.at('health').oneOf(health, ['Healthy', 'Unhealthy', 'Unknown']);
+      if (message === '') item.at('message').required('must be non-empty if specified');
+      item.at('message').maxBytes(message, 1024);
       item.at('resourceID').unique(resourceID, seen);
     });
   });
 }
 
-function checkClaimStatuses({ resourceClaimStatuses }: PodStatus, check: Check, spec: PodSpec): void {
+function checkClaimStatuses({ resourceClaimStatuses }: PodStatus, check: Check, spec: PodSpec, env: Environment): void {
   if (!resourceClaimStatuses) return;
   const [known, seen] = [new Set(spec.resourceClaims?.map(({ name }) => name)), new Set<string>()];
   check.each(resourceClaimStatuses, ({ name, resourceClaimName }, atStatus) => {
     const at = atStatus.at('name');
     at.holds(known.has(name), name, 'must match the name of an entry in `spec.resourceClaims`');
     at.unique(name, seen);
-    if (resourceClaimName !== undefined) at.matches(resourceClaimName, dnsSubdomain);
+    const atClaim = env.features.has('PodStatusClaimPath') ? atStatus.at('resourceClaimName') : at;
+    if (resourceClaimName !== undefined) atClaim.matches(resourceClaimName, dnsSubdomain);
   });
 }
 
 /** The claim that a scheduler made for the pod's extended resources. */
-function checkExtendedClaim({ spec, status: { extendedResourceClaimStatus: claim } }: Pod, check: Check): void {
+function checkExtendedClaim(
+  { spec, status: { extendedResourceClaimStatus: claim } }: Pod,
+  check: Check,
+  env: Environment,
+): void {
   if (!claim) return;
+  const takesSeveral = env.features.has('RequestsOfOneExtendedResource');
   const containers = new Map(
     [...(spec.initContainers ?? []), ...(spec.containers ?? [])].map((each) => [each.name, each]),
   );
@@ -126,10 +138,11 @@ function checkExtendedClaim({ spec, status: { extendedResourceClaimStatus: claim
         'must match the extended resource name of an entry in spec.initContainers.resources.requests or spec.containers.resources.requests',
       );
     check.at('requestName').matches(requestName, dnsLabel);
-    const key = JSON.stringify([containerName, resourceName]);
+    const key = JSON.stringify([containerName, resourceName, takesSeveral && requestName]);
     if (resources.has(key)) {
       at.at('containerName').duplicate(containerName);
       at.at('resourceName').duplicate(resourceName);
+      if (takesSeveral) at.at('requestName').duplicate(requestName);
     }
     resources.add(key);
   });

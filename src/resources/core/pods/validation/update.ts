@@ -11,7 +11,7 @@ import { checkAnnotationChanges, checkPodAnnotations } from './annotations.ts';
 import { checkImageIsTrimmed } from './containers.ts';
 import { MAX_INT32, shown } from './formats.ts';
 import { checkPod } from './pod.ts';
-import { checkTolerations, tolerationIdentity } from './tolerations.ts';
+import { checkTolerations, takesNumericTolerations, tolerationIdentity } from './tolerations.ts';
 
 const CHANGEABLE = [
   '`spec.containers[*].image`',
@@ -35,7 +35,7 @@ export function checkPodUpdate(pod: Pod, check: Check, old: Pod, env: Environmen
     checkImages(spec.initContainers, before.initContainers, at.at('initContainers')) &&
     checkDeadline(spec, before, at.at('activeDeadlineSeconds'));
   if (!canCompare) return;
-  checkTolerationsKept(spec, before, at.at('tolerations'));
+  checkTolerationsKept(spec, before, at.at('tolerations'), env);
   checkNoGateAdded(spec, before, at.at('schedulingGates'));
   if (isSame(env, 'PodSpec', spec, before)) return;
   if (!env.features.has('ImmutablePodQosClass') && qosClassOf(old) !== computeQosClass(spec))
@@ -101,11 +101,11 @@ function checkDeadline(
   );
 }
 
-function checkTolerationsKept({ tolerations = [] }: PodSpec, old: PodSpec, check: Check): void {
+function checkTolerationsKept({ tolerations = [] }: PodSpec, old: PodSpec, check: Check, env: Environment): void {
   const kept = new Set(tolerations.map(tolerationIdentity));
   if (old.tolerations?.some((toleration) => !kept.has(tolerationIdentity(toleration))))
     check.forbidden('existing toleration can not be modified except its tolerationSeconds');
-  else checkTolerations(tolerations, check);
+  else checkTolerations(tolerations, check, takesNumericTolerations(old, env.features));
 }
 
 function checkNoGateAdded({ schedulingGates }: PodSpec, old: PodSpec, check: Check): void {

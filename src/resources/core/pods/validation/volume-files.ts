@@ -17,6 +17,7 @@ import { checkSignerName } from '../../../certificates/signing-request-validatio
 import type { PodContext } from './context.ts';
 import { checkFieldRef, checkResourceFieldRef, FIELDS_FOR_FILES } from './downward-api.ts';
 import { checkRequired, fileInVolume, shown } from './formats.ts';
+import { checkPodCertificate } from './pod-certificate.ts';
 
 function checkMode(mode: number | undefined, check: Check): void {
   if (mode !== undefined && (mode < 0 || mode > 0o777))
@@ -117,6 +118,7 @@ export function checkProjectedVolume(
       checkTrustBundle(clusterTrustBundle, at.at('clusterTrustBundle'), env);
       claim(clusterTrustBundle.path, clusterTrustBundle.path);
     }
+    if (podCertificate) checkPodCertificate(podCertificate, at.at('podCertificate'), (path) => claim(path, path));
     if ([secret, configMap, downwardAPI, token, clusterTrustBundle, podCertificate].filter(Boolean).length > 1)
       at.forbidden('may not specify more than 1 volume type per source');
   });

@@ -73,8 +73,8 @@ const SOURCES: { [K in Kind]-?: Rule<NonNullable<VolumeSource[K]>> } = {
   scaleIO: requireFields('gateway', 'system', 'volumeName'),
   csi: drivers.checkCsi,
   ephemeral: checkEphemeralVolume,
-  image({ reference, pullPolicy }, check, { podName }) {
-    if (podName !== undefined) check.at('reference').present(reference);
+  image({ reference, pullPolicy }, check, { podName, allow }) {
+    if (podName !== undefined || !allow.emptyImageReference) check.at('reference').present(reference);
     checkChoice(pullPolicy, PULL_POLICIES, check.at('pullPolicy'));
   },
 };
