@@ -91,13 +91,8 @@ export class CustomRepository extends Repository {
   }
 
   override toStored(object: KubeObject, context: Context): Eventually<KubeObject> {
-    const { kind } = this;
-    if (this.apiVersion === kind.storedAs && this.isUnpruned(object))
-      return inTurns(
-        context,
-        kind.pruneInSteps(this.apiVersion, asJson(object), new Splitter()),
-      ) as Eventually<KubeObject>;
-    return kind.convert(asJson(object), kind.storedAs, context) as Eventually<KubeObject>;
+    // As in kube-apiserver, what an apply left unpruned is stored so, and pruned by each read.
+    return this.kind.convert(asJson(object), this.kind.storedAs, context) as Eventually<KubeObject>;
   }
 
   override isUnpruned(object: KubeObject): boolean {
@@ -119,7 +114,7 @@ export class CustomRepository extends Repository {
     return {
       labels: this.labels.of(object.metadata.labels),
       fields: undefined,
-      servedAsIsBy: object.apiVersion === this.apiVersion ? this.token : undefined,
+      servedAsIsBy: object.apiVersion === this.apiVersion && !this.isUnpruned(object) ? this.token : undefined,
     };
   }
 
