@@ -63,6 +63,34 @@ const warnings = (_, answer) => answer.warnings.join();
 const init = (rest) => ({ initContainers: [container({ name: 'init', ...rest })] });
 
 const CHANGES = {
+  '1.31': [
+    [
+      "a volume's class of attributes cannot change while its gate is closed",
+      patching(
+        '/api/v1/persistentvolumes',
+        { spec: { capacity: { storage: '1' }, accessModes: ['ReadWriteOnce'], hostPath: { path: '/a' } } },
+        [['', { spec: { volumeAttributesClassName: 'a' } }]],
+      ),
+      /feature gate is disabled$/,
+      OK,
+    ],
+  ],
+  '1.33': [
+    [
+      "an update leaves a pod's status alone",
+      patching(
+        PODS,
+        { spec: podSpec() },
+        [
+          ['/status', { status: { containerStatuses: [{ name: 'app', allocatedResources: { cpu: '1' } }] } }],
+          ['', { metadata: { labels: { a: 'b' } } }],
+        ],
+        ({ status }) => status.containerStatuses[0].allocatedResources?.cpu,
+      ),
+      undefined,
+      '1',
+    ],
+  ],
   '1.34': [
     [
       'a Job that resumes gets a new start time',

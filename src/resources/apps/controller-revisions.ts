@@ -16,11 +16,12 @@ export const controllerRevisions: ResourceDefinition = defineResource<Controller
   'controllerrevisions',
   {
     recheckMetadata: 'both',
-    validate({ data, revision }, check, old) {
+    validate({ data, revision }, check, old, { env }) {
       check.at('revision').nonNegative(revision);
+      const checksOnce = env.features.has('RevisionDataCheckedOnce');
+      if (data === null && !(old && checksOnce)) check.at('data').required('data is mandatory');
+      else if (!old && checksOnce && !isObject(data)) check.at('data').required('data must be a valid JSON object');
       if (old) check.at('data').immutable(data, old.data);
-      else if (data === null) check.at('data').required('data is mandatory');
-      else if (!isObject(data)) check.at('data').required('data must be a valid JSON object');
     },
     columns: [
       nameColumn,

@@ -122,7 +122,8 @@ export const endpointSlices: ResourceDefinition = defineResource<EndpointSlice>(
         check.at('addressType').oneOf(addressType, ['FQDN', 'IPv4', 'IPv6']);
       }
       checkPorts(ports, check.at('ports'));
-      if (!deepEqual(endpoints, old?.endpoints) && check.at('endpoints').maxItems(endpoints, 1000)) {
+      const areKept = env.features.has('KeptEndpointsUnchecked') && deepEqual(endpoints, old?.endpoints);
+      if (!areKept && check.at('endpoints').maxItems(endpoints, 1000)) {
         check.at('endpoints').each(endpoints, (endpoint, at) => checkEndpoint(endpoint, addressType, at, env.features));
       }
       if (old) check.at('addressType').immutable(addressType, old.addressType);

@@ -207,3 +207,11 @@ export function dropGatedPodFields(pod: PodTemplateSpec, old: PodTemplateSpec | 
 }
 
 export const dropGatedStatusFields = dropping(STATUS_FIELDS);
+
+/** Where a write to the status drops nothing, the next write to the pod drops what its spec has no use for. */
+export function dropUnusedStatusFields(status: PodStatus, spec: PodSpec, features: Features): void {
+  for (const { gate, drop } of STATUS_FIELDS) {
+    if (features.has(gate) || gate === 'PodHostIPs') continue;
+    if (!SPEC_FIELDS.some((field) => field.gate === gate && field.isUsed(spec))) drop(status);
+  }
+}

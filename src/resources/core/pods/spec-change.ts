@@ -5,10 +5,14 @@ import type { Environment } from '../../../contracts/environment.ts';
 import { deepCopy } from '../../../machinery/json/value.ts';
 import { isSame } from './compare.ts';
 import { proposeResize, proposesResizes } from './early-resize.ts';
-import { dropGatedPodFields } from './gated-fields.ts';
+import { dropGatedPodFields, dropUnusedStatusFields } from './gated-fields.ts';
 
 export function prepareSpecChange(pod: Pod, old: Pod, env: Environment): void {
   dropGatedPodFields(pod, old, env.features);
+  if (!env.features.has('GatedStatusFieldsDropped')) {
+    pod.status = deepCopy(pod.status);
+    dropUnusedStatusFields(pod.status, old.spec, env.features);
+  }
   if (proposesResizes(env.features)) proposeResize(pod, old, env.features);
   if (env.features.has('PodGeneration') && !isSame(env, 'PodSpec', pod.spec, old.spec))
     pod.metadata.generation = Number(old.metadata.generation ?? 0) + 1;

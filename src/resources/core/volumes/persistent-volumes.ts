@@ -79,6 +79,10 @@ function checkChange(spec: PersistentVolumeSpec, old: PersistentVolumeSpec, chec
     const shown = showStorageValue(env, 'core.v1.VolumeNodeAffinity', spec.nodeAffinity);
     check.at('nodeAffinity').invalid(shown, 'field is immutable, except for updating from beta label to GA');
   }
+  if (!env.features.has('VolumeAttributesClass') && spec.volumeAttributesClassName !== old.volumeAttributesClassName)
+    check
+      .at('spec.volumeAttributesClassName')
+      .forbidden('update is forbidden when the VolumeAttributesClass feature gate is disabled');
   if (old.volumeAttributesClassName !== undefined && spec.volumeAttributesClassName === undefined) {
     check.at('spec.volumeAttributesClassName').forbidden('update from non-nil value to nil is forbidden');
   }

@@ -56,11 +56,8 @@ export function checkVolumeSpec(
   checkCommonParts(spec, check, metadata.name ?? '');
   if (storageClassName) check.at('storageClassName').matches(storageClassName, dnsSubdomain);
   check.at('volumeMode').oneOf(spec.volumeMode, VOLUME_MODES);
-  if (
-    attributesClass === undefined ||
-    !(features.has('VolumeAttributesClass') || features.has('GatedVolumeClassDropped'))
-  )
-    return;
+  const isInUse = features.has('VolumeAttributesClass') || old?.volumeAttributesClassName !== undefined;
+  if (attributesClass === undefined || !isInUse) return;
   const atClass = check.at('volumeAttributesClassName');
   if (atClass.present(attributesClass, 'an empty string is disallowed')) atClass.matches(attributesClass, dnsSubdomain);
   check.at('csi').present(spec.csi, 'has to be specified when using volumeAttributesClassName');

@@ -49,6 +49,9 @@ export function leniencyFor(old: PodSpec | undefined, features: Features): Lenie
     zeroSleep: features.has('PodLifecycleSleepActionAllowZero') || containers.some(sleepsNoTime),
     envFiles:
       features.has('EnvFiles') || containers.some(({ env }) => env?.some(({ valueFrom }) => valueFrom?.fileKeyRef)),
+    devicesWithUserNamespace:
+      !features.has('UserNamespaceDevicesRefused') ||
+      (old?.hostUsers === false && containers.some(({ volumeDevices }) => volumeDevices)),
     emptyImageReference:
       !features.has('TemplateImageVolumeReference') || old?.volumes?.some(({ image }) => image && !image.reference),
     hostNetworkWithUserNamespace:
@@ -73,7 +76,6 @@ export function leniencyFor(old: PodSpec | undefined, features: Features): Lenie
     affinityValues: podAffinityTerms(old).some(
       (term) => hasInvalidLabelValue(term.labelSelector) || hasInvalidLabelValue(term.namespaceSelector),
     ),
-    devicesWithUserNamespace: old.hostUsers === false && containers.some(({ volumeDevices }) => volumeDevices),
     partialHugePages:
       hasPartialHugePages(old.overhead) ||
       containers.some(

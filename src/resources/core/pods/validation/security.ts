@@ -112,8 +112,8 @@ function checkSysctls({ sysctls }: PodSecurityContext, check: Check, { spec, all
 }
 
 /** For a pod with users of its own. `check` stands at the spec. */
-export function checkUserNamespace(check: Check, { spec, allow }: PodContext): void {
-  const why = 'when `hostUsers` is false';
+export function checkUserNamespace(check: Check, { spec, allow, env }: PodContext): void {
+  const why = `when \`${env.features.has('HostUsersNamedAsField') ? 'hostUsers' : 'pod.Spec.HostUsers'}\` is false`;
   if (spec.hostNetwork && !allow.hostNetworkWithUserNamespace) check.at('hostNetwork').forbidden(why);
   if (spec.hostPID) check.at('HostPID').forbidden(why);
   if (spec.hostIPC) check.at('HostIPC').forbidden(why);
