@@ -53,8 +53,9 @@ function volumeClaims(question: Question): Answer {
 
 function serviceAccounts(question: Question): Answer {
   const { verb, subresource, name, features } = question;
-  if (verb === 'get' && !subresource && features.has('KubeletServiceAccountTokenForCredentialProviders'))
-    return readRelated(question);
+  const mayGet =
+    features.has('KubeletServiceAccountTokenForCredentialProviders') || features.has('PodCertificateRequest');
+  if (verb === 'get' && !subresource && mayGet) return readRelated(question);
   if (verb !== 'create' || !name) return 'can only create tokens for individual service accounts';
   return subresource === 'token' ? ifRelated(question) : 'can only create token subresource of serviceaccount';
 }
@@ -83,6 +84,16 @@ function resourceSlices(question: Question): Answer {
   return selectsOwnNode(question) || 'can only list/watch/deletecollection resourceslices with nodeName field selector';
 }
 
+function podCertificateRequests(question: Question): Answer {
+  const { verb, subresource, features } = question;
+  if (!features.has('PodCertificateRequest') || !features.has('AuthorizeNodeWithSelectors')) return '';
+  if (subresource) return 'nodes may not access the status subresource of PodCertificateRequests';
+  if (verb === 'create') return true;
+  if (verb === 'get') return ifRelated(question);
+  if (!READ.includes(verb)) return `nodes may not ${verb} podcertificaterequests`;
+  return selectsOwnNode(question) || 'can only list/watch podcertificaterequests with nodeName field selector';
+}
+
 const isNarrowedRead = ({ verb, subresource, features }: Question): boolean =>
   !subresource && READ.includes(verb) && features.has('AuthorizeNodeWithSelectors');
 
@@ -108,6 +119,7 @@ const BY_RESOURCE: ReadonlyMap<string, (question: Question) => Answer> = new Map
     '/pods': pods,
     '/secrets': readRelated,
     '/serviceaccounts': serviceAccounts,
+    'certificates.k8s.io/podcertificaterequests': podCertificateRequests,
     'coordination.k8s.io/leases': leases,
     'resource.k8s.io/resourceclaims': getRelated,
     'resource.k8s.io/resourceslices': resourceSlices,

@@ -15,6 +15,7 @@ const PLACED = new Map([
   ['pods', 'v1'],
   ['volumeattachments', 'storage.k8s.io/v1'],
   ['resourceslices', 'resource.k8s.io/v1'],
+  ['podcertificaterequests', 'certificates.k8s.io/v1beta1'],
 ]);
 
 /** The resources that a node reaches through its pods. */

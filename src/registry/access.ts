@@ -1,7 +1,7 @@
 import type { Access, Authorizer, Decision } from '../contracts/authorizer.ts';
 import type { Context } from '../contracts/context.ts';
 import type { User } from '../contracts/user.ts';
-import { forbidden, internalError, quote } from '../machinery/errors/status-error.ts';
+import { forbidden, internalError, quote, type StatusError } from '../machinery/errors/status-error.ts';
 
 /** A browser could be shown the message, so Kubernetes escapes it as HTML. */
 const escapeHtml = (text: string): string =>
@@ -17,8 +17,12 @@ function describe(user: User, { verb, isResource, path, group, resource, subreso
 export function enforce({ verdict, reason, error }: Decision, user: User, access: Access): void {
   if (verdict === 'allow') return;
   if (error) throw internalError(error);
+  throw accessRefusal(user, access, reason);
+}
+
+export function accessRefusal(user: User, access: Access, reason: string): StatusError {
   const why = escapeHtml(describe(user, access)) + (reason ? `: ${reason}` : '');
-  throw forbidden({ group: access.group, name: access.resource }, access.name, why);
+  return forbidden({ group: access.group, name: access.resource }, access.name, why);
 }
 
 /** Throws a 403 unless `user` is allowed. */

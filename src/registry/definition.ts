@@ -32,6 +32,8 @@ export interface Call {
 }
 
 export interface Write extends Call {
+  /** For a change to an object that exists: the verb that it was authorized with. */
+  readonly verb: 'update' | 'patch';
   /** Commits with the object. The hooks run again, on a fresh object, if what it read has changed. */
   readonly transaction: Transaction;
 }

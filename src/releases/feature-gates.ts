@@ -68,8 +68,8 @@ export const INERT_GATES: readonly string[] = [
   ...names(`
     APIServerTracing DisableCloudProviders DisableKubeletCloudCredentialProviders ExternalServiceAccountTokenSigner
     StructuredAuthenticationConfigurationEgressSelector`),
-  // These choose which of two checks words a refusal, and whether a WebSocket is translated here or by the kubelet.
-  ...names('DeclarativeValidationBeta ExtendWebSocketsToKubelet'),
+  // This chooses whether a WebSocket is translated here or by the kubelet.
+  ...names('ExtendWebSocketsToKubelet'),
   // keelson always counts the cost of CEL as these do when they are opened.
   ...names('StrictCostEnforcementForVAP StrictCostEnforcementForWebhooks'),
 ];

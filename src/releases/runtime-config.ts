@@ -10,7 +10,13 @@ export type ApiChoice = (apiVersion: string, resource: string) => boolean | unde
 const MATURITIES = ['api/all', 'api/ga', 'api/beta', 'api/alpha'];
 
 /** Resources that only exist while a gate is open. */
-const GATED_RESOURCES: ReadonlyMap<string, Feature> = new Map([['clustertrustbundles', 'ClusterTrustBundle']]);
+const GATED_RESOURCES: ReadonlyMap<string, Feature> = new Map([
+  ['clustertrustbundles', 'ClusterTrustBundle'],
+  ['podcertificaterequests', 'PodCertificateRequest'],
+  ['podgroups', 'GenericWorkload'],
+  ['storageversionmigrations', 'StorageVersionMigrator'],
+  ['workloads', 'GenericWorkload'],
+]);
 
 /** Gates whose work is done on resources, so that kube-apiserver never becomes ready without those. */
 const NEEDED_RESOURCES: ReadonlyMap<Feature, readonly string[]> = new Map([

@@ -12,6 +12,7 @@ import { resourceClaims, resourceClaimTemplates } from './resource/claims.ts';
 import { deviceClasses } from './resource/device-classes.ts';
 import { resourceSlices } from './resource/resource-slices.ts';
 import { volumeAttributesClasses } from './storage/volume-attributes-classes.ts';
+import { migrations } from './storagemigration/migrations.ts';
 
 const alike = (apiVersion: string, ...resources: ResourceDefinition[]): ResourceDefinition[] =>
   resources.map((of) =>
@@ -31,5 +32,6 @@ export const ALIKE_VERSIONS: readonly ResourceDefinition[] = [
   ...alike('resource.k8s.io/v1beta1', deviceClasses),
   ...alike('resource.k8s.io/v1beta2', deviceClasses, resourceClaims, resourceClaimTemplates, resourceSlices),
   ...alike('storage.k8s.io/v1beta1', volumeAttributesClasses),
+  ...alike('storagemigration.k8s.io/v1', migrations),
   { ...selfSubjectReviews, apiVersion: 'authentication.k8s.io/v1beta1' },
 ];

@@ -23,6 +23,7 @@ import { autoscalers } from './autoscaling/autoscalers.ts';
 import { autoscalersV1 } from './autoscaling/v1-form.ts';
 import { cronJobs } from './batch/cron-jobs.ts';
 import { jobs } from './batch/jobs.ts';
+import { podRequests, podRequestsV1 } from './certificates/pod-requests.ts';
 import { signingRequests } from './certificates/signing-requests.ts';
 import { trustBundles } from './certificates/trust-bundles.ts';
 import { leaseCandidates } from './coordination/lease-candidates.ts';
@@ -61,14 +62,18 @@ import { clusterRoles, roles } from './rbac/roles.ts';
 import { resourceClaims, resourceClaimTemplates } from './resource/claims.ts';
 import { deviceClasses } from './resource/device-classes.ts';
 import { resourceSlices } from './resource/resource-slices.ts';
+import { taintRules, taintRulesV1 } from './resource/taint-rules.ts';
 import { DEVICES_V1BETA1 } from './resource/v1beta1-forms.ts';
+import { podGroups } from './scheduling/pod-groups.ts';
 import { priorityClasses } from './scheduling/priority-classes.ts';
+import { workloads } from './scheduling/workloads.ts';
 import { csiDrivers } from './storage/csi-drivers.ts';
 import { csiNodes } from './storage/csi-nodes.ts';
 import { csiStorageCapacities } from './storage/csi-storage-capacities.ts';
 import { storageClasses } from './storage/storage-classes.ts';
 import { volumeAttachments } from './storage/volume-attachments.ts';
 import { volumeAttributesClasses } from './storage/volume-attributes-classes.ts';
+import { migrations } from './storagemigration/migrations.ts';
 
 /** The rules of the built-in resources, by API group. The catalog says which of them a release serves. */
 export const BUILT_IN_RESOURCES: readonly ResourceDefinition[] = [
@@ -93,6 +98,8 @@ export const BUILT_IN_RESOURCES: readonly ResourceDefinition[] = [
   autoscalersV1,
   cronJobs,
   jobs,
+  podRequests,
+  podRequestsV1,
   signingRequests,
   trustBundles,
   leaseCandidates,
@@ -134,13 +141,18 @@ export const BUILT_IN_RESOURCES: readonly ResourceDefinition[] = [
   resourceClaims,
   deviceClasses,
   resourceSlices,
+  taintRules,
+  taintRulesV1,
+  podGroups,
   priorityClasses,
+  workloads,
   csiDrivers,
   csiNodes,
   csiStorageCapacities,
   storageClasses,
   volumeAttachments,
   volumeAttributesClasses,
+  migrations,
   ...DEVICES_V1BETA1,
   ...ALIKE_VERSIONS,
 ];

@@ -43,8 +43,10 @@ test('a beta is served only on request, and the narrowest switch decides', async
 });
 
 test.each(RELEASES)('every beta of %s can be listed, and is in OpenAPI', async (release) => {
-  const api = await serverWith(BETAS, { ClusterTrustBundle: true }, release);
-  const { betaVersions } = new Catalog(release).release;
+  const { betaVersions, features } = new Catalog(release).release;
+  const gates = ['ClusterTrustBundle', 'GenericWorkload', 'PodCertificateRequest', 'StorageVersionMigrator'];
+  const open = gates.filter((gate) => gate in features).map((gate) => [gate, true]);
+  const api = await serverWith(BETAS, Object.fromEntries(open), release);
   expect(betaVersions.length).toBeGreaterThan(1);
   for (const { group, version, resources } of betaVersions) {
     const { paths } = await api.must.get(`/openapi/v3/apis/${group}/${version}`);
@@ -131,6 +133,14 @@ test('1.32 names the fields of v1beta1 in a refusal, and publishes no version th
   const api = await serverWith(BETAS, {}, '1.32');
   const { text } = await api.post(`${DEVICES}/v1beta1/namespaces/default/resourceclaims`, claim('c', {}));
   expect(text).toContain('is invalid: spec.devices.requests[0].deviceClassName: Required value"');
+  const spec = {
+    driver: 'a.test',
+    pool: { name: 'a', resourceSliceCount: 1 },
+    allNodes: true,
+    devices: [{ name: 'a' }, { name: 'b', basic: {} }],
+  };
+  const { causes } = await api.post(`${DEVICES}/v1beta1/resourceslices`, { metadata: { name: 'a' }, spec });
+  expect(causes).toEqual(['spec.devices[0].basic: Required value']);
   const { schemas } = (await api.must.get('/openapi/v3/apis/apps/v1')).components;
   const kinds = schemas['io.k8s.apimachinery.pkg.apis.meta.v1.DeleteOptions']['x-kubernetes-group-version-kind'];
   const versions = kinds.filter(({ group }) => group === 'resource.k8s.io').map(({ version }) => version);

@@ -1,7 +1,9 @@
 // Who may act in a signer's name, and what a signer may be asked for.
+
 import type { CertificateSigningRequest } from '#catalog/types/certificates.v1.ts';
+import { mayActForSigner, type SignerVerb } from '../../authz/signers.ts';
 import type { AdmissionRequest } from '../../contracts/admission.ts';
-import { type Authorizer, accessTo } from '../../contracts/authorizer.ts';
+import type { Authorizer } from '../../contracts/authorizer.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import type { KubeObject } from '../../machinery/object.ts';
@@ -11,17 +13,13 @@ const GROUP = 'certificates.k8s.io';
 const REQUESTS = `certificatesigningrequests.${GROUP}`;
 const CLIENT_SIGNER = 'kubernetes.io/kube-apiserver-client';
 
-/** A permission names one signer, or with `example.com/*` all those of a domain. */
 async function requireSigner(
   authorizer: Authorizer,
   request: AdmissionRequest,
-  verb: 'approve' | 'sign' | 'attest',
+  verb: SignerVerb,
   signer: string,
 ): Promise<void> {
-  for (const name of [signer, `${signer.split('/')[0]}/*`]) {
-    const access = accessTo({ verb, group: GROUP, version: '*', resource: 'signers', name });
-    if ((await authorizer.authorize(request.user, access, request.context)).verdict === 'allow') return;
-  }
+  if (await mayActForSigner(authorizer, request, verb, signer)) return;
   const what = verb === 'attest' ? 'attest for' : `${verb} requests with`;
   throw refusal(request, `user not permitted to ${what} signerName ${quote(signer)}`);
 }

@@ -59,6 +59,8 @@ function statusProblem({ metadata, status }: Pod, old: Pod, node: string): strin
     return `${who} cannot update resource claim statues`;
   if (!deepEqual(status.extendedResourceClaimStatus ?? null, old.status.extendedResourceClaimStatus ?? null))
     return `${who} cannot update extended resource claim status`;
+  if (!deepEqual(status.nodeAllocatableResourceClaimStatuses, old.status.nodeAllocatableResourceClaimStatuses))
+    return `${who} cannot update node allocatable resource claim statuses`;
   return undefined;
 }
 

@@ -10,6 +10,7 @@ import { asJson, type KubeObject } from '../../machinery/object.ts';
 import { refusal } from '../plugin.ts';
 import { ownNode } from './own-node.ts';
 import { ownPods } from './own-pods.ts';
+import { podCertificates } from './pod-certificates.ts';
 import type { Restriction } from './restriction.ts';
 import { podTokens } from './tokens.ts';
 
@@ -70,6 +71,7 @@ const BY_RESOURCE = new Map(
     'certificatesigningrequests.certificates.k8s.io': signingRequests,
     'csinodes.storage.k8s.io': namedAsNode('CSINode'),
     'leases.coordination.k8s.io': leases,
+    'podcertificaterequests.certificates.k8s.io': podCertificates,
     'resourceslices.resource.k8s.io': resourceSlices,
   }),
 ) as ReadonlyMap<string, Restriction<KubeObject>>;

@@ -79,5 +79,7 @@ export const podTokens: Restriction<TokenRequest> = async (
     accessTo({ verb, version: 'v1', resource: audience, namespace, name }),
   );
   if (verdict === 'allow') return undefined;
+  if (env.features.has('TokenAudienceRefusalShortened'))
+    return `${user.name} is not authorized to request tokens for audience ${quote(audience)}`;
   return `audience ${quote(audience)} not found in pod spec volume, ${user.name} is not authorized to request tokens for this audience`;
 };

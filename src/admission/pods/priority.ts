@@ -1,10 +1,11 @@
 import type { Pod } from '#catalog/types/core.v1.ts';
 import type { PriorityClass } from '#catalog/types/scheduling.v1.ts';
+import type { PodGroup } from '#catalog/types/scheduling.v1beta1.ts';
 import { on, type Plugin, type RequestFor, refusal } from '../plugin.ts';
 
 const CLASSES = 'priorityclasses.scheduling.k8s.io';
 
-/** A pod has the priority of its class, and at most one class is the default. */
+/** A pod or a group of pods has the priority of its class, and at most one class is the default. */
 export const priority: Plugin = {
   name: 'Priority',
   steps({ views }) {
@@ -20,11 +21,27 @@ export const priority: Plugin = {
     const defaultClass = (): PriorityClass | undefined =>
       [...defaults.values()].sort((left, right) => left.value - right.value)[0];
 
-    function resolve(request: RequestFor<Pod>): void {
-      const { spec } = request.object;
-      const named = spec.priorityClassName;
+    function classOf(request: RequestFor<Pod | PodGroup>): PriorityClass | undefined {
+      const named = request.object.spec.priorityClassName;
       const found = named ? classes.get(named) : defaultClass();
       if (named && !found) throw refusal(request, `no PriorityClass with name ${named} was found`);
+      return found;
+    }
+
+    function resolveGroup(request: RequestFor<PodGroup>): void {
+      const { spec } = request.object;
+      const { metadata, value = 0 } = classOf(request) ?? {};
+      if ((spec.priority ?? value) !== value) {
+        const computed = `the priority computed (${value}) based on the priority class set in the spec`;
+        throw refusal(request, `priority set in the pod group (${spec.priority}) must match ${computed}`);
+      }
+      spec.priority = value;
+      spec.priorityClassName = metadata?.name;
+    }
+
+    function resolve(request: RequestFor<Pod>): void {
+      const { spec } = request.object;
+      const found = classOf(request);
       const { value = 0, preemptionPolicy = 'PreemptLowerPriority' } = found ?? {};
 
       const requireComputed = (what: string, given: number | string | undefined, computed: number | string): void => {
@@ -42,6 +59,7 @@ export const priority: Plugin = {
     return {
       mutate: [
         on(['CREATE'], ['pods'], resolve),
+        on(['CREATE'], ['podgroups.scheduling.k8s.io'], resolveGroup),
         on<Pod>(['UPDATE'], ['pods'], ({ object: { spec }, old }) => {
           spec.priority ??= old?.spec.priority;
           spec.preemptionPolicy ??= old?.spec.preemptionPolicy;

@@ -1,5 +1,6 @@
 import type { ResourceQuota } from '#catalog/types/core.v1.ts';
 import type { AdmissionRequest } from '../../contracts/admission.ts';
+import type { Environment } from '../../contracts/environment.ts';
 import type { View } from '../../contracts/views.ts';
 import { type Amounts, amountsOf } from '../../kind-helpers/pod-resources.ts';
 import { qualifiedName, unclassified } from '../../machinery/errors/status-error.ts';
@@ -119,9 +120,10 @@ export function charge(
   request: AdmissionRequest,
   view: View<ResourceQuota>,
   limited: readonly LimitedResource[],
+  env: Environment,
 ): void {
   const { object, old, subresource } = request;
-  const meter = meterFor(qualifiedName(request.resource));
+  const meter = meterFor(qualifiedName(request.resource), env);
   if (!meter || !object || (old && meter.isCharged?.(object, old, subresource) === false)) return;
   const quotas = view.list(request.namespace);
   const accounts = accountsFor(request, object, meter, quotas);

@@ -9,13 +9,13 @@ const GROWING = ['pods', 'pods/resize', 'services', 'persistentvolumeclaims', 'p
 const resourceQuotaWith = (limited: readonly LimitedResource[]): Plugin => ({
   name: 'ResourceQuota',
   configured: (settings) => resourceQuotaWith(readLimitedResources(settings)),
-  steps({ views }) {
-    const quotas = views.of<ResourceQuota>('v1', 'resourcequotas');
+  steps(env) {
+    const quotas = env.views.of<ResourceQuota>('v1', 'resourcequotas');
 
     async function run(request: AdmissionRequest): Promise<void> {
       if (!request.namespace || !request.resource.namespaced) return;
       if (limited.length > 0 || quotas.list(request.namespace).length > 0)
-        await (await import('./charge.ts')).charge(request, quotas, limited);
+        await (await import('./charge.ts')).charge(request, quotas, limited, env);
     }
 
     return {

@@ -1,17 +1,14 @@
 import type { PersistentVolumeClaim, Service } from '#catalog/types/core.v1.ts';
-import type { ResourceClaim } from '#catalog/types/resource.v1.ts';
-import type { DeviceRequest as BetaRequest } from '#catalog/types/resource.v1beta1.ts';
+import type { Environment } from '../../contracts/environment.ts';
 import type { Amounts } from '../../kind-helpers/pod-resources.ts';
 import { storageClassOf } from '../../kind-helpers/storage-class.ts';
 import type { KubeObject } from '../../machinery/object.ts';
 import { Quantity } from '../../machinery/quantity.ts';
+import { deviceClaimMeterOf } from './device-meter.ts';
 import { type Meter, selectsClass } from './meter.ts';
-import { podMeter } from './pod-meter.ts';
+import { podMeterOf } from './pod-meter.ts';
 
 const BY_STORAGE_CLASS = '.storageclass.storage.k8s.io/';
-const BY_DEVICE_CLASS = '.deviceclass.resource.k8s.io/devices';
-/** What a request for all matching devices can be given at most. */
-const MAX_DEVICES = 32;
 
 const NEVER_COUNTED = ['bindings', 'events', 'events.events.k8s.io', 'localsubjectaccessreviews.authorization.k8s.io'];
 /** These were counted, under their bare names, before `count/` existed. */
@@ -62,42 +59,22 @@ const volumeClaimMeter: Meter<PersistentVolumeClaim> = {
     attributeClassesOf(claim).join() !== attributeClassesOf(old).join(),
 };
 
-const deviceClaimMeter: Meter<ResourceClaim> = {
-  counts: (name) => name.endsWith(BY_DEVICE_CLASS),
-  usage({ spec }) {
-    const usage: Amounts = new Map();
-    for (const request of spec.devices.requests ?? []) {
-      const { firstAvailable = [] } = request;
-      // In v1beta1 a request has the fields of `exactly` itself.
-      const beta = request as BetaRequest;
-      const exactly = request.exactly ?? (beta.deviceClassName ? beta : undefined);
-      // Any one of the alternatives may be chosen, so each class is charged its dearest.
-      const dearest = new Map<string, Quantity>();
-      for (const { deviceClassName, allocationMode, count = 1 } of exactly ? [exactly] : firstAvailable) {
-        const devices = Quantity.of(allocationMode === 'All' ? MAX_DEVICES : count);
-        const name = deviceClassName + BY_DEVICE_CLASS;
-        if (devices.compare(dearest.get(name) ?? Quantity.zero) > 0) dearest.set(name, devices);
-      }
-      for (const [name, devices] of dearest) usage.set(name, devices.plus(usage.get(name) ?? Quantity.zero));
-    }
-    return usage;
-  },
-};
+type MeterOf<T extends KubeObject> = (env: Environment) => Meter<T>;
 
 // Each is given only objects of the resource that it is listed under.
 const METERS = new Map(
   Object.entries({
-    persistentvolumeclaims: volumeClaimMeter,
-    pods: podMeter,
-    services: serviceMeter,
-    'resourceclaims.resource.k8s.io': deviceClaimMeter,
+    persistentvolumeclaims: () => volumeClaimMeter,
+    pods: podMeterOf,
+    services: () => serviceMeter,
+    'resourceclaims.resource.k8s.io': deviceClaimMeterOf,
   }),
-) as ReadonlyMap<string, Meter<KubeObject>>;
+) as ReadonlyMap<string, MeterOf<KubeObject>>;
 
 /** `resource` is such as `deployments.apps`. */
-export function meterFor(resource: string): Meter<KubeObject> | undefined {
+export function meterFor(resource: string, env: Environment): Meter<KubeObject> | undefined {
   if (NEVER_COUNTED.includes(resource)) return undefined;
-  const own = METERS.get(resource);
+  const own = METERS.get(resource)?.(env);
   const names = [`count/${resource}`, ...(COUNTED_BY_NAME.includes(resource) ? [resource] : [])];
   return {
     ...own,

@@ -1,4 +1,5 @@
 import type { Pod } from '#catalog/types/core.v1.ts';
+import type { Environment } from '../../contracts/environment.ts';
 import { qosClassOf } from '../../kind-helpers/pod-qos.ts';
 import {
   isContainerResource,
@@ -45,7 +46,7 @@ const looksAcrossNamespaces = ({ spec: { affinity } }: Pod): boolean =>
 
 const hasLimitQuota = (name: string): boolean => isContainerResource(name) && !isHugePages(name);
 
-export const podMeter: Meter<Pod> = {
+const podMeter: Meter<Pod> = {
   counts(name) {
     if (name.startsWith('limits.')) return hasLimitQuota(name.slice('limits.'.length));
     if (name.startsWith('requests.'))
@@ -102,3 +103,21 @@ export const podMeter: Meter<Pod> = {
   isCharged: (pod, old, subresource) =>
     subresource === 'resize' || hasDeadline(pod) !== hasDeadline(old) || !deepEqual(sizesOf(pod), sizesOf(old)),
 };
+
+/** With a DeviceClass's name after it, an extended resource that needs no declaring. */
+export const CLASS_RESOURCE = 'deviceclass.resource.kubernetes.io/';
+
+const podMeterWithClasses: Meter<Pod> = {
+  ...podMeter,
+  counts: (name) => podMeter.counts(name) || name.startsWith(`requests.${CLASS_RESOURCE}`),
+  usage(pod) {
+    const usage = podMeter.usage(pod);
+    if (isOver(pod)) return usage;
+    for (const [name, amount] of podTotals(pod, 'requests'))
+      if (name.startsWith(CLASS_RESOURCE)) usage.set(`requests.${name}`, amount);
+    return usage;
+  },
+};
+
+export const podMeterOf = ({ features }: Environment): Meter<Pod> =>
+  features.has('ExtendedResourceQuota') ? podMeterWithClasses : podMeter;

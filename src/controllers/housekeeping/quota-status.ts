@@ -3,6 +3,7 @@ import type { ObjectMeta } from '#catalog/types/meta.v1.ts';
 import { covers } from '../../admission/quota/charge.ts';
 import type { Meter } from '../../admission/quota/meter.ts';
 import { meterFor } from '../../admission/quota/meters.ts';
+import type { Environment } from '../../contracts/environment.ts';
 import type { Amounts } from '../../kind-helpers/pod-resources.ts';
 import { qualifiedName } from '../../machinery/errors/status-error.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
@@ -26,13 +27,14 @@ class Usage {
   constructor(
     readonly quota: ResourceQuota,
     inventory: Inventory,
+    env: Environment,
     /** Has an object counted again at a time, in milliseconds since 1970. */
     recountAt: (place: Place, time: number) => void,
   ) {
     const hard = Object.keys(quota.spec.hard ?? {});
     const counted: Resource[] = [];
     for (const [collection, resource] of inventory.resources) {
-      const meter = resource.info.namespaced ? meterFor(qualifiedName(resource.info)) : undefined;
+      const meter = resource.info.namespaced ? meterFor(qualifiedName(resource.info), env) : undefined;
       const names = hard.filter((name) => meter?.counts(name));
       if (!meter || names.length === 0) continue;
       for (const name of names) this.used.set(name, Quantity.zero);
@@ -77,7 +79,7 @@ export function keepQuotaStatus({ env, inventory, context }: HousekeepingParts):
     const inNamespace = usages.get(namespace) ?? new Map<string, Usage>();
     const known = inNamespace.get(name);
     if (known && deepEqual(known.quota.spec, quota.spec)) return known;
-    const usage = new Usage(quota, inventory, (place, time) =>
+    const usage = new Usage(quota, inventory, env, (place, time) =>
       setTimeout(() => mark(place), Math.min(time - Date.now(), MAX_TIMER_MS)).unref(),
     );
     usages.set(namespace, inNamespace.set(name, usage));
@@ -111,18 +113,23 @@ export function keepQuotaStatus({ env, inventory, context }: HousekeepingParts):
     );
   });
 
-  inventory.onChange((change) => {
-    if (change.collection === 'resourcequotas') queue.add(change.key);
-    if (change.collection !== 'events') mark(change);
-  });
-  inventory.onNewKinds(() => {
+  /** Counts afresh each quota that limits such a name. */
+  function recount(names: RegExp): void {
     for (const [namespace, inNamespace] of usages) {
       for (const [name, { quota }] of inNamespace) {
-        // Only such a name can be about a custom resource.
-        if (!Object.keys(quota.spec.hard ?? {}).some((each) => /^count\/.*\./.test(each))) continue;
+        if (!Object.keys(quota.spec.hard ?? {}).some((each) => names.test(each))) continue;
         inNamespace.delete(name);
         queue.add(keyOf(name, namespace));
       }
     }
+  }
+
+  inventory.onChange((change) => {
+    if (change.collection === 'resourcequotas') queue.add(change.key);
+    // A class says which extended resource its claims count as.
+    if (change.collection === 'deviceclasses') recount(/^requests\..*\//);
+    if (change.collection !== 'events') mark(change);
   });
+  // Only such a name can be about a custom resource.
+  inventory.onNewKinds(() => recount(/^count\/.*\./));
 }

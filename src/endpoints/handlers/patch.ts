@@ -71,7 +71,7 @@ export async function handlePatch(routed: Routed): Promise<void> {
   const transform = applied
     ? applying(applied, writing, decoding, options.force ?? false)
     : patching(type, bytes, writing, decoding);
-  const result = await write(api.registry, stepper.isLarge ? { ...writing, isLarge: true } : writing, transform);
+  const result = await write(api.registry, { ...writing, isLarge: stepper.isLarge, isPatch: true }, transform);
   return presenter.sendWritten(result.created ? 201 : 200, result);
 }
 

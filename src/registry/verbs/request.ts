@@ -32,6 +32,7 @@ export interface WriteRequest {
   readonly context: Context;
   /** Of its body. */
   readonly isLarge?: boolean;
+  readonly isPatch?: boolean;
   readonly timeline?: Timeline;
   warn(message: string): void;
   readonly annotate?: AdmissionRequest['annotate'];
@@ -86,6 +87,10 @@ export class Attempt implements Write {
     this.transaction = new StoreTransaction(registry.store, request.context);
     this.stepper = new Stepper(request.context, request.isLarge);
     this.warn = request.warn;
+  }
+
+  get verb(): Write['verb'] {
+    return this.request.isPatch ? 'patch' : 'update';
   }
 
   annotate(key: string, value: string): void {

@@ -10,6 +10,7 @@ import { dnsLabel, dnsSubdomain, type Format } from '../../machinery/validation/
 import { readCertificate } from '../../machinery/x509/certificate.ts';
 import { Der } from '../../machinery/x509/der.ts';
 import type { Features } from '../../releases/features.ts';
+import { reportsDeclared } from '../declared-rules.ts';
 
 export const DECISIONS = ['Approved', 'Denied'];
 const FINAL_CONDITIONS = [...DECISIONS, 'Failed'];
@@ -101,10 +102,7 @@ function checkConditions({ status }: Request, old: Request, check: Check, featur
   const oldTypes = new Set(old.status.conditions?.map(({ type }) => type));
   const hadDuplicates = oldTypes.size < (old.status.conditions?.length ?? 0);
   const hadBothDecisions = DECISIONS.every((type) => oldTypes.has(type));
-  const isDeclared =
-    features.has('DeclarativeValidation') &&
-    features.has('DeclarativeValidationTakeover') &&
-    features.has('ExclusiveDecisionsUnplaced');
+  const isDeclared = reportsDeclared(features) && features.has('ExclusiveDecisionsUnplaced');
   if (
     isDeclared &&
     !hadBothDecisions &&

@@ -1,23 +1,28 @@
 // What a claim asks for, in a ResourceClaim or in a template for one.
+
 import type {
   AllocationResult,
   DeviceClaim,
   DeviceConstraint,
   DeviceRequest,
   DeviceSubRequest,
-  DeviceToleration,
   ExactDeviceRequest,
 } from '#catalog/types/resource.v1.ts';
 import type { Check } from '../../machinery/validation/check.ts';
-import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from '../../machinery/validation/formats.ts';
+import { dnsLabel, dnsSubdomain } from '../../machinery/validation/formats.ts';
 import type { Call } from '../../registry/definition.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 import type { Features } from '../../releases/features.ts';
-import { checkAttributeName, checkConfiguration, checkList, checkNamedList, checksFirstBeta } from './formats.ts';
+import { checkDeclaredAttributeName, isDeclared, NEEDS_DOMAIN } from './declared-formats.ts';
+import { checkAttributeName, checkConfiguration, checkKeyedList, checkList, checksFirstBeta } from './formats.ts';
 import { Selectors } from './selectors.ts';
+import { checkTolerations } from './taints.ts';
 
 type Demand = ExactDeviceRequest | DeviceSubRequest;
 
 const MAX_ITEMS = 32;
+const REQUESTS = { max: MAX_ITEMS, key: 'name', type: 'DeviceRequest' } as const;
+const ALTERNATIVES = { max: 8, key: 'name', type: 'DeviceSubRequest' } as const;
 
 const demandsOf = (claim: DeviceClaim | undefined): Demand[] =>
   claim?.requests?.flatMap(({ exactly, firstAvailable = [] }) =>
@@ -46,15 +51,23 @@ export const asksForShares = (claim: DeviceClaim | undefined): boolean =>
   demandsOf(claim).some(({ capacity }) => capacity) ||
   (claim?.constraints?.some(({ distinctAttribute }) => distinctAttribute !== undefined) ?? false);
 
-/** Kubernetes keeps tolerations and `distinctAttribute` even while their gates are closed. */
+/** The first releases keep tolerations and `distinctAttribute` even while their gates are closed. */
 export function dropGatedClaimFields(claim: DeviceClaim, old: DeviceClaim | undefined, features: Features): void {
   const [requests, oldRequests] = [claim.requests ?? [], old?.requests ?? []];
+  const dropsAll = features.has('GatedClaimFieldsRevised');
+  const dropUnlessUsed = (field: 'tolerations' | 'derivedAttributes'): void => {
+    if (!demandsOf(old).some((demand) => demand[field])) for (const demand of demandsOf(claim)) delete demand[field];
+  };
   if (!features.has('DRAPrioritizedList') && !oldRequests.some(({ firstAvailable }) => firstAvailable))
     for (const request of requests) request.firstAvailable = undefined;
   if (!features.has('DRAAdminAccess') && !asksForAdminAccess(old))
     for (const { exactly } of requests) if (exactly) exactly.adminAccess = undefined;
+  if (dropsAll && !features.has('DRADeviceTaints')) dropUnlessUsed('tolerations');
+  // Its gate is alpha in every release, and cannot be opened here.
+  dropUnlessUsed('derivedAttributes');
   if (features.has('DRAConsumableCapacity') || asksForShares(old)) return;
   for (const demand of demandsOf(claim)) demand.capacity = undefined;
+  if (dropsAll) for (const constraint of claim.constraints ?? []) constraint.distinctAttribute = undefined;
 }
 
 /** The names by which other parts refer to requests: `request`, and `request/alternative`. */
@@ -77,9 +90,10 @@ export function checkRequestReferences(
   references: string[] | undefined,
   check: Check,
   names: ReadonlySet<string>,
+  catalog: Catalog,
 ): void {
   const seen = new Set<string>();
-  checkList(references, check, MAX_ITEMS, (name, at) => {
+  checkList(references, check, MAX_ITEMS, catalog, (name, at) => {
     checkRequestReference(name, at, names);
     at.unique(name, seen);
   });
@@ -87,17 +101,18 @@ export function checkRequestReferences(
 
 /** `check` stands at `devices`. */
 export function checkClaim(claim: DeviceClaim, check: Check, call: Call, isStored: boolean): Promise<void> {
+  const { catalog } = call.env;
   const names = requestNames(claim);
-  const selectors = new Selectors();
-  checkNamedList(claim.requests, check.at('requests'), MAX_ITEMS, (request, at) =>
-    (checksFirstBeta(call.env.catalog) ? checkFirstBetaRequest : checkRequest)(request, at, selectors),
+  const selectors = new Selectors(catalog);
+  checkKeyedList(claim.requests, check.at('requests'), REQUESTS, catalog, (request, at) =>
+    (checksFirstBeta(catalog) ? checkFirstBetaRequest : checkRequest)(request, at, selectors),
   );
-  checkList(claim.constraints, check.at('constraints'), MAX_ITEMS, (each, at) =>
-    checkConstraint(each, at, names, call.env.features),
+  checkList(claim.constraints, check.at('constraints'), MAX_ITEMS, catalog, (each, at) =>
+    checkConstraint(each, at, names, catalog),
   );
-  checkList(claim.config, check.at('config'), MAX_ITEMS, (config, at) => {
-    checkRequestReferences(config.requests, at.at('requests'), names);
-    checkConfiguration(config, at);
+  checkList(claim.config, check.at('config'), MAX_ITEMS, catalog, (config, at) => {
+    checkRequestReferences(config.requests, at.at('requests'), names, catalog);
+    checkConfiguration(config, at, catalog);
   });
   return selectors.compile(call, isStored);
 }
@@ -106,30 +121,39 @@ function checkConstraint(
   constraint: DeviceConstraint,
   check: Check,
   names: ReadonlySet<string>,
-  features: Features,
+  catalog: Catalog,
 ): void {
-  checkRequestReferences(constraint.requests, check.at('requests'), names);
-  const field = (['matchAttribute', 'distinctAttribute'] as const).find((each) => constraint[each] !== undefined);
+  const { features } = catalog;
+  checkRequestReferences(constraint.requests, check.at('requests'), names, catalog);
+  const given = (['matchAttribute', 'distinctAttribute'] as const).filter((each) => constraint[each] !== undefined);
+  const [field] = given;
   if (!field) {
     if (!features.has('DRAConsumableCapacity')) check.at('matchAttribute').required();
     else
       check.required('exactly one of "matchAttribute" or "distinctAttribute" is required, but multiple fields are set');
-    return;
+  } else if (isDeclared(catalog)) {
+    for (const each of given) checkDeclaredAttributeName(constraint[each] ?? '', check.at(each));
+  } else {
+    const name = constraint[field] ?? '';
+    checkAttributeName(name, check.at(field), catalog);
+    if (features.has('DeviceCausesRevised')) check.at(field).holds(name.includes('/'), name, NEEDS_DOMAIN);
+    else check.at(field).holds(name === '' || name.includes('/'), name, 'must include a domain');
   }
-  const name = constraint[field] ?? '';
-  checkAttributeName(name, check.at(field));
-  check.at(field).holds(name === '' || name.includes('/'), name, 'must include a domain');
 }
 
 function checkRequest({ name, exactly, firstAvailable }: DeviceRequest, check: Check, selectors: Selectors): void {
+  const { catalog } = selectors;
   const rule = 'exactly one of `exactly` or `firstAvailable` is required';
   check.at('name').matches(name, dnsLabel);
-  checkNamedList(firstAvailable, check.at('firstAvailable'), 8, (alternative, at) => {
-    at.at('name').matches(alternative.name, dnsLabel);
-    checkDemand(alternative, at, selectors);
-  });
-  if (exactly) checkDemand(exactly, check.at('exactly'), selectors);
-  if (exactly && firstAvailable) check.invalid(null, `${rule}, but multiple fields are set`);
+  const hasBoth = exactly && firstAvailable;
+  if (!hasBoth || !catalog.features.has('DeviceCausesRevised')) {
+    checkKeyedList(firstAvailable, check.at('firstAvailable'), ALTERNATIVES, catalog, (alternative, at) => {
+      at.at('name').matches(alternative.name, dnsLabel);
+      checkDemand(alternative, at, selectors);
+    });
+    if (exactly) checkDemand(exactly, check.at('exactly'), selectors);
+  }
+  if (hasBoth) check.invalid(null, `${rule}, but multiple fields are set`);
   check.present(exactly ?? firstAvailable, rule);
 }
 
@@ -138,20 +162,12 @@ function checkFirstBetaRequest({ name, exactly }: DeviceRequest, check: Check, s
   checkDemand(exactly ?? { deviceClassName: '' }, check, selectors);
 }
 
-function checkToleration({ key, operator, value, effect }: DeviceToleration, check: Check): void {
-  if (key) check.at('key').matches(key, qualifiedName);
-  check.at('operator').oneOf(operator, ['Equal', 'Exists']);
-  if (operator === 'Equal') check.at('value').matches(value, labelValue);
-  if (operator === 'Exists') check.at('value').holds(!value, value, 'must be empty for operator `Exists`');
-  if (effect) check.at('effect').oneOf(effect, ['NoExecute', 'NoSchedule']);
-}
-
 function checkDemand(demand: Demand, check: Check, selectors: Selectors): void {
   const { deviceClassName, allocationMode, count = 0 } = demand;
   if (check.at('deviceClassName').present(deviceClassName))
     check.at('deviceClassName').matches(deviceClassName, dnsSubdomain);
   selectors.check(demand.selectors, check.at('selectors'));
-  check.at('tolerations').each(demand.tolerations, checkToleration);
+  checkTolerations(demand.tolerations, check.at('tolerations'), selectors.catalog);
   check.at('allocationMode').oneOf(allocationMode, ['All', 'ExactCount']);
   if (allocationMode === 'All')
     check.at('count').holds(count === 0, count, "must not be specified when allocationMode is 'All'");

@@ -14,6 +14,7 @@ import { dnsLabel } from '../../machinery/validation/formats.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 import { interfaceAddress } from '../../machinery/validation/ip.ts';
 import type { Rules } from '../../registry/definition.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 import type { Features } from '../../releases/features.ts';
 import { checkNodeSelector } from '../core/pods/validation/node-selector.ts';
 import { checkAdminAccess } from './admin-access.ts';
@@ -25,11 +26,23 @@ import {
   checkRequestReferences,
   requestNames,
 } from './claim-spec.ts';
-import { checkConfiguration, checkDriverName, checkList, checkOpaqueData, checkPoolName } from './formats.ts';
+import { checkDeclaredDriver, checkDeclaredPool, checkDeclaredUuid, isDeclared } from './declared-formats.ts';
+import {
+  checkConfiguration,
+  checkDriverName,
+  checkKeyedList,
+  checkList,
+  checkOpaqueData,
+  checkPoolName,
+  type DeviceId,
+  idOf,
+  MAX_RESULTS,
+  reportRepeated,
+} from './formats.ts';
+import { checkStatusAccess } from './status-access.ts';
+import { checkTolerations } from './taints.ts';
 
-type DeviceId = Pick<AllocatedDeviceStatus, 'driver' | 'pool' | 'device' | 'shareID'>;
-
-const idOf = ({ driver, pool, device, shareID }: DeviceId): string => JSON.stringify([driver, pool, device, shareID]);
+const CONSUMERS = { max: 256, key: 'uid', type: 'ResourceClaimConsumerReference' } as const;
 
 /** kube-apiserver's messages show the shape of a device's id, and none of its values. */
 const SHOWN_ID = '{"Driver":{},"Pool":{},"Device":{},"ShareID":{}}';
@@ -47,22 +60,21 @@ export const claimStatus: Rules<ResourceClaim, ResourceClaim> = {
     const reports = status.devices?.filter((report) => now.has(idOf(report)) || !before.has(idOf(report)));
     status.devices = reports?.length ? reports : undefined;
   },
-  validate(claim, root, old, write) {
+  async validate(claim, root, old, write) {
+    const { catalog, features } = write.env;
     const { allocation, devices } = claim.status;
     const check = root.at('status');
-    checkReservations(claim, check.at('reservedFor'), old);
-    checkReports(devices, check.at('devices'), allocatedIds(claim.status));
+    if (features.has('DRAResourceClaimGranularStatusAuthorization'))
+      await checkStatusAccess(claim.status, old.status, check, write);
+    checkReservations(claim, check.at('reservedFor'), old, catalog);
+    checkReports(devices, check.at('devices'), allocatedIds(claim.status), catalog);
     if (!allocation || deepEqual(allocation, old.status.allocation)) return;
     if (!old.status.allocation?.devices.results?.some(({ adminAccess }) => adminAccess))
       checkAdminAccess(allocation.devices.results, check.at('allocation.devices.results'), write);
-    if (old.status.allocation)
-      check
-        .at('allocation')
-        .invalid(
-          internalForm(write.env.catalog.type('resource.v1.AllocationResult'), allocation),
-          'field is immutable',
-        );
-    else checkAllocation(allocation, check.at('allocation'), requestNames(claim.spec.devices));
+    const at = check.at('allocation');
+    if (!old.status.allocation) checkAllocation(allocation, at, requestNames(claim.spec.devices), catalog);
+    else if (isDeclared(catalog)) at.invalid(null, 'field cannot be modified once set');
+    else at.invalid(internalForm(catalog.type('resource.v1.AllocationResult'), allocation), 'field is immutable');
   },
 };
 
@@ -81,23 +93,31 @@ function dropGatedFields(status: ResourceClaimStatus, { spec, status: old }: Res
     for (const result of results) result.consumedCapacity = undefined;
     for (const each of [...results, ...devices]) each.shareID = undefined;
   }
-  const hadBinding =
-    old.allocation?.allocationTimestamp ||
+  // Its gate is alpha in every release, and cannot be opened here.
+  if (!had.some(({ skipNodeOperations }) => skipNodeOperations))
+    for (const result of results) delete result.skipNodeOperations;
+  const isRevised = features.has('GatedClaimFieldsRevised');
+  const keepsBinding =
+    (isRevised
+      ? features.has('DRADeviceBindingConditions')
+      : hasBindingConditions(features) || old.allocation?.allocationTimestamp) ||
     had.some((result) => result.bindingConditions ?? result.bindingFailureConditions);
-  if (allocation && !hasBindingConditions(features) && !hadBinding) {
-    allocation.allocationTimestamp = undefined;
-    for (const result of results)
-      Object.assign(result, { bindingConditions: undefined, bindingFailureConditions: undefined });
-  }
+  if (!allocation || keepsBinding) return;
+  if (!isRevised) allocation.allocationTimestamp = undefined;
+  for (const result of results)
+    Object.assign(result, { bindingConditions: undefined, bindingFailureConditions: undefined });
 }
 
-function checkReservations({ metadata, status }: ResourceClaim, check: Check, old: ResourceClaim): void {
+function checkReservations(
+  { metadata, status }: ResourceClaim,
+  check: Check,
+  old: ResourceClaim,
+  catalog: Catalog,
+): void {
   const { reservedFor, allocation } = status;
   if (!reservedFor) return;
-  const uids = new Set<string>();
-  checkList(reservedFor, check, 256, (consumer, at) => {
+  checkKeyedList(reservedFor, check, CONSUMERS, catalog, (consumer, at) => {
     for (const field of ['resource', 'name', 'uid'] as const) at.at(field).present(consumer[field]);
-    at.at('uid').unique(consumer.uid, uids);
   });
   const before = new Map(old.status.reservedFor?.map((consumer) => [consumer.uid, consumer]));
   if (!allocation) check.forbidden('may not be specified when `allocated` is not set');
@@ -123,10 +143,16 @@ function uuidProblem(id: string): string | undefined {
   return /^(?:[\da-f]{32}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i.test(digits) ? undefined : 'invalid UUID format';
 }
 
-function checkDeviceId({ driver, pool, device, shareID }: DeviceId, check: Check): void {
-  if (shareID !== undefined) checkShareId(shareID, check.at('shareID'));
-  checkDriverName(driver, check.at('driver'));
-  checkPoolName(pool, check.at('pool'));
+function checkDeviceId(
+  { driver, pool, device, shareID }: DeviceId,
+  check: Check,
+  catalog: Catalog,
+  isResult = false,
+): void {
+  const declared = isDeclared(catalog);
+  if (shareID !== undefined) (declared ? checkDeclaredUuid : checkShareId)(shareID, check.at('shareID'));
+  (declared && isResult ? checkDeclaredDriver : checkDriverName)(driver, check.at('driver'), catalog);
+  (declared && isResult ? checkDeclaredPool : checkPoolName)(pool, check.at('pool'));
   check.at('device').matches(device, dnsLabel);
 }
 
@@ -134,16 +160,19 @@ function checkAllocation(
   { devices, nodeSelector }: AllocationResult,
   check: Check,
   requests: ReadonlySet<string>,
+  catalog: Catalog,
 ): void {
-  checkList(devices.results, check.at('devices.results'), 32, (result, at) => {
+  checkList(devices.results, check.at('devices.results'), MAX_RESULTS, catalog, (result, at) => {
     checkRequestReference(result.request, at.at('request'), requests);
-    checkDeviceId(result, at);
-    checkBindingConditions(result, at);
+    checkDeviceId(result, at, catalog, true);
+    checkBindingConditions(result, at, catalog);
+    if (catalog.features.has('AllocatedTolerationsChecked'))
+      checkTolerations(result.tolerations, at.at('tolerations'), catalog);
   });
-  checkList(devices.config, check.at('devices.config'), 64, (config, at) => {
+  checkList(devices.config, check.at('devices.config'), 64, catalog, (config, at) => {
     if (at.at('source').present(config.source)) at.at('source').oneOf(config.source, ['FromClaim', 'FromClass']);
-    checkRequestReferences(config.requests, at.at('requests'), requests);
-    checkConfiguration(config, at);
+    checkRequestReferences(config.requests, at.at('requests'), requests, catalog);
+    checkConfiguration(config, at, catalog);
   });
   if (nodeSelector) checkNodeSelector(nodeSelector, check.at('nodeSelector'));
 }
@@ -152,26 +181,37 @@ function checkReports(
   reports: AllocatedDeviceStatus[] | undefined,
   check: Check,
   allocated: ReadonlySet<string>,
+  catalog: Catalog,
 ): void {
   const seen = new Set<string>();
   check.each(reports, (report, at) => {
     const id = idOf(report);
-    checkDeviceId(report, at);
+    checkDeviceId(report, at, catalog);
     at.holds(allocated.has(id), new Verbatim(SHOWN_ID), 'must be an allocated device in the claim');
-    if (seen.has(id)) at.at('deviceID').duplicate(new Verbatim(SHOWN_ID));
+    if (seen.has(id))
+      reportRepeated(
+        report,
+        at,
+        { field: 'deviceID', value: new Verbatim(SHOWN_ID), type: 'AllocatedDeviceStatus' },
+        catalog,
+      );
     seen.add(id);
     at.at('conditions').maxItems(report.conditions, 8);
     checkConditions(report.conditions, at.at('conditions'));
     if (report.data != null) checkOpaqueData(report.data, at.at('data'));
-    if (report.networkData) checkNetworkData(report.networkData, at.at('networkData'));
+    if (report.networkData) checkNetworkData(report.networkData, at.at('networkData'), catalog);
   });
 }
 
-function checkNetworkData({ interfaceName, hardwareAddress, ips }: NetworkDeviceData, check: Check): void {
+function checkNetworkData(
+  { interfaceName, hardwareAddress, ips }: NetworkDeviceData,
+  check: Check,
+  catalog: Catalog,
+): void {
   check.at('interfaceName').maxBytes(interfaceName, 256);
   check.at('hardwareAddress').maxBytes(hardwareAddress, 128);
   const seen = new Set<string>();
-  checkList(ips, check.at('ips'), 16, (address, at) => {
+  checkList(ips, check.at('ips'), 16, catalog, (address, at) => {
     at.matches(address, interfaceAddress);
     at.unique(address, seen);
   });

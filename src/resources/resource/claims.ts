@@ -7,20 +7,27 @@ import { checkAnnotations, checkLabels } from '../../machinery/validation/labels
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import type { Catalog } from '../../releases/catalog.ts';
+import { checkUnchanged } from '../declared-rules.ts';
 import { checkAdminAccess } from './admin-access.ts';
 import { checkClaim, defaultAllocation, defaultClaim, dropGatedClaimFields } from './claim-spec.ts';
 import { claimStatus } from './claim-status.ts';
+import { isDeclared } from './declared-formats.ts';
 import { DEVICES_API } from './formats.ts';
 
 function checkSpecIsKept(spec: object, old: object, check: Check, type: string, catalog: Catalog): void {
   if (!deepEqual(spec, old)) check.at('spec').invalid(internalForm(catalog.type(type), spec), 'field is immutable');
 }
 
-/** kube-apiserver reports the faults of an updated spec twice. */
-async function repeatingOnUpdate(check: Check, old: unknown, checkSpec: () => Promise<void>): Promise<void> {
+/** The first releases report the faults of an updated spec twice. */
+async function repeatingOnUpdate(
+  check: Check,
+  old: unknown,
+  { features }: Catalog,
+  checkSpec: () => Promise<void>,
+): Promise<void> {
   const first = check.causes.length;
   await checkSpec();
-  if (old) check.causes.push(...check.causes.slice(first));
+  if (old && !features.has('ClaimSpecCheckedOnce')) check.causes.push(...check.causes.slice(first));
 }
 
 function checkTemplateMetadata({ labels, annotations, ...others }: ObjectMeta, check: Check): void {
@@ -39,18 +46,21 @@ export const resourceClaims: ResourceDefinition = defineResource<ResourceClaim>(
   recheckMetadata: 'both',
   async validate({ spec }, check, old, write) {
     const { env } = write;
-    if (old) checkSpecIsKept(spec, old.spec, check, 'resource.v1.ResourceClaimSpec', env.catalog);
+    if (old && isDeclared(env.catalog)) checkUnchanged({ spec }, { spec: old.spec }, ['spec'], check);
+    else if (old) checkSpecIsKept(spec, old.spec, check, 'resource.v1.ResourceClaimSpec', env.catalog);
     else
       checkAdminAccess(
         spec.devices.requests?.map(({ exactly }) => exactly),
         check.at('spec.devices.requests'),
         write,
       );
-    await repeatingOnUpdate(check, old, () =>
+    if (old && env.features.has('ClaimSpecCheckedOnce')) return;
+    await repeatingOnUpdate(check, old, env.catalog, () =>
       checkClaim(spec.devices, check.at('spec.devices'), write, old !== undefined),
     );
   },
-  subresources: { status: claimStatus },
+  subresources: { status: { ...claimStatus, ignored: [['metadata'], ['spec']] } },
+  without: { ClaimStatusOwnsNoMetadata: { subresources: { status: claimStatus } } },
   deletion: { returnsObject: true },
   columns: [
     nameColumn,
@@ -83,7 +93,7 @@ export const resourceClaimTemplates: ResourceDefinition = defineResource<Resourc
           check.at('spec.devices.requests'),
           write,
         );
-      await repeatingOnUpdate(check, old, () => {
+      await repeatingOnUpdate(check, old, env.catalog, () => {
         checkTemplateMetadata(spec.metadata, check.at('spec.metadata'));
         return checkClaim(devices, check.at('spec.spec.devices'), write, old !== undefined);
       });

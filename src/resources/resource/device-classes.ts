@@ -3,6 +3,7 @@ import { isExtendedResource } from '../../kind-helpers/pod-resource-names.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import { ageColumn, nameColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import { checkDeclaredExtendedResource, isDeclared } from './declared-formats.ts';
 import { checkConfiguration, checkList, DEVICES_API } from './formats.ts';
 import { Selectors } from './selectors.ts';
 
@@ -12,18 +13,20 @@ export const deviceClasses: ResourceDefinition = defineResource<DeviceClass>(DEV
       spec.extendedResourceName = undefined;
   },
   generation: ({ spec }) => spec,
-  repeatsCreateChecks: true,
+  recheckMetadata: 'both',
   validate({ spec }, check, old, write) {
-    const selectors = new Selectors();
+    const { catalog } = write.env;
+    const selectors = new Selectors(catalog);
     selectors.check(spec.selectors, check.at('spec.selectors'));
-    checkList(spec.config, check.at('spec.config'), 32, checkConfiguration);
-    const { extendedResourceName: name } = spec;
-    if (name !== undefined)
-      check
-        .at('spec.extendedResourceName')
-        .holds(isExtendedResource(name), name, 'must be a valid extended resource name');
+    checkList(spec.config, check.at('spec.config'), 32, catalog, (config, at) =>
+      checkConfiguration(config, at, catalog),
+    );
+    const [name, atName] = [spec.extendedResourceName, check.at('spec.extendedResourceName')];
+    if (name !== undefined && isDeclared(catalog)) checkDeclaredExtendedResource(name, atName);
+    else if (name !== undefined) atName.holds(isExtendedResource(name), name, 'must be a valid extended resource name');
     return selectors.compile(write, deepEqual(spec.selectors, old?.spec.selectors));
   },
   deletion: { returnsObject: true },
   columns: [nameColumn, ageColumn],
+  without: { DeviceCausesRevised: { recheckMetadata: 'changes', repeatsCreateChecks: true } },
 });

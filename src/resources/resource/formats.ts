@@ -1,42 +1,70 @@
 // The names, lists and opaque data that the kinds of resource.k8s.io share.
 
-import type { DeviceConfiguration } from '#catalog/types/resource.v1.ts';
+import type { AllocatedDeviceStatus, DeviceConfiguration } from '#catalog/types/resource.v1.ts';
 import { stringify } from '../../machinery/json/stringify.ts';
 import { isObject, type Json } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
-import { cIdentifier, dnsSubdomain } from '../../machinery/validation/formats.ts';
+import { dnsSubdomain } from '../../machinery/validation/formats.ts';
 import type { Catalog } from '../../releases/catalog.ts';
+import { publicForm } from '../declared-rules.ts';
+import { checkDeclaredDriver, checkIdentifier, isDeclared } from './declared-formats.ts';
 
 export const DEVICES_API = 'resource.k8s.io/v1';
 
+/** How many devices a claim can be allocated. */
+export const MAX_RESULTS = 32;
+
 type Items<T> = readonly T[] | null | undefined;
+
+/** Whether the items of a list or a map are to be checked. Later releases report only the size of one that is too large. */
+export function checkSize(size: number, max: number, check: Check, { features }: Catalog): boolean {
+  if (size > max) check.tooMany(size, max);
+  return size <= max || !features.has('DeviceCausesRevised');
+}
 
 export function checkList<T>(
   items: Items<T>,
   check: Check,
   max: number,
+  catalog: Catalog,
   checkItem: (item: T, at: Check) => void,
 ): void {
-  check.maxItems(items, max);
-  check.each(items, checkItem);
+  if (checkSize(items?.length ?? 0, max, check, catalog)) check.each(items, checkItem);
 }
 
-/** A list whose items have distinct names. */
-export function checkNamedList<T extends { name: string }>(
+/** A list whose items differ in one field. `type` is theirs, if a declared rule says so too. */
+export function checkKeyedList<T>(
   items: Items<T>,
   check: Check,
-  max: number,
+  { max, key, type }: { max: number; key: keyof T & string; type?: string },
+  catalog: Catalog,
   checkItem: (item: T, at: Check) => void,
 ): void {
-  const names = new Set<string>();
-  checkList(items, check, max, (item, at) => {
+  const seen = new Set<unknown>();
+  checkList(items, check, max, catalog, (item, at) => {
     checkItem(item, at);
-    at.at('name').unique(item.name, names);
+    if (seen.has(item[key])) reportRepeated(item, at, { field: key, value: item[key], type }, catalog);
+    seen.add(item[key]);
   });
 }
 
-export function checkDriverName(name: string, check: Check): void {
-  check.present(name);
+/** `check` stands at the item, whose `field` has a `value` that an earlier one had. */
+export function reportRepeated(
+  item: unknown,
+  check: Check,
+  { field, value, type }: { field: string; value: unknown; type?: string },
+  catalog: Catalog,
+): void {
+  if (type && isDeclared(catalog)) check.duplicate(publicForm(catalog.type(`resource.v1.${type}`), item));
+  else (catalog.features.has('DeviceCausesRevised') ? check : check.at(field)).duplicate(value);
+}
+
+/** Where a bad key of the map at `check` is reported. */
+export const atKey = (check: Check, key: string, { features }: Catalog, longest?: number): Check =>
+  features.has('DeviceMapKeysUnplaced') ? check : check.item(shortened(key, longest));
+
+export function checkDriverName(name: string, check: Check, { features }: Catalog): void {
+  if (!check.present(name) && features.has('DeviceCausesRevised')) return;
   check.maxBytes(name, 63);
   check.matches(name, (text) => dnsSubdomain(text.toLowerCase()));
 }
@@ -47,20 +75,18 @@ export function checkPoolName(name: string, check: Check): void {
   for (const part of name.split('/')) check.matches(part, dnsSubdomain);
 }
 
-function checkIdentifier(id: string, check: Check): void {
-  check.maxBytes(id, 32);
-  check.matches(id, cIdentifier);
-}
-
 /** The name of an attribute or a capacity: an identifier, with or without a domain. */
-export function checkAttributeName(name: string, check: Check): void {
-  if (!check.present(name, 'name required')) return;
+export function checkAttributeName(name: string, check: Check, catalog: Catalog): void {
+  const isRevised = catalog.features.has('DeviceCausesRevised');
+  const has = (part: string, why: string): boolean =>
+    isRevised ? check.holds(part !== '', '', why) : check.present(part, why);
+  if (!isRevised && !has(name, 'name required')) return;
   const [first = '', id, more] = name.split('/', 3);
   if (id === undefined) checkIdentifier(first, check);
   // Kubernetes leaves a name with more slashes unchecked.
   else if (more === undefined) {
-    if (check.present(first, 'the domain must not be empty')) checkDriverName(first, check);
-    if (check.present(id, 'the name must not be empty')) checkIdentifier(id, check);
+    if (has(first, 'the domain must not be empty')) checkDriverName(first, check, catalog);
+    if (has(id, 'the name must not be empty')) checkIdentifier(id, check);
   }
 }
 
@@ -71,9 +97,9 @@ export function checkOpaqueData(data: Json, check: Check): void {
     check.holds(isObject(data), '<value omitted>', 'must be a valid JSON object');
 }
 
-export function checkConfiguration({ opaque }: DeviceConfiguration, check: Check): void {
+export function checkConfiguration({ opaque }: DeviceConfiguration, check: Check, catalog: Catalog): void {
   if (!check.at('opaque').present(opaque)) return;
-  checkDriverName(opaque.driver, check.at('opaque.driver'));
+  (isDeclared(catalog) ? checkDeclaredDriver : checkDriverName)(opaque.driver, check.at('opaque.driver'), catalog);
   checkOpaqueData(opaque.parameters, check.at('opaque.parameters'));
 }
 
@@ -85,3 +111,8 @@ export function shortened(key: string, longest = 63 + 1 + 32): string {
 
 /** Until v1beta2 came, kube-apiserver checked objects in the shape of v1beta1, and named their fields so. */
 export const checksFirstBeta = ({ release }: Catalog): boolean => !release.packages['resource.k8s.io/v1beta2'];
+
+export type DeviceId = Pick<AllocatedDeviceStatus, 'driver' | 'pool' | 'device' | 'shareID'>;
+
+export const idOf = ({ driver, pool, device, shareID }: DeviceId): string =>
+  JSON.stringify([driver, pool, device, shareID]);

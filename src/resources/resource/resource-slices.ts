@@ -1,34 +1,20 @@
-import type {
-  Device,
-  DeviceAttribute,
-  DeviceTaint,
-  ResourceSlice,
-  ResourceSliceSpec,
-} from '#catalog/types/resource.v1.ts';
-import { stringify } from '../../machinery/json/stringify.ts';
+import type { Device, ResourceSlice, ResourceSliceSpec } from '#catalog/types/resource.v1.ts';
+import { quote } from '../../machinery/errors/status-error.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
-import { now } from '../../machinery/time.ts';
-import { type Check, Verbatim } from '../../machinery/validation/check.ts';
-import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from '../../machinery/validation/formats.ts';
+import type { Check } from '../../machinery/validation/check.ts';
+import { dnsLabel, dnsSubdomain } from '../../machinery/validation/formats.ts';
 import { internalForm } from '../../machinery/validation/internal-form.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import type { Catalog } from '../../releases/catalog.ts';
 import type { Feature, Features } from '../../releases/features.ts';
 import { checkNodeSelector } from '../core/pods/validation/node-selector.ts';
-import { checkBindingConditions, hasBindingConditions } from './binding-conditions.ts';
+import { dropAlphaFields, hasLists } from './alpha-fields.ts';
+import { hasBindingConditions } from './binding-conditions.ts';
 import { checkCounters } from './counters.ts';
-import {
-  checkAttributeName,
-  checkDriverName,
-  checkList,
-  checkNamedList,
-  checkPoolName,
-  checksFirstBeta,
-  DEVICES_API,
-  shortened,
-} from './formats.ts';
-import { checkRequestPolicy } from './request-policy.ts';
+import { checkDevice } from './device.ts';
+import { checkDriverName, checkKeyedList, checkPoolName, checksFirstBeta, DEVICES_API } from './formats.ts';
+import { defaultTaints } from './taints.ts';
 
 const GATED_DEVICE_FIELDS: ReadonlyMap<Feature, readonly (keyof Device)[]> = new Map([
   ['DRADeviceTaints', ['taints']],
@@ -43,15 +29,10 @@ const UNSET_OR_TRUE = 'must be either unset or set to true';
 
 const listed = (fields: readonly string[]): string => fields.map((field) => `\`${field}\``).join(', ');
 
-const NUMBER = '(0|[1-9]\\d*)';
-const PRERELEASE = `(${NUMBER}|\\d*[A-Za-z-][\\dA-Za-z-]*)`;
-const SEMVER = new RegExp(
-  `^${NUMBER}\\.${NUMBER}\\.${NUMBER}(-${PRERELEASE}(\\.${PRERELEASE})*)?(\\+[\\dA-Za-z-]+(\\.[\\dA-Za-z-]+)*)?$`,
-);
-
-export function defaultTaints(taints: Device['taints'] = []): void {
-  for (const taint of taints) taint.timeAdded ??= now();
-}
+const FIELDS = {
+  'spec.nodeName': ({ spec }: ResourceSlice) => spec.nodeName ?? '',
+  'spec.driver': ({ spec }: ResourceSlice) => spec.driver,
+};
 
 export const resourceSlices: ResourceDefinition = defineResource<ResourceSlice>(DEVICES_API, 'resourceslices', {
   defaults({ spec }) {
@@ -61,29 +42,37 @@ export const resourceSlices: ResourceDefinition = defineResource<ResourceSlice>(
     // Even a change that is then dropped counts.
     if (old && !deepEqual(spec, old.spec)) metadata.generation = Number(old.metadata.generation ?? 0) + 1;
     dropGatedFields(spec, old?.spec, env.features);
+    dropAlphaFields(spec, old?.spec);
   },
   generation: ({ spec }) => spec,
   validate({ spec }, root, old, { env }) {
     const check = root.at('spec');
     const { name, generation, resourceSliceCount: count } = spec.pool;
-    checkDriverName(spec.driver, check.at('driver'));
+    checkDriverName(spec.driver, check.at('driver'), env.catalog);
     checkPoolName(name, check.at('pool.name'));
     check.at('pool.resourceSliceCount').holds(count > 0, count, 'must be greater than zero');
     check.at('pool.generation').holds(generation >= 0, generation, 'must be greater than or equal to zero');
     checkNodes(spec, check, env.catalog);
-    checkNamedList(spec.devices, check.at('devices'), 128, (device, at) => {
+    const before = new Map(old?.spec.devices?.map((device) => [device.name, device]));
+    const list = { max: maxDevices(spec, env.features), key: 'name' } as const;
+    checkKeyedList(spec.devices, check.at('devices'), list, env.catalog, (device, at) => {
       at.at('name').matches(device.name, dnsLabel);
-      checkDevice(device, checksFirstBeta(env.catalog) ? at.at('basic') : at);
+      checkDevice(device, checksFirstBeta(env.catalog) ? at.at('basic') : at, before.get(device.name), env.catalog);
       checkDeviceNodes(device, at, spec);
     });
-    checkCounters(spec, check);
+    checkCounters(spec, check, env.catalog);
     if (!old) return;
     check.at('pool.name').immutable(name, old.spec.pool.name);
     check.at('driver').immutable(spec.driver, old.spec.driver);
     check.at('nodeName').immutable(spec.nodeName, old.spec.nodeName);
   },
   deletion: { returnsObject: true },
-  fields: { 'spec.nodeName': ({ spec }) => spec.nodeName ?? '', 'spec.driver': ({ spec }) => spec.driver },
+  warnings: ({ spec: { driver } }, _old, { env }) =>
+    driver !== driver.toLowerCase() && env.features.has('DriverNameCaseWarning')
+      ? [`spec.driver: driver names should be lowercase; ${quote(driver)} contains uppercase characters`]
+      : [],
+  fields: { ...FIELDS, 'spec.pool.name': ({ spec }) => spec.pool.name },
+  without: { ResourceSlicePoolSelector: { fields: FIELDS } },
   columns: [
     nameColumn,
     textColumn('Node', ({ spec }) => spec.nodeName),
@@ -92,6 +81,11 @@ export const resourceSlices: ResourceDefinition = defineResource<ResourceSlice>(
     ageColumn,
   ],
 });
+
+function maxDevices({ devices = [] }: ResourceSliceSpec, features: Features): number {
+  const isLarge = (device: Device): boolean => Boolean(device.taints ?? device.consumesCounters) || hasLists(device);
+  return features.has('CounterSetsInOwnSlices') && devices.some(isLarge) ? 64 : 128;
+}
 
 function dropGatedFields(spec: ResourceSliceSpec, old: ResourceSliceSpec | undefined, features: Features): void {
   const devices = spec.devices ?? [];
@@ -144,56 +138,4 @@ function checkDeviceNodes(device: Device, check: Check, { perDeviceNodeSelection
   const given = (['nodeName', 'nodeSelector', 'allNodes'] as const).filter((field) => device[field]);
   const rule = `exactly one of \`nodeName\`, \`nodeSelector\`, or \`allNodes\` is required when ${condition}`;
   if (check.present(given, rule)) check.holds(given.length === 1, `{${listed(given)}}`, rule);
-}
-
-function checkTaint({ key, value, effect }: DeviceTaint, check: Check): void {
-  check.at('key').matches(key, qualifiedName);
-  check.at('value').matches(value, labelValue);
-  if (check.at('effect').present(effect)) check.at('effect').oneOf(effect, ['NoExecute', 'NoSchedule']);
-}
-
-function checkDevice(device: Device, check: Check): void {
-  const { attributes = {}, capacity = {} } = device;
-  const count = Object.keys(attributes).length + Object.keys(capacity).length;
-  check.holds(count <= 32, count, 'the total number of attributes and capacities must not exceed 32');
-  for (const [key, attribute] of Object.entries(attributes)) {
-    const at = check.at('attributes').item(shortened(key));
-    checkAttributeName(key, at);
-    checkAttribute(attribute, at);
-  }
-  for (const [key, { value, requestPolicy }] of Object.entries(capacity)) {
-    const at = check.at('capacity').item(shortened(key));
-    checkAttributeName(key, at);
-    if (!requestPolicy) continue;
-    if (device.allowMultipleAllocations) checkRequestPolicy(requestPolicy, value, at.at('requestPolicy'));
-    else at.at('requestPolicy').forbidden('allowMultipleAllocations must be true');
-  }
-  checkList(device.taints, check.at('taints'), 4, checkTaint);
-  checkBindingConditions(device, check);
-}
-
-function checkAttribute({ int, bool, string, version }: DeviceAttribute, check: Check): void {
-  check.at('string').maxBytes(string, 64);
-  if (version !== undefined) {
-    check
-      .at('version')
-      .holds(
-        version.length < 1024 && SEMVER.test(version),
-        version,
-        'must be a string compatible with semver.org spec 2.0.0',
-      );
-    check.at('version').maxBytes(version, 64);
-  }
-  const shown = {
-    IntValue: int ?? null,
-    BoolValue: bool ?? null,
-    StringValue: string ?? null,
-    VersionValue: version ?? null,
-  };
-  const given = Object.values(shown).filter((value) => value !== null);
-  const rule = 'exactly one value must be specified';
-  if (check.present(given, rule) && given.length > 1) {
-    const members = Object.entries(shown).map(([field, value]) => `"${field}":${stringify(value)}`);
-    check.invalid(new Verbatim(`{${members.join(',')}}`), rule);
-  }
 }

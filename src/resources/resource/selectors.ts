@@ -1,6 +1,7 @@
 import type { DeviceSelector } from '#catalog/types/resource.v1.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import type { Call } from '../../registry/definition.ts';
+import type { Catalog } from '../../releases/catalog.ts';
 import { checkList } from './formats.ts';
 
 const MAX_SELECTORS = 32;
@@ -9,8 +10,10 @@ const MAX_SELECTORS = 32;
 export class Selectors {
   private readonly expressions: [expression: string, check: Check][] = [];
 
+  constructor(readonly catalog: Catalog) {}
+
   check(selectors: DeviceSelector[] | undefined, check: Check): void {
-    checkList(selectors, check, MAX_SELECTORS, ({ cel }, at) => {
+    checkList(selectors, check, MAX_SELECTORS, this.catalog, ({ cel }, at) => {
       const atExpression = at.at('cel.expression');
       if (at.at('cel').present(cel) && atExpression.maxBytes(cel.expression, 10 << 10))
         this.expressions.push([cel.expression, atExpression]);
@@ -19,7 +22,7 @@ export class Selectors {
 
   /** Expressions that are stored already may use all that the language has. */
   async compile({ env, context: { pace } }: Call, areStored: boolean): Promise<void> {
-    if (this.expressions.length === 0) return;
+    if (this.expressions.length === 0 || (areStored && env.features.has('UnchangedDeviceFieldsUnchecked'))) return;
     const checkExpression = env.once((await import('./selector-language.ts')).expressionChecker);
     for (const [expression, check] of this.expressions) {
       checkExpression(expression, check, areStored);

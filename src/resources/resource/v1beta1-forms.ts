@@ -6,8 +6,10 @@ import { defineForm, type ResourceDefinition } from '../../registry/definition.t
 import type { Catalog } from '../../releases/catalog.ts';
 import { defaultAllocation, defaultDemand } from './claim-spec.ts';
 import { resourceClaims, resourceClaimTemplates } from './claims.ts';
+import { WITHOUT_BASIC } from './device.ts';
 import { DEVICES_API as apiVersion, checksFirstBeta } from './formats.ts';
-import { defaultTaints, resourceSlices } from './resource-slices.ts';
+import { resourceSlices } from './resource-slices.ts';
+import { defaultTaints } from './taints.ts';
 
 const BETA = 'resource.k8s.io/v1beta1';
 
@@ -48,6 +50,12 @@ function defaultSpec({ devices }: Beta.ResourceClaimSpec, catalog: Catalog): voi
 const mapDevices = <From, To>(devices: From[] | undefined, convert: (device: From) => To): To[] | undefined =>
   devices ? devices.map(convert) : devices;
 
+function writeDevice({ name, basic }: Beta.Device): V1.Device {
+  const device = { name, ...basic };
+  if (!basic) WITHOUT_BASIC.add(device);
+  return device;
+}
+
 export const DEVICES_V1BETA1: readonly ResourceDefinition[] = [
   defineForm<V1.ResourceClaim, Beta.ResourceClaim>(BETA, resourceClaims.resource, {
     of: resourceClaims,
@@ -73,7 +81,7 @@ export const DEVICES_V1BETA1: readonly ResourceDefinition[] = [
     write: ({ spec, ...rest }) => ({
       ...rest,
       apiVersion,
-      spec: { ...spec, devices: mapDevices(spec.devices, ({ name, basic }) => ({ name, ...basic })) },
+      spec: { ...spec, devices: mapDevices(spec.devices, writeDevice) },
     }),
     defaults({ spec }) {
       for (const { basic } of spec.devices ?? []) defaultTaints(basic?.taints);

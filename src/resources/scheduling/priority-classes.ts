@@ -6,8 +6,7 @@ import { ageColumn, countColumn, nameColumn, textColumn } from '../../registry/c
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import { checkChoice } from '../core/pods/validation/formats.ts';
 import { PREEMPTION_POLICIES } from '../core/pods/validation/spec.ts';
-
-const MAX_USER_PRIORITY = 1_000_000_000;
+import { MAX_USER_PRIORITY } from './group-spec.ts';
 
 const isOfTheSystem = ({ name = '' }: ObjectMeta): boolean => name.startsWith('system-');
 
