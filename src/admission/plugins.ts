@@ -1,4 +1,5 @@
 import type { Feature } from '../releases/features.ts';
+import { podGroupProtection } from './cluster/pod-group-protection.ts';
 import {
   certificateApproval,
   certificateSigning,
@@ -47,6 +48,7 @@ export const PLUGIN_ORDER: ReadonlyMap<string, boolean> = new Map(
     ExtendedResourceToleration: false,
     DefaultStorageClass: true,
     StorageObjectInUseProtection: true,
+    PodGroupProtection: true,
     OwnerReferencesPermissionEnforcement: false,
     PersistentVolumeClaimResize: true,
     RuntimeClass: true,
@@ -72,6 +74,7 @@ export const PLUGIN_ORDER: ReadonlyMap<string, boolean> = new Map(
 export const PLUGIN_GATES: ReadonlyMap<string, Feature> = new Map([
   ['MutatingAdmissionPolicy', 'MutatingAdmissionPolicy'],
   ['NodeDeclaredFeatureValidator', 'NodeDeclaredFeatures'],
+  ['PodGroupProtection', 'GenericWorkload'],
   ['PodResizeValidator', 'PodResizeValidator'],
   ['PodTopologyLabels', 'PodTopologyLabelsAdmission'],
   ['ValidatingAdmissionPolicy', 'ValidatingAdmissionPolicy'],
@@ -87,6 +90,7 @@ export const PLUGINS: readonly Plugin[] = [
   certificateSigning,
   certificateSubjectRestriction,
   clusterTrustBundleAttest,
+  podGroupProtection,
   taintNodesByCondition,
   defaultIngressClass,
   denyServiceExternalIps,
