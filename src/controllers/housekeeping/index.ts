@@ -2,13 +2,13 @@
 
 import type { ResourceTable } from '../../registry/resource-table.ts';
 import { GarbageCollector } from './garbage-collector.ts';
+import { releaseUnusedObjects } from './in-use-protection.ts';
 import { Inventory } from './inventory.ts';
 import { keepNamespaceDefaults } from './namespace-defaults.ts';
 import { finishNamespaceDeletions } from './namespace-deletion.ts';
 import type { HousekeepingParts } from './parts.ts';
 import { keepQuotaStatus } from './quota-status.ts';
 import { aggregateClusterRoles } from './role-aggregation.ts';
-import { releaseUnusedStorage } from './storage-protection.ts';
 
 /** Resolves once namespaces and roles are usable. The rest goes on behind. */
 export async function startHousekeeping(
@@ -20,7 +20,7 @@ export async function startHousekeeping(
   new GarbageCollector(parts);
   finishNamespaceDeletions(parts);
   keepQuotaStatus(parts);
-  releaseUnusedStorage(parts);
+  releaseUnusedObjects(parts);
   parts.inventory.start();
   await Promise.all(needed.map((queue) => queue.settled()));
 }

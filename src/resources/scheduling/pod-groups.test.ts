@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
-import { cellsOf, condition, containing, releaseServer } from '../../../test/support/release-server.ts';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { asRelease, cellsOf, condition, containing, releaseServer } from '../../../test/support/release-server.ts';
+import { startTestServer } from '../../../test/support/server.ts';
 
 const api = releaseServer('1.37', { GenericWorkload: true, DRAWorkloadResourceClaims: true });
 const withoutClaims = releaseServer('1.37', { GenericWorkload: true });
@@ -95,4 +96,24 @@ test.each([
   const path = await stored(WORKLOADS, workload([template('a'), template('b')]));
   const answer = await api.patch(path, { spec: { podGroupTemplates } });
   expect([answer.status, answer.causes]).toEqual([causes.length > 0 ? 422 : 200, containing(...causes)]);
+});
+
+test('with housekeeping, a deleted group goes once its pods have ended', async () => {
+  const server = await startTestServer(asRelease('1.37', { GenericWorkload: true }, { housekeeping: true }));
+  onTestFinished(() => server.stop());
+  const PODS = '/api/v1/namespaces/default/pods';
+  const left = (...names) =>
+    vi.waitFor(
+      async () => expect((await server.must.get(GROUPS)).items.map((each) => each.metadata.name)).toEqual(names),
+      10_000,
+    );
+  const spec = { schedulingGroup: { podGroupName: 'used' }, containers: [{ name: 'a', image: 'a' }] };
+  await server.must.post(PODS, { metadata: { name: 'p' }, spec });
+  for (const name of ['used', 'idle']) {
+    await server.must.post(GROUPS, { ...group(), metadata: { name } });
+    await server.must.delete(`${GROUPS}/${name}`);
+  }
+  await left('used');
+  await server.must.patch(`${PODS}/p/status`, { status: { phase: 'Succeeded' } });
+  await left();
 });

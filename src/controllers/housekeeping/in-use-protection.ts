@@ -1,4 +1,4 @@
-// Takes away the finalizers that admission puts on storage objects, once a deleted one is no longer in use.
+// Takes away the finalizers that admission puts on storage objects and PodGroups, once a deleted one is no longer in use.
 
 import type { PersistentVolume, PersistentVolumeClaim, Pod } from '#catalog/types/core.v1.ts';
 import { volumeClaimsOf } from '../../kind-helpers/pod-references.ts';
@@ -82,9 +82,22 @@ const PROTECTIONS: readonly Protection[] = [
         ].includes(name),
       ),
   },
+  {
+    collection: 'podgroups',
+    finalizer: 'scheduling.k8s.io/podgroup-protection',
+    userOf: ({ metadata: { name = '', namespace } }, inventory) =>
+      findUser<Pod>(
+        inventory,
+        'pods',
+        namespace,
+        [name],
+        ({ spec, status: { phase } }) =>
+          spec.schedulingGroup?.podGroupName === name && phase !== 'Succeeded' && phase !== 'Failed',
+      ),
+  },
 ];
 
-export function releaseUnusedStorage({ env, inventory, context }: HousekeepingParts): void {
+export function releaseUnusedObjects({ env, inventory, context }: HousekeepingParts): void {
   for (const { collection: own, finalizer, userOf } of PROTECTIONS) {
     /** By a user's id, the keys of the deleted objects that wait for it to change. */
     const waiting = new Map<string, Set<string>>();
