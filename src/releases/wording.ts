@@ -77,6 +77,7 @@ const FIELDS: readonly Row[] = [
   ['1.33', /^status(?=\.conditions\[\d+\]\.Type$)/, 'metadata'],
   ['1.33', /(?<=tatuses\[\d+\])\.user(?=\.linux)/, ''],
   ['1.32', /^spec\.matchResources\b/, 'spec.matchResouces'],
+  ['1.31', /(?<=\.sources\[\d+\]\.)clusterTrustBundle\b/, 'clusterTrustBundlePEM'],
   ['1.30', /hostAliases\[\d+\]\.(\w+).*/, 'hostAliases.$1'],
   ['1.30', /(?<=^spec\.LoadBalancerSourceRanges)\[\d+\]$/, ''],
 ];

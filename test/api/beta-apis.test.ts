@@ -224,3 +224,14 @@ describe('with every beta of 1.34', () => {
       .toContain('"holderIdentity":"Host_1"');
   });
 });
+
+test.each([
+  ['1.30', 'clusterTrustBundlePEM'],
+  ['1.31', 'clusterTrustBundle'],
+])("%s calls a bundle's projection %s in a refusal", async (release, field) => {
+  const api = await serverWith({}, { ClusterTrustBundle: true, ClusterTrustBundleProjection: true }, release);
+  const volumes = [{ name: 'v', projected: { sources: [{ clusterTrustBundle: { name: 'a' } }] } }];
+  const template = { spec: { containers: [{ name: 'a', image: 'a' }], volumes } };
+  const { causes } = await api.post('/api/v1/namespaces/default/podtemplates', { metadata: { name: 'a' }, template });
+  expect(causes).toEqual([`template.spec.volumes[0].projected.sources[0].${field}.path: Required value`]);
+});
