@@ -55,7 +55,10 @@ function serviceAccounts(question: Question): Answer {
   const { verb, subresource, name, features } = question;
   const mayGet =
     features.has('KubeletServiceAccountTokenForCredentialProviders') || features.has('PodCertificateRequest');
-  if (verb === 'get' && !subresource && mayGet) return readRelated(question);
+  if (verb === 'get' && !subresource) {
+    if (mayGet) return readRelated(question);
+    if (features.has('ServiceAccountReadsExplained')) return 'not allowed to get service accounts';
+  }
   if (verb !== 'create' || !name) return 'can only create tokens for individual service accounts';
   return subresource === 'token' ? ifRelated(question) : 'can only create token subresource of serviceaccount';
 }
