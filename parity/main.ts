@@ -3,6 +3,7 @@ import { keelson, reference, releaseOf } from '../bench/subject.ts';
 import { compareBehaviour } from './behaviour/compare.ts';
 import { compareFields } from './fields/compare.ts';
 import { compareGenerated } from './generate/compare.ts';
+import { installCustomServer } from './support/custom-resources.ts';
 import { FLOORS, ParityError, readOptions, USAGE } from './support/options.ts';
 import { serversOf } from './support/servers.ts';
 
@@ -18,9 +19,14 @@ async function main(): Promise<void> {
   const theirs = reference();
   if (!theirs) throw new ParityError('install kube-apiserver and etcd, and put both on the PATH');
   const built = keelson(options.etcd);
-  const ours = { ...built, command: [...built.command, `--emulated-version=${releaseOf(theirs)}`] };
+  const { customResources } = options;
+  const ours = { ...built, command: [...built.command, `--emulated-version=${customResources ?? releaseOf(theirs)}`] };
+  const customServer = customResources && installCustomServer(customResources);
   for (const suite of options.suites) {
-    const percent = await SUITES[suite](serversOf(theirs, options.twins ? theirs : ours, options.flags), options);
+    const percent = await SUITES[suite](
+      serversOf(theirs, options.twins ? theirs : ours, options.flags, customServer),
+      options,
+    );
     const floor = options.min ?? FLOORS[suite];
     if (percent >= floor) continue;
     console.log(`${suite} is below its floor of ${floor}%`);

@@ -8,6 +8,7 @@ import { inLanes } from '../../bench/client.ts';
 import { releaseOf } from '../../bench/subject.ts';
 import { CURRENT_RELEASE } from '../../src/releases/catalog.ts';
 import { Connection } from '../support/connection.ts';
+import { isCustomPath } from '../support/custom-resources.ts';
 import { type Options, ParityError } from '../support/options.ts';
 import type { Servers } from '../support/servers.ts';
 import { runScenario } from './context.ts';
@@ -16,6 +17,9 @@ import { differences } from './normalise.ts';
 const REFERENCE_LIMIT_MS = 30_000;
 const KEELSON_LIMIT_MS = 10_000;
 const LANES = 12;
+const NOTHING = 'it observed nothing';
+/** The areas that have scenarios about custom resources. */
+const WITH_CUSTOM_RESOURCES = ['apply', 'cel', 'crd', 'custom-requests', 'custom-schemas'];
 
 async function serves(server: Servers['reference'], path: string): Promise<boolean> {
   const connection = new Connection(server);
@@ -26,10 +30,10 @@ async function serves(server: Servers['reference'], path: string): Promise<boole
   }
 }
 
-async function loadScenarios({ area, only = '' }: Options, { reference }: Servers) {
+async function loadScenarios({ area, only = '' }: Options, { reference, onlyCustom }: Servers) {
   const known = readdirSync(new URL('scenarios', import.meta.url)).map((file) => basename(file, '.ts'));
   const scenarios = [];
-  for (const name of area ? new Set(area.split(',')) : known.sort()) {
+  for (const name of area ? new Set(area.split(',')) : onlyCustom ? WITH_CUSTOM_RESOURCES : known.sort()) {
     if (!known.includes(name)) throw new ParityError(`no area "${name}"; there are: ${known.join(', ')}`);
     const module = await import(`./scenarios/${name}.ts`);
     if (module.needs && !(await serves(reference, module.needs))) {
@@ -51,6 +55,16 @@ async function loadScenarios({ area, only = '' }: Options, { reference }: Server
   return scenarios.map((scenario, index) => ({ ...scenario, id: runId + String(index).padStart(3, '0') }));
 }
 
+/** Empties each observation of a request for anything else. An event goes with the watch before it. */
+function keepCustom(observations): void {
+  let isCustom = true;
+  for (const [index, { what }] of observations.entries()) {
+    const path = /^[A-Z]+ (\/.*)/.exec(what)?.[1];
+    if (path) isCustom = isCustomPath(path);
+    if (!isCustom && (path || what === 'event')) observations[index] = { what, isLeftOut: true };
+  }
+}
+
 /** Plays `scenario` on both servers, and adds the outcome to it. */
 export async function play(servers: Servers, scenario, patience = 1): Promise<void> {
   const onReference = runScenario(servers.reference, scenario, sleep(patience * REFERENCE_LIMIT_MS));
@@ -61,9 +75,11 @@ export async function play(servers: Servers, scenario, patience = 1): Promise<vo
   ]);
   const [reference, keelson] = await Promise.all([onReference, runScenario(servers.keelson, scenario, deadline)]);
   for (const { observations } of [reference, keelson]) for (const each of observations) scenario.mask?.(each);
+  if (servers.onlyCustom) for (const { observations } of [reference, keelson]) keepCustom(observations);
   scenario.observations = reference.observations;
   scenario.tested = keelson.error ? undefined : keelson.observations;
-  scenario.fault = reference.error ?? (reference.observations.length ? undefined : 'it observed nothing');
+  scenario.fault =
+    reference.error ?? (reference.observations.some(({ isLeftOut }) => !isLeftOut) ? undefined : NOTHING);
   const { lines, index } = describe(reference, keelson);
   scenario.problems = lines;
   scenario.sent = reference.sent.slice(0, reference.sentBefore[index]);
@@ -113,10 +129,11 @@ export async function compareBehaviour(servers: Servers, options: Options): Prom
   await inLanes(together.length, LANES, (index) => play(servers, together[index]));
   for (const scenario of scenarios) if (scenario.alone) await play(servers, scenario);
 
+  if (servers.onlyCustom) scenarios = scenarios.filter(({ fault }) => fault !== NOTHING);
   report(scenarios, options);
   const faults = scenarios.filter(({ fault }) => fault).map((scenario) => `${label(scenario)}: ${scenario.fault}`);
-  // The scenarios are written for the default release, and an older one lacks what some of them set up.
-  if (releaseOf(servers.reference.choice) !== CURRENT_RELEASE) {
+  // The scenarios are written for the default release, and another lacks what some of them set up.
+  if (servers.onlyCustom || releaseOf(servers.reference.choice) !== CURRENT_RELEASE) {
     for (const fault of faults) console.log(`not scored, since it failed on the reference: ${fault.slice(0, 200)}`);
     scenarios = scenarios.filter(({ fault }) => !fault);
   } else if (faults.length)

@@ -15,9 +15,11 @@ const REPLAYS = 2;
 /** A history is longer than a scenario. */
 const PATIENCE = 3;
 
-async function loadGenerators({ area }: Options) {
+const ABOUT_CUSTOM_RESOURCES = ['custom', 'versions'];
+
+async function loadGenerators({ area, customResources }: Options) {
   const known = readdirSync(new URL('generators', import.meta.url)).map((file) => basename(file, '.ts'));
-  const names = area ? area.split(',') : known.sort();
+  const names = area ? area.split(',') : customResources ? ABOUT_CUSTOM_RESOURCES : known.sort();
   for (const name of names)
     if (!known.includes(name)) throw new ParityError(`no generator "${name}"; there are: ${known.join(', ')}`);
   return Promise.all(names.map(async (name) => ({ name, ...(await import(`./generators/${name}.ts`)) })));

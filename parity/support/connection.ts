@@ -27,6 +27,14 @@ export interface Watch {
 
 const ALWAYS = { accept: 'application/json', 'user-agent': 'parity/1' };
 
+type Server = Pick<Subject, 'url' | 'pki'>;
+
+const others = new WeakMap<Server, (path: string) => string | undefined>();
+
+/** From now on, requests for `server` go to the URL that `urlFor` gives for their path, if it gives one. */
+export const passOn = (server: Server, urlFor: (path: string) => string | undefined): void =>
+  void others.set(server, urlFor);
+
 const answerOf = (status: number, headers: Headers, bytes: Buffer): Answer => ({
   status,
   headers,
@@ -39,10 +47,11 @@ const answerOf = (status: number, headers: Headers, bytes: Buffer): Answer => ({
 export class Connection {
   private readonly agent = new Agent({ keepAlive: true });
   private readonly tls: { ca: string; cert?: string; key?: string };
-  private session: ClientHttp2Session | undefined;
+  /** By URL. */
+  private readonly sessions = new Map<string, ClientHttp2Session>();
 
   constructor(
-    private readonly server: Subject,
+    private readonly server: Server,
     identity: KeyPair | 'admin' | 'none' = 'admin',
   ) {
     const { files } = server.pki;
@@ -74,20 +83,28 @@ export class Connection {
 
   close(): void {
     this.agent.destroy();
-    this.session?.destroy();
+    for (const session of this.sessions.values()) session.destroy();
+  }
+
+  private urlFor(path: string): string {
+    return others.get(this.server)?.(path) ?? this.server.url;
   }
 
   private open(method: string, path: string, headers: Headers, payload?: string | Buffer): ClientHttp2Stream {
+    const url = this.urlFor(path);
     // Each open stream reports its session's error.
-    this.session ??= connect(this.server.url, {
-      ...this.tls,
-      maxSessionMemory: 1000,
-      settings: { initialWindowSize: 4 << 20 },
-    })
-      .on('connect', (session) => session.setLocalWindowSize(64 << 20))
-      .on('error', () => {});
+    const session =
+      this.sessions.get(url) ??
+      connect(url, {
+        ...this.tls,
+        maxSessionMemory: 1000,
+        settings: { initialWindowSize: 4 << 20 },
+      })
+        .on('connect', (opened) => opened.setLocalWindowSize(64 << 20))
+        .on('error', () => {});
+    this.sessions.set(url, session);
     const all = { ':method': method, ':path': path, ...ALWAYS, ...headers };
-    const stream = this.session.request(all, { endStream: payload === undefined });
+    const stream = session.request(all, { endStream: payload === undefined });
     return payload === undefined ? stream : stream.end(payload);
   }
 
@@ -106,7 +123,7 @@ export class Connection {
   ): Promise<Answer> {
     const length = payload !== undefined && { 'content-length': Buffer.byteLength(payload) };
     const options = { method, agent: this.agent, ...this.tls, headers: { ...ALWAYS, ...length, ...headers } };
-    const sent = request(this.server.url + path, options).on('error', () => {});
+    const sent = request(this.urlFor(path) + path, options).on('error', () => {});
     const [response, socket] = await Promise.race([once(sent.end(payload), 'response'), once(sent, 'upgrade')]);
     socket?.destroy();
     return answerOf(response.statusCode, response.headers, socket ? Buffer.alloc(0) : await buffer(response));

@@ -11,6 +11,9 @@ export const USAGE = `Usage: npm run parity -- [fields] [behaviour] [generate] [
   --etcd         keelson stores in etcd, and not in a data folder
   --twins        a second kube-apiserver takes keelson's place, to show that a suite is sound
   --flags=TEXT   more flags for both servers, with spaces between them: --flags='--runtime-config=api/beta=true'
+  --custom-resources RELEASE
+                 for 1.35 and later: keelson is that release, and only custom resources are compared, with its real
+                 apiextensions-apiserver. That is built the first time, which needs Go. It gets the --flags
   --min PERCENT  fail if fewer match (fields: ${FLOORS.fields}, behaviour: ${FLOORS.behaviour}, generate: ${FLOORS.generate})
   --show N       explain the first N differences (10)
 
@@ -40,6 +43,7 @@ export interface Options {
   readonly etcd?: boolean;
   readonly twins?: boolean;
   readonly flags: readonly string[];
+  readonly customResources?: string;
   readonly print?: boolean;
   readonly only?: string;
   readonly area?: string;
@@ -72,6 +76,7 @@ export function readOptions(args: string[]): Options {
       twins: toggle,
       print: toggle,
       flags: { type: 'string', multiple: true },
+      'custom-resources': text,
       only: text,
       area: text,
       min: text,
@@ -82,11 +87,15 @@ export function readOptions(args: string[]): Options {
       cases: text,
     },
   });
-  const implied = values.area ? ['behaviour'] : ['fields', 'behaviour'];
+  const customResources = values['custom-resources'];
+  const implied = values.area ? ['behaviour'] : customResources ? ['behaviour', 'generate'] : ['fields', 'behaviour'];
   const suites = (positionals.length > 0 ? positionals : implied).map(suiteOf);
   if (values.only && suites.length > 1) throw new ParityError('--only needs either fields or behaviour');
+  if (customResources && (values.twins || suites.includes('fields')))
+    throw new ParityError('--custom-resources goes with neither fields nor --twins');
   return {
     ...values,
+    customResources,
     suites,
     flags: (values.flags ?? []).flatMap((each) => each.match(/\S+/g) ?? []),
     min: values.min === undefined ? undefined : numberOf('min', values.min),

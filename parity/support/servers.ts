@@ -1,10 +1,13 @@
 // The two servers that are compared, each with the flags that kubeadm would give it.
 import { type Choice, Subject } from '../../bench/subject.ts';
 import { FRONT_PROXY } from '../../src/local/local-cluster.ts';
+import { serveCustomResources } from './custom-resources.ts';
 
 export interface Servers {
   readonly reference: Subject;
   readonly keelson: Subject;
+  /** The reference is of keelson's release only for custom resources, so nothing else is compared. */
+  readonly onlyCustom?: boolean;
 }
 
 const flagsFor = (folder: string): string[] => [
@@ -30,14 +33,17 @@ export type WithServers = <T>(work: (servers: Servers) => Promise<T>, setting?: 
 
 export const isReference = ({ command }: Choice): boolean => command[0] === 'kube-apiserver';
 
-/** The function runs `work` on two new servers, and leaves nothing behind. */
+/**
+ * The function runs `work` on two new servers, and leaves nothing behind. `customServer` is a program that serves the
+ * reference's custom resources in its place.
+ */
 export const serversOf =
-  (reference: Choice, tested: Choice, flags: readonly string[] = []): WithServers =>
+  (reference: Choice, tested: Choice, flags: readonly string[] = [], customServer?: string): WithServers =>
   (work, setting = {}) => {
     const run = <T>(choice: Choice, next: (server: Subject) => Promise<T>): Promise<T> => {
       const all = (folder: string): string[] => [
         ...flagsFor(folder),
-        ...flags,
+        ...(customServer && isReference(choice) ? [] : flags),
         ...(setting.flagsFor?.(folder, isReference(choice)) ?? []),
       ];
       return Subject.run({ ...choice, flagsFor: all }, (server) => {
@@ -45,5 +51,10 @@ export const serversOf =
         return next(server);
       });
     };
-    return run(tested, (ours) => run(reference, (theirs) => work({ reference: theirs, keelson: ours })));
+    return run(tested, (ours) =>
+      run(reference, async (theirs) => {
+        if (customServer) await serveCustomResources(theirs, customServer, flags);
+        return work({ reference: theirs, keelson: ours, onlyCustom: customServer !== undefined });
+      }),
+    );
   };
