@@ -1,6 +1,7 @@
 import type { APIService } from '#catalog/types/apiregistration.v1.ts';
 import type { Service } from '#catalog/types/core.v1.ts';
 import type { EndpointSlice } from '#catalog/types/discovery.v1.ts';
+import type { Environment } from '../contracts/environment.ts';
 import type { Views } from '../contracts/views.ts';
 import { messageOf, quote } from '../machinery/errors/status-error.ts';
 import { joinHostPort } from '../machinery/host-port.ts';
@@ -13,13 +14,19 @@ const PROBES = 5;
 
 const failing = (reason: string, message: string): Availability => ({ status: 'False', reason, message });
 
-export async function checkAvailability({ spec }: APIService, backend: Backend, views: Views): Promise<Availability> {
+export async function checkAvailability(
+  { spec }: APIService,
+  backend: Backend,
+  { views, features }: Environment,
+): Promise<Availability> {
   if (!spec.service) return LOCAL;
   const problem = serviceProblem(spec.service, views);
   if (problem) return problem;
   const path = spec.group ? `/apis/${spec.group}/${spec.version}` : `/api/${spec.version}`;
   try {
-    await Promise.any(Array.from({ length: PROBES }, () => probe(backend, path)));
+    await Promise.any(
+      Array.from({ length: PROBES }, () => probe(backend, path, features.has('AvailabilityCheckVerifiesTls'))),
+    );
     return { status: 'True', reason: 'Passed', message: 'all checks passed' };
   } catch (error) {
     return failing('FailedDiscoveryCheck', messageOf((error as AggregateError).errors[0]));
@@ -50,13 +57,15 @@ function serviceProblem(
   return failing('MissingEndpoints', `endpointslices for ${named} have no addresses with port name ${quote(portName)}`);
 }
 
-/** Only asks whether something answers. A wrong certificate fails the requests themselves, which then say so. */
-async function probe(backend: Backend, path: string): Promise<void> {
+/** Unless it `verifies`, a wrong certificate fails only the requests themselves, which then say so. */
+async function probe(backend: Backend, path: string, verifies: boolean): Promise<void> {
   const { host, port, tls } = backend.destination();
   const url = `https://${joinHostPort(host, port)}${path}`;
-  const problem = await backend.get(path, {}, { host, port, tls: { ...tls, trustsAnyone: true } }).then(
-    ({ status }) => (status >= 200 && status < 300 ? undefined : `bad status from ${url}: ${status}`),
-    (error) => `Get ${quote(url)}: ${messageOf(error)}`,
-  );
+  const problem = await backend
+    .get(path, {}, { host, port, tls: verifies ? tls : { ...tls, trustsAnyone: true } })
+    .then(
+      ({ status }) => (status >= 200 && status < 300 ? undefined : `bad status from ${url}: ${status}`),
+      (error) => `Get ${quote(url)}: ${messageOf(error)}`,
+    );
   if (problem) throw new Error(`failing or missing response from ${url}: ${problem}`);
 }

@@ -74,7 +74,7 @@ export class RemoteApi {
   private async check(): Promise<boolean> {
     const { apiService, backend } = this;
     const { env } = this.parts;
-    const found = await checkAvailability(apiService, backend, env.views);
+    const found = await checkAvailability(apiService, backend, env);
     const { group = '', version = '', service } = apiService.spec;
     const isAvailable = found.status === 'True';
 

@@ -35,7 +35,7 @@ function namesResource({ group, resources, resourceNames }: GroupResources, acce
     ...(subresource ? [`${resource}/${subresource}`, `*/${subresource}`] : [resource]),
   ];
   return (
-    group === access.group &&
+    (group === access.group || group === '*') &&
     anyOrSome(resources, (each) => names.includes(each)) &&
     anyOrSome(resourceNames, (each) => each === name)
   );

@@ -122,8 +122,9 @@ export class Trail {
     });
   }
 
-  impersonates(user: User): void {
+  impersonates(user: User, impersonationConstraint?: string): void {
     this.event.impersonatedUser = userInfo(user);
+    if (impersonationConstraint) this.event.authenticationMetadata = { impersonationConstraint };
   }
 
   /** The first value for a key stays. One for the level `Request` is left out where bodies are. */

@@ -8,12 +8,15 @@ import { extraFrom } from './front-proxy.ts';
 import { serviceAccountGroups } from './service-account-token.ts';
 
 export interface Impersonation {
+  /** As the headers give it. */
+  readonly asked: User;
+  /** With the groups that the server adds. */
   readonly user: User;
   /** The caller must be allowed every one of these. */
   readonly needs: readonly Access[];
 }
 
-function serviceAccountOf(userName: string): { namespace: string; name: string } | undefined {
+export function serviceAccountOf(userName: string): { namespace: string; name: string } | undefined {
   const [, namespace = '', name = ''] = /^system:serviceaccount:([^:]*):([^:]*)$/.exec(userName) ?? [];
   return dnsLabel(namespace).length + dnsSubdomain(name).length === 0 ? { namespace, name } : undefined;
 }
@@ -44,5 +47,9 @@ export function impersonationOf(exchange: Exchange): Impersonation | undefined {
   const given = account && askedGroups.length === 0 ? serviceAccountGroups(account.namespace) : askedGroups;
   const groups =
     name === anonymousUser.name ? [...new Set([...given, ...anonymousUser.groups])] : withAuthenticated(given);
-  return { user: { name, uid, groups, extra }, needs: needs.map((need) => accessTo({ verb: 'impersonate', ...need })) };
+  return {
+    asked: { name, uid, groups: askedGroups, extra },
+    user: { name, uid, groups, extra },
+    needs: needs.map((need) => accessTo({ verb: 'impersonate', ...need })),
+  };
 }

@@ -9,6 +9,7 @@ import {
   type Type,
 } from '../cel/index.ts';
 import { getOwn, type JsonObject } from '../machinery/json/value.ts';
+import type { Features } from '../releases/features.ts';
 
 function requestType(): Type {
   const object = (name: string, texts: readonly string[], others: Record<string, Type> = {}): Type =>
@@ -28,8 +29,8 @@ function requestType(): Type {
 }
 
 /** Compiles the match conditions of authorization webhooks. The function throws for one that is not valid. */
-export function conditionCompiler(): (source: string) => Program {
-  const environment = kubernetesEnvironments().forStored;
+export function conditionCompiler(features?: Features): (source: string) => Program {
+  const environment = kubernetesEnvironments(features).forStored;
   const variables = { request: requestType() };
   return (source) => {
     const program = environment.compile(source, variables);

@@ -31,7 +31,11 @@ export class Environment {
   private readonly macros = new Map<string, Macro>();
   private readonly types = new Map<string, Type>();
 
-  constructor(private readonly libraries: readonly Library[]) {
+  constructor(
+    private readonly libraries: readonly Library[],
+    /** Fields can be named in backquotes, and lists of type `set` are compared strictly. */
+    private readonly isRevised = false,
+  ) {
     for (const { overloads, macros = [], types = [] } of libraries) {
       for (const overload of overloads) {
         const earlier = this.functions.get(overload.name);
@@ -49,7 +53,7 @@ export class Environment {
   };
 
   extend(...libraries: Library[]): Environment {
-    return new Environment([...this.libraries, ...libraries]);
+    return new Environment([...this.libraries, ...libraries], this.isRevised);
   }
 
   /** The estimated cost takes the size of every variable from the first one's type, as `oldSelf` has that of `self`. */
@@ -69,13 +73,19 @@ export class Environment {
     const frame = new Frame({}, PER_CALL_COST_LIMIT);
     let type: Type | undefined;
     try {
-      let expr = parse(source, this.macros, issues);
+      let expr = parse(source, this.macros, issues, this.isRevised);
       if (issues.count === 0) expr = check(expr, declarations, issues, frame);
       if (issues.count === 0 && !lenientLiterals) validateLiterals(expr, issues, frame);
       if (issues.count === 0) {
         type = expr.type;
         const { evaluate, usedVariables } = plan(expr, declarations, frame);
-        return new Program(type, estimateCost(expr, Object.values(variables)[0]), usedVariables, evaluate);
+        return new Program(
+          type,
+          estimateCost(expr, Object.values(variables)[0]),
+          usedVariables,
+          evaluate,
+          this.isRevised,
+        );
       }
     } catch (error) {
       if (error instanceof InvalidConstant) return { ok: false, stage: 'instantiation', error: error.message, type };

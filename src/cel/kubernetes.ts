@@ -4,7 +4,7 @@ import { calendar } from './library/calendar.ts';
 import { twoVariableComprehensions } from './library/comprehensions.ts';
 import { conversions } from './library/conversions.ts';
 import { listExtensions } from './library/list-extensions.ts';
-import { lists, sets } from './library/lists.ts';
+import { inclusion, lists, sets } from './library/lists.ts';
 import { namedFormats } from './library/named-formats.ts';
 import { network } from './library/network.ts';
 import { operators } from './library/operators.ts';
@@ -23,10 +23,11 @@ export interface KubernetesEnvironments {
   readonly forStored: Environment;
 }
 
-/** CEL as a release with these `features` offers it, or with every library. Make them once for a server, on first use. */
+/** CEL as a release with these `features` offers it, or with every library of the default release. Make them once for a server, on first use. */
 export function kubernetesEnvironments(features?: Features): KubernetesEnvironments {
+  const isRevised = features?.has('CelRevised') ?? false;
   const libraries = [
-    [undefined, operators(), conversions(), calendar(), strings(), regex(), lists(), urls()],
+    [undefined, operators(), conversions(isRevised), calendar(), strings(isRevised), regex(isRevised), lists(), urls()],
     ['CelOptionals', optionals(), quantities()],
     ['CelSets', stringFormat(), sets()],
     ['CelNetwork', network()],
@@ -36,6 +37,10 @@ export function kubernetesEnvironments(features?: Features): KubernetesEnvironme
   ] as const;
   const those = (areNew: boolean) =>
     libraries.flatMap(([feature, ...rest]) => (areNew === (!feature || (features?.has(feature) ?? true)) ? rest : []));
-  const forNew = new Environment(those(true));
-  return { forNew, forStored: new Environment([...those(true), ...those(false), listExtensions()]) };
+  const extensions = listExtensions(isRevised);
+  const onlyStored = features?.has('CelStoredIncludes') ? [inclusion()] : [];
+  return {
+    forNew: new Environment([...those(true), ...(features?.has('CelListExtensions') ? [extensions] : [])], isRevised),
+    forStored: new Environment([...those(true), ...those(false), extensions, ...onlyStored], isRevised),
+  };
 }

@@ -21,6 +21,7 @@ export class Program {
     readonly estimatedCost: number,
     private readonly usedVariables: ReadonlySet<string>,
     private readonly evaluate: Evaluate,
+    private readonly hasStrictSets: boolean,
   ) {}
 
   uses(variable: string): boolean {
@@ -35,6 +36,7 @@ export class Program {
   /** The same run, with the same outcome and cost. It can stop before each item of a loop. */
   *runInSteps(bindings: Bindings, costLimit = PER_CALL_COST_LIMIT, stepWork = STEP_WORK): Steps<Outcome> {
     const frame = new Frame(bindings, costLimit, stepWork);
+    frame.hasStrictSets = this.hasStrictSets;
     for (;;) {
       const outcome = this.goOn(frame);
       if (!(outcome instanceof Stop)) return outcome;

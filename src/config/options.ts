@@ -55,6 +55,8 @@ export interface Options {
   readonly release?: Release;
   /** Go back to that release even if it lacks some of what is stored. */
   readonly forcesDowngrade?: boolean;
+  /** For `/flagz`: the parsed flags that all this was made from, if it was. */
+  readonly flags?: Readonly<Record<string, unknown>>;
   /** Feature gates to open or close. */
   readonly gates?: ReadonlyMap<string, boolean>;
   /** Built-in APIs to turn on or off, as `--runtime-config` names them. */
@@ -75,6 +77,8 @@ export interface Options {
     readonly minVersion?: SecureVersion;
     /** In OpenSSL's syntax. */
     readonly ciphers?: string;
+    /** The groups for key exchange, in the same. */
+    readonly curves?: string;
     readonly isHttp1Only?: boolean;
     /** How long a server that is told to stop goes on serving. */
     readonly shutdownDelayMs?: number;

@@ -1,13 +1,15 @@
-import { statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import type { Logger } from '../observability/log.ts';
 import type { Source } from './read-source.ts';
 
-/** Links are followed, so this also changes when a mounted volume's link is swapped. */
-function stampOf(path: string): string {
+/** Links are followed, so this also changes when a mounted volume's link is swapped. A folder counts with its files. */
+function stampOf(path: string, isInFolder = false): string {
   try {
-    const { ino, size, ctimeNs } = statSync(path, { bigint: true });
-    return `${ino} ${size} ${ctimeNs}`;
+    const stats = statSync(path, { bigint: true });
+    const names = stats.isDirectory() && !isInFolder ? readdirSync(path) : [];
+    return [stats.ino, stats.size, stats.ctimeNs, ...names.map((name) => stampOf(join(path, name), true))].join(' ');
   } catch {
     return 'unreadable';
   }
@@ -34,7 +36,7 @@ export class Reloader {
    */
   keep(what: string, sources: readonly (Source | undefined)[], load: () => unknown): void {
     const paths = sources.flatMap((source) => (source && 'path' in source ? [source.path] : []));
-    const stamp = (): string => paths.map(stampOf).join();
+    const stamp = (): string => paths.map((path) => stampOf(path)).join();
     let loaded = stamp();
     let reported = loaded;
     let isLoading = false;

@@ -36,8 +36,8 @@ export function keepServingTls(
   reloader: Reloader,
   apply: (tls: ServingTls) => void,
 ): void {
-  const { minVersion, ciphers = DEFAULT_CIPHERS } = serving;
-  let tls: ServingTls = { certificate: '', key: '', clientAuthorities: [], named: [], minVersion, ciphers };
+  const { minVersion, ciphers = DEFAULT_CIPHERS, curves } = serving;
+  let tls: ServingTls = { certificate: '', key: '', clientAuthorities: [], named: [], minVersion, ciphers, curves };
   let isComplete = false;
   function update(change: Partial<ServingTls>): void {
     if (isComplete) apply({ ...tls, ...change });

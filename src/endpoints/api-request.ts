@@ -10,7 +10,7 @@ import type { Exchange } from '../net/exchange.ts';
 import { Trace } from '../observability/trace.ts';
 import type { Target } from '../registry/target.ts';
 import type { Watcher } from '../registry/watcher-index.ts';
-import type { Wording } from '../releases/wording.ts';
+import type { Catalog } from '../releases/catalog.ts';
 import { type Pace, paceOf } from '../turns/pace.ts';
 import { type ParsedUrl, parseUrl } from './parse-url.ts';
 import { warningHeaders } from './warnings.ts';
@@ -61,9 +61,9 @@ export class ApiRequest implements Context {
   constructor(
     readonly exchange: Exchange,
     timeoutMs: number,
-    private readonly wording: Wording,
+    private readonly catalog: Catalog,
   ) {
-    this.url = parseUrl(exchange.method, exchange.url);
+    this.url = parseUrl(exchange.method, exchange.url, catalog.features);
     this.access = this.url.access;
     this.query = this.url.query;
     this.auditId = this.header('audit-id') || randomUUID();
@@ -100,7 +100,7 @@ export class ApiRequest implements Context {
   }
 
   readonly warn = (message: string): void => {
-    this.warnings = (this.warnings ?? new Set()).add(this.wording.text(message));
+    this.warnings = (this.warnings ?? new Set()).add(this.catalog.wording.text(message));
   };
 
   annotate(key: string, value: string): void {

@@ -2,6 +2,7 @@ import { StatusError } from '../machinery/errors/status-error.ts';
 import { type FieldRequirement, parseFieldSelector } from '../machinery/selectors/fields.ts';
 import type { LabelRequirement } from '../machinery/selectors/labels.ts';
 import { parseLabelSelector } from '../machinery/selectors/parse-labels.ts';
+import type { Features } from '../releases/features.ts';
 import { parseInteger } from './query.ts';
 
 /** The parts of a list's query that can be malformed. Authorization and the handler both read this. */
@@ -14,7 +15,7 @@ export interface ListParameters {
   readonly problem: StatusError | undefined;
 }
 
-export function listParametersOf(query: URLSearchParams): ListParameters {
+export function listParametersOf(query: URLSearchParams, features?: Features): ListParameters {
   let problem: StatusError | undefined;
   function read<T>(name: string, parse: (text: string) => T): T | undefined {
     const text = query.get(name);
@@ -28,7 +29,7 @@ export function listParametersOf(query: URLSearchParams): ListParameters {
   }
   const timeoutSeconds = Number(read('timeoutSeconds', parseInteger) ?? 0);
   const limit = Number(read('limit', parseInteger) ?? 0);
-  const labels = read('labelSelector', parseLabelSelector);
+  const labels = read('labelSelector', (text) => parseLabelSelector(text, features?.has('SelectorEmptyValues')));
   const fields = read('fieldSelector', parseFieldSelector);
   return { timeoutSeconds, limit, labels, fields, problem };
 }

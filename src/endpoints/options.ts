@@ -9,6 +9,7 @@ import { headerText } from '../net/exchange.ts';
 import type { Resource } from '../registry/resource.ts';
 import { Selection } from '../registry/selection.ts';
 import type { ListQuery } from '../registry/verbs/list.ts';
+import { UNSAFE_OPTION } from '../registry/verbs/unreadable.ts';
 import type { Features } from '../releases/features.ts';
 import type { ApiRequest } from './api-request.ts';
 import type { ListParameters } from './list-parameters.ts';
@@ -72,10 +73,12 @@ export function deleteOptionsOf({ query }: ApiRequest): DeleteOptions {
     propagationPolicy: query.get('propagationPolicy') ?? undefined,
     preconditions: uid !== undefined || resourceVersion !== undefined ? { uid, resourceVersion } : undefined,
     dryRun: query.has('dryRun') ? query.getAll('dryRun') : undefined,
+    [UNSAFE_OPTION]: flagIn(query, UNSAFE_OPTION),
   };
 }
 
-export function checkDeleteOptions({ orphanDependents, propagationPolicy, dryRun }: DeleteOptions): void {
+export function checkDeleteOptions(options: DeleteOptions, features?: Features, isCollection = false): void {
+  const { orphanDependents, propagationPolicy, dryRun } = options;
   const check = Check.root();
   if (propagationPolicy !== undefined) {
     const at = check.at('propagationPolicy');
@@ -88,6 +91,14 @@ export function checkDeleteOptions({ orphanDependents, propagationPolicy, dryRun
     if (!policies.includes(propagationPolicy)) at.unsupported(propagationPolicy, [...policies, 'nil']);
   }
   checkDryRun(dryRun, check);
+  if (options[UNSAFE_OPTION] && features) {
+    const at = check.at(UNSAFE_OPTION);
+    const others = ['propagationPolicy', 'orphanDependents', 'gracePeriodSeconds', 'preconditions'] as const;
+    for (const other of features.has('UnsafeDeleteDryRun') ? others : (['dryRun', ...others] as const))
+      at.holds(options[other] === undefined, true, `cannot be set together with .${other}`);
+    if (isCollection && !check.failed)
+      at.invalid(true, 'is not allowed with DELETECOLLECTION, try again after removing the option');
+  }
   check.throwIfFailed(META, 'DeleteOptions', '');
 }
 

@@ -2,6 +2,7 @@ import { asFieldRequirements, asLabelRequirements } from '../authz/requirements.
 import type { Access } from '../contracts/authorizer.ts';
 import { exactName } from '../machinery/selectors/fields.ts';
 import { pathSegment } from '../machinery/validation/formats.ts';
+import type { Features } from '../releases/features.ts';
 import { type ListParameters, listParametersOf } from './list-parameters.ts';
 import { BAD_ESCAPE, isTrue, parseQuery, unescapeUrl } from './query.ts';
 
@@ -55,7 +56,7 @@ function selectedName({ fields = [], problem }: ListParameters): string {
   return name !== undefined && pathSegment(name).length === 0 ? name : '';
 }
 
-export function parseUrl(method: string, target: string): ParsedUrl {
+export function parseUrl(method: string, target: string, features?: Features): ParsedUrl {
   const url = target[0] === '/' ? target : target.replace(SCHEME_AND_HOST, '');
   const mark = url.indexOf('?');
   const sent = mark < 0 ? url : url.slice(0, mark);
@@ -95,7 +96,7 @@ export function parseUrl(method: string, target: string): ParsedUrl {
   let verb = prefix ?? verbOfMethod(method);
   let name = shape.name ?? '';
   const selects = name === '' && (verb === 'get' || verb === 'delete');
-  const list = selects || verb === 'watch' ? listParametersOf(query) : undefined;
+  const list = selects || verb === 'watch' ? listParametersOf(query, features) : undefined;
   if (selects && verb === 'delete') verb = 'deletecollection';
   else if (selects && list) {
     verb = isTrue(query.get('watch')) ? 'watch' : 'list';

@@ -14,8 +14,13 @@ const STREAM_ABOVE_BYTES = 1 << 20;
 /** A shorter answer fits in the window that a client grants before it has read anything. */
 const TIMED_ABOVE_BYTES = 60 << 10;
 
-const acceptsGzip = (request: ApiRequest): boolean =>
-  request.mayCompress && /(?:^|,)\s*gzip\s*(?:,|$)/.test(request.header('accept-encoding'));
+export const asksForGzip = (request: ApiRequest): boolean =>
+  /(?:^|,)\s*gzip\s*(?:,|$)/.test(request.header('accept-encoding'));
+
+const acceptsGzip = (request: ApiRequest): boolean => request.mayCompress && asksForGzip(request);
+
+export const markedAsGzip = (headers: OutgoingHttpHeaders): OutgoingHttpHeaders =>
+  Object.assign(headers, { 'content-encoding': 'gzip', vary: headers.vary ?? 'Accept-Encoding' });
 
 export function sendBytes(
   request: ApiRequest,
@@ -105,8 +110,7 @@ async function stream(
 ): Promise<void> {
   const { exchange } = request;
   const gzip = acceptsGzip(request) ? new GzipChunks() : undefined;
-  if (gzip) Object.assign(headers, { 'content-encoding': 'gzip', vary: headers.vary ?? 'Accept-Encoding' });
-  const sink = exchange.open(status, headers);
+  const sink = exchange.open(status, gzip ? markedAsGzip(headers) : headers);
   abortAtDeadline(request);
   let isOpen = true;
   let settle: ((isOpen: boolean) => void) | undefined;

@@ -18,6 +18,7 @@ export interface ServingTls extends KeyPair {
   readonly named: readonly (KeyPair & { readonly names: readonly string[] })[];
   readonly minVersion?: SecureVersion;
   readonly ciphers?: string;
+  readonly curves?: string;
 }
 
 export interface ListenerOptions extends Http2Options {
@@ -75,13 +76,14 @@ export class Listener {
   }
 
   /** For the connections that are made from now on. If it throws, nothing has changed. */
-  secure({ clientAuthorities, named, minVersion, ciphers, ...own }: ServingTls): void {
+  secure({ clientAuthorities, named, minVersion, ciphers, curves, ...own }: ServingTls): void {
     const showing = ({ certificate, key }: KeyPair): SecureContextOptions => ({
       cert: certificate,
       key,
       ca: clientAuthorities,
       minVersion,
       ciphers,
+      ecdhCurve: curves,
       // A resumed session has lost the client's intermediate certificates.
       secureOptions: tlsConstants.SSL_OP_NO_TICKET | tlsConstants.SSL_OP_NO_RENEGOTIATION,
     });

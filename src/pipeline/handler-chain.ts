@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Audit } from '../audit/trail.ts';
+import { ConstrainedImpersonation, type Granted } from '../authn/constrained-impersonation.ts';
 import { type Impersonation, impersonationOf } from '../authn/impersonation.ts';
 import type { Authorizer } from '../contracts/authorizer.ts';
 import type { CredentialNotes } from '../contracts/tokens.ts';
@@ -18,6 +19,7 @@ import { Http2Exchange } from '../net/http2/stream.ts';
 import { describeFault, type Logger } from '../observability/log.ts';
 import { enforce, requireAccess } from '../registry/access.ts';
 import type { Catalog } from '../releases/catalog.ts';
+import { Unreadable } from '../storage/transformer.ts';
 import { type EarlyFilters, sendTooMany } from './early-filters.ts';
 import type { InFlight } from './in-flight.ts';
 import type { RequestMetrics } from './request-metrics.ts';
@@ -54,6 +56,8 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
     parts;
   const compresses = catalog.features.has('APIResponseCompression');
   const closesAnonymousHttp2 = catalog.features.has('UnauthenticatedHTTP2DOSMitigation');
+
+  const constrained = catalog.features.has('ConstrainedImpersonation') && new ConstrainedImpersonation(authorizer);
 
   async function serve(request: ApiRequest): Promise<void> {
     const { trace } = request;
@@ -122,10 +126,12 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
     exchange.retireConnection();
   }
 
-  async function impersonate(request: ApiRequest, { user, needs }: Impersonation): Promise<void> {
-    for (const access of needs) await requireAccess(authorizer, request.user, access, request);
-    request.user = user;
-    request.audit?.impersonates(user);
+  async function impersonate(request: ApiRequest, impersonation: Impersonation): Promise<void> {
+    let granted: Granted = impersonation;
+    if (constrained) granted = await constrained.grant(request.user, impersonation, request.access, request);
+    else for (const access of impersonation.needs) await requireAccess(authorizer, request.user, access, request);
+    request.user = granted.user;
+    request.audit?.impersonates(granted.user, granted.constraint);
   }
 
   function refuseAsTooMany(request: ApiRequest): void {
@@ -134,6 +140,8 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
   }
 
   function statusOf({ exchange, access }: ApiRequest, error: unknown): StatusError {
+    if (error instanceof Unreadable && catalog.features.has('AllowUnsafeMalformedObjectDeletion'))
+      return internalError(error.asCorrupt);
     if (error instanceof StatusError) return error;
     if (error instanceof CredentialError) {
       log.error('Unable to authenticate the request', { err: error.message });
@@ -144,7 +152,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
   }
 
   return (exchange) => {
-    const request = new ApiRequest(exchange, parts.requestTimeoutMs, catalog.wording);
+    const request = new ApiRequest(exchange, parts.requestTimeoutMs, catalog);
     request.mayCompress = compresses;
     serve(request).catch((error: unknown) => {
       log.error('An error could not be sent', { err: describeFault(error) });

@@ -26,6 +26,7 @@ export interface RouterParts {
   /** Absent if priority and fairness is off. */
   readonly levels?: () => readonly PriorityLevel[];
   readonly metrics: PathHandler;
+  flags(): Promise<Record<string, string>>;
 }
 
 /** Answers a path that is no resource's, by its first segment. Returns false if there is nothing there. */
@@ -47,6 +48,7 @@ export class Router {
       ['metrics', metrics],
       ['debug', (request) => this.sendDump(request)],
       ['version', (request) => sendDocument(request, versionInfo(api.catalog))],
+      ...this.pages.map((page): [string, PathHandler] => [page, (request) => this.sendPage(request, page)]),
       ...PROBES.map((probe): [string, PathHandler] => [probe, (request) => handleHealth(request, probe, health)]),
     ]);
   }
@@ -81,6 +83,24 @@ export class Router {
     sendNotFound(request);
   }
 
+  private get pages(): string[] {
+    const { features } = this.parts.api.catalog;
+    return [
+      ...(features.has('ComponentFlagz') ? ['flagz'] : []),
+      ...(features.has('ComponentStatusz') ? ['statusz'] : []),
+    ];
+  }
+
+  private async sendPage(request: ApiRequest, name: string): Promise<boolean> {
+    if (request.url.segments.length > 1) return false;
+    const { api, flags } = this.parts;
+    const { flagsPage, sendPage, statusPage } = await import('./status-pages.ts');
+    const others = (): string[] => this.listPaths().filter((path) => path !== '/statusz');
+    const page = name === 'flagz' ? flagsPage(await flags()) : statusPage(api.catalog, others());
+    await sendPage(request, page, api.catalog.features);
+    return true;
+  }
+
   private async sendDump(request: ApiRequest): Promise<boolean> {
     const [, folder, name = '', ...rest] = request.url.segments;
     const { levels } = this.parts;
@@ -96,7 +116,9 @@ export class Router {
       .groupVersions()
       .flatMap(({ group, apiVersion }) => (group ? [`/apis/${group}`, `/apis/${apiVersion}`] : [`/api/${apiVersion}`]));
     const checks = health.flatMap(({ name, probes = PROBES }) => probes.map((probe) => `/${probe}/${name}`));
-    const roots = ['api', 'apis', 'version', 'metrics', 'metrics/slis', ...PROBES].map((root) => `/${root}`);
+    const roots = ['api', 'apis', 'version', 'metrics', 'metrics/slis', ...PROBES, ...this.pages].map(
+      (root) => `/${root}`,
+    );
     return [...new Set([...roots, '/openapi/v2', '/openapi/v3', ...issuer.paths, ...groups, ...checks])].sort();
   }
 }

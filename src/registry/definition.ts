@@ -55,7 +55,7 @@ export interface Rules<T, Old = T | undefined> {
   /** kube-apiserver also checks an update of this kind as if it were a create, so clients see those causes twice. */
   repeatsCreateChecks?: boolean;
   /** What such a write cannot change, and so never owns in `managedFields`. */
-  ignored?: readonly FieldPath[];
+  ignored?: readonly FieldPath[] | ((features: Features) => readonly FieldPath[]);
 }
 
 /** Who gets a Form: a client, validating admission, or a write that is about to patch or replace it. */

@@ -22,6 +22,8 @@ export interface ResourceOptions {
   decode?(json: Json, splitter: Splitter, unknownFields: string[] | undefined, isApplied: boolean): Steps<JsonObject>;
   /** The same objects in another `apiVersion`, for entries of `managedFields` that were recorded there. */
   otherVersion(apiVersion: string): OtherVersion | undefined;
+  /** For a custom kind, whose versions need not have the same subresources. */
+  hasStatusIn?(apiVersion: string): boolean;
 }
 
 /** One version of a resource: its names, its schema, its rules and where its objects are. */

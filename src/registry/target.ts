@@ -52,14 +52,22 @@ export class Target {
     const isOwnKind = kind === resource.info.kind;
     const untouchable: FieldPath[] =
       subresource === 'status' ? [['spec']] : resource.hasStatus && !subresource ? [['status']] : [];
+    const { features } = resource.options.catalog;
+    const { ignored = untouchable } = this.rules;
     this.manager = new FieldManager({
       apiVersion,
       kind,
       schema,
       objectMeta: resource.options.catalog.struct('meta.v1.ObjectMeta'),
       subresource,
+      keepsUntracked: features.has('ManagedFieldsOutlastFailure'),
       ...(isOwnKind && {
-        ignored: this.rules.ignored ?? untouchable,
+        ignored: typeof ignored === 'function' ? ignored(features) : ignored,
+        isIgnoredIn: (other) =>
+          !resource.info.custom ||
+          (subresource === 'status' &&
+            features.has('CustomStatusAcrossVersions') &&
+            resource.options.hasStatusIn?.(other)),
         // Ownership ends at an API group, although both groups of Events serve the same objects.
         otherVersion: (other) =>
           groupOf(other) === resource.info.group ? resource.options.otherVersion(other) : undefined,

@@ -14,7 +14,7 @@ test.each([
   ],
   ['1.34', { KubeletTracing: false }, 'feature is locked to true'],
   ['1.34', { PodHostIPs: true }, 'unrecognized feature gate "PodHostIPs"'],
-  ['1.34', { AllAlpha: true }, 'does not have the behaviour of AllowUnsafeMalformedObjectDeletion=true, CBOR'],
+  ['1.34', { AllAlpha: true }, 'does not have the behaviour of CBOR'],
   [
     '1.36',
     { ResourceHealthStatus: false },

@@ -9,6 +9,9 @@ type Replacement = string | ((whole: string, ...groups: string[]) => string);
 /** Before that release, `now` read `earlier`. With `field`, only in the causes of fields that match. */
 type Row = readonly [before: Minor, now: RegExp, earlier: Replacement, field?: RegExp];
 
+/** From that release on, `now` reads `later`. */
+type LaterRow = readonly [from: Minor, now: RegExp, later: Replacement, field?: RegExp];
+
 const TEXT = /"(?:[^"\\]|\\.)*"/.source;
 const value = (pattern: string): RegExp => new RegExp(`(?<=^(?:\\w+ value|Not found): )${pattern}(?=: |$)`);
 const spaced = (json: string): string => json.slice(1, -1).replace(new RegExp(`(${TEXT}),`, 'g'), '$1, ');
@@ -82,6 +85,24 @@ const FIELDS: readonly Row[] = [
   ['1.30', /(?<=^spec\.LoadBalancerSourceRanges)\[\d+\]$/, ''],
 ];
 
+/** Where a value is checked as a label's. A toleration's is reported at its operator. */
+const LABEL_VALUES =
+  /(?:[lL]abels|[sS]elector|[tT]aints\[\d+\]\.value|olerations\[\d+\]\.(?:operator|value)|(?:Expressions|Fields)\[\d+\]\.values)(?:\[.*\])?$/;
+
+const LATER: readonly LaterRow[] = [
+  ['1.35', /\ba qualified name(?= must consist of)/g, 'a valid label key'],
+  ['1.35', /(?<=\b(?:name|prefix) part must be no more than \d+ )characters/g, 'bytes'],
+  ['1.35', /(?<=must be no more than 63 )characters/, 'bytes', LABEL_VALUES],
+  ['1.35', /(values\[\d+\]\[[^\]]*\]: Invalid value: "[^"]*": must be no more than 63 )characters/g, '$1bytes'],
+  ['1.36', /will be considered invalid in a future Kubernetes release(?=: use)/, 'is invalid'],
+  ['1.37', /^(error (?:strict )?decoding) YAML:/, '$1 patch:'],
+  [
+    '1.37',
+    /^(Operation cannot be fulfilled on customresourcedefinitions\.apiext\S+ \S+ )Precondition/,
+    '$1precondition',
+  ],
+];
+
 /** Rewords what leaves a server. */
 export class Wording {
   private readonly messages: readonly Row[];
@@ -90,7 +111,7 @@ export class Wording {
 
   constructor(release: Minor) {
     const applies = ([before]: Row): boolean => !isAtLeast(release, before);
-    this.messages = MESSAGES.filter(applies);
+    this.messages = [...MESSAGES.filter(applies), ...LATER.filter((row) => !applies(row))];
     this.custom = [...CUSTOM.filter(applies), ...this.messages];
     this.fields = FIELDS.filter(applies);
   }

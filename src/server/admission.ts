@@ -1,4 +1,5 @@
 import { admissionChain } from '../admission/chain.ts';
+import { staticObjects } from '../admission/configured/static-objects.ts';
 import type { Plugin } from '../admission/plugin.ts';
 import { PLUGIN_GATES, PLUGIN_ORDER, PLUGINS } from '../admission/plugins.ts';
 import type { Options } from '../config/options.ts';
@@ -41,7 +42,7 @@ export async function buildAdmission(
       available,
       configuration,
       names,
-      log,
+      { log, features: env.features, folders: env.once(staticObjects).folders },
     );
 
   const plugins = names.map((name) => {

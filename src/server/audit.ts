@@ -14,13 +14,14 @@ import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import type { Outbound } from '../net/outbound.ts';
 import type { Logger } from '../observability/log.ts';
+import type { Features } from '../releases/features.ts';
 
 export async function buildAudit(
   { policy, file, webhook }: AuditOptions,
-  { outbound, log, stopping }: { outbound: Outbound; log: Logger; stopping: AbortSignal },
+  { outbound, log, stopping, features }: { outbound: Outbound; log: Logger; stopping: AbortSignal; features: Features },
 ): Promise<Audit> {
   const rules = readYamlSource(policy, 'the audit policy', (text) =>
-    parseAuditPolicy(text, warnOf(log, 'the audit policy')),
+    parseAuditPolicy(text, warnOf(log, 'the audit policy'), features.has('AuditAnyGroup')),
   );
   const queues: Queue[] = [];
   const add = (backend: Backend, delivery: Delivery): number => queues.push(new Queue(backend, delivery, log));

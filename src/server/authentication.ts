@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
 import {
   type AnonymousAccess,
@@ -26,10 +27,12 @@ import type { Client } from '../contracts/client.ts';
 import type { CredentialNotes, TokenAuthenticator, TokenIssuer } from '../contracts/tokens.ts';
 import type { User } from '../contracts/user.ts';
 import type { Views } from '../contracts/views.ts';
+import { identityOf } from '../controllers/identity-lease.ts';
 import type { IssuerFacts } from '../discovery/issuer.ts';
 import type { Eventually } from '../machinery/object.ts';
 import type { Exchange } from '../net/exchange.ts';
 import type { Outbound } from '../net/outbound.ts';
+import type { MetricSource } from '../observability/metrics.ts';
 import type { Catalog } from '../releases/catalog.ts';
 
 const WEBHOOK_TIMEOUT_MS = 30_000;
@@ -40,6 +43,7 @@ export interface Authentication {
   readonly tokenAuthenticator: TokenAuthenticator;
   readonly tokenIssuer: TokenIssuer;
   readonly issuerFacts: IssuerFacts;
+  readonly metrics?: MetricSource;
 }
 
 export interface AuthenticationParts {
@@ -90,12 +94,15 @@ export async function buildAuthentication(all: Options, parts: AuthenticationPar
     tokenAuthenticator,
     tokenIssuer: new ServiceAccountIssuer({ issuer, key, audiences, maxSeconds, extendsProjected, omitsId }),
     issuerFacts: { issuer, keys, jwksUri },
+    metrics: features.has('StructuredAuthenticationConfigurationJWKSMetrics')
+      ? { families: () => configured.idTokens?.metrics(identityOf(hostname())) ?? [] }
+      : undefined,
   };
 }
 
 async function configure(
   { authentication, authorization }: Options,
-  { outbound, reloader }: AuthenticationParts,
+  { outbound, reloader, catalog }: AuthenticationParts,
 ): Promise<Configured> {
   const { oidc, configuration, serviceAccounts } = authentication;
   // With AlwaysAllow, anyone at all could otherwise do anything.
@@ -112,7 +119,7 @@ async function configure(
     const { parseAuthenticationConfig } = await import('../config/files/authentication-config.ts');
     const what = 'the authentication configuration';
     const parse = (text: string): AuthenticationConfig => {
-      const file = parseAuthenticationConfig(text, serviceAccounts.issuers);
+      const file = parseAuthenticationConfig(text, serviceAccounts.issuers, catalog.features);
       if (file.anonymous !== undefined && authentication.anonymous !== undefined)
         throw new Error('anonymous: cannot be given with --anonymous-auth');
       if (oidc && file.providers.length > 0) throw new Error('jwt: cannot be given with the --oidc flags');

@@ -46,7 +46,8 @@ export async function buildAuthorization(
   if (options.authorization.policies) builtIn.set('ABAC', await loadMode('ABAC', options, outbound));
   const { parseAuthorizationConfig } = await import('../config/files/authorization-config.ts');
   const what = 'the authorization configuration';
-  const parse = (text: string): Authorizer[] => parseAuthorizationConfig(text, { builtIn, outbound, log: options.log });
+  const parse = (text: string): Authorizer[] =>
+    parseAuthorizationConfig(text, { builtIn, outbound, log: options.log, features: catalog.features });
   // Whoever holds this sees each new chain, and a request that is under way finishes with the old one.
   const authorizer = authorizerChain([]);
   reloader.keep(what, [configuration], () =>

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { staticObjects } from '../admission/configured/static-objects.ts';
 import { namesUser } from '../authn/front-proxy.ts';
 import type { Options } from '../config/options.ts';
 import { keepServingTls } from '../config/serving-tls.ts';
@@ -64,6 +65,7 @@ export async function buildServing(options: Options, core: Core, parts: ServingP
   const limiter = buildLimiter(traffic, env, resources, stopping);
   const metrics = new RequestMetrics(resources, aggregator);
   env.once(metricSources).add(metrics);
+  if (authentication.metrics) env.once(metricSources).add(authentication.metrics);
   keepSweepingMetrics(env, resources, stopping);
   const inFlight = new InFlight(log, catalog, metrics);
   let scraper: Promise<Scraper> | undefined;
@@ -78,12 +80,21 @@ export async function buildServing(options: Options, core: Core, parts: ServingP
       scraper ??= import('../pipeline/scrape.ts').then(({ Scraper }) => new Scraper(scraped));
       return (await scraper).handle(request);
     },
+    flags: async () =>
+      (await import('../config/flags/flag-texts.ts')).flagTexts(options.flags ?? { 'emulated-version': catalog.name }),
     discovery: new DiscoveryRoutes(catalog, aggregator, ownAddress),
     issuer: new IssuerDiscovery(authentication.issuerFacts, ownAddress),
     openApi: new OpenApiRoutes(catalog, aggregator, gitVersionOf(catalog), resources.servedForms),
   });
   const audit =
-    options.audit && (await (await import('./audit.ts')).buildAudit(options.audit, { outbound, log, stopping }));
+    options.audit &&
+    (await (
+      await import('./audit.ts')
+    ).buildAudit(options.audit, { outbound, log, stopping, features: catalog.features }));
+  if (env.once(staticObjects).folders.size > 0)
+    await (await import('../config/files/admission-manifests.ts')).keepManifests(registry, resources, core.reloader);
+  if (options.flags?.['peer-ca-file'] && catalog.features.has('UnknownVersionInteroperabilityProxy'))
+    log.warn('No request is passed on to a peer: a resource that this release lacks is not found');
   const { requestTimeoutMs, maxStreams, goawayChance } = traffic;
   const connections = new Connections(capacity);
   const steps = {

@@ -1,4 +1,4 @@
-import { internalError, messageOf, type StatusError } from '../machinery/errors/status-error.ts';
+import { internalError, messageOf, StatusError } from '../machinery/errors/status-error.ts';
 
 /** Where a value is stored. `path` is its whole key in etcd, which some ciphers bind it to. */
 export interface Place {
@@ -31,8 +31,22 @@ export const noEncryption: Transformer = {
   prepare: () => undefined,
 };
 
-export const unreadable = ({ path }: Place, error: unknown): StatusError =>
-  internalError(`unable to transform key "${path}": ${messageOf(error)}`);
+/** A stored value cannot be decrypted or decoded. */
+export class Unreadable extends StatusError {
+  /** What is said of it where such an object can be deleted. */
+  readonly asCorrupt: string;
+
+  constructor(
+    readonly path: string,
+    why: string,
+  ) {
+    const { code, reason, message, details } = internalError(`unable to transform key "${path}": ${why}`);
+    super(code, reason, message, details);
+    this.asCorrupt = `StorageError: corrupt object, Code: 7, Key: ${path}, ResourceVersion: 0, AdditionalErrorMsg: ${why}`;
+  }
+}
+
+export const unreadable = ({ path }: Place, error: unknown): StatusError => new Unreadable(path, messageOf(error));
 
 /** Bytes that stay must not be a slice of a larger buffer, which they would keep alive. */
 export function ownCopy(content: Uint8Array | string): Buffer {

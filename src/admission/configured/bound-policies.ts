@@ -2,50 +2,45 @@
 
 import type { MatchResources } from '#catalog/types/admissionregistration.v1.ts';
 import type { AdmissionRequest } from '../../contracts/admission.ts';
-import type { View } from '../../contracts/views.ts';
-import { qualifiedName } from '../../machinery/errors/status-error.ts';
+import type { Environment } from '../../contracts/environment.ts';
 import type { KubeObject } from '../../machinery/object.ts';
+import { configuresPolicies, isReview } from './exemptions.ts';
 import { type Matcher, shortlist } from './matching.ts';
-
-/** A broken policy must stay removable, and must not keep anyone from being authenticated or authorized. */
-const EXEMPT: ReadonlySet<string> = new Set([
-  'mutatingadmissionpolicies.admissionregistration.k8s.io',
-  'mutatingadmissionpolicybindings.admissionregistration.k8s.io',
-  'validatingadmissionpolicies.admissionregistration.k8s.io',
-  'validatingadmissionpolicybindings.admissionregistration.k8s.io',
-  'tokenreviews.authentication.k8s.io',
-  'selfsubjectreviews.authentication.k8s.io',
-  'subjectaccessreviews.authorization.k8s.io',
-  'localsubjectaccessreviews.authorization.k8s.io',
-  'selfsubjectaccessreviews.authorization.k8s.io',
-  'selfsubjectrulesreviews.authorization.k8s.io',
-]);
+import { type Listed, staticObjects } from './static-objects.ts';
 
 export interface Bound<Policy, Binding> {
   readonly policy: Policy;
   readonly bindings: Binding[];
+  readonly isStatic: boolean;
 }
 
-/** Policies and their bindings come in the order of their names. */
+/** In the order of their names, with those from files first. A binding finds only a policy from its own source. */
 export function boundPolicies<
   Policy extends KubeObject & { spec: { matchConstraints?: MatchResources } },
   Binding extends KubeObject & { spec: { policyName?: string } },
 >(
-  policies: View<Policy>,
-  bindings: View<Binding>,
+  env: Environment,
+  apiVersion: string,
+  type: 'mutating' | 'validating',
   matcher: Matcher,
 ): (request: AdmissionRequest) => readonly Bound<Policy, Binding>[] {
-  function all(): Bound<Policy, Binding>[] {
+  const [policies, bindings] = [`${type}admissionpolicies`, `${type}admissionpolicybindings`];
+  const files = env.once(staticObjects);
+  const stored = [env.views.of<Policy>(apiVersion, policies), env.views.of<Binding>(apiVersion, bindings)] as const;
+  const read = [files.of<Policy>(policies), files.of<Binding>(bindings)] as const;
+  function bind(policies: Listed<Policy>, bindings: Listed<Binding>, isStatic: boolean): Bound<Policy, Binding>[] {
     const byName = new Map(
-      policies.list().map((policy) => [policy.metadata.name, { policy, bindings: [] as Binding[] }]),
+      policies.list().map((policy) => [policy.metadata.name, { policy, bindings: [] as Binding[], isStatic }]),
     );
     for (const binding of bindings.list()) byName.get(binding.spec.policyName)?.bindings.push(binding);
     return [...byName.values()].filter((each) => each.bindings.length > 0);
   }
-  return shortlist([policies, bindings], all, ({ policy }, request) => {
+  const all = (): Bound<Policy, Binding>[] => [...bind(...read, true), ...bind(...stored, false)];
+  return shortlist([...read, ...stored], all, ({ policy, isStatic }, request) => {
     const { resourceRules = [], matchPolicy } = policy.spec.matchConstraints ?? {};
     return (
-      !EXEMPT.has(qualifiedName(request.resource)) &&
+      !isReview(request.resource) &&
+      (isStatic || !configuresPolicies(request.resource)) &&
       matcher.versionFor(resourceRules, matchPolicy, request) !== undefined
     );
   });

@@ -9,6 +9,7 @@ import { notFound } from '../../machinery/errors/status-error.ts';
 import { groupOf, joinApiVersion, type KubeObject, versionOf } from '../../machinery/object.ts';
 import { selects } from '../../machinery/selectors/labels.ts';
 import type { DispatchParts } from './parts.ts';
+import type { Listed } from './static-objects.ts';
 
 type Rule = NamedRuleWithOperations;
 
@@ -108,7 +109,7 @@ function selectsObject(selector: LabelSelector | undefined, { object, old }: Adm
  * `sources` has changed, so a request that none concerns pays two look-ups.
  */
 export function shortlist<T>(
-  sources: readonly View<KubeObject>[],
+  sources: readonly Listed<KubeObject>[],
   all: () => readonly T[],
   mayConcern: (item: T, request: AdmissionRequest) => boolean,
 ): (request: AdmissionRequest) => readonly T[] {

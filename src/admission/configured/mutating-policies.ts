@@ -56,11 +56,7 @@ function failureOf(policy: Policy, binding: Binding | undefined, why: string, re
 export function mutatingPolicies(parts: DispatchParts): Dispatcher {
   const { env } = parts;
   const matcher = new Matcher(parts);
-  const concerning = boundPolicies(
-    env.views.of<Policy>(MUTATION, 'mutatingadmissionpolicies'),
-    env.views.of<Binding>(MUTATION, 'mutatingadmissionpolicybindings'),
-    matcher,
-  );
+  const concerning = boundPolicies<Policy, Binding>(env, MUTATION, 'mutating', matcher);
   const mutators = new WeakMap<Policy, Mutator>();
   const histories = new WeakMap<AdmissionRequest, History>();
 

@@ -2,6 +2,7 @@
 
 import type { Plugin, Step } from '../plugin.ts';
 import { type Dispatcher, type DispatchParts, MUTATION, type Parts, REGISTRATION } from './parts.ts';
+import { staticObjects } from './static-objects.ts';
 
 const MUTATING_BINDINGS = 'mutatingadmissionpolicybindings';
 
@@ -10,9 +11,10 @@ function whileConfigured(parts: DispatchParts, resource: string, load: () => Pro
     resource === MUTATING_BINDINGS ? MUTATION : REGISTRATION,
     resource,
   ).repository;
+  const files = parts.env.once(staticObjects);
   let loading: Promise<Dispatcher> | undefined;
   const run: Dispatcher = async (request) => {
-    if (collection.size === 0) return;
+    if (collection.size === 0 && !files.has(resource)) return;
     loading ??= load();
     await (await loading)(request);
   };

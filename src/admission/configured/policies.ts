@@ -23,23 +23,22 @@ const CODES: ReadonlyMap<string, number> = new Map([
   ['RequestEntityTooLarge', 413],
 ]);
 
-/** Only the first failure of a request is recorded. */
 const FAILURE_ANNOTATION = 'validation.policy.admission.k8s.io/validation_failure';
 
 export function validatingPolicies(parts: DispatchParts): Dispatcher {
   const { env } = parts;
-  const policies = env.views.of<Policy>(REGISTRATION, 'validatingadmissionpolicies');
-  const bindings = env.views.of<Binding>(REGISTRATION, 'validatingadmissionpolicybindings');
   const matcher = new Matcher(parts);
   const judges = new WeakMap<Policy, PolicyCheck>();
 
-  const concerning = boundPolicies(policies, bindings, matcher);
+  const concerning = boundPolicies<Policy, Binding>(env, REGISTRATION, 'validating', matcher);
+  const mostAudited = env.features.has('AuditEveryPolicyFailure') ? 50 : 1;
 
   async function enforce(all: readonly Bound<Policy, Binding>[], request: AdmissionRequest): Promise<void> {
     const subjectIn = subjectsOf(parts, request);
     const ask = asker(env.authorizer, request.context);
     let denial: StatusError | undefined;
     let judged = 0;
+    const audited: string[] = [];
     const deny = (policy: Policy, binding: Binding | undefined, failure: Failure): void => {
       denial ??= denialOf(request, `${describe(policy, binding)} denied request: ${failure.message}`, failure.reason);
     };
@@ -88,11 +87,8 @@ export function validatingPolicies(parts: DispatchParts): Dispatcher {
           // There can be any number of policies, bindings and parameters, each with a budget of its own.
           if (judged++ > 0) await request.context.pace.pause();
           for (const failure of await judge({ subject: given.subject, ask, params, namespace }, annotate)) {
-            if (actions.includes('Audit') && !failure.alwaysDenies)
-              request.annotate?.(
-                FAILURE_ANNOTATION,
-                `[${stringifyStruct(asJson(auditRecord(policy, binding, failure)))}]`,
-              );
+            if (actions.includes('Audit') && !failure.alwaysDenies && audited.length < mostAudited)
+              audited.push(stringifyStruct(asJson(auditRecord(policy, binding, failure))));
             if (failure.alwaysDenies || actions.includes('Deny')) deny(policy, binding, failure);
             else if (actions.includes('Warn'))
               request.warn(`Validation failed for ${describe(policy, binding)}: ${failure.message}`);
@@ -101,6 +97,7 @@ export function validatingPolicies(parts: DispatchParts): Dispatcher {
       }
       for (const [key, each] of values) request.annotate?.(`${policy.metadata.name}/${key}`, [...each].join(', '));
     }
+    if (audited.length > 0) request.annotate?.(FAILURE_ANNOTATION, `[${audited.join()}]`);
     if (denial) throw denial;
   }
 

@@ -4,6 +4,8 @@ import type { MutatingWebhook } from '#catalog/types/admissionregistration.v1.ts
 export interface Webhook extends MutatingWebhook {
   /** The name of the object that lists it. */
   readonly configuration: string;
+  /** That object is in a file. */
+  readonly isStatic?: boolean;
   /** Its place among all the webhooks of its type. */
   readonly index: number;
 }

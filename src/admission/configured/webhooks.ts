@@ -7,16 +7,18 @@ import type { Json } from '../../machinery/json/value.ts';
 import { inTurns } from '../../turns/in-turns.ts';
 import { WebhookError } from '../../webhooks/caller.ts';
 import type { Conditions } from './evaluation.ts';
+import { configuresAdmission, isReview } from './exemptions.ts';
 import { Matcher, shortlist } from './matching.ts';
 import { type DispatchParts, REGISTRATION } from './parts.ts';
 import { review } from './review.ts';
+import { type Listed, staticObjects } from './static-objects.ts';
 import type { Subject } from './subject.ts';
 import type { Webhook } from './webhook.ts';
 import { annotateOutdatedCertificate } from './webhook-annotations.ts';
 import { webhookMetrics } from './webhook-metrics.ts';
 
 export class Webhooks {
-  /** Those whose rules cover a request, in order of their configurations' names. */
+  /** Those whose rules cover a request, in order of their configurations' names. Those from files come first. */
   readonly concerning: (request: AdmissionRequest) => readonly Webhook[];
   private readonly matcher: Matcher;
   private readonly conditions = new WeakMap<Webhook, Conditions>();
@@ -25,20 +27,24 @@ export class Webhooks {
     private readonly parts: DispatchParts,
     private readonly type: 'mutating' | 'validating',
   ) {
-    const view = parts.env.views.of<MutatingWebhookConfiguration>(REGISTRATION, `${type}webhookconfigurations`);
+    const { env } = parts;
+    const resource = `${type}webhookconfigurations`;
+    const view = env.views.of<MutatingWebhookConfiguration>(REGISTRATION, resource);
+    const files = env.once(staticObjects).of<MutatingWebhookConfiguration>(resource);
+    const hooksOf = (source: Listed<MutatingWebhookConfiguration>): Omit<Webhook, 'index'>[] =>
+      source
+        .list()
+        .flatMap(({ metadata: { name = '' }, webhooks = [] }) =>
+          webhooks.map((hook) => ({ ...hook, configuration: name, isStatic: source === files })),
+        );
+    const sparesReviews = env.features.has('ExcludeAdmissionWebhookVirtualResources');
     this.matcher = new Matcher(parts);
     this.concerning = shortlist(
-      [view],
-      () =>
-        view
-          .list()
-          .flatMap(({ metadata, webhooks = [] }) =>
-            webhooks.map((hook) => ({ ...hook, configuration: metadata.name ?? '' })),
-          )
-          .map((hook, index) => ({ ...hook, index })),
-      // No webhook sees the objects that configure admission, so that a broken one can always be removed.
-      ({ rules = [], matchPolicy }, request) =>
-        request.resource.apiVersion !== REGISTRATION &&
+      [files, view],
+      () => [...hooksOf(files), ...hooksOf(view)].map((hook, index) => ({ ...hook, index })),
+      ({ rules = [], matchPolicy, isStatic }, request) =>
+        (isStatic || !configuresAdmission(request.resource)) &&
+        !(sparesReviews && isReview(request.resource)) &&
         this.matcher.versionFor(rules, matchPolicy, request) !== undefined,
     );
   }

@@ -25,6 +25,8 @@ const BASELINE: readonly Control[] = [
 const RESTRICTED: readonly { control: Control; since: number; replaces?: Control }[] = [
   { control: restricted.noEscalation, since: 8 },
   { control: restricted.noCapabilities, since: 22, replaces: baseline.defaultCapabilities },
+  // The same check, but a user namespace does not spare it.
+  { control: (pod) => baseline.procMount(pod), since: 35, replaces: baseline.procMount },
   { control: restricted.safeVolumes, since: 0, replaces: baseline.hostPaths },
   { control: restricted.nonRoot, since: 0 },
   { control: restricted.nonRootUser, since: 23 },
@@ -47,8 +49,8 @@ export function violationsOf(
   const added = standard.level === 'restricted' ? RESTRICTED.filter(({ since }) => since <= minor) : [];
   const kept = BASELINE.filter((control) => !added.some(({ replaces }) => replaces === control));
   const pod = { annotations: metadata.annotations ?? {}, spec, containers: containersOf(spec), minor };
-  const spared =
-    spec.hostUsers === false && features.has('UserNamespacesPodSecurityStandards') ? MOOT_IN_USER_NAMESPACE : [];
+  const knowsUserNamespaces = minor >= 35 || features.has('UserNamespacesPodSecurityStandards');
+  const spared = spec.hostUsers === false && knowsUserNamespaces ? MOOT_IN_USER_NAMESPACE : [];
   return [...kept, ...added.map(({ control }) => control)]
     .filter((control) => !spared.includes(control))
     .flatMap((control) => control(pod) ?? []);

@@ -1,3 +1,4 @@
+import type { Environment } from '../../cel/index.ts';
 import {
   ArrayList,
   DYN,
@@ -18,6 +19,7 @@ import { unescapeName } from '../../cel/schema/escaping.ts';
 import type { User } from '../../contracts/user.ts';
 import { getOwn, isObject, type Json } from '../../machinery/json/value.ts';
 import { asJson } from '../../machinery/object.ts';
+import type { Features } from '../../releases/features.ts';
 import type { FromClaims } from './claims.ts';
 
 /** `claims.a__dot__b` is `claims['a.b']`. */
@@ -43,8 +45,12 @@ function resultOf(program: Program, bindings: Record<string, Result>): Value {
 
 /** Compiles the CEL of an AuthenticationConfiguration. Each method throws if its source does not compile. */
 export class Expressions {
-  private readonly environment = kubernetesEnvironments().forStored;
+  private readonly environment: Environment;
   private readonly claims = { claims: mapOf(STRING, DYN) };
+
+  constructor(features?: Features) {
+    this.environment = kubernetesEnvironments(features).forStored;
+  }
 
   text(source: string): FromClaims<string> {
     const program = this.compile(source, this.claims);

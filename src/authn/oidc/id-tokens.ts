@@ -4,12 +4,14 @@ import { messageOf } from '../../machinery/errors/status-error.ts';
 import { deepEqual, getOwn, isObject, type JsonObject } from '../../machinery/json/value.ts';
 import { asJson } from '../../machinery/object.ts';
 import type { Outbound } from '../../net/outbound.ts';
+import type { Family } from '../../observability/metrics.ts';
 import { ExpiringCache } from '../../webhooks/expiring-cache.ts';
 import { withAuthenticated } from '../authenticator.ts';
 import { CREDENTIAL_ID } from '../client-certificate.ts';
 import { readToken } from '../signing-keys.ts';
 import type { FromClaims } from './claims.ts';
 import { getFrom, type Issuer, IssuerKeys } from './issuer-keys.ts';
+import { keyMetrics } from './key-metrics.ts';
 import { type ClaimSource, issuerOf, type StandardClaims, standardClaims } from './standard-claims.ts';
 
 const NOT_BEFORE_LEEWAY_MS = 60_000;
@@ -92,6 +94,13 @@ export class IdTokens {
   /** Rejects unless each provider that is new, or is reached in a new way, gives its keys. */
   async requireReachable(): Promise<void> {
     await Promise.all(this.unproved.map((keys) => keys.requireReachable()));
+  }
+
+  metrics(serverId: string): Family[] {
+    return keyMetrics(
+      [...this.byIssuer.values()].map(({ keys }) => keys),
+      serverId,
+    );
   }
 
   userOf(token: string): User | Promise<User> | undefined {

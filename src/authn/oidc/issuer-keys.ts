@@ -1,6 +1,6 @@
 import { createPublicKey, type JsonWebKey, type KeyObject } from 'node:crypto';
 import { messageOf } from '../../machinery/errors/status-error.ts';
-import { isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
+import { isObject, type Json } from '../../machinery/json/value.ts';
 import type { Answer, Outbound } from '../../net/outbound.ts';
 import { destinationOf, fetchFollowing } from '../../net/redirects.ts';
 import { objectIn } from '../../webhooks/review-client.ts';
@@ -45,6 +45,10 @@ export function getFrom(outbound: Outbound, { authorities }: Issuer, address: st
 
 /** The keys that an OpenID provider publishes. They are fetched when a token first needs them. */
 export class IssuerKeys {
+  /** When the key set was last asked for, by the result. */
+  readonly fetchedAt = new Map<'success' | 'failure', number>();
+  /** As the issuer last gave it. */
+  keySet: string | undefined;
   private keys: readonly Key[] = [];
   private problem: string | undefined;
   private askedAt = -Infinity;
@@ -92,21 +96,23 @@ export class IssuerKeys {
   /** If the issuer cannot be reached, the keys that it last gave stay. */
   private async fetchKeys(): Promise<void> {
     const { url, discoveryUrl = `${url.replace(/\/$/, '')}/.well-known/openid-configuration` } = this.issuer;
+    let result: 'success' | 'failure' | undefined;
     try {
-      const discovered = await this.get(discoveryUrl);
+      const discovered = objectIn(await getFrom(this.outbound, this.issuer, discoveryUrl));
       if (discovered.issuer !== url) throw new Error('its discovery document names another issuer');
-      const { keys } = await this.get(String(discovered.jwks_uri));
+      result = 'failure';
+      const answer = await getFrom(this.outbound, this.issuer, String(discovered.jwks_uri));
+      const { keys } = objectIn(answer);
       if (!Array.isArray(keys)) throw new Error('its key set has no keys');
       this.keys = keys.flatMap(keyIn);
       this.problem = undefined;
+      this.keySet = answer.text;
+      result = 'success';
     } catch (error) {
       this.problem = `cannot fetch the keys of ${url}: ${messageOf(error)}`;
     }
+    if (result) this.fetchedAt.set(result, Date.now());
     this.askedAt = performance.now();
     this.refreshing = undefined;
-  }
-
-  private async get(address: string): Promise<JsonObject> {
-    return objectIn(await getFrom(this.outbound, this.issuer, address));
   }
 }

@@ -138,6 +138,8 @@ const overloads = (): Overload[] => [
   checkingLiterals(fromText('timestamp', TIMESTAMP, timestampOf)),
 ];
 
-export const conversions = (): Library => ({
-  overloads: overloads().map((overload) => ({ ...overload, foldsConstants: true })),
+export const conversions = (isRevised: boolean): Library => ({
+  overloads: overloads()
+    .filter(({ name, parameters }) => !(isRevised && name === 'duration' && parameters[0] === INT))
+    .map((overload) => ({ ...overload, foldsConstants: true })),
 });

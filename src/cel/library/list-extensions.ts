@@ -58,6 +58,14 @@ function range(count: bigint, meter: Meter): Result {
   return new ArrayList(Array.from({ length }, (_, index) => BigInt(index)));
 }
 
+const MAX_RANGE = 1_000_000;
+
+function boundedRange(count: bigint, meter: Meter): Result {
+  if (count < 0n) return new CelError(`lists.range: size must be non-negative, got ${count}`);
+  if (count > MAX_RANGE) return new CelError(`lists.range: size ${count} exceeds maximum allowed (${MAX_RANGE})`);
+  return range(count, meter);
+}
+
 const NEW_LIST_COST = 1 + LIST_COST;
 
 function newList(size: number, costPerItem = 1): Estimate {
@@ -103,7 +111,7 @@ function pairwise(index: 0 | 1, itemType?: Type): Cost {
   });
 }
 
-export const listExtensions = (): Library => ({
+export const listExtensions = (isRevised: boolean): Library => ({
   macros: sortMacros(),
   overloads: [
     method('slice', [listOf(A), INT, INT], listOf(A), slice, { cost: SLICE }),
@@ -117,7 +125,9 @@ export const listExtensions = (): Library => ({
       cost: byResult((list) => list.max),
     }),
     method('distinct', [listOf(A)], listOf(A), distinct, { cost: pairwise(0) }),
-    func('lists.range', [INT], listOf(INT), range, { cost: byResult((count) => literalOr(count, UNBOUNDED)) }),
+    func('lists.range', [INT], listOf(INT), isRevised ? boundedRange : range, {
+      cost: byResult((count) => literalOr(count, UNBOUNDED)),
+    }),
     ...ORDERED_TYPES.flatMap((type) => [
       method('sort', [listOf(type)], listOf(type), (list, meter) => sortBy(list, list, meter), {
         cost: pairwise(0, type),

@@ -1,6 +1,6 @@
 import { type Cost, costBySize, traversal, UNBOUNDED } from '../cost/model.ts';
 import type { Meter } from '../run/meter.ts';
-import { A, BOOL, DOUBLE, INT, parameterOf, type Type } from '../types.ts';
+import { A, BOOL, DOUBLE, DYN, INT, parameterOf, type Type } from '../types.ts';
 import { itemsOf, ListValue, listOf, MapValue } from '../values/collections.ts';
 import { compare } from '../values/order.ts';
 import { checkedDuration, DURATION, Duration } from '../values/time.ts';
@@ -99,6 +99,22 @@ export const lists = (): Library => ({
     position('indexOf', 'findIndex'),
     position('lastIndexOf', 'findLastIndex'),
   ],
+});
+
+function includes(within: Value, wanted: Value, meter: Meter): boolean {
+  const items = within instanceof ListValue ? within.toArray(meter) : [within];
+  return items.some((item) => equal(item, wanted, meter) === true);
+}
+
+const INCLUDES: Cost = {
+  ...TRAVERSE,
+  estimate: (within, ...rest) =>
+    within.expr.type.kind === 'list' ? TRAVERSE.estimate(within, ...rest) : { cost: within.max },
+};
+
+/** For what may be a list or a single value, as a device's attribute is. */
+export const inclusion = (): Library => ({
+  overloads: [method('includes', [DYN, DYN], BOOL, includes, { cost: INCLUDES })],
 });
 
 const containsAll = (list: ListValue, part: ListValue, meter: Meter): boolean =>

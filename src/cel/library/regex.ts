@@ -112,7 +112,7 @@ function validate({ isMethod, args }: Call, issues: Issues, meter: Meter): void 
   }
 }
 
-export function regex(): Library {
+export function regex(isRevised: boolean): Library {
   const test: Overload = {
     ...searchFunction('matches', [STRING, STRING], BOOL, matches),
     validate,
@@ -122,7 +122,7 @@ export function regex(): Library {
   return {
     overloads: [
       test,
-      { ...test, isMethod: false, cost: undefined },
+      { ...test, isMethod: false, cost: isRevised ? test.cost : undefined },
       searchFunction('find', [STRING, STRING], STRING, find, illegal),
       searchFunction('findAll', [STRING, STRING], listOf(STRING), findAll, illegal),
       searchFunction('findAll', [STRING, STRING, INT], listOf(STRING), findAll, illegal),

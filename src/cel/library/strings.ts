@@ -40,6 +40,13 @@ function search(direction: 'indexOf' | 'lastIndexOf', text: string, part: string
   return offset < 0 ? -1n : BigInt(codePointCount(text.slice(0, offset)));
 }
 
+/** Empty text is found only within the text, too. */
+function searchWithin(...args: Parameters<typeof search>): Result {
+  const [, text, part, from] = args;
+  if (part !== '') return search(...args);
+  return from < 0n ? outOfRange(from) : BigInt(Math.min(Number(from), codePointCount(text)));
+}
+
 function lastIndexOf(text: string, part: string, meter: Meter): Result {
   const length = codePointCount(text);
   return search('lastIndexOf', text, part, BigInt(part === '' ? length : Math.max(length - 1, 0)), meter);
@@ -127,6 +134,7 @@ const JOIN: Cost = {
 };
 /** Estimated by the affix, yet charged by the whole text. */
 const AFFIX: Cost = { ...SCAN, estimate: (_, affix) => ({ cost: traversal(affix.max) }) };
+const BY_AFFIX = costBySize((_, affix) => traversal(affix));
 const CONTAINS = costBySize((text, part) => traversal(text) * traversal(part));
 
 function contains(text: string, part: string, meter: Meter): boolean {
@@ -138,11 +146,17 @@ const mismatch = (): CelError => NO_SUCH_OVERLOAD;
 const copying = { cost: SCAN_AND_COPY };
 const searching = { cost: TRAVERSE };
 
-export const strings = (): Library => ({
+export const strings = (isRevised: boolean): Library => ({
   overloads: [
     method('contains', [STRING, STRING], BOOL, contains, { cost: CONTAINS, mismatch }),
-    method('startsWith', [STRING, STRING], BOOL, (text, part) => text.startsWith(part), { cost: AFFIX, mismatch }),
-    method('endsWith', [STRING, STRING], BOOL, (text, part) => text.endsWith(part), { cost: AFFIX, mismatch }),
+    method('startsWith', [STRING, STRING], BOOL, (text, part) => text.startsWith(part), {
+      cost: isRevised ? BY_AFFIX : AFFIX,
+      mismatch,
+    }),
+    method('endsWith', [STRING, STRING], BOOL, (text, part) => text.endsWith(part), {
+      cost: isRevised ? BY_AFFIX : AFFIX,
+      mismatch,
+    }),
     method('charAt', [STRING, INT], STRING, (text, index) =>
       substring(text, index, index < codePointCount(text) ? index + 1n : undefined),
     ),
@@ -153,9 +167,21 @@ export const strings = (): Library => ({
       (text, part, meter) => search('indexOf', text, part, 0n, meter),
       searching,
     ),
-    method('indexOf', [STRING, STRING, INT], INT, (...args) => search('indexOf', ...args), searching),
+    method(
+      'indexOf',
+      [STRING, STRING, INT],
+      INT,
+      (...args) => (isRevised ? searchWithin : search)('indexOf', ...args),
+      searching,
+    ),
     method('lastIndexOf', [STRING, STRING], INT, lastIndexOf, searching),
-    method('lastIndexOf', [STRING, STRING, INT], INT, (...args) => search('lastIndexOf', ...args), searching),
+    method(
+      'lastIndexOf',
+      [STRING, STRING, INT],
+      INT,
+      (...args) => (isRevised ? searchWithin : search)('lastIndexOf', ...args),
+      searching,
+    ),
     method('lowerAscii', [STRING], STRING, (text) => text.replace(/[A-Z]+/g, (run) => run.toLowerCase()), copying),
     method('upperAscii', [STRING], STRING, (text) => text.replace(/[a-z]+/g, (run) => run.toUpperCase()), copying),
     method('trim', [STRING], STRING, trim, copying),

@@ -23,6 +23,8 @@ export interface Reading {
  * costs the greater of the two counts.
  */
 export class Meter {
+  /** For the lists of a schema that are sets or maps, which get nothing else from the run that compares them. */
+  hasStrictSets = false;
   protected cost = 0;
   protected work = 0;
   private depth = 0;

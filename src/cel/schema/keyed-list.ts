@@ -70,13 +70,26 @@ export class KeyedList extends ListValue {
     if (other.size !== this.size) return false;
     return meter.descend(() => {
       const index = new Index(this, this.keyNames, meter);
+      const refusal = this.refusal(index.items, meter);
+      if (refusal) return refusal;
+      const met = new Set<number>();
       for (const item of other.toArray(meter)) {
-        const mine = index.items[index.placeOf(item)];
+        const place = index.placeOf(item);
+        const mine = index.items[place];
+        met.add(place);
         const same = mine !== undefined && equal(mine, item, meter);
         if (same !== true) return same;
       }
-      return true;
+      return !meter.hasStrictSets || met.size === new Set(index.items.map((item) => index.placeOf(item))).size;
     });
+  }
+
+  private refusal(items: readonly Result[], { hasStrictSets }: Meter): CelError | undefined {
+    return hasStrictSets &&
+      !this.keyNames &&
+      items.some((item) => item instanceof ListValue || item instanceof MapValue)
+      ? new CelError('listSet operations are only supported on lists of scalar values')
+      : undefined;
   }
 
   override concat(other: ListValue, meter: Meter): Result {
@@ -88,6 +101,6 @@ export class KeyedList extends ListValue {
       else if (this.keyNames) items.push(item);
       else index.append(item);
     }
-    return new KeyedList(new ArrayList(items), this.keyNames);
+    return this.refusal(items, meter) ?? new KeyedList(new ArrayList(items), this.keyNames);
   }
 }

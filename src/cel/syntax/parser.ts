@@ -57,6 +57,7 @@ class Parser {
     private readonly tokens: TokenStream,
     private readonly macros: ReadonlyMap<string, Macro>,
     private readonly issues: Issues,
+    private readonly quotesNames: boolean,
   ) {}
 
   whole(): Expr {
@@ -176,6 +177,7 @@ class Parser {
       return '';
     }
     const { kind, text, offset } = this.tokens.take();
+    if (kind === 'ESC_IDENTIFIER' && this.quotesNames) return text.slice(1, -1);
     if (kind === 'ESC_IDENTIFIER') this.issues.report(offset, "unsupported syntax: '`'");
     return text;
   }
@@ -314,10 +316,10 @@ class Parser {
 }
 
 /** The tree means something only if no issue was reported. Throws Abandoned when a limit is passed. */
-export function parse(source: string, macros: ReadonlyMap<string, Macro>, issues: Issues): Expr {
+export function parse(source: string, macros: ReadonlyMap<string, Macro>, issues: Issues, quotesNames = false): Expr {
   const size = codePointCount(source);
   if (size > MAX_CODE_POINTS) {
     issues.abandon(NOWHERE, `expression code point size exceeds limit: size: ${size}, limit ${MAX_CODE_POINTS}`);
   }
-  return new Parser(new TokenStream(source, issues), macros, issues).whole();
+  return new Parser(new TokenStream(source, issues), macros, issues, quotesNames).whole();
 }

@@ -4,7 +4,7 @@ import type { Plugin } from '../../admission/plugin.ts';
 import { readSettings } from '../../admission/settings.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import { isObject, type Json } from '../../machinery/json/value.ts';
-import type { Identities } from '../../webhooks/identity.ts';
+import type { Features } from '../../releases/features.ts';
 import type { Options } from '../options.ts';
 import type { Source } from '../read-source.ts';
 import { readYamlSource, type Warn, warnOf } from '../read-source.ts';
@@ -36,26 +36,62 @@ function readEntries(text: string): Entry[] {
   return plugins;
 }
 
-function identitiesIn(settings: Json, warn: Warn): Identities {
-  const { kubeConfigFile = '' } = readSettings<{ kubeConfigFile?: string }>(settings, {
+export interface Around {
+  readonly log: Options['log'];
+  readonly features: Features;
+  /** Gets the folder of each plugin that has a `staticManifestsDir`. */
+  readonly folders: Map<string, string>;
+}
+
+interface HookSettings {
+  readonly kubeConfigFile?: string;
+  readonly staticManifestsDir?: string;
+}
+
+function noteFolder(plugin: string, { staticManifestsDir }: HookSettings, { features, folders }: Around): void {
+  if (!staticManifestsDir) return;
+  if (!features.has('ManifestBasedAdmissionControlConfig'))
+    throw new Error('staticManifestsDir: requires the ManifestBasedAdmissionControlConfig feature gate to be enabled');
+  if (!isAbsolute(staticManifestsDir)) throw new Error('staticManifestsDir: must be an absolute path');
+  folders.set(plugin, staticManifestsDir);
+}
+
+function configureWebhooks(plugin: Plugin, given: Json, warn: Warn, around: Around): Plugin {
+  const isStrict = around.features.has('StrictHookSettings');
+  const settings = readSettings<HookSettings>(given, {
     kinds: {
       'apiserver.config.k8s.io/v1': 'WebhookAdmissionConfiguration',
-      'apiserver.config.k8s.io/v1alpha1': 'WebhookAdmission',
+      ...(!isStrict && { 'apiserver.config.k8s.io/v1alpha1': 'WebhookAdmission' }),
     },
-    fields: { kubeConfigFile: 'text' },
-    warn,
+    fields: { kubeConfigFile: 'text', staticManifestsDir: 'text' },
+    warn: isStrict ? undefined : warn,
   });
+  noteFolder(plugin.name, settings, around);
+  const { kubeConfigFile = '' } = settings;
+  if (isStrict && !kubeConfigFile) return plugin;
   if (!isAbsolute(kubeConfigFile)) throw new Error('kubeConfigFile: must be an absolute path');
-  return readIdentities(kubeConfigFile);
+  return plugin.withIdentities?.(readIdentities(kubeConfigFile)) ?? plugin;
+}
+
+function configurePolicies(plugin: Plugin, given: Json, around: Around): Plugin {
+  const settings = readSettings<Pick<HookSettings, 'staticManifestsDir'>>(given, {
+    kinds: { 'apiserver.config.k8s.io/v1': `${plugin.name}Configuration` },
+    fields: { staticManifestsDir: 'text' },
+  });
+  noteFolder(plugin.name, settings, around);
+  return plugin;
 }
 
 /** A path is relative to the file that has it. Settings that are given in place win over it. */
-function configure(plugin: Plugin, { path, configuration }: Entry, source: Source, warn: Warn): Plugin {
+function configure(plugin: Plugin, { path, configuration }: Entry, source: Source, warn: Warn, around: Around): Plugin {
   const { name, configured, withIdentities } = plugin;
   if (configuration === undefined && !path) return plugin;
   const lenient = STRICT.includes(name) ? undefined : warn;
   function withSettings(settings: Json): Plugin {
-    if (withIdentities) return withIdentities(identitiesIn(settings, warn));
+    if (withIdentities) return configureWebhooks(plugin, settings, warn, around);
+    const namesFolder = isObject(settings) && settings.staticManifestsDir !== undefined;
+    if (name.endsWith('AdmissionPolicy') && (namesFolder || around.features.has('StrictHookSettings')))
+      return configurePolicies(plugin, settings, around);
     if (!configured) warn(`${name} takes no configuration`);
     return configured?.(settings, lenient) ?? plugin;
   }
@@ -71,8 +107,9 @@ export function withConfiguration(
   plugins: readonly Plugin[],
   source: Source,
   running: readonly string[],
-  log: Options['log'],
+  around: Around,
 ): Plugin[] {
+  const { log } = around;
   const what = 'the admission configuration';
   const byName = new Map(plugins.map((plugin) => [plugin.name, plugin]));
   const seen = new Set<string>();
@@ -84,7 +121,7 @@ export function withConfiguration(
       try {
         if (!plugin) log.error('An admission plugin is configured but not enabled', { plugin: name });
         else if (seen.has(name)) warn(`only the first entry for ${name} counts`);
-        else byName.set(name, configure(plugin, entry, source, warn));
+        else byName.set(name, configure(plugin, entry, source, warn, around));
       } catch (error) {
         throw new Error(`plugins[${index}]: ${messageOf(error)}`);
       }

@@ -5,6 +5,7 @@ import type { Provider } from '../../authn/oidc/id-tokens.ts';
 import { ALGORITHMS, type Issuer } from '../../authn/oidc/issuer-keys.ts';
 import { isIssuerUrl } from '../../discovery/issuer.ts';
 import { dnsSubdomain } from '../../machinery/validation/formats.ts';
+import type { Features } from '../../releases/features.ts';
 import { certificatesIn } from '../credentials.ts';
 import { configurationOf, type Fields, requireDistinct } from './fields.ts';
 
@@ -15,14 +16,18 @@ export interface AuthenticationConfig {
 }
 
 /** `ownIssuers` are those of service account tokens, which no provider may have. */
-export function parseAuthenticationConfig(text: string, ownIssuers: readonly string[]): AuthenticationConfig {
+export function parseAuthenticationConfig(
+  text: string,
+  ownIssuers: readonly string[],
+  features?: Features,
+): AuthenticationConfig {
   const root = configurationOf(text, 'AuthenticationConfiguration', 'jwt', 'anonymous');
   const entries = root.children('jwt', 64);
   const issuers = entries.map((entry) => entry.child('issuer'));
   requireDistinct(issuers, 'url');
   requireDistinct(issuers, 'discoveryURL');
   issuers.find((each) => ownIssuers.includes(each.text('url')))?.fail('url', 'must not be a --service-account-issuer');
-  const expressions = new Expressions();
+  const expressions = new Expressions(features);
   return {
     providers: entries.map((entry) => providerIn(entry, expressions)),
     anonymous: root.has('anonymous') ? anonymousIn(root.child('anonymous')) : undefined,

@@ -5,6 +5,7 @@ import type { Authorizer } from '../../contracts/authorizer.ts';
 import { dnsSubdomain } from '../../machinery/validation/formats.ts';
 import type { Outbound } from '../../net/outbound.ts';
 import type { Logger } from '../../observability/log.ts';
+import type { Features } from '../../releases/features.ts';
 import { type Endpoint, ReviewClient } from '../../webhooks/review-client.ts';
 import { configurationOf, type Fields, requireDistinct } from './fields.ts';
 import { readKubeconfig } from './kubeconfig.ts';
@@ -16,9 +17,13 @@ export interface AuthorizerParts {
   readonly builtIn: ReadonlyMap<string, Authorizer>;
   readonly outbound: Outbound;
   readonly log: Logger;
+  readonly features?: Features;
 }
 
-export function parseAuthorizationConfig(text: string, { builtIn, outbound, log }: AuthorizerParts): Authorizer[] {
+export function parseAuthorizationConfig(
+  text: string,
+  { builtIn, outbound, log, features }: AuthorizerParts,
+): Authorizer[] {
   const root = configurationOf(text, 'AuthorizationConfiguration', 'authorizers');
   const entries = root.children('authorizers');
   if (entries.length === 0) root.fail('authorizers', 'at least one is required');
@@ -37,7 +42,7 @@ export function parseAuthorizationConfig(text: string, { builtIn, outbound, log 
     if (known) return entry.has('webhook') ? entry.fail('webhook', 'is only for the type Webhook') : known;
 
     const webhook = entry.child('webhook');
-    const settings = settingsIn(webhook);
+    const settings = settingsIn(webhook, features);
     const timeoutMs = webhook.duration('timeout');
     if (timeoutMs === 0 || timeoutMs > MAX_TIMEOUT_MS) webhook.fail('timeout', 'must be more than 0s and at most 30s');
     const reviews = new ReviewClient(outbound, endpointIn(webhook.child('connectionInfo')), Math.ceil(timeoutMs));
@@ -45,7 +50,7 @@ export function parseAuthorizationConfig(text: string, { builtIn, outbound, log 
   });
 }
 
-function settingsIn(webhook: Fields): WebhookSettings {
+function settingsIn(webhook: Fields, features: Features | undefined): WebhookSettings {
   webhook.only(
     ...['timeout', 'connectionInfo', 'subjectAccessReviewVersion', 'failurePolicy'],
     ...['authorizedTTL', 'unauthorizedTTL', 'cacheAuthorizedRequests', 'cacheUnauthorizedRequests'],
@@ -58,17 +63,17 @@ function settingsIn(webhook: Fields): WebhookSettings {
     allowedMs: webhook.boolean('cacheAuthorizedRequests', true) ? allowedMs : 0,
     refusedMs: webhook.boolean('cacheUnauthorizedRequests', true) ? refusedMs : 0,
     onFailure: webhook.oneOf('failurePolicy', ['NoOpinion', 'Deny']) === 'Deny' ? 'deny' : 'none',
-    matches: matcherIn(webhook),
+    matches: matcherIn(webhook, features),
   };
 }
 
-function matcherIn(webhook: Fields): WebhookSettings['matches'] {
+function matcherIn(webhook: Fields, features: Features | undefined): WebhookSettings['matches'] {
   const conditions = webhook.children('matchConditions', 64);
   const version = 'matchConditionSubjectAccessReviewVersion';
   if (conditions.length > 0 || webhook.text(version)) webhook.oneOf(version, ['v1']);
   if (conditions.length === 0) return undefined;
   requireDistinct(conditions, 'expression');
-  const compile = conditionCompiler();
+  const compile = conditionCompiler(features);
   const programs = conditions.map((condition) => condition.only('expression').parsed('expression', compile));
   return (spec) => matchesAll(programs, spec);
 }

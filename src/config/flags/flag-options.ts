@@ -6,6 +6,7 @@ import { authenticationFromFlags } from './authentication-flags.ts';
 import { authorizationFromFlags } from './authorization-flags.ts';
 import { kubeletsFromFlags } from './kubelet-flags.ts';
 import { type FlagValues, optionalFile, optionalKeyPair } from './pflag.ts';
+import { releaseFromFlags } from './release-flag.ts';
 import type { SERVER_FLAGS } from './server-flags.ts';
 import { servingFromFlags } from './serving-flags.ts';
 import { storageFromFlags } from './storage-flags.ts';
@@ -19,7 +20,8 @@ export function optionsFromFlags(flags: ServerFlags, log: Logger, { mayBeInMemor
   const serving = servingFromFlags(flags);
   return {
     log,
-    release: flags['emulated-version'],
+    flags,
+    release: releaseFromFlags(flags),
     forcesDowngrade: flags['force-downgrade'],
     gates: flags['feature-gates'],
     apis: flags['runtime-config'],

@@ -1,8 +1,11 @@
-import { CURRENT_RELEASE, RELEASES } from '../../releases/catalog.ts';
-import { boolean, flagType } from './pflag.ts';
+import { StartError } from '../../machinery/errors/start-error.ts';
+import { CURRENT_RELEASE, RELEASES, type Release } from '../../releases/catalog.ts';
+import { boolean, type FlagValues, flagType, text } from './pflag.ts';
+
+const withoutComponent = (value: string): string => value.trim().replace(/^kube\s*=\s*/, '');
 
 const release = flagType('string', (value) => {
-  const name = RELEASES.find((each) => each === value.trim().replace(/^kube\s*=\s*/, ''));
+  const name = RELEASES.find((each) => each === withoutComponent(value));
   if (!name) throw new Error(`it must be one of ${RELEASES.join(', ')}`);
   return name;
 });
@@ -16,3 +19,17 @@ export const RELEASE_FLAG = {
     'Go back to an earlier release even if it drops stored fields or ignores admission policies.',
   ),
 };
+
+export const COMPATIBILITY_FLAG = {
+  'min-compatibility-version': text(
+    'The oldest release to work beside. It can only be the one before --emulated-version.',
+  ),
+};
+
+export function releaseFromFlags(flags: FlagValues<typeof RELEASE_FLAG & typeof COMPATIBILITY_FLAG>): Release {
+  const { 'emulated-version': name, 'min-compatibility-version': oldest } = flags;
+  const previous = `1.${Number(name.slice(2)) - 1}`;
+  if (oldest && withoutComponent(oldest) !== previous)
+    throw new StartError(`--min-compatibility-version must be ${previous}, the release before ${name}`);
+  return name;
+}

@@ -4,7 +4,7 @@ import { AUTHENTICATION_FLAGS } from './authentication-flags.ts';
 import { AUTHORIZATION_FLAGS } from './authorization-flags.ts';
 import { KUBELET_FLAGS } from './kubelet-flags.ts';
 import { LOG_FLAGS } from './log-flags.ts';
-import { RELEASE_FLAG } from './release-flag.ts';
+import { COMPATIBILITY_FLAG, RELEASE_FLAG } from './release-flag.ts';
 import { SERVING_FLAGS } from './serving-flags.ts';
 import { STORAGE_FLAGS } from './storage-flags.ts';
 import { TRAFFIC_FLAGS } from './traffic-flags.ts';
@@ -15,6 +15,7 @@ export const SERVER_FLAGS = {
   ...STORAGE_FLAGS,
   ...SERVING_FLAGS,
   ...RELEASE_FLAG,
+  ...COMPATIBILITY_FLAG,
   ...API_FLAGS,
   ...AUTHENTICATION_FLAGS,
   ...AUTHORIZATION_FLAGS,

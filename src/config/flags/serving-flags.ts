@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
-import { getCiphers } from 'node:tls';
+import { createSecureContext, getCiphers } from 'node:tls';
 import { StartError } from '../../machinery/errors/start-error.ts';
 import type { NamedCertificate, Options } from '../options.ts';
 import {
@@ -52,6 +52,9 @@ export const SERVING_FLAGS = {
   'tls-cipher-suites': list(
     'The cipher suites for TLS 1.2, by their IANA names. Those with RC4 or 3DES are never used.',
   ),
+  'tls-curve-preferences': list(
+    'The groups for key exchange, by their IANA numbers, such as 29,23. One that this Node lacks is never used.',
+  ),
   'disable-http2-serving': boolean('Serve HTTP/1.1 alone.', 'false'),
   'permit-address-sharing': noEffect(boolean, 'Node always sets SO_REUSEADDR'),
   'permit-port-sharing': refused(boolean, 'Node 20 cannot set SO_REUSEPORT', 'false'),
@@ -80,6 +83,36 @@ function ciphersOf(suites: readonly string[]): string {
   return [...TLS13_SUITES, ...chosen].join(':');
 }
 
+const CURVES: ReadonlyMap<string, string> = new Map([
+  ['4588', 'X25519MLKEM768'],
+  ['4587', 'SecP256r1MLKEM768'],
+  ['4589', 'SecP384r1MLKEM1024'],
+  ['29', 'X25519'],
+  ['23', 'P-256'],
+  ['24', 'P-384'],
+  ['25', 'P-521'],
+]);
+
+function isAvailable(ecdhCurve: string): boolean {
+  try {
+    return Boolean(createSecureContext({ ecdhCurve }));
+  } catch {
+    return false;
+  }
+}
+
+/** As in Go, the order in which they are given does not count. */
+function curvesOf(numbers: readonly string[]): string {
+  const unknown = numbers.find((number) => !CURVES.has(number));
+  if (unknown !== undefined)
+    throw new StartError(
+      `--tls-curve-preferences has ${JSON.stringify(unknown)}, which is none of ${[...CURVES.keys()].join(', ')}`,
+    );
+  const usable = [...CURVES].filter(([number, name]) => numbers.includes(number) && isAvailable(name));
+  if (usable.length === 0) throw new StartError('--tls-curve-preferences has no group that this version of Node has');
+  return usable.map(([, name]) => name).join(':');
+}
+
 function addressOfMachine(bindAddress: string): string {
   if (bindAddress !== '0.0.0.0' && bindAddress !== '::') return bindAddress;
   const usable = Object.values(networkInterfaces())
@@ -93,7 +126,7 @@ export function servingFromFlags(flags: FlagValues<typeof SERVING_FLAGS>): Optio
   if (!given && flags['tls-private-key-file'])
     throw new StartError('--tls-cert-file is required with --tls-private-key-file');
   const inFolder = (name: string): { path: string } => ({ path: join(flags['cert-dir'], name) });
-  const suites = flags['tls-cipher-suites'];
+  const { 'tls-cipher-suites': suites, 'tls-curve-preferences': curves } = flags;
   return {
     ...(given ?? { certificate: inFolder('apiserver.crt'), key: inFolder('apiserver.key'), isSelfSigned: true }),
     bindAddress: flags['bind-address'],
@@ -103,6 +136,7 @@ export function servingFromFlags(flags: FlagValues<typeof SERVING_FLAGS>): Optio
     named: flags['tls-sni-cert-key'],
     minVersion: flags['tls-min-version'] === 'VersionTLS13' ? 'TLSv1.3' : 'TLSv1.2',
     ciphers: suites?.length ? ciphersOf(suites) : undefined,
+    curves: curves?.length ? curvesOf(curves) : undefined,
     isHttp1Only: flags['disable-http2-serving'],
     shutdownDelayMs: flags['shutdown-delay-duration'],
     watchGraceMs: flags['shutdown-watch-termination-grace-period'],

@@ -6,7 +6,7 @@ const count = integer(0, 2 ** 31 - 1);
 const IN_MEMORY = 'every object is always in memory';
 const NO_PROFILES = "Go's profiles are not served; use node --cpu-prof or --inspect";
 const NO_ELECTION = 'every server holds elections, and none is elected to';
-const NO_PEERS = 'the gate UnknownVersionInteroperabilityProxy cannot be opened';
+const NO_PEERS = 'no request is passed on to a server of another release';
 const NO_NEWER_APIS = 'an emulated release serves its own APIs alone';
 
 export const UNUSED_FLAGS = {

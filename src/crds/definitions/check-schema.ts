@@ -5,6 +5,7 @@ import { internalForm } from '../../machinery/validation/internal-form.ts';
 import type { Catalog } from '../../releases/catalog.ts';
 import { asNode, type Declared, rootSchemaOf } from '../schema/from-declared.ts';
 import { Patterns } from '../schema/patterns.ts';
+import { withBoundedNames } from './bounded-names.ts';
 import { checkDefaults } from './default-values.ts';
 import { checkKeywords, type Findings } from './keywords.ts';
 import { checkRuleCosts } from './rule-costs.ts';
@@ -34,7 +35,6 @@ export interface SchemaSetting {
   readonly isUnchanged: boolean;
   /** The expressions of the stored definition. */
   readonly storedExpressions: () => ReadonlySet<string>;
-  readonly formats: Set<string>;
 }
 
 export function expressionsIn(node: Declared | undefined, into: Set<string>): Set<string> {
@@ -66,10 +66,11 @@ function checkBesideStatus(root: Declared, catalog: Catalog, check: Check): void
 export function* checkSchema(
   root: Declared,
   outer: Check,
-  { catalog, cel, hasStatus, isUnchanged, storedExpressions, formats }: SchemaSetting,
+  { catalog, cel, hasStatus, isUnchanged, storedExpressions }: SchemaSetting,
 ): Steps {
   const [check, structure, keywords] = [outer.apart(), outer.apart(), outer.apart()];
-  const [patterns, findings]: [Patterns, Findings] = [new Patterns(), { formats }];
+  const [patterns, findings]: [Patterns, Findings] = [new Patterns(), {}];
+  const { features } = catalog;
   if (hasStatus) checkBesideStatus(root, catalog, check);
   if (root.nullable) check.at('nullable').forbidden('nullable cannot be true at the root');
   yield* checkKeywords(root, keywords, findings);
@@ -80,12 +81,14 @@ export function* checkSchema(
     yield* checkDefaults(schema, structure, {
       objectMeta: catalog.struct('meta.v1.ObjectMeta'),
       patterns,
+      features,
       environment: cel.forStored,
     });
   if (schema && !structure.failed) {
     const environmentFor = (source: string): KubernetesEnvironments['forNew'] =>
       storedExpressions().has(source) ? cel.forStored : cel.forNew;
-    yield* checkRuleCosts(schema, keywords, {
+    const costed = features.has('CelBoundedNames') ? rootSchemaOf(withBoundedNames(root)) : schema;
+    yield* checkRuleCosts(costed, keywords, {
       environmentFor,
       isUnchanged,
       ruleSchema: catalog.type('apiextensions.v1.ValidationRule'),

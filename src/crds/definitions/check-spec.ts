@@ -8,7 +8,6 @@ import type {
 } from '#catalog/types/apiextensions.v1.ts';
 import type { KubernetesEnvironments } from '../../cel/index.ts';
 import type { Context } from '../../contracts/context.ts';
-import { quote } from '../../machinery/errors/status-error.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import type { Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
@@ -17,12 +16,12 @@ import { internalForm } from '../../machinery/validation/internal-form.ts';
 import type { Catalog } from '../../releases/catalog.ts';
 import { inTurns } from '../../turns/in-turns.ts';
 import { caBundleProblem, checkClientConfig } from '../../webhooks/client-config.ts';
-import { findFormat } from '../schema/string-formats.ts';
 import { APPROVAL_ANNOTATION, approvalOf } from './approval.ts';
 import { checkSchema, expressionsIn } from './check-schema.ts';
 import { checkColumn, checkDeprecation, checkSelectableFields, checkSubresources } from './check-version.ts';
 import { isEstablished } from './conditions.ts';
 import { checkNames, joined } from './naming.ts';
+import { newWarnings } from './warnings.ts';
 
 type Definition = CustomResourceDefinition;
 type Version = CustomResourceDefinitionVersion;
@@ -38,8 +37,7 @@ export async function checkDefinition(
   cel: KubernetesEnvironments,
   context: Context,
 ): Promise<string[]> {
-  const formats = new Set<string>();
-  await inTurns(context, checkSpec(definition.spec, old, check.at('spec'), { catalog, cel, formats }));
+  await inTurns(context, checkSpec(definition.spec, old, check.at('spec'), { catalog, cel }));
   checkNames(definition.status.acceptedNames, check.at('status.acceptedNames'));
   checkStoredVersions(definition, check.at('status.storedVersions'));
   checkApproval(definition, old, check.at('metadata.annotations').item(APPROVAL_ANNOTATION));
@@ -51,20 +49,12 @@ export async function checkDefinition(
         'cannot set to true, set x-kubernetes-preserve-unknown-fields to true in spec.versions[*].schema instead',
       );
   }
-  const unknown = [...formats].filter((format) => !findFormat(format));
-  const before =
-    unknown.length > 0 && old
-      ? JSON.stringify(old.spec.versions, (_, value) => (typeof value === 'bigint' ? 0 : value))
-      : '';
-  return unknown
-    .filter((format) => !before.includes(`"format":${JSON.stringify(format)}`))
-    .map((format) => `unrecognized format ${quote(format)}`);
+  return inTurns(context, newWarnings(definition, old, catalog.features));
 }
 
 interface Tools {
   readonly catalog: Catalog;
   readonly cel: KubernetesEnvironments;
-  readonly formats: Set<string>;
 }
 
 const SHARABLE = ['schema', 'subresources', 'additionalPrinterColumns', 'selectableFields'] as const;
@@ -102,7 +92,7 @@ function* checkVersions(
   spec: CustomResourceDefinitionSpec,
   old: Definition | undefined,
   check: Check,
-  { catalog, cel, formats }: Tools,
+  { catalog, cel }: Tools,
 ): Steps {
   const versions = spec.versions ?? [];
   const [first] = versions;
@@ -126,7 +116,8 @@ function* checkVersions(
     schemaField: string,
   ): Steps {
     const root = schema?.openAPIV3Schema;
-    const isUnchanged = deepEqual(schema, old?.spec.versions?.find((each) => each.name === name)?.schema);
+    const before = old?.spec.versions?.find((each) => each.name === name);
+    const isUnchanged = deepEqual(schema, before?.schema);
     if (root)
       yield* checkSchema(root, at.at(schemaField).at('openAPIV3Schema'), {
         catalog,
@@ -134,11 +125,12 @@ function* checkVersions(
         hasStatus,
         isUnchanged,
         storedExpressions,
-        formats,
       });
     checkSubresources(subresources, at.at('subresources'));
     at.at('additionalPrinterColumns').each(additionalPrinterColumns, checkColumn);
-    if (selectableFields && root) checkSelectableFields(selectableFields, root, at.at('selectableFields'));
+    const mayBeMany =
+      catalog.features.has('SelectableFieldsRatcheting') && deepEqual(selectableFields, before?.selectableFields);
+    if (selectableFields && root) checkSelectableFields(selectableFields, root, at.at('selectableFields'), mayBeMany);
     else if (selectableFields) {
       const when =
         schemaField === 'schema'

@@ -59,7 +59,12 @@ export function checkColumn({ name, type, format, jsonPath }: CustomResourceColu
   isSimplePath(jsonPath, check.at('JSONPath'));
 }
 
-export function checkSelectableFields(fields: SelectableField[], schema: Declared, check: Check): void {
+export function checkSelectableFields(
+  fields: SelectableField[],
+  schema: Declared,
+  check: Check,
+  mayBeMany: boolean,
+): void {
   const seen = new Set<string>();
   check.each(fields, ({ jsonPath }, each) => {
     const at = each.at('jsonPath');
@@ -75,5 +80,5 @@ export function checkSelectableFields(fields: SelectableField[], schema: Declare
     );
     if (seen.size === seen.add(target.shown).size) at.duplicate(jsonPath);
   });
-  check.maxItems([...seen], MAX_SELECTABLE_FIELDS);
+  if (!mayBeMany) check.maxItems([...seen], MAX_SELECTABLE_FIELDS);
 }

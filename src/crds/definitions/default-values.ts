@@ -9,36 +9,31 @@ import { finish, type Steps } from '../../machinery/steps/steps.ts';
 import { Check } from '../../machinery/validation/check.ts';
 import { RuleRun, ruleTreeOf } from '../schema/check-rules.ts';
 import { checkEmbeddedResources } from '../schema/check-structure.ts';
-import { checkValues } from '../schema/check-values.ts';
+import { checkValues, type ValueSetting } from '../schema/check-values.ts';
 import { type Declared, isResourceField, schemaOf } from '../schema/from-declared.ts';
-import type { Patterns } from '../schema/patterns.ts';
 import { prune } from '../schema/prune.ts';
 
-export interface DefaultSetting {
+export interface DefaultSetting extends ValueSetting {
   readonly objectMeta: StructSchema;
-  readonly patterns: Patterns;
   readonly environment: Environment;
 }
 
 /** Puts a value where its default would go, in an otherwise bare resource. */
 type Embed = (value: Json) => Json;
 
-export function* checkDefaults(
-  root: Schema,
-  atRoot: Check,
-  { objectMeta, patterns, environment }: DefaultSetting,
-): Steps {
+export function* checkDefaults(root: Schema, atRoot: Check, setting: DefaultSetting): Steps {
+  const { objectMeta, environment, features } = setting;
   const anyResource = schemaOf({
     type: 'object',
     'x-kubernetes-embedded-resource': true,
     'x-kubernetes-preserve-unknown-fields': true,
   });
-  const rules = new RuleRun(environment, () => {});
+  const rules = new RuleRun(environment, features, () => {});
 
   function checkAsMetadata(value: Json, embed: Embed, check: Check): void {
     const found = Check.root();
     try {
-      finish(checkEmbeddedResources(anyResource, prune(anyResource, embed(value), { objectMeta }), found));
+      finish(checkEmbeddedResources(anyResource, prune(anyResource, embed(value), { objectMeta }), found, features));
       if (found.failed) check.invalid(value, `must result in valid metadata: ${found.summary()}`);
     } catch (error) {
       check.invalid(value, `must result in valid metadata: ${messageOf(error)}`);
@@ -53,7 +48,7 @@ export function* checkDefaults(
       if (isUnknown) check.invalid(value, 'must not have unknown fields');
       // The definition is stored with the metadata in its defaults as it was decoded.
       else declared.default = pruned;
-      finish(checkEmbeddedResources(schema, pruned, check));
+      finish(checkEmbeddedResources(schema, pruned, check, features));
     } catch (error) {
       if (!(error instanceof DecodeError)) throw error;
       check.invalid(value, error.message);
@@ -69,7 +64,7 @@ export function* checkDefaults(
       if (embed) checkAsMetadata(value, embed, found);
       else checkAsValue(schema, declared, value, found);
       const before = found.causes.length;
-      if (!embed || before === 0) yield* checkValues(declared, value, undefined, found, patterns);
+      if (!embed || before === 0) yield* checkValues(declared, value, undefined, found, setting);
       const tree = found.causes.length === before && ruleTreeOf(schema);
       if (tree) yield* rules.check(tree, value, undefined, found);
       if (tree && found.causes.length === before) yield* rules.check(tree, value, value, found);

@@ -27,8 +27,6 @@ interface Place {
 export interface Findings {
   /** Why the schema cannot be read as a structural one at all. */
   unreadable?: string;
-  /** The `format` of each string. */
-  readonly formats: Set<string>;
 }
 
 export function* checkKeywords(
@@ -68,7 +66,6 @@ export function* checkKeywords(
 
 function checkOwnKeywords(node: Declared, check: Check, findings: Findings, place: Place): void {
   if (node.type) check.at('type').oneOf(node.type, TYPES);
-  if (node.type === 'string' && node.format) findings.formats.add(node.format);
   if (node.default !== undefined && place.defaultsForbidden)
     check.at('default').forbidden(`must not be set ${place.defaultsForbidden}`);
   const unsupported = UNSUPPORTED.filter((keyword) => node[keyword] !== undefined);

@@ -1,6 +1,7 @@
 import type { CustomResourceDefinition } from '#catalog/types/apiextensions.v1.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import type { LazyValidation } from '../lazy-validation.ts';
+import { DEFINITION_COLUMNS } from './columns.ts';
 import { CLEANUP_FINALIZER, DEFINITIONS, DEFINITIONS_VERSION, withCondition } from './conditions.ts';
 import { asV1beta1 } from './etcd-form.ts';
 import { dropGatedFields } from './gated-fields.ts';
@@ -49,10 +50,12 @@ export function customResourceDefinitions(validation: LazyValidation): ResourceD
     },
     subresources: {
       status: {
-        ignored: [['metadata'], ['spec']],
+        ignored: (features) => (features.has('CustomStatusDisownsMetadata') ? [['spec']] : [['metadata'], ['spec']]),
         validate: ({ status }, check) => checkNames(status.acceptedNames, check.at('status.acceptedNames')),
       },
     },
+    columns: DEFINITION_COLUMNS,
+    without: { DefinitionColumns: { columns: undefined } },
     deletion: {
       begin({ metadata, status }) {
         if (!metadata.finalizers?.includes(CLEANUP_FINALIZER))

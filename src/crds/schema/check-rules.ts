@@ -15,6 +15,7 @@ import { isObject, type Json } from '../../machinery/json/value.ts';
 import type { Schema } from '../../machinery/schema/schema.ts';
 import { STEP_SIZE, type Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
+import type { Features } from '../../releases/features.ts';
 import { type CompiledRule, compileRule } from './compile-rules.ts';
 import { isUnchanged, oldItems, oldUnder } from './correlate.ts';
 import { resolveFieldPath } from './field-path.ts';
@@ -57,6 +58,7 @@ export class RuleRun {
 
   constructor(
     private readonly environment: Environment,
+    private readonly features: Features,
     /** Without it, a rule that the old value already broke is not spared. */
     private readonly warn: ((message: string) => void) | undefined,
   ) {}
@@ -86,6 +88,7 @@ export class RuleRun {
             tree.schema,
             compiled,
             { self, oldSelf: compiled.rule.optionalOldSelf ? optional(oldSelf) : oldSelf },
+            value,
             check,
             unchanged,
           );
@@ -129,6 +132,7 @@ export class RuleRun {
     { declared = {} }: Schema,
     { rule, program, message }: CompiledRule,
     bindings: Bindings,
+    value: Json,
     check: Check,
     isUnchanged: () => boolean,
   ): Steps {
@@ -152,10 +156,9 @@ export class RuleRun {
     const detail =
       (typeof message === 'object' && (yield* this.message(message, rule, bindings))) ||
       (rule.message ? nameOf(rule) : `failed rule: ${nameOf(rule)}`);
-    if (this.budget < 0 || !rule.reason || rule.reason === 'FieldValueInvalid') at.invalid(type, detail);
-    else if (rule.reason === 'FieldValueForbidden') at.forbidden(detail);
-    else if (rule.reason === 'FieldValueRequired') at.required(detail);
-    else at.duplicate(type);
+    if (this.budget < 0) at.invalid(type, detail);
+    else if (!this.features.has('CelFailureShowsValue')) refuse(at, rule, type, detail);
+    else refuse(at, rule, type === 'object' || type === 'array' ? undefined : value, detail);
     if (isSpared) this.warn?.(place.summary());
   }
 
@@ -183,6 +186,16 @@ export class RuleRun {
     const text = typeof outcome.value === 'string' ? outcome.value.trim() : '';
     return text.includes('\n') || Buffer.byteLength(text) > MAX_MESSAGE_BYTES ? undefined : text;
   }
+}
+
+function refuse(at: Check, { reason }: ValidationRule, shown: Json | undefined, detail: string): void {
+  const isDuplicate = reason === 'FieldValueDuplicate';
+  if (reason === 'FieldValueForbidden') at.forbidden(detail);
+  else if (reason === 'FieldValueRequired') at.required(detail);
+  else if (isDuplicate && shown === undefined) at.report(reason, 'Duplicate value');
+  else if (isDuplicate) at.duplicate(shown);
+  else if (shown === undefined) at.report('FieldValueInvalid', 'Invalid value', detail);
+  else at.invalid(shown, detail);
 }
 
 function explain({ error, overLimit }: Outcome & { ok: false }, rule: ValidationRule): string {

@@ -8,11 +8,12 @@ import { STEP_SIZE, type Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dns1035Label } from '../../machinery/validation/formats.ts';
 import { anyName, checkMetadata } from '../../machinery/validation/metadata.ts';
+import type { Features } from '../../releases/features.ts';
 import { keyOfItem, textOfKey } from './correlate.ts';
 import { schemaUnder } from './from-declared.ts';
 
-type Visit = (schema: Schema, value: Json[] | JsonObject, check: Check) => Steps | undefined;
-type Walk = (schema: Schema, value: Json | undefined, check: Check) => Steps;
+type Visit<Given> = (schema: Schema, value: Json[] | JsonObject, check: Check, given: Given) => Steps | undefined;
+type Walk<Given = void> = (schema: Schema, value: Json | undefined, check: Check, given: Given) => Steps;
 
 const VISITS_PER_STEP = 256;
 
@@ -22,7 +23,7 @@ function innerSchemas(schema: Schema): Schema[] {
 }
 
 /** Visits the parts of a value whose schema is wanted. It does not enter a part that can hold none. */
-function walker(isWanted: (schema: Schema) => boolean, visit: Visit): Walk {
+function walker<Given>(isWanted: (schema: Schema) => boolean, visit: Visit<Given>): Walk<Given> {
   const known = new WeakMap<Schema, boolean>();
   const leadsToOne = (schema: Schema): boolean => {
     let leads = known.get(schema);
@@ -34,9 +35,14 @@ function walker(isWanted: (schema: Schema) => boolean, visit: Visit): Walk {
   };
   const isWorthIt = (schema: Schema | undefined, value: Json | undefined): schema is Schema =>
     schema !== undefined && typeof value === 'object' && value !== null && leadsToOne(schema);
-  function* walk(schema: Schema, value: Json[] | JsonObject, check: Check, visited: { count: number }): Steps {
+  function* walk(
+    schema: Schema,
+    value: Json[] | JsonObject,
+    check: Check,
+    visited: { count: number; given: Given },
+  ): Steps {
     if (++visited.count % VISITS_PER_STEP === 0) yield;
-    const visiting = isWanted(schema) ? visit(schema, value, check) : undefined;
+    const visiting = isWanted(schema) ? visit(schema, value, check, visited.given) : undefined;
     if (visiting) yield* visiting;
     if (!Array.isArray(value)) {
       const keys = Object.keys(value);
@@ -56,8 +62,8 @@ function walker(isWanted: (schema: Schema) => boolean, visit: Visit): Walk {
         if (isWorthIt(schema.items, item)) yield* walk(schema.items, item as JsonObject, check.item(index), visited);
     }
   }
-  return function* (schema, value, check) {
-    if (isWorthIt(schema, value)) yield* walk(schema, value as JsonObject, check, { count: 0 });
+  return function* (schema, value, check, given) {
+    if (isWorthIt(schema, value)) yield* walk(schema, value as JsonObject, check, { count: 0, given });
   };
 }
 
@@ -88,9 +94,9 @@ export const kindProblem = (kind: string): string | undefined => {
 };
 
 /** For a value that has been pruned, and so has its metadata decoded. */
-export const checkEmbeddedResources: Walk = walker(
+export const checkEmbeddedResources: Walk<Features> = walker(
   (schema) => schema.declared?.['x-kubernetes-embedded-resource'] === true,
-  (_, object, at): undefined => {
+  (_, object, at, features): undefined => {
     if (Array.isArray(object)) return;
     for (const field of ['apiVersion', 'kind']) {
       const text = object[field];
@@ -112,6 +118,7 @@ export const checkEmbeddedResources: Walk = walker(
         at.at('metadata'),
         Boolean(metadata.namespace),
         anyName,
+        features,
       );
   },
 );

@@ -3,13 +3,16 @@ import { withoutLiterals } from '../../machinery/codec/decode.ts';
 import { parseJson } from '../../machinery/json/parse.ts';
 import { finish } from '../../machinery/steps/steps.ts';
 import { Check } from '../../machinery/validation/check.ts';
+import { featuresOf } from '../../releases/features.ts';
 import { checkValues } from './check-values.ts';
 import { Patterns } from './patterns.ts';
+
+const setting = { patterns: new Patterns(), features: featuresOf('1.34', {}) };
 
 function problems(schema, text) {
   const check = Check.root();
   const sent = parseJson(`{"a":${text}}`, { wholeFloats: true }).value;
-  finish(checkValues({ properties: { a: schema } }, withoutLiterals(sent), undefined, check, new Patterns(), sent));
+  finish(checkValues({ properties: { a: schema } }, withoutLiterals(sent), undefined, check, setting, sent));
   return check.causes.map(({ message }) => message);
 }
 

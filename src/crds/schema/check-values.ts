@@ -7,8 +7,10 @@ import { stringify } from '../../machinery/json/stringify.ts';
 import { deepEqual, getOwn, isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
 import { STEP_SIZE, type Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
-import { checkNumber, isNearlyWhole } from './check-number.ts';
+import type { Features } from '../../releases/features.ts';
+import { checkNumber, isNearlyWhole, type Range } from './check-number.ts';
 import { isUnchanged, oldItems, oldUnder } from './correlate.ts';
+import { knownFormat } from './formats.ts';
 import { asNode, type Declared } from './from-declared.ts';
 import type { Patterns } from './patterns.ts';
 import { findFormat } from './string-formats.ts';
@@ -17,6 +19,11 @@ import { findFormat } from './string-formats.ts';
 const MAX_MILLISECONDS = 2000;
 
 class TookTooLong extends Error {}
+
+export interface ValueSetting {
+  readonly patterns: Patterns;
+  readonly features: Features;
+}
 
 /**
  * Reports at `check` what is wrong with `value`. A part that is the same as in `old` is spared, so that an object
@@ -27,11 +34,11 @@ export function* checkValues(
   value: Json,
   old: Json | undefined,
   check: Check,
-  patterns: Patterns,
+  { patterns, features }: ValueSetting,
   sent?: Json,
 ): Steps {
   try {
-    yield* new ValueChecker(patterns, check).whole(node, value, old, sent, check);
+    yield* new ValueChecker(patterns, features, check).whole(node, value, old, sent, check);
   } catch (error) {
     if (!(error instanceof TookTooLong)) throw error;
     check.forbidden('checking the object against its schema would take too long');
@@ -83,6 +90,7 @@ class ValueChecker {
 
   constructor(
     private readonly patterns: Patterns,
+    private readonly features: Features,
     private readonly root: Check,
   ) {}
 
@@ -136,13 +144,25 @@ class ValueChecker {
   private own(node: Declared, value: Json, found: string, check: Check): void {
     if (typeof value === 'string') this.text(node, value, check);
     else if (typeof value === 'number' || typeof value === 'bigint')
-      checkNumber(node, value, found === 'number', check, () => this.nameOf(check));
+      checkNumber(node, value, found === 'number', check, () => this.nameOf(check), this.rangeOf(node, check));
     if (node.enum && !check.isFull && (value === null || !isListed(value, node.enum))) {
       check.unsupported(
         value,
         node.enum.map((each) => (typeof each === 'string' ? each : stringify(each))),
       );
     }
+  }
+
+  private rangeOf(node: Declared, check: Check): Range | undefined {
+    const { type } = node;
+    if (!this.features.has('CustomNumberFormats') || node['x-kubernetes-int-or-string']) return undefined;
+    const format = knownFormat(node, this.features);
+    if (type !== 'integer' && format !== 'float') return undefined;
+    const wanted = format ? `${type} with format ${format}` : `${type} (default format)`;
+    return {
+      format,
+      refuse: (what) => this.atRoot(check, `${what} value must be of type ${wanted} in ${this.nameOf(check)}`),
+    };
   }
 
   /** Messages name a value by its path from where the check began. */
@@ -161,7 +181,7 @@ class ValueChecker {
 
   private type(node: Declared, value: Json, found: string, check: Check): void {
     const wanted = node['x-kubernetes-int-or-string'] ? 'integer,string' : node.type;
-    const hasFormat = findFormat(node.format) !== undefined;
+    const hasFormat = knownFormat(node, this.features) !== undefined;
     if (value !== null && !wanted && !hasFormat) return;
     if (value !== null) this.matches++;
     const takesIntegers = wanted === 'integer' || wanted === 'integer,string';
@@ -180,7 +200,8 @@ class ValueChecker {
     else this.wrongType(check, wanted ?? '', found);
   }
 
-  private text({ maxLength, minLength, pattern, format }: Declared, text: string, check: Check): void {
+  private text(node: Declared, text: string, check: Check): void {
+    const { maxLength, minLength, pattern } = node;
     this.work += text.length >> 6;
     if (maxLength !== undefined && text.length > maxLength && codePoints(text) > maxLength) check.tooLong(maxLength);
     else if (minLength !== undefined && codePoints(text) < minLength)
@@ -191,7 +212,8 @@ class ValueChecker {
       if (matches === undefined) check.forbidden('the text is too long to be matched against its pattern');
       else if (!matches) this.should(check, text, `match '${pattern}'`);
     }
-    const isValid = findFormat(format);
+    const format = knownFormat(node, this.features);
+    const isValid = format === undefined ? undefined : findFormat(format, this.features);
     if (isValid) this.matches++;
     if (isValid?.(text) === false) this.wrongType(check, format ?? '', text);
   }

@@ -3,10 +3,11 @@ import type { JsonObject } from '../../machinery/json/value.ts';
 import type { StructSchema } from '../../machinery/schema/schema.ts';
 import type { Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
+import type { Features } from '../../releases/features.ts';
 import { sentWithFloats, withFloatsAsNaN } from './as-sent.ts';
 import { RuleRun, type RuleTree, ruleTreeOf } from './check-rules.ts';
 import { checkEmbeddedResources, checkListTypes } from './check-structure.ts';
-import { checkValues } from './check-values.ts';
+import { checkValues, type ValueSetting } from './check-values.ts';
 import { oldUnder } from './correlate.ts';
 import { Patterns } from './patterns.ts';
 
@@ -19,22 +20,25 @@ const BLOCKING_REASONS = new Set(
 
 /** All that one version's schema asks of its objects. */
 export class ObjectValidator {
-  private readonly patterns = new Patterns();
+  private readonly setting: ValueSetting;
+  /** An update may keep a value that the schema has since come to refuse. */
+  private readonly ratchets: boolean;
   private readonly rules: RuleTree | undefined;
 
   constructor(
     private readonly schema: StructSchema,
     private readonly cel: KubernetesEnvironments,
-    /** An update may keep a value that the schema has since come to refuse. */
-    private readonly ratchets = true,
+    private readonly features: Features,
   ) {
+    this.setting = { patterns: new Patterns(), features };
+    this.ratchets = features.has('CRDValidationRatcheting');
     this.rules = ruleTreeOf(schema);
   }
 
   *checkValues(object: JsonObject, old: JsonObject | undefined, check: Check): Steps {
     const previous = this.ratchets ? old : undefined;
-    yield* checkValues(this.schema.declared ?? {}, object, previous, check, this.patterns, sentWithFloats(object));
-    yield* checkEmbeddedResources(this.schema, object, check);
+    yield* checkValues(this.schema.declared ?? {}, object, previous, check, this.setting, sentWithFloats(object));
+    yield* checkEmbeddedResources(this.schema, object, check, this.features);
   }
 
   *checkStatus(object: JsonObject, old: JsonObject, check: Check): Steps {
@@ -42,7 +46,7 @@ export class ObjectValidator {
     if (!node || object.status === undefined) return;
     const previous = this.ratchets ? (old.status ?? null) : undefined;
     const sent = oldUnder(sentWithFloats(object), 'status');
-    yield* checkValues(node, object.status, previous, check.at('status'), this.patterns, sent);
+    yield* checkValues(node, object.status, previous, check.at('status'), this.setting, sent);
   }
 
   /** Last, since it looks at what else has been found. */
@@ -60,7 +64,12 @@ export class ObjectValidator {
     if (!this.rules) return;
     const seen = withFloatsAsNaN(this.schema, object, sentWithFloats(object));
     if (!check.causes.some(({ reason = '' }) => BLOCKING_REASONS.has(reason)))
-      yield* new RuleRun(this.cel.forStored, this.ratchets ? warn : undefined).check(this.rules, seen, old, check);
+      yield* new RuleRun(this.cel.forStored, this.features, this.ratchets ? warn : undefined).check(
+        this.rules,
+        seen,
+        old,
+        check,
+      );
     else
       check.invalid(
         null,

@@ -1,5 +1,4 @@
-// The values of `format` that Kubernetes checks. Any other is ignored, `k8s-short-name` and `k8s-long-name` too:
-// a release checks only the formats that the one before it knew.
+// The values of a string's `format` that Kubernetes checks. Any other is ignored.
 
 import { isBase64, isDate, isDateTime, isUuid } from '../../cel/library/named-formats.ts';
 import { requestUriProblem } from '../../cel/library/url-syntax.ts';
@@ -7,6 +6,8 @@ import { looseDuration } from '../../cel/schema/scalars.ts';
 import { Duration, readDuration } from '../../cel/values/time.ts';
 import { parseCidr, parseIp } from '../../machinery/ip.ts';
 import { parseAddress } from '../../machinery/ip-syntax.ts';
+import { dnsLabel, dnsSubdomain } from '../../machinery/validation/formats.ts';
+import type { Features } from '../../releases/features.ts';
 import { isEmail } from './email.ts';
 
 type IsValid = (text: string) => boolean;
@@ -87,5 +88,12 @@ const FORMATS = new Map<string, IsValid>(
   }),
 );
 
-export const findFormat = (name: string | undefined): IsValid | undefined =>
-  name ? FORMATS.get(name.replaceAll('-', '')) : undefined;
+const NAME_FORMATS = new Map<string, IsValid>([
+  ['k8sshortname', (text) => dnsLabel(text).length === 0],
+  ['k8slongname', (text) => dnsSubdomain(text).length === 0],
+]);
+
+export function findFormat(name: string, features: Features): IsValid | undefined {
+  const plain = name.replaceAll('-', '');
+  return FORMATS.get(plain) ?? (features.has('CustomNameFormats') ? NAME_FORMATS.get(plain) : undefined);
+}

@@ -142,6 +142,10 @@ function resourceOf(
     ),
     catalog,
     otherVersion,
+    hasStatusIn(other) {
+      const { served, storage, subresources } = kind.version(other) ?? {};
+      return Boolean((served || storage) && subresources?.status);
+    },
     decode: (json, splitter, unknownFields, isApplied) =>
       kind.pruneInSteps(apiVersion, json, splitter, { unknownFields, keepsAll: isApplied }),
   });

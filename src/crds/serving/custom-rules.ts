@@ -56,7 +56,7 @@ export function customDefinition({
     onlyStatus = false,
   ): Promise<void> {
     const { ObjectValidator, cel } = await validation.load();
-    validator ??= new ObjectValidator(kind.schema(apiVersion), cel, write.env.features.has('CRDValidationRatcheting'));
+    validator ??= new ObjectValidator(kind.schema(apiVersion), cel, write.env.features);
     return inTurns(write.context, checkObject(validator, object, check, old, write, onlyStatus));
   }
 
@@ -87,6 +87,7 @@ export function customDefinition({
       object.metadata = { ...old.metadata, managedFields: object.metadata.managedFields };
     },
     validate: (object, check, old, write) => validate(object, check, old, write, true),
+    ignored: (features) => (features.has('CustomStatusDisownsMetadata') ? [['metadata'], ['spec']] : [['spec']]),
   };
   const replicasPath = (other: string): string[] | undefined => {
     const found = kind.version(other);

@@ -79,9 +79,10 @@ function withMetadata(
 
 function publish(declared: JSONSchemaProps, definitions: Definitions): JsonObject {
   const v2 = definitions.dialect === 'v2';
-  const { example: _example, externalDocs: _docs, ...node } = v2 ? reduceToV2(declared) : spellOutIntOrString(declared);
+  const { example, externalDocs, ...node } = v2 ? reduceToV2(declared) : spellOutIntOrString(declared);
   const { properties, items, additionalProperties, not } = node;
   const published = node as JsonObject;
+  if (definitions.catalog.features.has('CustomSchemaExamples')) Object.assign(published, { example, externalDocs });
 
   if (properties) {
     const members: JsonObject = {};

@@ -108,6 +108,12 @@ export function limits(first: number): Fields {
   return Object.fromEntries(Object.entries(writes).map(([key, write], index) => [key, [first + index, write]]));
 }
 
+/** A schema's `externalDocs` and `example`, which have two numbers in a row. */
+export const illustrations = (first: number): Fields => ({
+  externalDocs: [first, message({ description: [1, text], url: [2, text] })],
+  example: [first + 1, yaml],
+});
+
 /** The operations of a path, which both versions number in the same order. */
 export function methods(first: number, operation: Write): Fields {
   const names = ['get', 'put', 'post', 'delete', 'options', 'head', 'patch'];

@@ -7,6 +7,7 @@ import {
   type Fields,
   flag,
   framed,
+  illustrations,
   inside,
   limits,
   message,
@@ -29,6 +30,7 @@ const schema: Write = message(
     type: [22, inside(1, text)],
     items: [23, inside(1, nested)],
     properties: [25, inside(1, named(nested))],
+    ...illustrations(29),
   },
   31,
 );

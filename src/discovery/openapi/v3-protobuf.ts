@@ -7,6 +7,7 @@ import {
   encodeField,
   flag,
   framed,
+  illustrations,
   inside,
   limits,
   message,
@@ -31,6 +32,7 @@ const schemaOrReference: Write = choose((value) =>
 const schema: Write = message(
   {
     nullable: [1, flag],
+    ...illustrations(6),
     title: [9, text],
     ...limits(10),
     type: [25, text],

@@ -6,6 +6,7 @@ import { DecodeError } from '../../machinery/json/exact-parser.ts';
 import { asJson } from '../../machinery/object.ts';
 import { Splitter } from '../../machinery/steps/splitter.ts';
 import { deleteCollection, deleteOne } from '../../registry/verbs/delete.ts';
+import { deleteUnreadable, UNSAFE_OPTION } from '../../registry/verbs/unreadable.ts';
 import { inTurns } from '../../turns/in-turns.ts';
 import { readDocument, showJson } from '../body.ts';
 import { ALL_MEDIA, inputMedia } from '../negotiate.ts';
@@ -30,13 +31,10 @@ async function receiveOptions(routed: Routed): Promise<DeleteOptions> {
       request.audit.received(() => showJson(recorded)),
     );
   }
-  checkDeleteOptions(options);
-  return {
-    ...options,
-    kind: KIND,
-    apiVersion: 'meta.k8s.io/v1',
-    ignoreStoreReadErrorWithClusterBreakingPotential: undefined,
-  };
+  const { features } = routed.api.catalog;
+  if (!features.has('AllowUnsafeMalformedObjectDeletion')) options[UNSAFE_OPTION] = undefined;
+  checkDeleteOptions(options, features, routed.name === '');
+  return { ...options, kind: KIND, apiVersion: 'meta.k8s.io/v1' };
 }
 
 async function decodeOptions({ api, request }: Routed, bytes: Buffer): Promise<DeleteOptions> {
@@ -61,14 +59,21 @@ export async function handleDelete(routed: Routed): Promise<void> {
   const { info } = target.resource;
   const presenter = new Presenter(api, target, request, 'object');
   const options = await receiveOptions(routed);
+  const succeed = (rest: Partial<Status>): Promise<void> | undefined => {
+    const status: Status = { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', ...rest };
+    return sendValue(request, 200, presenter.output, api.catalog.struct('meta.v1.Status'), status);
+  };
+  if (options[UNSAFE_OPTION]) {
+    await deleteUnreadable(api.registry, writeRequestOf(routed, options));
+    return succeed({ details: { name, kind: info.kind }, code: 200 });
+  }
   const result = await deleteOne(api.registry, writeRequestOf(routed, options));
   if (!result.removed || info.deleteReturnsObject)
     return presenter.send(!result.removed && options.orphanDependents === false ? 202 : 200, result);
 
   request.trace.reached('Object deleted from database');
   const details = { name, group: info.group, kind: info.name, uid: result.object.metadata.uid };
-  const status: Status = { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', details };
-  return sendValue(request, 200, presenter.output, api.catalog.struct('meta.v1.Status'), status);
+  return succeed({ details });
 }
 
 export async function handleDeleteCollection(routed: Routed): Promise<void> {

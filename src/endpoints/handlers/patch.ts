@@ -65,12 +65,14 @@ export async function handlePatch(routed: Routed): Promise<void> {
   const options = writeOptions(request, 'PatchOptions', type === APPLY);
   const [writing, decoding] = [writeRequestOf(routed, options, bytes), decodingOf(routed, options)];
   const stepper = new Stepper(request, writing.isLarge);
+  const isEarly = api.catalog.features.has('PatchSyntaxCheckedFirst');
   const applied = type === APPLY ? await parseApplied(bytes, decoding, stepper, request) : undefined;
+  const parsed = isEarly && !applied ? await stepper.run(requireJson(type, bytes)) : undefined;
   if (request.audit)
     await stepper.run(request.audit.received(() => (applied ? showJson(applied) : showPatch(type, bytes))));
   const transform = applied
     ? applying(applied, writing, decoding, options.force ?? false)
-    : patching(type, bytes, writing, decoding);
+    : patching({ type, bytes, parsed }, writing, decoding);
   const result = await write(api.registry, { ...writing, isLarge: stepper.isLarge, isPatch: true }, transform);
   return presenter.sendWritten(result.created ? 201 : 200, result);
 }
@@ -78,15 +80,14 @@ export async function handlePatch(routed: Routed): Promise<void> {
 const notAMap = (value: Json): string =>
   `json: cannot unmarshal ${jsonTypeOf(value)} into Go value of type map[string]interface {}`;
 
-function patching(type: string, bytes: Buffer, writing: WriteRequest, decoding: Decoding): Transform {
-  const patch: Patch = { type, bytes };
+function patching(patch: Patch, writing: WriteRequest, decoding: Decoding): Transform {
   return { mode: 'update', next: (live, stepper) => patchObject(live, patch, writing, decoding, stepper) };
 }
 
 interface Patch {
   readonly type: string;
   readonly bytes: Buffer;
-  /** A missing object is refused before a bad patch is, so the first attempt parses it. */
+  /** Where a missing object is refused before a bad patch is, the first attempt parses it. */
   parsed?: Parsed;
 }
 
@@ -132,6 +133,16 @@ function* parsePatch(type: string, bytes: Buffer): Steps<Parsed> {
     return yield* parseJsonInSteps(textOf(bytes), { wholeFloats: type !== STRATEGIC });
   } catch (error) {
     throw badRequest(`${type === STRATEGIC ? '' : 'error decoding patch: '}${messageOf(error)}`);
+  }
+}
+
+/** Only the syntax counts here, so a number that is too large is left to the first attempt. */
+function* requireJson(type: string, bytes: Buffer): Steps<Parsed | undefined> {
+  try {
+    return yield* parsePatch(type, bytes);
+  } catch (error) {
+    if (messageOf(error).includes('cannot unmarshal')) return undefined;
+    throw badRequest('invalid JSON patch');
   }
 }
 
@@ -208,23 +219,26 @@ function* decodePatched(
   return object;
 }
 
-function* parseYaml(parsing: Steps<Parsed>): Steps<Parsed> {
+function* parseYaml(parsing: Steps<Parsed>, isTranscoded: boolean): Steps<Parsed> {
   try {
     return yield* parsing;
   } catch (error) {
+    if (isTranscoded) throw badRequest(`error encoding patch: ${messageOf(error)}`);
     throw badRequest(`error decoding YAML: error converting YAML to JSON: ${messageOf(error)}`);
   }
 }
 
 async function parseApplied(
   bytes: Buffer,
-  { fieldValidation, warn }: Decoding,
+  { fieldValidation, warn, features }: Decoding,
   stepper: Stepper,
   context: Context,
 ): Promise<JsonObject> {
   let parsed = await stepper.run(decodeJsonSubset(bytes));
   if (!parsed) {
-    parsed = await inTurns(context, parseYaml((await loadYaml())(bytes)));
+    // kube-apiserver first turns it into JSON, unless it looks like JSON.
+    const isTranscoded = features.has('PatchSyntaxCheckedFirst') && !/^\s*\{/.test(bytes.toString('latin1', 0, 4096));
+    parsed = await inTurns(context, parseYaml((await loadYaml())(bytes), isTranscoded));
     stepper.measure(parsed.value);
   }
   const { value, duplicates } = parsed;

@@ -1,5 +1,7 @@
 import { get } from '../../registry/verbs/get.ts';
 import { list } from '../../registry/verbs/list.ts';
+import { storeReadError } from '../../registry/verbs/unreadable.ts';
+import { Unreadable } from '../../storage/transformer.ts';
 import { listOptions } from '../options.ts';
 import { Presenter } from '../presenter.ts';
 import { sendList } from '../send-list.ts';
@@ -14,7 +16,12 @@ export async function handleGet({ api, request, target, namespace, name }: Route
 
 export async function handleList({ api, request, target, namespace }: Routed): Promise<void> {
   const presenter = new Presenter(api, target, request, 'list');
-  const page = await list(api.registry, target.resource, listOptions(request, target.resource, namespace), request);
-  if (presenter.problem) throw presenter.problem;
-  await sendList(api, request, presenter, page);
+  try {
+    const page = await list(api.registry, target.resource, listOptions(request, target.resource, namespace), request);
+    if (presenter.problem) throw presenter.problem;
+    await sendList(api, request, presenter, page);
+  } catch (error) {
+    if (!(error instanceof Unreadable) || !api.catalog.features.has('AllowUnsafeMalformedObjectDeletion')) throw error;
+    throw await storeReadError(error, target.resource, namespace, request);
+  }
 }

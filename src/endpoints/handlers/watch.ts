@@ -1,14 +1,17 @@
 import type { Writable } from 'node:stream';
 import { StatusError } from '../../machinery/errors/status-error.ts';
 import { MAX_TIMER_MS } from '../../machinery/time.ts';
+import { gzipSink } from '../../net/gzip-sink.ts';
 import { isWebSocket } from '../../net/websocket-request.ts';
 import { parseRevision } from '../../registry/revisions.ts';
 import { Selection } from '../../registry/selection.ts';
 import { list } from '../../registry/verbs/list.ts';
 import { tooOldToWatch } from '../../registry/verbs/watch.ts';
 import type { Api } from '../api.ts';
+import type { ApiRequest } from '../api-request.ts';
 import { type ListOptions, listOptions } from '../options.ts';
 import { Presenter } from '../presenter.ts';
+import { asksForGzip, markedAsGzip } from '../send.ts';
 import { WatchEncoder } from '../watch-encoder.ts';
 import { WatchQueue } from '../watch-queue.ts';
 import { WatchStream } from '../watch-stream.ts';
@@ -24,12 +27,15 @@ export async function handleWatch({ api, request, target, namespace, name }: Rou
   const asked = parseRevision(options.resourceVersion ?? '');
   const withInitial = options.sendInitialEvents ?? asked === 0;
   const resumes = !withInitial && asked > 0;
+  const { features } = api.catalog;
+  const isWatchList =
+    options.allowWatchBookmarks && (options.sendInitialEvents ?? (withInitial && features.has('WatchList')));
 
   api.watchQuota.take(request);
   const { exchange, pace } = request;
   const sink = isWebSocket(exchange)
     ? (await import('../streaming/watch-socket.ts')).openWatchSocket(request, encoder.contentType)
-    : exchange.open(200, request.responseHeaders(encoder.contentType));
+    : openStream(request, encoder.contentType, isWatchList && features.has('WatchListCompression'));
   if (!sink) return;
   const isCostly = options.selection.mayWait || options.selection.isLong;
   const selection = isCostly ? new Selection(resource, namespace) : options.selection;
@@ -65,9 +71,15 @@ export async function handleWatch({ api, request, target, namespace, name }: Rou
   }
   request.watcher = stream;
   sink.once('close', resource.watchers.add(stream));
-  const marksEnd = options.sendInitialEvents ?? (withInitial && api.catalog.features.has('WatchList'));
-  if (marksEnd && options.allowWatchBookmarks) stream.bookmark(encoder.initialEventsEnd());
+  if (isWatchList) stream.bookmark(encoder.initialEventsEnd());
   endInTime(api, stream, sink, options);
+}
+
+function openStream(request: ApiRequest, contentType: string, mayCompress: boolean): Writable {
+  const headers = request.responseHeaders(contentType);
+  return mayCompress && asksForGzip(request)
+    ? gzipSink(request.exchange.open(200, markedAsGzip(headers)))
+    : request.exchange.open(200, headers);
 }
 
 function endInTime(api: Api, stream: WatchStream, sink: Writable, options: ListOptions): void {

@@ -1,7 +1,7 @@
 import type { ManagedFieldsEntry } from '#catalog/types/meta.v1.ts';
 import { NotYet } from '../errors/not-yet.ts';
 import { badRequest, messageOf, unclassified } from '../errors/status-error.ts';
-import { copyWith, isObject, isSameList, type Json, type JsonObject } from '../json/value.ts';
+import { copyWith, deepCopy, isObject, isSameList, type Json, type JsonObject } from '../json/value.ts';
 import type { StructSchema } from '../schema/schema.ts';
 import { zeroValue } from '../schema/zero-value.ts';
 import { deepEqualInSteps } from '../steps/equal.ts';
@@ -51,6 +51,10 @@ export interface FieldManagerOptions {
   subresource?: string;
   /** Paths that writes here cannot change, and so never own: `[['status']]`, or `[['spec'], ['metadata', 'labels']]`. */
   ignored?: readonly (readonly string[])[];
+  /** Whether they are ignored in another apiVersion too. By default they are. */
+  isIgnoredIn?(apiVersion: string): boolean | undefined;
+  /** A write that cannot be tracked leaves the entries as they were, and does not drop them. */
+  keepsUntracked?: boolean;
   /** For entries recorded in another apiVersion of the resource. undefined: it is gone, so its entries are dropped. */
   otherVersion?(apiVersion: string): OtherVersion | undefined;
 }
@@ -102,7 +106,7 @@ export class FieldManager {
 
   /**
    * The managedFields that `next` should have after an ordinary write. `live` is undefined on create. Both are decoded
-   * and defaulted. A write never fails over its bookkeeping: an object that cannot be tracked has no entries.
+   * and defaulted. A write never fails over its bookkeeping.
    */
   *updateInSteps(
     live: JsonObject | undefined,
@@ -119,17 +123,21 @@ export class FieldManager {
       const after = withManagedFields(next, undefined);
       // A custom object is not of the right types just because it was decoded.
       const mayMisfit = this.options.schema.declared !== undefined;
-      if (mayMisfit && !fits(after, this.shape)) return undefined;
+      if (mayMisfit && !fits(after, this.shape)) return this.untracked(live);
       yield;
       if (!live && entries.length === 0 && !splitter.isLarge(after))
         return writeEntries([this.entry(manager, 'Update', now, this.created(after))]);
       const before = live ? withManagedFields(live, undefined) : this.empty;
-      if (mayMisfit && !fits(before, this.shape)) return undefined;
+      if (mayMisfit && !fits(before, this.shape)) return this.untracked(live);
       return writeEntries(yield* this.recordUpdate(entries, before, after, manager, now, splitter));
     } catch (error) {
       if (error instanceof NotYet) throw error;
-      return undefined;
+      return this.untracked(live);
     }
+  }
+
+  private untracked(live: JsonObject | undefined): ManagedFieldsEntry[] | undefined {
+    return this.options.keepsUntracked ? (deepCopy(managedFieldsOf(live)) as ManagedFieldsEntry[]) : undefined;
   }
 
   /** Server-side apply. `applied` is parsed but not decoded, and so is the result, which has its managedFields. */
@@ -290,8 +298,8 @@ export class FieldManager {
     const before = beforeIn(apiVersion).object;
     const { written, removed } =
       (splitter.splits ? yield* compareInSteps(before, object, shape, splitter) : compare(before, object, shape)) ?? {};
-    // Another version of a custom kind need not have the same subresources, so nothing is ignored there.
-    const ignored = this.options.schema.declared && apiVersion !== this.options.apiVersion ? undefined : this.ignored;
+    const { apiVersion: own, isIgnoredIn } = this.options;
+    const ignored = apiVersion === own || !isIgnoredIn || isIgnoredIn(apiVersion) ? this.ignored : undefined;
     changes = { written: outside(written, ignored), removed: outside(removed, ignored) };
     known.set(apiVersion, changes);
     return changes;

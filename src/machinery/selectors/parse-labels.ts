@@ -13,15 +13,18 @@ const END = '';
 
 const isWord = (token: string): boolean => token !== END && !'=!(),<>'.includes(token[0] as string);
 
-/** Parses the `labelSelector` parameter. Throws a 400. */
-export const parseLabelSelector = (text: string): LabelRequirement[] =>
-  text === '' ? [] : new Parser(text).requirements();
+/** Parses the `labelSelector` parameter. Throws a 400. With `takesAnyCommas`, `(a,,)` is a list of values too. */
+export const parseLabelSelector = (text: string, takesAnyCommas = false): LabelRequirement[] =>
+  text === '' ? [] : new Parser(text, takesAnyCommas).requirements();
 
 class Parser {
   private readonly tokens: string[];
   private at = 0;
 
-  constructor(text: string) {
+  constructor(
+    text: string,
+    private readonly takesAnyCommas: boolean,
+  ) {
     checkLength(text);
     this.tokens = text.match(TOKEN) ?? [];
   }
@@ -101,7 +104,7 @@ class Parser {
   /** Go takes commas in pairs, and cannot end a list on a pair: `(a,,b)` is read, but not `(a,,)`. */
   private afterComma(values: Set<string>): void {
     if (values.size === 0 || this.next === ')' || this.next === ',') values.add('');
-    const isPair = this.next === ',' && this.take() === ',';
+    const isPair = !this.takesAnyCommas && this.next === ',' && this.take() === ',';
     if (isPair && this.tokens[this.at] === ')') this.fail(`found ')', expected: ',', or identifier`);
   }
 }

@@ -1,6 +1,7 @@
 import type { Condition } from '#catalog/types/meta.v1.ts';
 import type { Check } from './check.ts';
 import { patterned, qualifiedName } from './formats.ts';
+import type { MetadataFeatures } from './metadata.ts';
 
 const conditionReason = patterned(
   '[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?',
@@ -14,12 +15,17 @@ const conditionReason = patterned(
 );
 
 /** For the kinds that use the common Condition type. */
-export function checkConditions(conditions: Condition[] | null | undefined, check: Check): void {
+export function checkConditions(
+  conditions: Condition[] | null | undefined,
+  check: Check,
+  features?: MetadataFeatures,
+): void {
+  const isDeclarative = features?.has('DeclarativeMetadata');
   const types = new Set<string>();
   check.each(conditions, ({ type, status, observedGeneration = 0, lastTransitionTime, reason, message }, at) => {
-    at.at('type').unique(type, types);
-    at.at('type').matches(type, qualifiedName);
-    at.at('status').oneOf(status, ['False', 'True', 'Unknown']);
+    (isDeclarative ? at : at.at('type')).unique(type, types);
+    if (!isDeclarative || at.at('type').present(type, 'is required')) at.at('type').matches(type, qualifiedName);
+    if (!isDeclarative || at.at('status').present(status)) at.at('status').oneOf(status, ['False', 'True', 'Unknown']);
     at.at('observedGeneration').holds(
       observedGeneration >= 0,
       observedGeneration,

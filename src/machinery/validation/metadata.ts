@@ -21,7 +21,18 @@ export const nameLike =
   (name, isPrefix) =>
     format(isPrefix && name.length > 1 && name.endsWith('-') ? `${name.slice(0, -2)}a` : name);
 
-export function checkMetadata(metadata: ObjectMeta, check: Check, namespaced: boolean, nameRule: NameRule): void {
+/** A server's features, as far as they bear on the checks of metadata and conditions. */
+export interface MetadataFeatures {
+  has(feature: 'DeclarativeMetadata'): boolean;
+}
+
+export function checkMetadata(
+  metadata: ObjectMeta,
+  check: Check,
+  namespaced: boolean,
+  nameRule: NameRule,
+  features?: MetadataFeatures,
+): void {
   const { name, generateName, namespace, finalizers } = metadata;
   if (generateName) check.at('generateName').matches(generateName, (prefix) => nameRule(prefix, true));
   if (name) check.at('name').matches(name, nameRule);
@@ -32,7 +43,7 @@ export function checkMetadata(metadata: ObjectMeta, check: Check, namespaced: bo
   else if (namespaced) check.at('namespace').required();
 
   check.at('generation').nonNegative(metadata.generation);
-  checkWritableParts(metadata, check, () => {
+  checkWritableParts(metadata, check, features, () => {
     for (const finalizer of finalizers ?? []) check.at('finalizers').matches(finalizer, qualifiedName);
     if (finalizers?.includes(ORPHAN) && finalizers.includes(FOREGROUND_DELETION)) {
       check.at('finalizers').invalid(finalizers, `finalizer ${ORPHAN} and ${FOREGROUND_DELETION} cannot be both set`);
@@ -40,7 +51,12 @@ export function checkMetadata(metadata: ObjectMeta, check: Check, namespaced: bo
   });
 }
 
-export function checkMetadataChange(metadata: ObjectMeta, old: ObjectMeta, check: Check): void {
+export function checkMetadataChange(
+  metadata: ObjectMeta,
+  old: ObjectMeta,
+  check: Check,
+  features?: MetadataFeatures,
+): void {
   if (old.deletionTimestamp) {
     const had = new Set(old.finalizers);
     const added = [...new Set(metadata.finalizers)].filter((finalizer) => !had.has(finalizer)).sort();
@@ -52,21 +68,30 @@ export function checkMetadataChange(metadata: ObjectMeta, old: ObjectMeta, check
   }
   if (!metadata.resourceVersion) check.at('resourceVersion').invalid('', 'must be specified for an update');
   const generation = metadata.generation ?? 0;
+  if (features?.has('DeclarativeMetadata')) check.at('generation').nonNegative(generation);
   if (generation < (old.generation ?? 0)) check.at('generation').invalid(generation, 'must not be decremented');
   for (const field of ['name', 'namespace', 'uid'] as const)
     check.at(field).immutable(metadata[field] ?? '', old[field] ?? '');
   for (const field of ['creationTimestamp', 'deletionTimestamp', 'deletionGracePeriodSeconds'] as const) {
     check.at(field).immutable(metadata[field], old[field]);
   }
-  checkWritableParts(metadata, check);
+  checkWritableParts(metadata, check, features);
 }
 
-function checkWritableParts(metadata: ObjectMeta, check: Check, checkFinalizers?: () => void): void {
+function checkWritableParts(
+  metadata: ObjectMeta,
+  check: Check,
+  features: MetadataFeatures | undefined,
+  checkFinalizers?: () => void,
+): void {
+  const isDeclarative = features?.has('DeclarativeMetadata') ?? false;
   checkLabels(metadata.labels, check.at('labels'));
   checkAnnotations(metadata.annotations, check.at('annotations'));
-  if (metadata.ownerReferences) checkOwners(metadata.ownerReferences, check.at('ownerReferences'));
+  if (metadata.ownerReferences) checkOwners(metadata.ownerReferences, check.at('ownerReferences'), isDeclarative);
   checkFinalizers?.();
-  check.at('managedFields').each(metadata.managedFields, checkManagedFieldsEntry);
+  check
+    .at('managedFields')
+    .each(metadata.managedFields, (entry, at) => checkManagedFieldsEntry(entry, at, isDeclarative));
 }
 
 /** Most built-in kinds also want a finalizer to have a domain, unless it is one of Kubernetes' own. */
@@ -91,20 +116,29 @@ const inDeclaredOrder = ({
   blockOwnerDeletion,
 });
 
-function checkOwners(owners: OwnerReference[], check: Check): void {
+function checkOwner(owner: OwnerReference, check: Check, isDeclarative: boolean): void {
+  const { apiVersion } = owner;
+  const hasVersion = apiVersion.split('/').length <= 2 && versionOf(apiVersion) !== '';
+  const rule = isDeclarative ? 'must be <group>/<version> or <version>' : 'version must not be empty';
+  if (!isDeclarative || check.at('apiVersion').present(apiVersion, 'must not be empty'))
+    check.at('apiVersion').holds(hasVersion, apiVersion, rule);
+  for (const field of ['kind', 'name', 'uid'] as const) {
+    if (isDeclarative) check.at(field).present(owner[field], 'must not be empty');
+    else check.at(field).holds(Boolean(owner[field]), '', 'must not be empty');
+  }
+  if (owner.kind === 'Event' && /^\/?v1$/.test(apiVersion)) {
+    check.invalid(
+      new Verbatim(JSON.stringify(inDeclaredOrder(owner))),
+      '/v1, Kind=Event is disallowed from being an owner',
+    );
+  }
+}
+
+function checkOwners(owners: OwnerReference[], check: Check, isDeclarative: boolean): void {
   let controller: string | undefined;
   let shown: Verbatim | undefined;
-  for (const owner of owners) {
-    const version = owner.apiVersion.split('/').length > 2 ? '' : versionOf(owner.apiVersion);
-    if (!version) check.at('apiVersion').invalid(owner.apiVersion, 'version must not be empty');
-    for (const field of ['kind', 'name', 'uid'] as const)
-      if (!owner[field]) check.at(field).invalid('', 'must not be empty');
-    if (owner.kind === 'Event' && /^\/?v1$/.test(owner.apiVersion)) {
-      check.invalid(
-        new Verbatim(JSON.stringify(inDeclaredOrder(owner))),
-        '/v1, Kind=Event is disallowed from being an owner',
-      );
-    }
+  for (const [index, owner] of owners.entries()) {
+    checkOwner(owner, isDeclarative ? check.item(index) : check, isDeclarative);
     if (!owner.controller) continue;
     const name = `${owner.kind}/${owner.name}`;
     // The message holds the whole list, so a long list is reported only once.
@@ -133,10 +167,11 @@ export function checkManagerName(manager: string, check: Check): void {
 function checkManagedFieldsEntry(
   { operation = '', fieldsType, manager = '', subresource }: ManagedFieldsEntry,
   check: Check,
+  isDeclarative: boolean,
 ): void {
-  check
-    .at('operation')
-    .holds(operation === 'Apply' || operation === 'Update', operation, 'must be `Apply` or `Update`');
+  const [at, operations] = [check.at('operation'), ['Apply', 'Update']];
+  if (!isDeclarative) at.holds(operations.includes(operation), operation, 'must be `Apply` or `Update`');
+  else if (at.present(operation, 'must not be empty')) at.oneOf(operation, operations);
   if (fieldsType && fieldsType !== 'FieldsV1') check.at('fieldsType').invalid(fieldsType, 'must be `FieldsV1`');
   checkManagerName(manager, check.at('manager'));
   check.at('subresource').maxBytes(subresource, 256);

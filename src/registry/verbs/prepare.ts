@@ -12,7 +12,7 @@ import { giveIdentity } from '../repository.ts';
 import type { Resource } from '../resource.ts';
 import { revisionProblem } from '../revisions.ts';
 import type { Target } from '../target.ts';
-import { placeInNamespace } from './incoming.ts';
+import { clearSystemFields, placeInNamespace } from './incoming.ts';
 import type { Attempt, Replaced } from './request.ts';
 
 const MODIFIED = 'the object has been modified; please apply your changes to the latest version and try again';
@@ -43,6 +43,8 @@ export async function prepare(
 
 function identify(attempt: Attempt, object: KubeObject): void {
   const { metadata } = object;
+  if (attempt.mode !== 'create' && attempt.env.features.has('CreateByUpdateClearsSystemFields'))
+    clearSystemFields(object);
   giveIdentity(object);
   if (!metadata.name && metadata.generateName) metadata.name = generateName(metadata.generateName);
   attempt.name = metadata.name ?? '';

@@ -44,12 +44,13 @@ function* checkCommonParts(
   check: Check,
 ): Steps {
   const { metadata } = object;
+  const { features } = resource.options.catalog;
   yield;
   const recheck = old ? (rules.recheckMetadata ?? 'changes') : 'whole';
   if (old) {
-    checkMetadata(metadata, check, resource.info.namespaced, anyName);
+    checkMetadata(metadata, check, resource.info.namespaced, anyName, features);
     yield;
-    checkMetadataChange(metadata, old, check);
+    checkMetadataChange(metadata, old, check, features);
     yield;
   }
   const commonPartsFail = check.failed;
@@ -58,7 +59,7 @@ function* checkCommonParts(
     yield;
   }
   if (old && (recheck === 'changes' || recheck === 'both')) {
-    if (commonPartsFail) checkMetadataChange(metadata, old, check);
+    if (commonPartsFail) checkMetadataChange(metadata, old, check, features);
     checkFinalizerDomains(resource, metadata, check);
   }
 }
@@ -70,6 +71,7 @@ function checkAsNew(resource: Resource, object: KubeObject, check: Check): void 
     check,
     info.namespaced,
     definition.nameOf?.(object) ?? definition.name ?? subdomainName,
+    resource.options.catalog.features,
   );
   checkFinalizerDomains(resource, object.metadata, check);
 }
