@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import type { Destination } from '../contracts/destination.ts';
 import type { Environment } from '../contracts/environment.ts';
 import type { JsonObject } from '../machinery/json/value.ts';
@@ -15,8 +16,12 @@ export interface Connection<Options = JsonObject> {
   readonly carries: 'text' | 'terminal' | 'ports' | 'proxy';
   /** The kind of its options, if not the one that discovery names. */
   readonly optionsKind?: string;
-  /** `options` are the query. Returns nothing if there is nothing to read yet. */
-  locate(target: { namespace: string; name: string }, options: Options, env: Environment): Location | undefined;
+  /** `options` are the query. Returns nothing if there is nothing to read yet, and text itself if this server has it. */
+  locate(
+    target: { namespace: string; name: string },
+    options: Options,
+    env: Environment,
+  ): Location | Readable | undefined;
 }
 
 // The options that a connection gets were decoded against its own kind's schema.

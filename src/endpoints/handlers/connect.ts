@@ -1,5 +1,6 @@
 // Subresources that another server answers: a kubelet, a pod or a Service's endpoint.
 
+import { Readable } from 'node:stream';
 import { badRequest, forbidden, unclassified } from '../../machinery/errors/status-error.ts';
 import type { JsonObject } from '../../machinery/json/value.ts';
 import { asJson, asObject } from '../../machinery/object.ts';
@@ -24,6 +25,7 @@ export async function handleConnect(routed: Routed, connection: Connection): Pro
   const location = connection.locate(routed, options, api.registry.env);
   if (!location) return request.exchange.send(204, request.responseHeaders());
   await untilShutdown(api, request, async () => {
+    if (location instanceof Readable) return (await import('../streaming/logs.ts')).sendLogs(routed, location);
     const carry = await carrierOf(routed, connection);
     await carry({ ...routed, location, options, signal: request.signal });
   });

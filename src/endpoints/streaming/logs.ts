@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { addAbortSignal, type Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { explainFailure } from '../../machinery/errors/foreign-failure.ts';
 import {
@@ -12,6 +13,7 @@ import {
 import { readText } from '../../net/outbound.ts';
 import { relay } from '../../net/relay.ts';
 import { isWebSocket, offeredProtocols } from '../../net/websocket-request.ts';
+import type { Routed } from '../handlers/handler.ts';
 import { type Located, urlOf } from './stream-handler.ts';
 
 const MAX_EXPLANATION_LENGTH = 50_000;
@@ -30,6 +32,14 @@ export async function readLogs(located: Located): Promise<void> {
   await relay(request.exchange, opened, request.responseHeaders('text/plain'));
 }
 
+/** For logs that no other server holds. */
+export async function sendLogs(routed: Routed, logs: Readable): Promise<void> {
+  const { request } = routed;
+  addAbortSignal(request.signal, logs).on('error', () => {});
+  if (isWebSocket(request.exchange)) return sendAsMessages(routed, logs);
+  await pipeline(logs, request.exchange.open(200, request.responseHeaders('text/plain'))).catch(() => {});
+}
+
 async function requireSuccess({ target, name }: Located, response: IncomingMessage): Promise<void> {
   const { statusCode = 0 } = response;
   if (statusCode >= 200 && statusCode <= 206) return;
@@ -41,7 +51,7 @@ async function requireSuccess({ target, name }: Located, response: IncomingMessa
   throw new StatusError(statusCode, reason, `${message} ( ${kind} ${name})`, { name, kind });
 }
 
-async function sendAsMessages({ request }: Located, logs: IncomingMessage): Promise<void> {
+async function sendAsMessages({ request }: Routed, logs: Readable): Promise<void> {
   const { exchange } = request;
   const offered = offeredProtocols(exchange);
   const protocol = offered.find((each) => each === BINARY || each === BASE64);

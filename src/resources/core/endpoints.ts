@@ -1,29 +1,29 @@
 import type { EndpointAddress, EndpointSubset, Endpoints } from '#catalog/types/core.v1.ts';
+import type { Environment } from '../../contracts/environment.ts';
 import { joinHostPort } from '../../machinery/host-port.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
-import type { Format } from '../../machinery/validation/formats.ts';
 import { dnsLabel, dnsSubdomain, qualifiedName } from '../../machinery/validation/formats.ts';
 import { ipWarnings } from '../../machinery/validation/ip.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
 import { ipFormat } from '../networking/address-formats.ts';
 import { abridge } from '../networking/cells.ts';
-import { checkPortNumber, PROTOCOLS, reachableIp } from '../networking/checks.ts';
+import { checkPortNumber, endpointIp, PROTOCOLS } from '../networking/checks.ts';
 
 const ADDRESS_LISTS = ['addresses', 'notReadyAddresses'] as const;
 
-function checkAddress({ ip, hostname, nodeName }: EndpointAddress, check: Check, format: Format): void {
-  check.at('ip').matches(ip, format);
+function checkAddress({ ip, hostname, nodeName }: EndpointAddress, check: Check, env: Environment): void {
+  check.at('ip').matches(ip, ipFormat(env.features));
   if (hostname) check.at('hostname').matches(hostname, dnsLabel);
   if (nodeName !== undefined) check.at('nodeName').matches(nodeName, dnsSubdomain);
-  check.at('ip').matches(ip, reachableIp);
+  check.at('ip').matches(ip, endpointIp(env));
 }
 
-function checkSubset(subset: EndpointSubset, check: Check, ip: Format): void {
+function checkSubset(subset: EndpointSubset, check: Check, env: Environment): void {
   const { ports = [] } = subset;
   check.present(subset.addresses ?? subset.notReadyAddresses, 'must specify `addresses` or `notReadyAddresses`');
-  for (const list of ADDRESS_LISTS) check.at(list).each(subset[list], (address, at) => checkAddress(address, at, ip));
+  for (const list of ADDRESS_LISTS) check.at(list).each(subset[list], (address, at) => checkAddress(address, at, env));
   check.at('ports').each(ports, ({ name, port, protocol, appProtocol }, at) => {
     if (name) at.at('name').matches(name, dnsLabel);
     else if (ports.length > 1) at.at('name').required();
@@ -58,7 +58,7 @@ export const endpoints: ResourceDefinition = defineResource<Endpoints>('v1', 'en
   },
   validate({ subsets }, check, old, { env }) {
     if (!deepEqual(subsets, old?.subsets))
-      check.at('subsets').each(subsets, (subset, at) => checkSubset(subset, at, ipFormat(env.features)));
+      check.at('subsets').each(subsets, (subset, at) => checkSubset(subset, at, env));
   },
   warnings({ metadata, subsets = [] }) {
     // The controller writes only addresses in their canonical form.

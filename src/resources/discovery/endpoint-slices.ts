@@ -1,4 +1,5 @@
 import type { Endpoint, EndpointPort, EndpointSlice } from '#catalog/types/discovery.v1.ts';
+import type { Environment } from '../../contracts/environment.ts';
 import { parseIp } from '../../machinery/ip.ts';
 import { deepEqual } from '../../machinery/json/value.ts';
 import type { Check } from '../../machinery/validation/check.ts';
@@ -7,10 +8,9 @@ import { canonicalIp, ipWarnings } from '../../machinery/validation/ip.ts';
 import { checkLabels } from '../../machinery/validation/labels.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
 import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
-import type { Features } from '../../releases/features.ts';
 import { ipFormat } from '../networking/address-formats.ts';
 import { abridge } from '../networking/cells.ts';
-import { PROTOCOLS, reachableIp } from '../networking/checks.ts';
+import { endpointIp, PROTOCOLS } from '../networking/checks.ts';
 
 const MAX_HINTS = 8;
 const HOSTNAME_LABEL = 'kubernetes.io/hostname';
@@ -28,7 +28,8 @@ function checkDomainName(text: string, check: Check): void {
 }
 
 /** `check` stands at the list. */
-function checkAddresses(addresses: string[] | null, addressType: string, check: Check, features: Features): void {
+function checkAddresses(addresses: string[] | null, addressType: string, check: Check, env: Environment): void {
+  const { features } = env;
   const isCanonical = features.has('CanonicalEndpointAddresses');
   check.present(addresses, 'must contain at least 1 address');
   check.maxItems(addresses, 100);
@@ -39,7 +40,7 @@ function checkAddresses(addresses: string[] | null, addressType: string, check: 
     const isOfType = parseIp(address)?.bits === (addressType === 'IPv4' ? 32 : 128);
     if (!isCanonical) at.holds(isOfType, address, `must be a valid ${addressType} address`);
     else check.holds(isOfType, address, `must be an ${addressType} address`);
-    at.matches(address, reachableIp);
+    at.matches(address, endpointIp(env));
   });
 }
 
@@ -52,9 +53,9 @@ function checkHints(hints: { name: string }[] | undefined, format: Format, check
   });
 }
 
-function checkEndpoint(endpoint: Endpoint, addressType: string, check: Check, features: Features): void {
+function checkEndpoint(endpoint: Endpoint, addressType: string, check: Check, env: Environment): void {
   const { addresses, nodeName, hostname, hints } = endpoint;
-  checkAddresses(addresses, addressType, check.at('addresses'), features);
+  checkAddresses(addresses, addressType, check.at('addresses'), env);
   if (nodeName !== undefined) check.at('nodeName').matches(nodeName, dnsSubdomain);
   checkLabels(endpoint.deprecatedTopology, check.at('topology'));
   if (hostname !== undefined) check.at('hostname').matches(hostname, dnsLabel);
@@ -124,7 +125,7 @@ export const endpointSlices: ResourceDefinition = defineResource<EndpointSlice>(
       checkPorts(ports, check.at('ports'));
       const areKept = env.features.has('KeptEndpointsUnchecked') && deepEqual(endpoints, old?.endpoints);
       if (!areKept && check.at('endpoints').maxItems(endpoints, 1000)) {
-        check.at('endpoints').each(endpoints, (endpoint, at) => checkEndpoint(endpoint, addressType, at, env.features));
+        check.at('endpoints').each(endpoints, (endpoint, at) => checkEndpoint(endpoint, addressType, at, env));
       }
       if (old) check.at('addressType').immutable(addressType, old.addressType);
     },

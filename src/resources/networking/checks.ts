@@ -1,4 +1,6 @@
 // What several networking kinds check in the same way.
+import type { Environment } from '../../contracts/environment.ts';
+import { simulatedKubelets } from '../../contracts/simulated-kubelets.ts';
 import { isLinkLocalMulticast, isLinkLocalUnicast, isLoopback, isUnspecified, parseIp } from '../../machinery/ip.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { dnsSubdomain, type Format } from '../../machinery/validation/formats.ts';
@@ -18,6 +20,12 @@ export const reachableIp: Format = (text) => {
   if (isLinkLocalUnicast(ip)) return ['may not be in the link-local range (169.254.0.0/16, fe80::/10)'];
   return isLinkLocalMulticast(ip) ? ['may not be in the link-local multicast range (224.0.0.0/24, ff02::/10)'] : [];
 };
+
+/** The same, or the address of a simulated pod. */
+export const endpointIp =
+  (env: Environment): Format =>
+  (text) =>
+    simulatedKubelets(env)?.hasPodAddress(text) ? [] : reachableIp(text);
 
 export const notAnIp: Format = (text) => (parseIp(text) ? ['must be a DNS name, not an IP address'] : []);
 

@@ -1,6 +1,7 @@
 // What a pod's kubelet serves: logs, exec, attach and port forwarding.
 import type { Pod, PodExecOptions, PodLogOptions, PodPortForwardOptions } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../contracts/environment.ts';
+import { simulatedKubelets } from '../../../contracts/simulated-kubelets.ts';
 import { badRequest, notFound } from '../../../machinery/errors/status-error.ts';
 import { Check } from '../../../machinery/validation/check.ts';
 import { type Connection, defineConnection, type Location } from '../../../registry/connection.ts';
@@ -57,6 +58,8 @@ export const podLog: Connection = defineConnection<PodLogOptions>({
     const pod = findPod(target, env);
     const container = containerOf(pod, options.container);
     if (!pod.spec.nodeName) return undefined;
+    const simulated = simulatedKubelets(env);
+    if (simulated?.hasNode(pod.spec.nodeName)) return simulated.logs(pod, container, options);
     const { follow, previous, timestamps, sinceSeconds, sinceTime, tailLines, limitBytes } = options;
     const parameters = { follow, previous, timestamps, sinceSeconds, sinceTime, tailLines, limitBytes };
     const location = atKubelet(pod, ['containerLogs', container], parameters, env);

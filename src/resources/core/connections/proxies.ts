@@ -1,6 +1,7 @@
 // The `proxy` subresources, whose object is named as `[scheme:]name[:port]`.
 import type { EndpointAddress, Endpoints, Pod, Service } from '#catalog/types/core.v1.ts';
 import type { Environment } from '../../../contracts/environment.ts';
+import { simulatedKubelets } from '../../../contracts/simulated-kubelets.ts';
 import { badRequest, notFound, quote, unavailable } from '../../../machinery/errors/status-error.ts';
 import { hostToDial, type Ip, isLinkLocalUnicast, isLoopback, isUnspecified, parseIp } from '../../../machinery/ip.ts';
 import type { Connection, Location } from '../../../registry/connection.ts';
@@ -83,6 +84,7 @@ export const serviceProxy: Connection = {
     });
     const chosen = candidates[Math.floor(Math.random() * candidates.length)];
     if (!chosen) throw unavailable(`no endpoints available for service ${quote(subsets.length > 0 ? id : name)}`);
+    if (simulatedKubelets(env)?.hasPodAddress(chosen.ip)) throw badRequest('address not allowed');
     return unverified(scheme, chosen.ip, chosen.port);
   },
 };
