@@ -1,6 +1,6 @@
 // Certificates for a server that has been given none. Loaded on demand, since the library is slow to load.
 
-import { KeyObject, randomBytes, webcrypto } from 'node:crypto';
+import { createPrivateKey, KeyObject, randomBytes, webcrypto } from 'node:crypto';
 import * as x509 from '@peculiar/x509';
 import type { KeyPair } from '../contracts/destination.ts';
 
@@ -19,13 +19,13 @@ interface Issuer {
   readonly keys: webcrypto.CryptoKeyPair;
 }
 
-async function issue(
+async function certify(
   subject: x509.Name,
-  keys: webcrypto.CryptoKeyPair,
+  publicKey: webcrypto.CryptoKey | x509.PublicKey,
   issuer: Issuer,
   extensions: x509.Extension[],
   notAfter = new Date(Date.now() + 10 * YEAR_MS),
-): Promise<KeyPair> {
+): Promise<string> {
   const certificate = await x509.X509CertificateGenerator.create({
     serialNumber: `01${randomBytes(15).toString('hex')}`,
     subject,
@@ -33,16 +33,29 @@ async function issue(
     // An hour early, for clocks that differ.
     notBefore: new Date(Date.now() - 3_600_000),
     notAfter,
-    publicKey: keys.publicKey,
+    publicKey,
     signingKey: issuer.keys.privateKey,
     signingAlgorithm: ALGORITHM,
     extensions: [
       ...extensions,
-      await x509.SubjectKeyIdentifierExtension.create(keys.publicKey),
+      await x509.SubjectKeyIdentifierExtension.create(publicKey),
       await x509.AuthorityKeyIdentifierExtension.create(issuer.keys.publicKey),
     ],
   });
-  return { certificate: `${certificate.toString('pem')}\n`, key: toPem(keys.privateKey) };
+  return `${certificate.toString('pem')}\n`;
+}
+
+async function issue(
+  subject: x509.Name,
+  keys: webcrypto.CryptoKeyPair,
+  issuer: Issuer,
+  extensions: x509.Extension[],
+  notAfter?: Date,
+): Promise<KeyPair> {
+  return {
+    certificate: await certify(subject, keys.publicKey, issuer, extensions, notAfter),
+    key: toPem(keys.privateKey),
+  };
 }
 
 const nameOf = (commonName: string, organizations: readonly string[] = []): x509.Name =>
@@ -70,6 +83,29 @@ export class Authority {
       new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign, true),
     ];
     return new Authority(issuer, await issue(issuer.name, issuer.keys, issuer, extensions));
+  }
+
+  /** One that `create` made earlier. */
+  static async load(own: KeyPair): Promise<Authority> {
+    const { subjectName, publicKey } = new x509.X509Certificate(own.certificate);
+    const der = createPrivateKey(own.key).export({ type: 'pkcs8', format: 'der' });
+    const keys = {
+      privateKey: await webcrypto.subtle.importKey('pkcs8', der, ALGORITHM, false, ['sign']),
+      publicKey: await webcrypto.subtle.importKey('spki', publicKey.rawData, ALGORITHM, true, ['verify']),
+    };
+    return new Authority({ name: subjectName, keys }, own);
+  }
+
+  /** A certificate with the subject, key and alternative names of a request in PEM. Key usages are X.509's bits. */
+  sign(pem: string, keyUsages: number, extendedUsages: readonly string[], notAfter: Date): Promise<string> {
+    const request = new x509.Pkcs10CertificateRequest(pem);
+    const extensions = [
+      new x509.BasicConstraintsExtension(false, undefined, true),
+      ...(keyUsages ? [new x509.KeyUsagesExtension(keyUsages, true)] : []),
+      new x509.ExtendedKeyUsageExtension([...extendedUsages]),
+      ...request.extensions.filter((each) => each instanceof x509.SubjectAlternativeNameExtension),
+    ];
+    return certify(request.subjectName, request.publicKey, this.issuer, extensions, notAfter);
   }
 
   /** `hosts` are DNS names and IP addresses. */
