@@ -10,6 +10,14 @@ interface Field {
   readonly names?: readonly string[];
 }
 
+export interface Range {
+  readonly start: number;
+  readonly end: number;
+  readonly step: number;
+  /** It is `*` or `?`. */
+  readonly isAll: boolean;
+}
+
 const FIELDS: readonly Field[] = [
   { least: 0, most: 59 },
   { least: 0, most: 23 },
@@ -39,8 +47,8 @@ function timesProblem(text: string): string | undefined {
   if (words.length !== FIELDS.length) return `expected exactly 5 fields, found ${words.length}: [${words.join(' ')}]`;
   for (const [index, field] of FIELDS.entries()) {
     for (const range of words[index]?.split(',') ?? []) {
-      const problem = range && rangeProblem(range, field);
-      if (problem) return problem;
+      const read = range && readRange(range, field);
+      if (read && typeof read === 'string') return read;
     }
   }
   return undefined;
@@ -59,7 +67,7 @@ function descriptorProblem(text: string): string | undefined {
 }
 
 /** A range is `*`, `?`, `a` or `a-b`, with an optional `/step`. `a/step` runs to the field's end. */
-function rangeProblem(range: string, field: Field): string | undefined {
+function readRange(range: string, field: Field): Range | string {
   const [span = '', stepText, extraStep] = range.split('/', 3);
   const [from = '', to, extraEnd] = span.split('-', 3);
   const isAll = from === '*' || from === '?';
@@ -76,8 +84,16 @@ function rangeProblem(range: string, field: Field): string | undefined {
   if (start < field.least) return `beginning of range (${start}) below minimum (${field.least}): ${range}`;
   if (end > field.most) return `end of range (${end}) above maximum (${field.most}): ${range}`;
   if (start > end) return `beginning of range (${start}) beyond end of range (${end}): ${range}`;
-  return step === 0 ? `step of range should be a positive number: ${range}` : undefined;
+  return step === 0
+    ? `step of range should be a positive number: ${range}`
+    : { start: Number(start), end: Number(end), step: Number(step), isAll: isAll && step === 1 };
 }
+
+/** The ranges in each of the five fields, which must be valid. */
+export const rangesOf = (times: string): Range[][] =>
+  FIELDS.map((field, index) =>
+    (wordsOf(times)[index] ?? '').split(',').flatMap((range) => (range ? (readRange(range, field) as Range) : [])),
+  );
 
 /** A number, or what is wrong with the text. */
 function readValue(text: string, field?: Field): number | bigint | string {
