@@ -14,6 +14,9 @@ const toPem = (key: webcrypto.CryptoKey): string =>
 
 export const generateKey = async (): Promise<string> => toPem((await generateKeys()).privateKey);
 
+/** The library takes only instances of the global Date, which a test may have replaced. */
+const forLibrary = (time: number): Date => new globalThis.Date(time);
+
 interface Issuer {
   readonly name: x509.Name;
   readonly keys: webcrypto.CryptoKeyPair;
@@ -31,8 +34,8 @@ async function certify(
     subject,
     issuer: issuer.name,
     // An hour early, for clocks that differ.
-    notBefore: new Date(Date.now() - 3_600_000),
-    notAfter,
+    notBefore: forLibrary(Date.now() - 3_600_000),
+    notAfter: forLibrary(notAfter.getTime()),
     publicKey,
     signingKey: issuer.keys.privateKey,
     signingAlgorithm: ALGORITHM,
