@@ -20,7 +20,7 @@ export async function checkAvailability(
   { views, features }: Environment,
 ): Promise<Availability> {
   if (!spec.service) return LOCAL;
-  const problem = serviceProblem(spec.service, views);
+  const problem = !backend.isLocal && serviceProblem(spec.service, views);
   if (problem) return problem;
   const path = spec.group ? `/apis/${spec.group}/${spec.version}` : `/api/${spec.version}`;
   try {

@@ -38,6 +38,11 @@ export class Backend {
     private readonly dialer: Dialer,
   ) {}
 
+  get isLocal(): boolean {
+    const { namespace = '', name = '' } = this.spec.service ?? {};
+    return this.dialer.services.isLocal?.(namespace, name) ?? false;
+  }
+
   /** Throws if its Service leads nowhere. */
   destination(): Destination {
     const { service: { namespace = '', name = '', port = 443 } = {}, caBundle, insecureSkipTLSVerify } = this.spec;

@@ -29,6 +29,8 @@ import type { Router } from './router.ts';
 export interface RequestHooks {
   /** A request whose user is known, before it is authorized. */
   saw(request: ApiRequest): void;
+  /** A request that is about to be answered with this error. */
+  failed?(request: ApiRequest, error: StatusError): void;
   /** Called in place of the router. */
   route(request: ApiRequest, router: Router): Promise<void> | undefined;
 }
@@ -109,6 +111,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
       if (trace.isTimedOut) return;
       if (!isAuthenticated) request.audit = audit?.trail(request, undefined);
       const status = statusOf(request, error);
+      hooks?.failed?.(request, status);
       if (request.exchange.isAnswered) request.exchange.abort();
       else
         await sendError(request, catalog, catalog.wording.error(status, request.target?.resource.info.custom ?? false));
