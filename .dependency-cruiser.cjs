@@ -1,11 +1,12 @@
 // The folders of docs/architecture.md, top row first. A folder imports only from rows below its own.
 const rows = [
-  ['cli', 'testing'],
+  ['cli'],
+  ['testing'],
   ['local'],
   ['server'],
   ['config'],
   ['pipeline'],
-  ['controllers'],
+  ['controllers', 'simulation'],
   ['aggregation', 'crds'],
   ['resources'],
   ['admission', 'discovery'],
