@@ -15,6 +15,19 @@ const COMMON: BuildOptions = {
   logLevel: 'warning',
 };
 
+/**
+ * The bundle takes the real clock and timers when it is loaded, so a test that fakes its own does not stop the server.
+ * If they are fake already, their `clock` has the real ones.
+ */
+const REAL_TIME = `
+const realTimer = (from, name) => from[name].clock?.['_' + name] ?? from[name];
+const [setTimeout, setInterval, setImmediate, clearTimeout, clearInterval] =
+  ['setTimeout', 'setInterval', 'setImmediate', 'clearTimeout', 'clearInterval'].map((name) => realTimer(require('node:timers'), name));
+const [nextTick, queueMicrotask] = [realTimer(process, 'nextTick'), realTimer(globalThis, 'queueMicrotask')];
+const { performance } = require('node:perf_hooks');
+const Date = String(globalThis.Date).includes('[native code]') ? globalThis.Date : structuredClone(new globalThis.Date()).constructor;
+`;
+
 rmSync('dist', { recursive: true, force: true });
 writeDescriptions('dist/descriptions.json');
 writeDeclarations(['index', 'testing/api']);
@@ -25,8 +38,9 @@ await build({
   entryPoints: ['src/bundle.ts'],
   outfile: 'dist/bundle.cjs',
   format: 'cjs',
-  banner: { js: "'use strict';" },
-  define: { 'import.meta.url': '__filename' },
+  banner: { js: `'use strict';${REAL_TIME}` },
+  alias: { 'node:timers/promises': './tools/timer-promises.ts' },
+  define: { 'import.meta.url': '__filename', 'process.nextTick': 'nextTick' },
   // Without the second, each run of such a literal would construct it anew.
   supported: { 'dynamic-import': false, 'regexp-unicode-property-escapes': true },
   // Less to hold in memory. Names stay, for stack traces.

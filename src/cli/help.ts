@@ -2,23 +2,30 @@ import { COMMAND_LINE_FLAGS } from '../config/flags/command-line.ts';
 import { describeFlags, type FlagTable, flagsWith } from '../config/flags/pflag.ts';
 import { getOwn } from '../machinery/json/value.ts';
 import { BACKUP_FLAGS } from './backup.ts';
+import { CLUSTER_FLAGS } from './cluster-flags.ts';
 import { MIGRATE_FLAGS } from './migrate.ts';
-import { UP_FLAGS } from './up.ts';
+import { UP_FLAGS } from './up-flags.ts';
 
 interface Command {
   readonly usage: string;
   readonly summary: string;
-  /** Absent for one that takes the server's. */
-  readonly flags?: FlagTable;
+  readonly flags: FlagTable;
+  readonly takesServerFlags?: boolean;
 }
 
 export const COMMANDS: Readonly<Record<string, Command>> = {
   up: {
-    usage: '[--dir DIR] [--apply PATH]',
+    usage: '[--nodes N] [--apply PATH]',
     summary: 'start on loopback, with keys and a kubeconfig of its own',
     flags: UP_FLAGS,
+    takesServerFlags: true,
   },
-  envtest: { usage: 'DIR [FLAGS]', summary: 'write a folder for KUBEBUILDER_ASSETS, with keelson as the API server' },
+  envtest: {
+    usage: 'DIR [FLAGS]',
+    summary: 'write a folder for KUBEBUILDER_ASSETS, with keelson as the API server',
+    flags: CLUSTER_FLAGS,
+    takesServerFlags: true,
+  },
   migrate: {
     usage: '--to etcd|data-dir ...',
     summary: 'copy the objects between --data-dir and --etcd-servers',
@@ -65,8 +72,7 @@ export function helpFor(args: readonly string[]): string | undefined {
   const name = first === 'help' ? (second ?? '') : first;
   const command = getOwn(COMMANDS, name);
   if (!command) return `${overview()}\n${serverFlags()}`;
-  const flags = command.flags
-    ? `Flags:\n${describeFlags(command.flags)}`
-    : "FLAGS are the server's: see keelson --help.\n";
+  const more = command.takesServerFlags ? "\nIt takes the server's FLAGS too: see keelson --help.\n" : '';
+  const flags = `Flags:\n${describeFlags(command.flags)}${more}`;
   return `Usage:\n${row(`${name} ${command.usage}`, command.summary)}\n${flags}`;
 }

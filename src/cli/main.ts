@@ -13,12 +13,11 @@ import { backup, restore } from './backup.ts';
 import { writeEnvtestFolder } from './envtest/folder.ts';
 import { helpFor } from './help.ts';
 import { MIGRATE_FLAGS, migrate } from './migrate.ts';
-import { UP_FLAGS, up } from './up.ts';
+import { up } from './up.ts';
 
 async function start([command, ...rest]: string[]): Promise<Pick<Server, 'stop'>> {
   // A person is reading: the line to export says that it has started, and only faults are logged.
-  if (command === 'up')
-    return up(parseFlags(UP_FLAGS, rest), { ...textLogger((line) => process.stderr.write(line)), info() {} });
+  if (command === 'up') return up(rest, { ...textLogger((line) => process.stderr.write(line)), info() {} });
   // What the scripts of `keelson envtest` run.
   if (command === 'envtest-etcd') return import('./envtest/etcd.ts').then(({ standInForEtcd }) => standInForEtcd(rest));
   if (command === 'envtest-apiserver')

@@ -12,6 +12,8 @@ import type { Logger } from '../observability/log.ts';
 
 export const LOOPBACK = '127.0.0.1';
 
+export const LOCAL_NAMES = ['localhost', LOOPBACK, '::1'];
+
 /** By the names that kubeadm gives such files. */
 export const PKI_FILES = [
   ...['ca.crt', 'ca.key', 'apiserver.crt', 'apiserver.key', 'admin.crt', 'admin.key', 'sa.key'],
@@ -33,7 +35,8 @@ export interface Pki {
   readonly frontProxyCa: Authority;
 }
 
-export async function generatePki(): Promise<Pki> {
+/** `names` are for the serving certificate, beside those of loopback. */
+export async function generatePki(names: readonly string[] = []): Promise<Pki> {
   const { Authority, generateKey } = await import('../config/pki.ts');
   const [ca, frontProxyCa] = await Promise.all([
     Authority.create('keelson-ca'),
@@ -41,7 +44,7 @@ export async function generatePki(): Promise<Pki> {
   ]);
   const pairs: Record<string, KeyPair> = {
     ca: ca.own,
-    apiserver: await ca.serving('keelson', ['localhost', LOOPBACK, '::1']),
+    apiserver: await ca.serving('keelson', [...LOCAL_NAMES, ...names]),
     admin: await ca.client('admin', [MASTERS]),
     'front-proxy-ca': frontProxyCa.own,
     [FRONT_PROXY]: await frontProxyCa.client(FRONT_PROXY),
@@ -51,6 +54,12 @@ export async function generatePki(): Promise<Pki> {
     [`${name}.key`, key],
   ]);
   return { files: Object.fromEntries([...files, ['sa.key', await generateKey()]]), ca, frontProxyCa };
+}
+
+/** Always gives the same object for a file, so that each is parsed once. */
+export function sourcesOf({ files }: Pki): (file: PkiFile) => Source {
+  const sources = new Map(Object.entries(files).map(([file, text]) => [file, { text }]));
+  return (file) => sources.get(file) as Source;
 }
 
 export interface LocalChoices {
@@ -91,18 +100,19 @@ export function localOptions({ log, ports, dataDir, settings, pki }: LocalChoice
   };
 }
 
-/** A kubeconfig with its credentials inside, so that it can be moved. */
 /** fabric8 takes a key for RSA unless its header says otherwise. */
 function withNamedAlgorithm(pem: string): string {
   const key = createPrivateKey(pem);
   return key.asymmetricKeyType === 'ec' ? key.export({ type: 'sec1', format: 'pem' }).toString() : pem;
 }
 
+/** A kubeconfig with its credentials inside, so that it can be moved. */
 export function kubeconfigOf(
   port: number,
   ca: string,
   credential: KeyPair | { token: string },
   host = LOOPBACK,
+  namespace = 'default',
 ): string {
   const base64 = (text: string): string => Buffer.from(text).toString('base64');
   const user =
@@ -126,5 +136,6 @@ contexts:
   context:
     cluster: keelson
     user: keelson
+    namespace: ${JSON.stringify(namespace)}
 `;
 }

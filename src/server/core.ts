@@ -6,8 +6,10 @@ import { kubeletAccess } from '../config/kubelets.ts';
 import type { Options } from '../config/options.ts';
 import { Reloader } from '../config/reloader.ts';
 import { type ClientAuthorities, emptyAuthorities } from '../config/serving-tls.ts';
+import type { Admission } from '../contracts/admission.ts';
 import type { Environment } from '../contracts/environment.ts';
-import { Installer } from '../crds/installer.ts';
+import type { ServiceResolver } from '../contracts/service-resolver.ts';
+import { Installer, type InstallerParts } from '../crds/installer.ts';
 import { LazyValidation } from '../crds/lazy-validation.ts';
 import { Outbound } from '../net/outbound.ts';
 import { LocalClient } from '../registry/local-client.ts';
@@ -35,6 +37,12 @@ export interface Core {
   readonly authorities: ClientAuthorities;
   readonly outbound: Outbound;
   readonly reloader: Reloader;
+  /** For custom kinds that no stored definition defines. */
+  readonly installerParts: InstallerParts;
+  /** By `namespace/name`, the Services that are called at a port of 127.0.0.1 instead. Empty unless a local server fills it. */
+  readonly localServices: Map<string, number>;
+  /** Another chain, which lacks some of the plugins. */
+  admissionWithout(plugins: readonly string[]): Promise<Admission>;
 }
 
 export async function buildCore(
@@ -49,7 +57,11 @@ export async function buildCore(
   const validation = new LazyValidation(catalog.features);
   const resources = new ResourceTable(catalog, store, allDefinitions(validation), () => env, isServed, inheritedUntil);
   const outbound = new Outbound();
-  const services = (options.routesToEndpoints ? endpointResolver : clusterIpResolver)(resources);
+  const localServices = new Map<string, number>();
+  const services = withLocalServices(
+    (options.routesToEndpoints ? endpointResolver : clusterIpResolver)(resources),
+    localServices,
+  );
   const caller = new WebhookCaller(outbound, services);
   const reloader = new Reloader(log, stopping, options.reloadIntervalMs);
   const dialer: Dialer = { outbound, services, identity: undefined };
@@ -59,7 +71,8 @@ export async function buildCore(
       dialer.identity = readKeyPair(proxyClient, 'proxy client');
     });
   const aggregator = new Aggregator(resources, dialer);
-  const installer = new Installer({ catalog, store, table: resources, validation, caller });
+  const installerParts = { catalog, store, table: resources, validation, caller };
+  const installer = new Installer(installerParts);
   const client = new LocalClient(resources, () => registry);
   const authorities = emptyAuthorities();
   const parts = { catalog, views: resources, client, outbound, reloader, authorities };
@@ -81,7 +94,36 @@ export async function buildCore(
       return made.get(make) as T;
     },
   };
-  const admission = await buildAdmission(options, env, resources, configuredPlugins({ resources, caller, log }));
-  const registry: Registry = { store, env, admission };
-  return { env, registry, resources, aggregator, installer, authentication, authorities, outbound, reloader };
+  function admissionWithout(plugins: readonly string[]): Promise<Admission> {
+    const { enable, disable } = options.admission;
+    const admission = {
+      ...options.admission,
+      enable: enable.filter((name) => !plugins.includes(name)),
+      disable: [...disable, ...plugins],
+    };
+    return buildAdmission({ ...options, admission }, env, resources, configuredPlugins({ resources, caller, log }));
+  }
+  const registry: Registry = { store, env, admission: await admissionWithout([]) };
+  return {
+    env,
+    registry,
+    resources,
+    aggregator,
+    installer,
+    authentication,
+    authorities,
+    outbound,
+    reloader,
+    installerParts,
+    localServices,
+    admissionWithout,
+  };
 }
+
+const withLocalServices = (others: ServiceResolver, ports: ReadonlyMap<string, number>): ServiceResolver => ({
+  isLocal: (namespace, name) => ports.has(`${namespace}/${name}`),
+  resolve(namespace, name, port) {
+    const local = ports.get(`${namespace}/${name}`);
+    return local ? { host: '127.0.0.1', port: local } : others.resolve(namespace, name, port);
+  },
+});

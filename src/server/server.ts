@@ -4,6 +4,7 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { trustedClients } from '../config/credentials.ts';
 import type { Options } from '../config/options.ts';
+import type { ControllerContext } from '../controllers/controller.ts';
 import { refuseSkew } from '../controllers/running-releases.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
@@ -25,12 +26,16 @@ const DRAIN_MS = 10_000;
 export interface Server {
   readonly port: number;
   readonly core: Core;
+  readonly context: ControllerContext;
   /** Leaves the Endpoints, waits out the delay, ends watches, gives other requests `drainMs`, and closes the store. */
   stop(drainMs?: number): Promise<void>;
 }
 
-/** Resolves once the server is ready. Rejects with a StartError for a cause that its user can mend. */
-export async function startServer(options: Options): Promise<Server> {
+/** A server that has all its parts. */
+export type Built = Pick<Server, 'core' | 'context'>;
+
+/** `complete` is awaited before the port opens. Resolves once the server is ready. Rejects with a StartError for a cause that its user can mend. */
+export async function startServer(options: Options, complete?: (built: Built) => Promise<unknown>): Promise<Server> {
   const catalog = catalogFor(options);
   if (options.serving.isSelfSigned) await (await import('../config/self-signed.ts')).ensureSelfSigned(options);
   const storage = await openStorage(options.storage, catalog, options.log);
@@ -39,7 +44,7 @@ export async function startServer(options: Options): Promise<Server> {
   // Every loop listens for it.
   setMaxListeners(0, stopping.signal);
   try {
-    return await serve(options, catalog, storage, stopping);
+    return await serve(options, catalog, storage, stopping, complete);
   } catch (error) {
     stopping.abort();
     await storage.close();
@@ -47,7 +52,13 @@ export async function startServer(options: Options): Promise<Server> {
   }
 }
 
-async function serve(options: Options, catalog: Catalog, storage: Storage, stopping: AbortController): Promise<Server> {
+async function serve(
+  options: Options,
+  catalog: Catalog,
+  storage: Storage,
+  stopping: AbortController,
+  complete?: (built: Built) => Promise<unknown>,
+): Promise<Server> {
   const { log, serving } = options;
   const { signal } = stopping;
   const core = await buildCore(options, catalog, storage.store, signal);
@@ -58,18 +69,15 @@ async function serve(options: Options, catalog: Catalog, storage: Storage, stopp
   const address = serving.advertiseAddress ?? serving.bindAddress;
   const leaving = new AbortController();
   signal.addEventListener('abort', () => leaving.abort());
-  const controllers = new Controllers(
-    core,
-    {
-      log,
-      signal,
-      leaving: leaving.signal,
-      address,
-      securePort: () => port,
-      trustedClients: () => trustedClients(options.authentication),
-    },
-    options,
-  );
+  const context: ControllerContext = {
+    log,
+    signal,
+    leaving: leaving.signal,
+    address,
+    securePort: () => port,
+    trustedClients: () => trustedClients(options.authentication),
+  };
+  const controllers = new Controllers(core, context, options);
   const health: HealthCheck[] = [
     { name: 'ping', problem: () => undefined },
     ...storage.health,
@@ -88,6 +96,7 @@ async function serve(options: Options, catalog: Catalog, storage: Storage, stopp
   // Two that start at once see each other only now.
   refuseSkew(core.env);
   log.info('Made the default objects', { revision: storage.store.revision });
+  await complete?.({ core, context });
   port = await listen(listener, serving);
   await controllers.listening();
   log.info('Serving securely', { address: joinHostPort(serving.bindAddress, port) });
@@ -102,7 +111,7 @@ async function serve(options: Options, catalog: Catalog, storage: Storage, stopp
     core.outbound.close();
     await storage.close();
   }
-  return { port, core, stop: (drainMs = DRAIN_MS) => (stopped ??= stop(drainMs)) };
+  return { port, core, context, stop: (drainMs = DRAIN_MS) => (stopped ??= stop(drainMs)) };
 }
 
 async function listen(

@@ -2,8 +2,16 @@
 // All the types that the package exports. This file imports nothing, since it is published as it stands.
 
 export interface StartOptions {
-  /** Files and folders of YAML and JSON, in any order. They are applied before `start` resolves. */
+  /** Files, folders and kustomizations, in any order. They are applied before `start` resolves. */
   readonly manifests?: readonly (string | URL)[];
+  /** For manifests that name none, and for the admin's kubeconfig. It is made if need be. By default `'default'`. */
+  readonly namespace?: string;
+  /** How many simulated nodes to have. With any, workloads get pods, which run and become ready. */
+  readonly nodes?: number;
+  /** With `nodes`, the controllers to run, such as `['kubelet']`, or to leave out, such as `['-scheduler']`. */
+  readonly controllers?: readonly string[];
+  /** By `namespace/name`, the Services that are really a port of 127.0.0.1. See `routeService`. */
+  readonly services?: Readonly<Record<string, number>>;
   /** The release of Kubernetes to be, such as `'1.31'`. By default `'1.34'`. */
   readonly release?: string;
   /** Any of the server's flags, such as `'--feature-gates=SidecarContainers=true'`. */
@@ -21,16 +29,88 @@ export interface TestServer extends AsyncDisposable {
   readonly kubeconfig: string;
   readonly faults: Faults;
   readonly requests: Requests;
+  /** Only on a server with `nodes`. */
+  readonly podScripts: PodScripts;
+  readonly nodes: Nodes;
+  /** Applies paths, texts of several lines, or objects, as `start` applies its `manifests`. */
+  apply(manifests: Manifest | readonly Manifest[], options?: ApplyOptions): Promise<void>;
+  /** Resolves once nothing but Leases has been written for a moment. Rejects, and says what is, if that never happens. */
+  idle(options?: IdleOptions): Promise<void>;
+  /** Sends the calls for a Service, written `namespace/name`, to a port of 127.0.0.1, and fills in empty CA bundles for it. */
+  routeService(service: string, port: number): Promise<void>;
+  /** What the program on that port needs for this server to trust it. */
+  serviceTls(service: string): Promise<WebhookTls>;
   /** The text of a kubeconfig for someone else, who may do only what RBAC grants. */
   kubeconfigFor(identity: Identity): Promise<string>;
   /** What a webhook that listens on `127.0.0.1` or `localhost` needs for this server to trust it. */
   webhookTls(): Promise<WebhookTls>;
   /** Remembers every object as it is now. */
   snapshot(): Promise<Snapshot>;
-  /** Puts every object back, by changes at new revisions that watches see. Faults and requests stay as they are. */
+  /** Puts every object back, by changes at new revisions that watches see. Faults, scripts and requests stay. */
   restore(snapshot: Snapshot): Promise<void>;
   /** Ends every connection and timer. It may be called more than once. */
   stop(): Promise<void>;
+}
+
+export type Manifest = string | URL | object;
+
+export interface ApplyOptions {
+  /** For objects that name none. By default that of `start`. */
+  readonly namespace?: string;
+}
+
+export interface IdleOptions {
+  /** By default 100. */
+  readonly quietMs?: number;
+  /** By default 10,000. */
+  readonly timeoutMs?: number;
+}
+
+/** What happens to the containers that have all that is given. In names, `*` stands for any text. */
+export interface PodScript {
+  readonly image?: string;
+  readonly labels?: Readonly<Record<string, string>>;
+  /** The pod's. */
+  readonly name?: string;
+  readonly namespace?: string;
+  /** Init containers are chosen only by this or by `image`. */
+  readonly container?: string;
+  /** How many pods it takes. By default all. */
+  readonly times?: number;
+  /** By default `Ready` for a container that always restarts, and `Exit` for any other or with an `exitCode`. */
+  readonly outcome?: 'Ready' | 'NeverReady' | 'ImagePullBackOff' | 'CrashLoopBackOff' | 'OOMKilled' | 'Exit';
+  /** By default 0 for `Exit`, and 1 for `CrashLoopBackOff`. */
+  readonly exitCode?: number;
+  /** From each start of the container until it is ready, or ends. */
+  readonly afterMs?: number;
+  /** How long it takes to stop when its pod is deleted, within the grace period. */
+  readonly stopAfterMs?: number;
+  /** What `kubectl logs` shows. */
+  readonly logs?: string;
+}
+
+export interface PodScripts {
+  /** It holds at once, for pods that already run too. Of several that match, the newest holds. */
+  add(script: PodScript): ActivePodScript;
+  /** Removes them all. Containers that have not ended for good then recover. */
+  clear(): void;
+}
+
+export interface ActivePodScript extends Disposable {
+  /** How many pods it has taken. */
+  readonly hits: number;
+  remove(): void;
+}
+
+export interface TakeDownOptions {
+  /** As if it had been down for so long. By default pods put up with 300 seconds before they are evicted. */
+  readonly forSeconds?: number;
+}
+
+export interface Nodes {
+  /** Stops a node's kubelet. The node becomes unreachable, and its pods not ready. */
+  takeDown(name: string, options?: TakeDownOptions): Promise<void>;
+  bringUp(name: string): Promise<void>;
 }
 
 /** A service account is written `namespace/name`. */
@@ -119,6 +199,15 @@ export interface RecordedRequest {
   readonly path: string;
   /** The HTTP status, or 0 if there has been no answer. */
   readonly status: number;
+  /** When it arrived, such as `2025-01-31T12:00:00.123Z`. */
+  readonly time: string;
+  /** `json`, `merge`, `strategic` or `apply`. */
+  readonly patchType: string;
+  /** The name that a create, update or patch has in `managedFields`. */
+  readonly fieldManager: string;
+  readonly dryRun: boolean;
+  /** The message of the Status with which it failed. */
+  readonly error: string;
 }
 
 export interface PolicyRule {
@@ -137,8 +226,10 @@ export interface NeededRules {
 
 /** What authenticated clients have asked. The server's own work makes no requests. */
 export interface Requests {
-  /** In order of arrival. */
+  /** In order of arrival. Only the last 50,000 are kept. */
   list(filter?: RequestFilter): RecordedRequest[];
+  /** The same as text, with a line for each, to print when a test has failed. */
+  timeline(filter?: RequestFilter): string;
   /** The least RBAC rules that allow all that someone asked for, whether it was allowed or not. */
   rulesFor(identity: Identity): NeededRules;
   clear(): void;

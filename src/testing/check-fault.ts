@@ -1,18 +1,21 @@
+import { MAX_TIMER_MS } from '../machinery/time.ts';
 import type { Fault } from './api.ts';
+import { checkFilter, type Served, VERBS, WRITES } from './check-filter.ts';
 import { requireKnownKeys } from './known-keys.ts';
 import { FILTER_KEYS } from './request-filter.ts';
 
 const EFFECT_KEYS = ['delayMs', 'status', 'reason', 'message', 'retryAfterSeconds', 'drop', 'stored', 'watch'] as const;
-const WRITES = ['create', 'update', 'patch', 'delete', 'deletecollection'];
-const VERBS = ['get', 'list', 'watch', ...WRITES];
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
-const isWithin = (value: number | undefined, least: number, most: number): boolean =>
+export const isWithin = (value: number | undefined, least: number, most: number): boolean =>
   value === undefined || (value >= least && value <= most && Math.floor(value) === value);
 
 function problemOf(fault: Fault): string | undefined {
   const { times, delayMs, status, reason, message, retryAfterSeconds, drop, stored, watch, resource } = fault;
   const verbs = [fault.verb ?? []].flat();
+  if ([reason, message].some((each) => typeof (each ?? '') !== 'string'))
+    return 'needs text for its reason and message';
+  if ([drop, stored].some((each) => typeof (each ?? true) !== 'boolean'))
+    return 'needs true or false for drop and stored';
   const endings = [status !== undefined, drop, watch !== undefined].filter(Boolean).length;
   if (endings > 1) return 'can have only one of status, drop and watch';
   if (endings === 0 && delayMs === undefined) return 'needs one of status, drop, watch and delayMs';
@@ -31,9 +34,10 @@ function problemOf(fault: Fault): string | undefined {
 }
 
 /** Throws for a fault that could not do what it says. Returns it with the verbs that its effect implies. */
-export function checkFault(fault: Fault): Fault {
+export function checkFault(fault: Fault, served: Served): Fault {
   requireKnownKeys('a fault', fault, [...FILTER_KEYS, 'times', ...EFFECT_KEYS]);
   const problem = problemOf(fault);
   if (problem) throw new TypeError(`a fault ${problem}`);
+  checkFilter('a fault', fault, served);
   return { ...fault, verb: fault.verb ?? (fault.watch ? 'watch' : fault.stored ? WRITES : undefined) };
 }

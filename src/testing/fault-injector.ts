@@ -6,7 +6,6 @@ import { expired, unavailable } from '../machinery/errors/status-error.ts';
 import type { Exchange } from '../net/exchange.ts';
 import type { Router } from '../pipeline/router.ts';
 import type { ActiveFault, Fault } from './api.ts';
-import { checkFault } from './check-fault.ts';
 import { errorOf } from './fault-status.ts';
 import { factsOf, matcherOf, type RequestFacts } from './request-filter.ts';
 
@@ -14,6 +13,7 @@ interface PendingFault {
   readonly fault: Fault;
   matches(request: RequestFacts): boolean;
   hits: number;
+  onHit?(): void;
 }
 
 /** Sends the handler's answer nowhere, until the function that it returns is called. */
@@ -37,9 +37,9 @@ export class FaultInjector {
     setMaxListeners(0, this.stopping.signal);
   }
 
-  add(given: Fault): ActiveFault {
-    const fault = checkFault(given);
-    const pending: PendingFault = { fault, matches: matcherOf(fault), hits: 0 };
+  /** `fault` has been checked. `onHit` is called whenever its count of hits changes. */
+  add(fault: Fault, onHit?: () => void): ActiveFault {
+    const pending: PendingFault = { fault, matches: matcherOf(fault), hits: 0, onHit };
     this.pending.add(pending);
     for (const request of fault.watch ? this.watches : []) {
       if (takes(pending, factsOf(request))) this.endWatch(request, fault);
@@ -83,7 +83,7 @@ export class FaultInjector {
       await router.handle(request);
     } catch (error) {
       // Nothing was stored, so the fault is still to come.
-      if (struck?.fault.stored) struck.hits--;
+      if (struck?.fault.stored) count(struck, -1);
       throw error;
     } finally {
       unmute?.();
@@ -94,7 +94,7 @@ export class FaultInjector {
 
   /** Resolves only if the request is to go on. */
   private async inflict(request: ApiRequest, fault: Fault, name: string): Promise<void> {
-    await this.delay(fault);
+    await this.delay(fault, request.signal);
     if (fault.status !== undefined) throw errorOf(fault.status, fault, { ...request.access, name });
     if (fault.drop) {
       request.exchange.socket.destroy();
@@ -121,17 +121,25 @@ export class FaultInjector {
     else end();
   }
 
-  private async delay({ delayMs }: Fault): Promise<void> {
+  private async delay({ delayMs }: Fault, ...others: AbortSignal[]): Promise<void> {
     if (!delayMs) return;
-    await sleep(delayMs, undefined, { signal: this.stopping.signal }).catch(() => {
-      throw unavailable('the server is shutting down');
+    const { signal } = this.stopping;
+    await sleep(delayMs, undefined, { signal: AbortSignal.any([signal, ...others]) }).catch(() => {
+      throw unavailable(
+        signal.aborted ? 'the server is shutting down' : 'the request was cancelled while a fault delayed it',
+      );
     });
   }
+}
+
+function count(pending: PendingFault, by: number): void {
+  pending.hits += by;
+  pending.onHit?.();
 }
 
 /** Counts a hit, if the request is one. */
 function takes(pending: PendingFault, request: RequestFacts): boolean {
   if (pending.hits >= (pending.fault.times ?? Infinity) || !pending.matches(request)) return false;
-  pending.hits++;
+  count(pending, 1);
   return true;
 }

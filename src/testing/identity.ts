@@ -19,6 +19,9 @@ export function userNameOf(identity: Identity): string {
   return identity.user;
 }
 
+export const namespaceOf = (identity: Identity): string | undefined =>
+  'serviceAccount' in identity ? splitAccount(identity.serviceAccount)[0] : undefined;
+
 /** An account that does not exist can have no token, so it gets a certificate with its name and its groups. */
 export async function credentialOf(
   identity: Identity,

@@ -10,7 +10,9 @@ const ROLES_OF_EVERYONE = ['system:basic-user', 'system:discovery', 'system:publ
 /** Without a `resource`, it is for the `path`. Without a `namespace`, it is for the whole cluster. */
 type Permission = Pick<RecordedRequest, 'verb' | 'group' | 'resource' | 'namespace' | 'path'>;
 
-function permissionsFor({ verb, group, resource, namespace, path, status }: RecordedRequest): Permission[] {
+export type Asked = Permission & Pick<RecordedRequest, 'status'>;
+
+function permissionsFor({ verb, group, resource, namespace, path, status }: Asked): Permission[] {
   // A server-side apply, or an update, that makes its object is authorized as a create too.
   const verbs = status === 201 && (verb === 'patch' || verb === 'update') ? [verb, 'create'] : [verb];
   // A request for a Namespace counts as being in it, but people grant that in a ClusterRole.
@@ -26,7 +28,7 @@ const ruleOf = ({ group, resource, path }: Permission, verbs: string[]): PolicyR
   resource ? { apiGroups: [group], resources: [resource], verbs } : { nonResourceURLs: [path], verbs };
 
 /** One rule for each resource, in a fixed order, so that results can be compared. */
-export function leastRules(requests: readonly RecordedRequest[], catalog: Catalog): NeededRules {
+export function leastRules(requests: readonly Asked[], catalog: Catalog): NeededRules {
   const given = catalog
     .bootstrap('clusterroles')
     .map((role) => asObject<ClusterRole>(role))

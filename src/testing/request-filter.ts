@@ -2,7 +2,7 @@ import type { ApiRequest } from '../endpoints/api-request.ts';
 import type { RecordedRequest, RequestFilter } from './api.ts';
 import { userNameOf } from './identity.ts';
 
-export type RequestFacts = Omit<RecordedRequest, 'status'>;
+export type RequestFacts = Pick<RecordedRequest, 'verb' | (typeof COMPARED)[number]>;
 
 const COMPARED = ['group', 'resource', 'namespace', 'name', 'user', 'path'] as const;
 export const FILTER_KEYS = ['verb', ...COMPARED, 'serviceAccount'] as const;

@@ -2,7 +2,7 @@
 
 import type { Options } from '../config/options.ts';
 import type { Source } from '../config/read-source.ts';
-import { generatePki, type Pki } from '../local/local-cluster.ts';
+import { generatePki, type Pki, type PkiFile, sourcesOf } from '../local/local-cluster.ts';
 import { settle } from '../local/settle.ts';
 import { type Server, startServer } from '../server/server.ts';
 import type { Backend } from '../storage/backend.ts';
@@ -12,18 +12,14 @@ import { freshImage } from './fresh-image.ts';
 const MAX_IMAGES = 8;
 
 export interface SharedPki extends Pki {
-  /** Always the same objects, so that each is parsed once. */
-  readonly sources: ReadonlyMap<string, Source>;
+  sourceOf(file: PkiFile): Source;
 }
 
 let pki: Promise<SharedPki> | undefined;
 const images = new Map<string, Backend>();
 
 export function sharedPki(): Promise<SharedPki> {
-  pki ??= generatePki().then((made) => ({
-    ...made,
-    sources: new Map(Object.entries(made.files).map(([file, text]) => [file, { text }])),
-  }));
+  pki ??= generatePki().then((made) => ({ ...made, sourceOf: sourcesOf(made) }));
   return pki;
 }
 

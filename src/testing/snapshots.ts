@@ -1,18 +1,24 @@
 import { hostname } from 'node:os';
+import { setImmediate } from 'node:timers/promises';
+import type { Lease } from '#catalog/types/coordination.v1.ts';
 import { identityOf } from '../controllers/identity-lease.ts';
 import { deepEqual } from '../machinery/json/value.ts';
 import type { KubeObject } from '../machinery/object.ts';
 import { OwnContext } from '../registry/own-context.ts';
+import { splitKey } from '../registry/repository.ts';
 import { untilCommitted } from '../registry/transaction.ts';
 import type { Collection } from '../storage/collection.ts';
 import type { Entry } from '../storage/entry.ts';
 import type { Mutation, Store } from '../storage/store.ts';
 import type { Snapshot } from './api.ts';
 import { objectIn, restoredEntry } from './restored-entry.ts';
+import { TEST_GROUP } from './test-api/group.ts';
 
 const DEFINITIONS = 'apiextensions.k8s.io/customresourcedefinitions';
 /** Other objects live in these, so they are made first and deleted last. */
 const CONTAINERS = ['namespaces', DEFINITIONS];
+
+const MAX_COMMITS = 3;
 
 interface Image {
   readonly takenAt: number;
@@ -27,6 +33,12 @@ function isSameObject({ name }: Collection, a: Entry, b: Entry): boolean {
   return (
     name !== DEFINITIONS || one?.metadata.generation !== other?.metadata.generation || deepEqual(one?.spec, other?.spec)
   );
+}
+
+/** Whether its holder has renewed it in time. A leader whose Lease is turned back or deleted stops, or ends its process. */
+function isHeld({ bytes }: Entry): boolean {
+  const { holderIdentity, renewTime = '', leaseDurationSeconds = 0 } = objectIn<Lease>(bytes).spec ?? {};
+  return Boolean(holderIdentity) && Date.parse(renewTime) + leaseDurationSeconds * 1000 > Date.now();
 }
 
 /** Entries never change, so a snapshot only keeps hold of them. */
@@ -46,27 +58,52 @@ export class Snapshots {
     return snapshot;
   }
 
-  /** One commit, so that neither a client nor housekeeping ever sees a state between the two. */
-  async restore(snapshot: Snapshot): Promise<void> {
+  /** Throws for anything but one of its own. */
+  imageOf(snapshot: Snapshot): Image {
     const image = this.images.get(snapshot);
     if (!image) throw new TypeError('restore takes a snapshot of the same server, once it has been awaited');
+    return image;
+  }
+
+  /** One commit, so that neither a client nor housekeeping ever sees a state between the two. */
+  async restore(snapshot: Snapshot): Promise<void> {
+    const image = this.imageOf(snapshot);
+    // A write that was already on its way to the store lands first, unseen, and takes a second commit to undo.
+    for (let tries = 0; tries < MAX_COMMITS; tries++) if (await this.commit(image)) return;
+  }
+
+  /** Resolves to whether nothing else was written between reading the store and changing it. */
+  private async commit(image: Image): Promise<boolean> {
     const context = new OwnContext();
-    const changes = await untilCommitted(context, () => this.store.commit(this.mutationsTo(image), context.deadline));
+    await setImmediate();
+    let seen = 0;
+    const changes = await untilCommitted(context, () => {
+      seen = this.store.revision;
+      return this.store.commit(this.mutationsTo(image), context.deadline);
+    });
     for (const { collection, key, current } of changes) {
       const saved = current && image.collections.get(this.store.collection(collection))?.get(key);
       if (saved) this.originals.set(current, this.originalOf(saved));
     }
+    return (changes[0]?.revision ?? seen + 1) === seen + 1;
   }
 
   private mutationsTo({ takenAt, collections }: Image): Mutation[] {
     const ageMs = Date.now() - takenAt;
+    const namespaces = collections.get(this.store.collection('namespaces'));
     const [deletions, writes]: [Mutation[], Mutation[]] = [[], []];
     for (const collection of this.store.collections()) {
       const saved = collections.get(collection);
+      const isKept = (entry: Entry | undefined): boolean =>
+        collection.name === 'leases' &&
+        entry !== undefined &&
+        isHeld(entry) &&
+        (namespaces?.has(splitKey(entry.key).namespace) ?? false);
       for (const [key, expected] of this.entriesOf(collection))
-        if (!saved?.has(key)) deletions.push({ collection, key, expected, action: 'delete' });
+        if (!saved?.has(key) && !isKept(expected)) deletions.push({ collection, key, expected, action: 'delete' });
       for (const [key, entry] of saved ?? []) {
         const expected = collection.get(key);
+        if (isKept(expected)) continue;
         if (expected && this.originalOf(expected) === this.originalOf(entry)) continue;
         const recreates = expected && !isSameObject(collection, expected, entry);
         if (recreates) deletions.push({ collection, key, expected, action: 'delete' });
@@ -82,10 +119,10 @@ export class Snapshots {
     return this.originals.get(entry) ?? entry;
   }
 
-  /** Without the leases that say that this server is alive, which are not the test's to turn back. */
+  /** Without the leases that say that this server is alive, which are not the test's to turn back, and without the kit's own objects. */
   private entriesOf(collection: Collection): Map<string, Entry> {
     const entries = new Map<string, Entry>();
-    if (collection.size > 0 && collection.name !== 'masterleases')
+    if (collection.size > 0 && collection.name !== 'masterleases' && !collection.name.startsWith(`${TEST_GROUP}/`))
       collection.scan({ from: '' }, Infinity, (entry) => entries.set(entry.key, entry).size > 0);
     if (collection.name === 'leases') entries.delete(this.ownLease);
     return entries;

@@ -1,7 +1,7 @@
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { start } from '../../src/index.ts';
 import { run, up } from '../support/command.ts';
 import { kit, MAPS, WIDGETS, widgetDefinition } from '../support/kit.ts';
@@ -82,12 +82,36 @@ test('files are read as kubectl reads them', async () => {
   expect(texts).toEqual(['one two', 'new', 'same', '}"', 'a/b', 'yaml', 'last\n', 'é']);
 });
 
-test.each(['kustomization.yaml', 'deep/kustomization.yml', 'Kustomization'])(
-  'a folder with %s is refused',
-  async (name) => {
-    const folder = folderOf({ [name]: 'namePrefix: prod-\nresources: [a.yaml]', 'a.yaml': mapText('a') });
-    await expect(start({ manifests: [folder] })).rejects.toThrow(`${join(folder, name)} is a kustomization`);
-  },
+/** Runs `work` with a PATH that has only these shell scripts. */
+async function withPrograms(scripts, work) {
+  const folder = folderOf(
+    Object.fromEntries(Object.entries(scripts).map(([name, line]) => [name, `#!/bin/sh\n${line}\n`])),
+  );
+  for (const name of Object.keys(scripts)) chmodSync(join(folder, name), 0o755);
+  vi.stubEnv('PATH', folder);
+  await work().finally(vi.unstubAllEnvs);
+}
+
+test.each([
+  ['kustomization.yaml', '', 'kustomize', 'build'],
+  ['Kustomization', 'Kustomization', 'kubectl', 'kustomize'],
+  ['default/kustomization.yml', '', 'kubectl', 'kustomize'],
+])('a folder with %s, named as "./%s", is built by %s %s', async (file, named, program, command) => {
+  const folder = folderOf({ [file]: 'resources: [a.yaml]', 'a.yaml': mapText('a') });
+  const script = `echo "{apiVersion: v1, kind: ConfigMap, metadata: {name: built}, data: {by: '$1 $2'}}"`;
+  await withPrograms({ [program]: script }, async () => {
+    const { api } = await kit({ manifests: [join(folder, named)] });
+    expect((await api.must.get(`${MAPS}/built`)).data.by).toBe(`${command} ${dirname(join(folder, file))}`);
+    expect((await api.get(`${MAPS}/a`)).status).toBe(404);
+  });
+});
+
+test.each([
+  ['kustomization.yaml', {}, 'there is neither kustomize nor kubectl on the PATH'],
+  ['kustomization.yaml', { kubectl: 'echo no such base >&2; exit 1' }, /kubectl cannot build .*: no such base$/],
+  ['overlays/prod/kustomization.yaml', {}, 'prod/kustomization.yaml is a kustomization: name the folder'],
+])('a folder with %s and the programs %j is refused', (file, programs, message) =>
+  withPrograms(programs, () => expect(start({ manifests: [folderOf({ [file]: '' })] })).rejects.toThrow(message)),
 );
 
 test.each([

@@ -313,6 +313,11 @@ test('the record has what clients asked, and gives the rules that allow just tha
       user: 'ana',
       path: `${MAPS}/a`,
       status: 201,
+      time: expect.stringMatching(/^\d{4}-.*\.\d{3}Z$/),
+      patchType: 'apply',
+      fieldManager: 'test',
+      dryRun: false,
+      error: '',
     },
   ]);
   const rule = (resource, ...verbs) => ({ apiGroups: [''], resources: [resource], verbs });

@@ -4,7 +4,9 @@ import { mkdir, readFile, realpath, rm, symlink, writeFile } from 'node:fs/promi
 import { delimiter, join, resolve } from 'node:path';
 import { parseFlags } from '../../config/flags/pflag.ts';
 import { SERVER_FLAGS } from '../../config/flags/server-flags.ts';
+import { checkNodeChoices } from '../../local/nodes.ts';
 import { StartError } from '../../machinery/errors/start-error.ts';
+import { CLUSTER_FLAGS, divideFlags } from '../cluster-flags.ts';
 import { shellWord } from '../shell-word.ts';
 
 const HEADER = '#!/bin/sh\n# Written by keelson envtest.\n';
@@ -33,7 +35,9 @@ async function linkKubectl(folder: string): Promise<void> {
 
 export async function writeEnvtestFolder([dir, ...flags]: readonly string[]): Promise<void> {
   if (!dir || dir.startsWith('-')) throw new StartError('envtest needs a folder to write: keelson envtest DIR [FLAGS]');
-  parseFlags(SERVER_FLAGS, flags);
+  const { own, server } = divideFlags(CLUSTER_FLAGS, flags);
+  parseFlags(SERVER_FLAGS, server);
+  await checkNodeChoices(own);
   const folder = resolve(dir);
   const keelson = [process.execPath, await realpath(process.argv[1] ?? '')];
   const scripts = new Map([

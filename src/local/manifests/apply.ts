@@ -29,6 +29,9 @@ const STAGES: readonly RegExp[] = [
   /^/,
 ];
 
+/** Such a kind is the configuration of the admission plugin whose name has these two words. */
+const JUDGE = /^(Mutating|Validating)(?:Admission)?(Webhook|Policy)(?:Configuration|Binding)?$/;
+
 const typeOf = ({ kind, apiVersion }: Manifest): string =>
   `${kind}.${apiVersion.slice(0, Math.max(apiVersion.indexOf('/'), 0))}`;
 
@@ -39,16 +42,24 @@ function resourceOf({ resources }: Core, { apiVersion, kind }: Manifest): Resour
   const version = resources.groupVersions().find((each) => each.apiVersion === apiVersion);
   const info = version?.resources.find((each) => each.kind === kind && each.verbs.includes('patch'));
   if (info) return resources.resource(apiVersion, info.name);
-  throw new Error(`no such kind is stored in ${quote(apiVersion)}, and no CustomResourceDefinition adds it`);
+  const hint = apiVersion.startsWith('cert-manager.io/')
+    ? ". Send the webhook's Service to a local port, and keelson stands in for cert-manager"
+    : '';
+  throw new Error(`no such kind is stored in ${quote(apiVersion)}, and no CustomResourceDefinition adds it${hint}`);
 }
 
 /** A forced server-side apply, so that the same files can be applied at every start. */
-async function applyOne(core: Core, manifest: Manifest, applied: Map<string, Manifest>): Promise<void> {
+async function applyOne(
+  core: Core,
+  manifest: Manifest,
+  applied: Map<string, Manifest>,
+  defaultNamespace: string,
+): Promise<void> {
   const { registry, env } = core;
   const { name } = manifest;
   const target = mainTarget(resourceOf(core, manifest));
   const { info } = target.resource;
-  const namespace = info.namespaced ? manifest.namespace || 'default' : '';
+  const namespace = info.namespaced ? manifest.namespace || defaultNamespace : '';
   const { namespace: _, ...metadata } = manifest.metadata;
   const object = { ...manifest.object, metadata: namespace ? { ...metadata, namespace } : metadata };
 
@@ -100,13 +111,23 @@ async function established({ installer }: Core, manifest: Manifest): Promise<voi
 }
 
 /** Resolves once all are stored and their definitions are served. Throws a StartError that names the one that failed. */
-export async function applyManifests(core: Core, manifests: readonly Manifest[]): Promise<void> {
+export async function applyManifests(
+  given: Core,
+  manifests: readonly Manifest[],
+  namespace = 'default',
+  isStarting = false,
+): Promise<void> {
+  // What an earlier start has stored would judge the others, and its webhooks are not running yet.
+  const unheeded = [...new Set(manifests.flatMap(({ kind }) => JUDGE.exec(kind)?.slice(1).join('Admission') ?? []))];
+  const admission =
+    isStarting && unheeded.length > 0 ? await given.admissionWithout(unheeded) : given.registry.admission;
+  const core = { ...given, registry: { ...given.registry, admission } };
   const applied = new Map<string, Manifest>();
   const stageOf = (manifest: Manifest): number => STAGES.findIndex((stage) => stage.test(typeOf(manifest)));
   for (const stage of STAGES.keys()) {
     const members = manifests.filter((manifest) => stageOf(manifest) === stage);
     for (const manifest of members) {
-      await applyOne(core, manifest, applied).catch((error: unknown) => {
+      await applyOne(core, manifest, applied, namespace).catch((error: unknown) => {
         throw failure(manifest, messageOf(error));
       });
     }

@@ -10,11 +10,9 @@ const SERVER_FIELDS = ['uid', 'resourceVersion', 'generation', 'creationTimestam
 
 /** To apply the files beside it would lose its namespace, names and patches without a word. */
 export const kustomizationError = (where: string): StartError =>
-  new StartError(
-    `${where} is a kustomization, which keelson cannot build. Save what "kubectl kustomize" prints and name that file, or name the plain files`,
-  );
+  new StartError(`${where} is a kustomization: name the folder of the one to build, or name the plain files`);
 
-function manifestsIn(value: Json | undefined, origin: string, inherited: JsonObject = {}): Manifest[] {
+export function manifestsIn(value: Json | undefined, origin: string, inherited: JsonObject = {}): Manifest[] {
   const each = (items: Json[], type?: JsonObject): Manifest[] =>
     items.flatMap((item, index) => manifestsIn(item, `${origin}, item ${index + 1}`, type));
   if (value === null) return [];

@@ -1,12 +1,15 @@
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { StartError } from '../../machinery/errors/start-error.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import { yamlText } from '../../machinery/yaml/text.ts';
+import { kustomize } from './kustomize.ts';
 import type { Manifest } from './manifest.ts';
-import { kustomizationError, parseManifests } from './parse.ts';
+import { kustomizationError, manifestsIn, parseManifests } from './parse.ts';
 
+const STDIN = 'standard input';
 const EXTENSION = /\.(?:ya?ml|json)$/i;
 /** Hidden files, and the settings of kustomize's transformers, which are not objects. */
 const IGNORED = /^(?:\.|kustomizeconfig\.ya?ml$)/;
@@ -29,16 +32,41 @@ const cannotRead =
     throw error instanceof StartError ? error : new StartError(`cannot read ${path}: ${messageOf(error)}`);
   };
 
-/** The objects in files, and in folders at any depth. A file that is named twice is read once. */
-export async function readManifests(paths: readonly (string | URL)[]): Promise<Manifest[]> {
-  const byFile = new Map<string, Manifest[]>();
-  for (const path of paths.map((each) => (typeof each === 'string' ? each : fileURLToPath(each)))) {
-    const files = await filesIn(path).catch(cannotRead(path));
-    if (files.length === 0) throw new StartError(`${path} has no .yaml, .yml or .json file`);
-    for (const file of files) {
-      const text = await readFile(file).then(yamlText).catch(cannotRead(file));
-      byFile.set(await realpath(file).catch(() => file), parseManifests(file, text));
-    }
+/** The kustomization that a path stands for. For kubebuilder's `config`, that is `config/default`. */
+async function kustomizationAt(path: string): Promise<string | undefined> {
+  if (KUSTOMIZATION.test(basename(path))) return dirname(path);
+  for (const folder of [path, join(path, 'default')])
+    if ((await readdir(folder).catch(() => [])).some((name) => KUSTOMIZATION.test(name))) return folder;
+  return undefined;
+}
+
+/** By where they are from, so that a file that is named twice counts once. */
+async function readPath(path: string): Promise<[source: string, manifests: Manifest[]][]> {
+  if (path === '-')
+    return [[path, parseManifests(STDIN, await buffer(process.stdin).then(yamlText).catch(cannotRead(STDIN)))]];
+  const folder = await kustomizationAt(path);
+  if (folder) return [[await realpath(folder), parseManifests(`what ${folder} builds`, await kustomize(folder))]];
+
+  const files = await filesIn(path).catch(cannotRead(path));
+  if (files.length === 0) throw new StartError(`${path} has no .yaml, .yml or .json file`);
+  const read: [string, Manifest[]][] = [];
+  for (const file of files) {
+    const text = await readFile(file).then(yamlText).catch(cannotRead(file));
+    read.push([await realpath(file).catch(() => file), parseManifests(file, text)]);
   }
-  return [...byFile.values()].flat();
+  return read;
+}
+
+/** A source is a file, a folder, a kustomization, `-` for standard input, a text of several lines, or an object. */
+export async function readManifests(sources: readonly (string | object)[]): Promise<Manifest[]> {
+  const bySource = new Map<unknown, Manifest[]>();
+  for (const [index, source] of [...new Set(sources)].entries()) {
+    const origin = `manifest ${index + 1}`;
+    if (typeof source === 'string' && source.includes('\n')) bySource.set(source, parseManifests(origin, source));
+    else if (typeof source === 'string' || source instanceof URL)
+      for (const [from, manifests] of await readPath(typeof source === 'string' ? source : fileURLToPath(source)))
+        bySource.set(from, manifests);
+    else bySource.set(source, manifestsIn(JSON.parse(JSON.stringify(source) ?? '0'), origin));
+  }
+  return [...bySource.values()].flat();
 }

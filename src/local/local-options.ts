@@ -1,21 +1,20 @@
-import { readCertificates } from '../config/credentials.ts';
-import { optionsFromFlags } from '../config/flags/flag-options.ts';
-import { parseFlags } from '../config/flags/pflag.ts';
+import { readCertificates, servingAuthority } from '../config/credentials.ts';
+import { optionsFromFlags, type ServerFlags } from '../config/flags/flag-options.ts';
+import { parseFlags, splitFlags } from '../config/flags/pflag.ts';
 import { SERVER_FLAGS } from '../config/flags/server-flags.ts';
 import type { Options } from '../config/options.ts';
 import type { Source } from '../config/read-source.ts';
-import { FRONT_PROXY, LOCAL_ISSUER, LOCAL_SETTINGS, LOOPBACK, type PkiFile } from '../local/local-cluster.ts';
-import { jsonLogger, silentLogger, textLogger } from '../observability/log.ts';
-import type { StartOptions } from './api.ts';
-import type { SharedPki } from './shared-setup.ts';
+import type { Logger } from '../observability/log.ts';
+import { FRONT_PROXY, LOCAL_ISSUER, LOCAL_SETTINGS, LOOPBACK, type PkiFile } from './local-cluster.ts';
 
-/** Stands for a path in a flag, where the text is in memory. No file's name has this character. */
-const IN_MEMORY = '\0';
-const own = (file: PkiFile): string => `${IN_MEMORY}${file}`;
+/** Stands in a flag for one of the server's own files, which may be in memory. No file's name has this character. */
+const OWN = '\0';
+const own = (file: PkiFile): string => `${OWN}${file}`;
 
 /** Each group holds unless the user gives a flag that is in it, or one in `unless`. */
 const DEFAULTS: readonly { flags: Record<string, string>; unless?: string[] }[] = [
   { flags: { 'bind-address': LOOPBACK } },
+  { flags: { housekeeping: 'true' } },
   {
     flags: { 'tls-cert-file': own('apiserver.crt'), 'tls-private-key-file': own('apiserver.key') },
     unless: ['cert-dir'],
@@ -36,15 +35,15 @@ const DEFAULTS: readonly { flags: Record<string, string>; unless?: string[] }[] 
   },
 ];
 
-function namesIn(args: readonly string[]): Set<string> {
-  const table = Object.entries(SERVER_FLAGS).map(([name, flag]) => [name, { ...flag, default: undefined }]);
-  return new Set(Object.keys(parseFlags(Object.fromEntries(table), args)));
-}
+const namesIn = (args: readonly string[]): Set<string> => new Set(splitFlags(SERVER_FLAGS, args).map(([name]) => name));
 
-/** What `keelson up` would be, in memory, with the user's flags over it. */
-export function kitOptions(
-  { flags: args = [], release, housekeeping = true, log }: StartOptions,
-  { files, sources }: SharedPki,
+/** The options of `keelson up` and the test kit, with the server's flags in `args` over them. */
+export function optionsOver(
+  args: readonly string[],
+  pki: (file: PkiFile) => Source,
+  loggerFor: (flags: ServerFlags) => Logger,
+  /** Tried in turn, unless a flag names one. */
+  ports: readonly number[] = [0],
 ): Options {
   const given = namesIn(args);
   const defaults = DEFAULTS.flatMap(({ flags, unless = [] }) =>
@@ -53,16 +52,12 @@ export function kitOptions(
   const flags = parseFlags(SERVER_FLAGS, [
     ...LOCAL_SETTINGS,
     ...defaults.map(([name, value]) => `--${name}=${value}`),
-    ...(release === undefined ? [] : [`--emulated-version=${release}`]),
-    `--housekeeping=${housekeeping}`,
     ...args,
   ]);
-  const loggerOf = flags['logging-format'] === 'json' ? jsonLogger : textLogger;
-  const logger = log ? loggerOf((line) => log(line.trimEnd()), { verbosity: flags.v }) : silentLogger;
-  const options = optionsFromFlags(flags, logger, { mayBeInMemory: true });
+  const options = optionsFromFlags(flags, loggerFor(flags), { mayBeInMemory: true });
 
   const load = (source: Source): Source =>
-    ('path' in source && source.path.startsWith(IN_MEMORY) && sources.get(source.path.slice(1))) || source;
+    'path' in source && source.path.startsWith(OWN) ? pki(source.path.slice(1) as PkiFile) : source;
   const { serving, authentication, proxyClient } = options;
   const { clientCa, frontProxy, serviceAccounts } = authentication;
   const signingKey = load(serviceAccounts.signingKey);
@@ -70,16 +65,16 @@ export function kitOptions(
     ...options,
     serving: {
       ...serving,
-      ports: given.has('secure-port') ? serving.ports : [0],
+      ports: given.has('secure-port') ? serving.ports : ports,
       certificate: load(serving.certificate),
       key: load(serving.key),
     },
-    // The kit's kubeconfigs must work, whichever other CAs and keys are trusted.
+    // Its own kubeconfigs must work, whichever other CAs and keys are trusted.
     authentication: {
       ...authentication,
       clientCa: clientCa
-        ? { text: files['ca.crt'] + readCertificates(clientCa, 'the client CA') }
-        : sources.get('ca.crt'),
+        ? { text: readCertificates(pki('ca.crt'), 'the CA') + readCertificates(clientCa, 'the client CA') }
+        : pki('ca.crt'),
       frontProxy: frontProxy && { ...frontProxy, ca: load(frontProxy.ca) },
       serviceAccounts: {
         ...serviceAccounts,
@@ -88,5 +83,14 @@ export function kitOptions(
       },
     },
     proxyClient: proxyClient && { certificate: load(proxyClient.certificate), key: load(proxyClient.key) },
+  };
+}
+
+/** Where a client on this machine finds a server that was started from `optionsOver`, and what it trusts it by. */
+export function whereToFind(options: Options): { host: string; ca: string } {
+  const { bindAddress } = options.serving;
+  return {
+    host: bindAddress === '0.0.0.0' || bindAddress === '::' ? LOOPBACK : bindAddress,
+    ca: servingAuthority(options),
   };
 }
