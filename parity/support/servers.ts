@@ -24,6 +24,8 @@ const flagsFor = (folder: string): string[] => [
 
 /** What a comparison needs beyond those flags. */
 export interface Setting {
+  /** Another server to start in place of each. */
+  choiceFor?(choice: Choice, reference: Choice): Choice;
   flagsFor?(folder: string, isReference: boolean): string[];
   /** Called for each server once it is ready. */
   prepare?(server: Subject): void;
@@ -46,7 +48,7 @@ export const serversOf =
         ...(customServer && isReference(choice) ? [] : flags),
         ...(setting.flagsFor?.(folder, isReference(choice)) ?? []),
       ];
-      return Subject.run({ ...choice, flagsFor: all }, (server) => {
+      return Subject.run({ ...(setting.choiceFor?.(choice, reference) ?? choice), flagsFor: all }, (server) => {
         setting.prepare?.(server);
         return next(server);
       });
