@@ -115,8 +115,10 @@ export class StatefulSetController {
 
   private async advance(set: StatefulSet, { current, latest }: Revisions, availability: Availability): Promise<void> {
     const { writer } = this.actor;
-    for (const pod of this.pods.of(set)) if (!isDeleted(pod)) await this.mend(set, pod);
-    const { create, remove } = planFor(set, this.pods.of(set), latest.name, availability.has);
+    for (const pod of this.pods.of(set))
+      if (pod.status.phase === 'Pending' && isWanted(set, ordinalOf(set, pod))) await this.createClaims(set, pod);
+    const { create, remove, reached } = planFor(set, this.pods.of(set), latest.name, availability.has);
+    for (const pod of reached) if (!isDeleted(pod)) await this.mend(set, pod);
     const { type, rollingUpdate } = set.spec.updateStrategy;
     const kept =
       rollingUpdate?.partition ?? (type === 'RollingUpdate' && !rollingUpdate ? set.status.currentReplicas : 0) ?? 0;
@@ -152,14 +154,13 @@ export class StatefulSetController {
     }
   }
 
-  /** Gives a pod back its label and its claims, and those the owners that the retention policy asks for. */
+  /** Gives a pod back its label, and its claims the owners that the retention policy asks for. */
   private async mend(set: StatefulSet, pod: Pod): Promise<void> {
     const { writer } = this.actor;
     const { labels } = pod.metadata;
     const ordinal = ordinalOf(set, pod);
     if (labels?.[NAME_LABEL] !== nameOf(pod))
       await writer.update(POD, withMetadata(pod, { labels: { ...labels, [NAME_LABEL]: nameOf(pod) } }));
-    if (pod.status.phase === 'Pending' && isWanted(set, ordinal)) await this.createClaims(set, pod);
     for (const { metadata } of claimsAt(set, ordinal)) {
       const claim = this.cluster.mirror(CLAIM).get(metadata.name, metadata.namespace);
       const ownerReferences = claim && claimOwners(set, pod, claim);

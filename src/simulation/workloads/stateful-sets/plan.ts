@@ -10,6 +10,8 @@ export interface Plan {
   /** Ordinals. */
   readonly create: number[];
   readonly remove: Pod[];
+  /** The pods that the order has come to, whose claims are to follow the retention policy. */
+  readonly reached: Pod[];
 }
 
 export function planFor(
@@ -22,26 +24,27 @@ export function planFor(
   const isOrdered = podManagementPolicy !== 'Parallel';
   const isHealthy = (pod: Pod): boolean => pod.status.phase === 'Running' && isAvailable(pod) && !isDeleted(pod);
   const byOrdinal = new Map(pods.map((pod) => [ordinalOf(set, pod), pod]));
-  const plan: Plan = { create: [], remove: [] };
+  const plan: Plan = { create: [], remove: [], reached: [] };
 
-  const wanted: Pod[] = [];
   for (let ordinal = firstOrdinal(set); isWanted(set, ordinal) && plan.create.length < MAX_AT_ONCE; ordinal++) {
     const pod = byOrdinal.get(ordinal);
     if (!pod) plan.create.push(ordinal);
     else if (hasFinished(pod.status) && !isDeleted(pod)) plan.remove.push(pod);
     if (isOrdered && !(pod && isHealthy(pod))) return plan;
-    if (pod) wanted.push(pod);
+    if (pod) plan.reached.push(pod);
   }
+  const wanted = [...plan.reached];
 
   const surplus = [...byOrdinal]
     .filter(([ordinal]) => !isWanted(set, ordinal))
     .sort(([a], [b]) => b - a)
     .map(([, pod]) => pod);
+  plan.reached.push(...surplus);
   const [last] = surplus;
   if (isOrdered && last) {
     // One that is unhealthy may go only if no lower one is.
     const mayGo = !isDeleted(last) && (isHealthy(last) || surplus.findLast((pod) => !isHealthy(pod)) === last);
-    return { create: [], remove: mayGo ? [last] : [] };
+    return { ...plan, remove: mayGo ? [last] : [] };
   }
   plan.remove.push(...surplus.filter((pod) => !isDeleted(pod)));
   if (updateStrategy.type === 'OnDelete' || plan.create.length + plan.remove.length > 0) return plan;
@@ -51,8 +54,8 @@ export function planFor(
   const isOutdated = (pod: Pod): boolean => revisionOf(pod) !== latest && !isDeleted(pod);
   if (maxUnavailable === undefined) {
     const next = updatable.find((pod) => isOutdated(pod) || !isHealthy(pod));
-    return { create: [], remove: next && isOutdated(next) ? [next] : [] };
+    return { ...plan, remove: next && isOutdated(next) ? [next] : [] };
   }
   const allowed = Math.max(scaled(maxUnavailable, replicas, Math.floor), 1) - countOf(wanted, (pod) => !isHealthy(pod));
-  return { create: [], remove: updatable.filter(isOutdated).slice(0, Math.max(allowed, 0)) };
+  return { ...plan, remove: updatable.filter(isOutdated).slice(0, Math.max(allowed, 0)) };
 }
