@@ -1,8 +1,9 @@
-// npm run bench [-- NAME...] [--etcd] [--scale N] [--rounds N] [--against COMMAND]... [--only REGEXP]
+// npm run bench [-- NAME...] [--etcd] [--scale N] [--rounds N] [--against COMMAND]... [--only REGEXP] [--nodes N]
 // Run it on an idle machine. docs/performance.md says what each measures.
 
 import { parseArgs } from 'node:util';
 import { ceiling } from './ceiling.ts';
+import { cluster } from './cluster.ts';
 import { costs } from './costs.ts';
 import { holds } from './holds.ts';
 import { churn, lists } from './memory.ts';
@@ -14,6 +15,7 @@ const { values, positionals } = parseArgs({
     scale: { type: 'string', default: '1' },
     rounds: { type: 'string', default: '3' },
     against: { type: 'string', multiple: true, default: [] },
+    nodes: { type: 'string', default: '1000' },
     only: { type: 'string', default: '' },
   },
 });
@@ -27,6 +29,7 @@ const BENCHMARKS = new Map(
     lists,
     churn,
     ceiling,
+    cluster: () => cluster(Number(values.nodes)),
     holds: () => holds(values.etcd, values.only),
   }),
 );

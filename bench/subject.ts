@@ -98,15 +98,17 @@ export class Subject {
   }
 
   /** Of the server and its etcd. `VmRSS` is what is resident now, and `VmHWM` the most that has been. */
-  megabytes(field: 'VmRSS' | 'VmHWM'): number {
+  megabytes(field: 'VmRSS' | 'VmHWM', withOthers = false): number {
     const read = (pid: number): number =>
       Number(readFileSync(`/proc/${pid}/status`, 'utf8').match(`${field}:\\s+(\\d+)`)?.[1]);
-    return this.pids.reduce((sum, pid) => sum + read(pid) / 1024, 0);
+    return this.pids(withOthers).reduce((sum, pid) => sum + read(pid) / 1024, 0);
   }
 
   /** Of all their threads. `/proc/PID/stat` counts only in hundredths of a second. */
-  cpuMs(): number {
-    const threads = this.pids.flatMap((pid) => readdirSync(`/proc/${pid}/task`).map((thread) => threadMs(pid, thread)));
+  cpuMs(withOthers = false): number {
+    const threads = this.pids(withOthers).flatMap((pid) =>
+      readdirSync(`/proc/${pid}/task`).map((thread) => threadMs(pid, thread)),
+    );
     return threads.reduce((sum, each) => sum + each, 0);
   }
 
@@ -120,8 +122,9 @@ export class Subject {
     this.others.push(this.spawn(command));
   }
 
-  private get pids(): number[] {
-    return [this.server, this.etcd].flatMap((child) => child?.pid ?? []);
+  /** `withOthers` adds the programs that run beside it. */
+  private pids(withOthers: boolean): number[] {
+    return [this.server, this.etcd, ...(withOthers ? this.others : [])].flatMap((child) => child?.pid ?? []);
   }
 
   private async prepare(): Promise<void> {

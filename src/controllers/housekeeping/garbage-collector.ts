@@ -14,6 +14,20 @@ import type { HousekeepingParts } from './parts.ts';
 const mayMatter = ({ bytes }: Entry): boolean =>
   bytes.includes('"ownerReferences"') || bytes.includes('"deletionTimestamp"');
 
+const [METADATA, MANAGED_FIELDS] = [Buffer.from('"metadata":{'), Buffer.from(',"managedFields":[')];
+
+/**
+ * Pods are most of what has owners, and each change of status comes here. Their metadata ends with `managedFields`, and
+ * to parse only what is before those saves 6% of the benchmark `cluster`.
+ */
+function metadataIn(collection: string, entry: Entry): ObjectMeta {
+  const { bytes } = entry;
+  const end = collection === 'pods' ? bytes.indexOf(MANAGED_FIELDS) : -1;
+  // Those of an ephemeral volume's template could be the first.
+  if (end < 0 || bytes.lastIndexOf(METADATA, end) !== bytes.indexOf(METADATA)) return metadataOf(entry);
+  return JSON.parse(`${bytes.toString('utf8', bytes.indexOf(METADATA) + METADATA.length - 1, end)}}`);
+}
+
 const blocks = ({ ownerReferences }: Node, owner: Node): boolean =>
   ownerReferences?.some(({ uid, blockOwnerDeletion }) => uid === owner.uid && blockOwnerDeletion) ?? false;
 
@@ -39,7 +53,7 @@ export class GarbageCollector {
     const before = graph.byId.get(idOf({ collection, key }));
     if (before) graph.remove(before);
     const { uid, ownerReferences, deletionTimestamp, finalizers } =
-      current && mayMatter(current) ? metadataOf(current) : ({} as ObjectMeta);
+      current && mayMatter(current) ? metadataIn(collection, current) : ({} as ObjectMeta);
     const node =
       ownerReferences || deletionTimestamp
         ? { collection, key, uid, ownerReferences, deletionTimestamp, finalizers }

@@ -9,6 +9,7 @@ import type { ResourceTable } from '../../registry/resource-table.ts';
 import { findTarget } from '../../registry/target.ts';
 import type { Registry } from '../../registry/verbs/request.ts';
 import { type Kind, NAMESPACE } from '../kinds.ts';
+import { sumOf } from '../objects.ts';
 import { Backoff } from './backoff.ts';
 import { Events, type Recorder } from './events.ts';
 import { Gate } from './gate.ts';
@@ -78,7 +79,8 @@ export class Cluster {
   }
 
   loop(what: string, sync: (key: string) => Promise<unknown>): Loop {
-    const loop = new Loop(what, this.parts.context, this.gate, sync);
+    const backlog = (): number => sumOf(this.loops, ({ waiting }) => waiting.size);
+    const loop = new Loop(what, { log: this.parts.context.log, signal: this.signal, gate: this.gate, backlog }, sync);
     this.loops.push(loop);
     return loop;
   }
