@@ -9,7 +9,7 @@ import { scratchFolder } from '../support/server.ts';
 
 const isMissing = (tool) => !process.env.KEELSON_NO_SKIP && spawnSync(tool, ['--help']).status !== 0;
 
-async function cluster() {
+async function cluster(...flags) {
   const cwd = scratchFolder();
   const dir = join(cwd, 'cluster');
   const options = {
@@ -25,7 +25,7 @@ async function cluster() {
     const [tool, ...args] = line.split(' ');
     return (await promisify(execFile)(tool, args, options)).stdout;
   };
-  const server = await up(dir, '--port=0');
+  const server = await up(dir, '--port=0', ...flags);
   const crash = async () => {
     await server.stop('SIGKILL');
     await up(dir);
@@ -74,3 +74,51 @@ test.skipIf(isMissing('helm') || isMissing('kubectl'))('Helm', { timeout: 120_00
   expect(await replicas()).toBe('1');
   expect(await sh('helm history web -n shop')).toMatch(/^3\b.*deployed.*Rollback to 1/m);
 });
+
+const HOOK = `apiVersion: batch/v1
+kind: Job
+metadata:
+  name: migrate
+  annotations: {helm.sh/hook: 'pre-install,pre-upgrade,pre-rollback'}
+spec:
+  template: {spec: {restartPolicy: Never, containers: [{name: migrate, image: migrate}]}}
+`;
+const SCRIPTS = `{apiVersion: keelson.test/v1, kind: PodScript, metadata: {name: bad}, spec: {image: '*:bad', outcome: ImagePullBackOff}}
+---
+{apiVersion: keelson.test/v1, kind: PodScript, metadata: {name: talks}, spec: {image: migrate, logs: migrated}}
+`;
+
+test.skipIf(isMissing('helm') || isMissing('kubectl'))(
+  'Helm and kubectl wait for simulated pods',
+  { timeout: 180_000 },
+  async () => {
+    const { cwd, sh } = await cluster('--nodes=3', '--test-api');
+    const images = () => sh('kubectl get pods -l pod-template-hash -o jsonpath={..spec.containers[0].image}');
+    await sh('helm create chart');
+    writeFileSync(join(cwd, 'chart/templates/hook.yaml'), HOOK);
+    writeFileSync(join(cwd, 'scripts.yaml'), SCRIPTS);
+    await sh('kubectl apply -f scripts.yaml');
+
+    await sh('helm install web ./chart --wait --set image.tag=1,replicaCount=2,service.type=LoadBalancer');
+    expect(await sh('kubectl logs job/migrate')).toBe('migrated');
+    await sh('helm upgrade web ./chart --wait --reuse-values --set image.tag=2');
+    await expect(
+      sh('helm upgrade web ./chart --atomic --timeout=5s --reuse-values --set image.tag=bad'),
+    ).rejects.toThrow('has been rolled back');
+    expect(await images()).toBe('nginx:2 nginx:2');
+    await sh('helm rollback web 1 --wait');
+    expect(await images()).toBe('nginx:1 nginx:1');
+    expect(await sh('helm test web')).toContain('Phase:          Succeeded');
+
+    await sh('kubectl rollout undo deployment/web-chart');
+    expect(await sh('kubectl rollout status deployment/web-chart')).toContain('successfully rolled out');
+    expect(await images()).toBe('nginx:2 nginx:2');
+    await sh('kubectl create poddisruptionbudget web --selector=app.kubernetes.io/name=chart --min-available=1');
+    const nodes = async () =>
+      (await sh('kubectl get pods -l pod-template-hash -o jsonpath={..spec.nodeName}')).split(' ');
+    const [node] = await nodes();
+    expect(await sh(`kubectl drain ${node} --force`)).toContain(`node/${node} drained`);
+    await sh('kubectl wait deployment/web-chart --for=jsonpath={.status.readyReplicas}=2');
+    expect(await nodes()).not.toContain(node);
+  },
+);
