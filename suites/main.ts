@@ -2,6 +2,7 @@
 import { parseArgs } from 'node:util';
 import { reference } from '../bench/subject.ts';
 import { controllerRuntime } from './controller-runtime/suite.ts';
+import { newestControllerRuntime } from './controller-runtime-1.37/suite.ts';
 import { fabric8 } from './fabric8/suite.ts';
 import { fluxSsa } from './flux-ssa/suite.ts';
 import { h2spec } from './h2spec/suite.ts';
@@ -13,6 +14,7 @@ import { verdictOn } from './support/verdict.ts';
 /** Groups that take about as long as each other, with nothing cached. */
 const TURNS: readonly Record<string, Suite>[] = [
   { 'controller-runtime': controllerRuntime },
+  { 'controller-runtime-1.37': newestControllerRuntime },
   { 'flux-ssa': fluxSsa, h2spec },
   { kopf, fabric8, 'kube-rs': kubeRs },
 ];
@@ -35,6 +37,10 @@ function choose(names: readonly string[], commit: string | undefined): [string, 
 }
 
 async function passes(name: string, suite: Suite, server: Server): Promise<boolean> {
+  if (server === 'reference' && suite.lacksReference) {
+    console.log(`${name} is left out, since there is no kube-apiserver of its release`);
+    return true;
+  }
   console.log(`${name} on ${server === 'keelson' ? server : 'kube-apiserver'}`);
   const began = performance.now();
   const results = await suite

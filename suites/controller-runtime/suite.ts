@@ -3,8 +3,10 @@ import type { Suite } from '../support/suite.ts';
 
 const ginkgo = (path: string, ...flags: string[]): GoPackage => ({ path: `pkg/${path}`, usesGinkgo: true, flags });
 
+export const MODULE = 'sigs.k8s.io/controller-runtime';
+
 /** Those that start a server, with the slowest first. */
-const PACKAGES: readonly GoPackage[] = [
+export const PACKAGES: readonly GoPackage[] = [
   ginkgo('cache'),
   ginkgo('envtest'),
   ginkgo('manager'),
@@ -31,5 +33,5 @@ const PACKAGES: readonly GoPackage[] = [
 
 export const controllerRuntime: Suite = {
   floor: 1192,
-  run: (server) => runEnvtest(server, import.meta.dirname, 'sigs.k8s.io/controller-runtime', PACKAGES),
+  run: (server) => runEnvtest(server, import.meta.dirname, MODULE, PACKAGES),
 };

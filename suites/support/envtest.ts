@@ -29,8 +29,15 @@ const AT_ONCE = 2;
 
 const binaryOf = (folder: string, { path }: GoPackage): string => join(folder, `${path.replaceAll('/', '-')}.test`);
 
-async function writeAssets(server: Server, folder: string): Promise<void> {
-  if (server === 'keelson') return void (await must([process.execPath, KEELSON, 'envtest', folder, ADVERTISE]));
+interface Started {
+  readonly server: Server;
+  /** For keelson. */
+  readonly flags: readonly string[];
+}
+
+async function writeAssets({ server, flags }: Started, folder: string): Promise<void> {
+  if (server === 'keelson')
+    return void (await must([process.execPath, KEELSON, 'envtest', folder, ADVERTISE, ...flags]));
   await mkdir(folder);
   for (const name of ['etcd', 'kubectl'])
     await symlink((await must(['sh', '-c', `command -v ${name}`])).trim(), join(folder, name));
@@ -38,7 +45,7 @@ async function writeAssets(server: Server, folder: string): Promise<void> {
   await writeFile(join(folder, 'kube-apiserver'), script, { mode: 0o755 });
 }
 
-async function runOnce(server: Server, binary: string, cwd: string, tested: GoPackage): Promise<Result[]> {
+async function runOnce(server: Started, binary: string, cwd: string, tested: GoPackage): Promise<Result[]> {
   await using folder = await temporaryFolder();
   const [assets, report] = [join(folder.path, 'assets'), join(folder.path, 'report.json')];
   await writeAssets(server, assets);
@@ -62,7 +69,7 @@ async function runOnce(server: Server, binary: string, cwd: string, tested: GoPa
 }
 
 /** Ginkgo repeats its own specs. */
-async function runPackage(server: Server, binary: string, cwd: string, tested: GoPackage): Promise<Result[]> {
+async function runPackage(server: Started, binary: string, cwd: string, tested: GoPackage): Promise<Result[]> {
   let results = await runOnce(server, binary, cwd, tested);
   for (let attempt = 2; attempt <= ATTEMPTS && !tested.usesGinkgo; attempt++) {
     const failed = results.filter(({ name, failure }) => failure !== undefined && /^\w+$/.test(name));
@@ -81,6 +88,7 @@ export async function runEnvtest(
   source: string,
   module: string,
   packages: readonly GoPackage[],
+  flags: readonly string[] = [],
 ): Promise<Result[]> {
   const build = async (folder: string): Promise<void> => {
     for (const each of packages)
@@ -94,7 +102,7 @@ export async function runEnvtest(
   const results: Result[] = [];
   const work = async (): Promise<void> => {
     for (const each of waiting)
-      results.push(...(await runPackage(server, binaryOf(built, each), join(root, each.path), each)));
+      results.push(...(await runPackage({ server, flags }, binaryOf(built, each), join(root, each.path), each)));
   };
   await Promise.all(Array.from({ length: AT_ONCE }, work));
   return results;
