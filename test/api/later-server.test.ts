@@ -336,6 +336,30 @@ describe.each(['1.34', '1.35', '1.36', '1.37'])('%s', (release) => {
   });
 });
 
+describe.each([
+  ['1.34', 'v1beta1', 403],
+  ['1.35', 'v1beta1', 201],
+  ['1.36', 'v1', 201],
+])('in %s, a mutating policy of %s', (release, version, status) => {
+  const group = `admissionregistration.k8s.io/${version}`;
+  const opened = { apis: new Map([[group, true]]), gates: new Map([['MutatingAdmissionPolicy', true]]) };
+  const api = testServer({ change: (options) => ({ ...options, release, ...(version !== 'v1' && opened) }) });
+
+  test(`answers a pod that repeats a variable with ${status}`, async () => {
+    const expression = 'Object{spec: Object.spec{hostname: "a"}}';
+    const create = (resource, spec) => api.must.post(`/apis/${group}/${resource}`, { metadata: { name: 'a' }, spec });
+    await create('mutatingadmissionpolicies', {
+      matchConstraints: { resourceRules: [admissionRule('pods', ['CREATE'])] },
+      reinvocationPolicy: 'Never',
+      mutations: [{ patchType: 'ApplyConfiguration', applyConfiguration: { expression } }],
+    });
+    await create('mutatingadmissionpolicybindings', { policyName: 'a' });
+    const spec = { containers: [{ name: 'app', image: 'app', env: [{ name: 'A' }, { name: 'A' }] }] };
+    const answer = await api.post('/api/v1/namespaces/default/pods', { metadata: { name: 'a' }, spec });
+    expect([answer.status, answer.body.spec?.hostname]).toEqual([status, status === 201 ? 'a' : undefined]);
+  });
+});
+
 describe('a streamed list that is compressed', () => {
   const api = testServer({ change: (options) => ({ ...options, release: '1.37' }) });
 

@@ -80,6 +80,29 @@ export default {
     await t.untilStatus(200, () => t.quiet.patch(widget, 'merge', { spec: { size: 'a' } }, '?dryRun=All'));
     await t.patch(widget, 'merge', { spec: { count: 1 } }, owners);
   },
+  async 'what a policy and a webhook see'(t) {
+    await t.define();
+    const rules = [t.admissionRule('widgets', ['*'], t.group)];
+    const seen = [
+      'request.operation',
+      'string(object.spec.size + 1)',
+      'string(object.spec.ratio / 2.0)',
+      'string(has(object.metadata.uid))',
+      'string(oldObject == null)',
+      'string(object.spec.list + [3] == [1, 2, 3])',
+      'namespaceObject.status.phase',
+    ];
+    const validations = seen.map((messageExpression) => ({ expression: 'false', messageExpression }));
+    await t.policy({ matchConstraints: { resourceRules: rules }, validations }, { validationActions: ['Warn'] });
+    const { calls } = await t.webhooks('Validating', [{ rules }]);
+    const widget = t.widget('w', { size: 1, ratio: 1.5, list: [1, 2] });
+    await t.until(async () => (await t.quiet.apply(widget, 'alice&dryRun=All')).headers.warning && calls.length > 0);
+    calls.length = 0;
+    await t.apply(widget, 'alice');
+    await t.patch(widget, 'merge', { spec: { size: 2 } });
+    await t.delete(widget);
+    for (const { body } of calls) t.observe('review', { ...body.request, userInfo: undefined });
+  },
   async 'deleting a readable object as a corrupt one'(t) {
     await t.define();
     const options = { [UNSAFE]: true };

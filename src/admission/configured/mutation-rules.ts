@@ -66,7 +66,12 @@ async function apply(
     throw new MutationError(`error applying patch: ${UNREADABLE}: no corresponding type for ${showKind(object)}`);
   const changed = await inTurns(
     request.context,
-    applied(object, result, shapes.of(conversion?.schema ?? target.schema)),
+    applied(
+      object,
+      result,
+      shapes.of(conversion?.schema ?? target.schema),
+      parts.env.features.has('MutationTakesRepeatedKeys'),
+    ),
   );
   refuseConversion(subject);
   return adopt(parts, subject, changed as JsonObject).catch((error) => {

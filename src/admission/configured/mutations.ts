@@ -65,7 +65,7 @@ function atomicPaths(value: Json, { map, list }: Shape, path: string): string[] 
 }
 
 /** Merges as server-side apply does, with no field ownership. */
-export function* applied(object: JsonObject, result: Value, shape: Shape): Steps<Json> {
+export function* applied(object: JsonObject, result: Value, shape: Shape, takesRepeats: boolean): Steps<Json> {
   if (!(result instanceof Built))
     throw new MutationError(`unsupported return type from ApplyConfiguration expression: ${typeOf(result).name}`);
   const { apiVersion, kind } = object;
@@ -80,6 +80,9 @@ export function* applied(object: JsonObject, result: Value, shape: Shape): Steps
     atomicPaths(patch, shape, '').join(', '),
   );
   yield;
-  refuse('failed to convert original object to typed object', typeProblems(object, shape, 'refused'));
+  refuse(
+    'failed to convert original object to typed object',
+    typeProblems(object, shape, takesRepeats ? 'allowed' : 'refused'),
+  );
   return yield* mergeInSteps(object, patch, shape, new Splitter());
 }

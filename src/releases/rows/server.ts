@@ -71,6 +71,7 @@ export const SERVER_ROWS = {
   InitialEventsBlueprintRemoved: { on: '1.34' },
   ListVersionBadRequest: { on: '1.33' },
   ManagedFieldsOutlastFailure: { on: '1.37' },
+  MutationTakesRepeatedKeys: { on: '1.35' },
   PatchSyntaxCheckedFirst: { on: '1.37' },
   SelectableFieldsRatcheting: { on: '1.35' },
   SelectorEmptyValues: { on: '1.35' },
