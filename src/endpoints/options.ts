@@ -135,6 +135,7 @@ export function listOptions(
   if (watching) checkWatchOptions(options, watching.features, check);
   else checkListOptions(options, check);
   check.throwIfFailed(META, 'ListOptions', '');
+  if (!resource.options.catalog.features.has('APIListChunking')) Object.assign(options, { limit: 0, continue: '' });
   const selected = watching?.name ? onlyNamed(watching.name, fields) : fields;
   return { selection: new Selection(resource, namespace, labels, selected), ...options };
 }

@@ -18,7 +18,8 @@ export function buildLimiter(
   resources: ResourceTable,
   stopping: AbortSignal,
 ): PriorityAndFairness | MaxInFlight {
-  if (!priorityAndFairness) return new MaxInFlight(maxReading, maxMutating);
+  if (!priorityAndFairness || !env.features.has('APIPriorityAndFairness'))
+    return new MaxInFlight(maxReading, maxMutating);
   const limiter = new PriorityAndFairness(env, maxReading + maxMutating, (request) => sizeOfList(resources, request));
   env.once(metricSources).add(limiter);
   const lending = setInterval(() => limiter.lendSeats(), LENDING_INTERVAL_MS).unref();

@@ -28,7 +28,6 @@ export function statusPage({ name, release, features }: Catalog, listed: readonl
     kind: 'Statusz',
     fields: { startTime, uptimeSeconds, goVersion: '', binaryVersion: release.version, emulationVersion: name, paths },
     lines: [
-      '',
       `Started: ${started.toUTCString()}`,
       `Up: ${Math.floor(uptimeSeconds / 3600)} hr ${minutes} min ${seconds} sec`,
       `Binary version: ${release.version}`,
@@ -63,8 +62,9 @@ function choose(accept: string, kind: string, features: Features): Output | 'tex
 
 export async function sendPage(request: ApiRequest, { kind, fields, lines }: Page, features: Features): Promise<void> {
   const output = choose(request.header('accept'), kind, features);
-  const [page, name] = [kind.toLowerCase(), features.has('StatusPagesStructured') ? 'apiserver' : 'kube-apiserver'];
-  if (output === 'text') return sendText(request, 200, ['', `${name} ${page}`, CAUTION, ...lines, ''].join('\n'));
+  const [page, name] = [kind.toLowerCase(), 'apiserver'];
+  const title = kind === 'Flagz' && !features.has('StatusPagesStructured') ? 'kube-apiserver flags' : `${name} ${page}`;
+  if (output === 'text') return sendText(request, 200, ['', title, CAUTION, '', ...lines, ''].join('\n'));
   if (output.as?.apiVersion.endsWith('alpha1') && features.has('StatusPagesBeta'))
     request.warn(`This version of the ${page} endpoint is deprecated. Please use a newer version.`);
   await sendJson(request, 200, output, JSON.stringify({ ...output.as, metadata: { name }, ...fields }));

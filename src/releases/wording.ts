@@ -46,6 +46,11 @@ const MESSAGES: readonly Row[] = [
     ),
     validationRule,
   ],
+  [
+    '1.34',
+    value(`\\{"apiVersion":(${TEXT}),"kind":(${TEXT}),"name":(${TEXT}),"uid":(${TEXT})\\}`),
+    'v1.OwnerReference{APIVersion:$1, Kind:$2, Name:$3, UID:$4, Controller:(*bool)(nil), BlockOwnerDeletion:(*bool)(nil)}',
+  ],
   ['1.34', /^415: Unsupported Media Type$/, '$&\n\nAvailable representations: '],
 
   required('schemas are required', /\.schema\.openAPIV3Schema$/),
@@ -56,6 +61,9 @@ const MESSAGES: readonly Row[] = [
   required('cannot be empty', /\.os\.name$/),
   required('must be set', /conditions\[\d+\]\.reason$/),
   required('must not be empty', /^status\.conditions\[\d+\]\.type$/),
+  ...['kind', 'name', 'uid'].map(
+    (field): Row => ['1.34', /(?<=: )must not be empty$/, `${field} $&`, new RegExp(`\\.ownerReferences\\.${field}$`)],
+  ),
   ['1.34', /must be a valid path$/, 'fieldPath $&', /\.fieldPath$/],
   ['1.33', /missing from spec\.versions; .*/, 'must appear in spec.versions'],
   ['1.33', /(gitRepo: deprecated in v1\.11), and disabled.*/, '$1'],

@@ -34,6 +34,7 @@ export async function buildEncryption(
   let loads = 0;
 
   function kmsFor(settings: KmsSettings): KmsProvider {
+    if (!catalog.features.has('KMSv2')) throw new Error(`the plugin ${settings.name} needs the feature gate KMSv2`);
     const id = JSON.stringify(settings);
     const provider =
       known.get(id) ?? new KmsProvider(settings.name, new KmsPlugin(settings.socketPath, settings.timeoutMs));

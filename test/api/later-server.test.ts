@@ -1,4 +1,4 @@
-// What changed after 1.34 in all that is not one built-in kind's own.
+// What changed from 1.34 on, in all that is not one built-in kind's own.
 import { once } from 'node:events';
 import { createGunzip } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
@@ -59,6 +59,19 @@ const minded = (level, version?) => async (api) =>
 
 /** The release in which it changed, what is asked, and the answers before and from then on. */
 const CHANGES = {
+  'an unknown format of a string': [
+    '1.34',
+    warningsOf({ type: 'string', format: 'hat' }),
+    [],
+    ['unrecognized format "hat"'],
+  ],
+  'an owner without a kind': [
+    '1.34',
+    metadataCauses({ ownerReferences: [{ apiVersion: 'v1', kind: '', name: 'a', uid: '1' }] }),
+    [like('"": kind must not be empty')],
+    [like('"": must not be empty')],
+  ],
+
   'a failed rule about a scalar': [
     '1.35',
     causesOf({ type: 'integer', ...rules('self < 3') }, 4),
@@ -326,7 +339,7 @@ const CHANGES = {
 /** So that an address can still be warned of. */
 const gates = new Map([['StrictIPCIDRValidation', false]]);
 
-describe.each(['1.34', '1.35', '1.36', '1.37'])('%s', (release) => {
+describe.each(['1.33', '1.34', '1.35', '1.36', '1.37'])('%s', (release) => {
   const api = testServer({ change: (options) => ({ ...options, release, gates }) });
   const next = `1.${Number(release.slice(2)) + 1}`;
   const cases = Object.entries(CHANGES).filter(([, [first]]) => first === release || first === next);

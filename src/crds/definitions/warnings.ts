@@ -42,6 +42,7 @@ export function* newWarnings(
   old: CustomResourceDefinition | undefined,
   features: Features,
 ): Steps<string[]> {
+  if (!features.has('CustomFormatWarnings')) return [];
   const warnings = yield* warningsOf(definition, features);
   const known = new Set(old && warnings.length > 0 ? yield* warningsOf(old, features) : []);
   return warnings.filter((warning) => !known.has(warning));

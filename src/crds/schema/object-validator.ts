@@ -32,7 +32,7 @@ export class ObjectValidator {
   ) {
     this.setting = { patterns: new Patterns(), features };
     this.ratchets = features.has('CRDValidationRatcheting');
-    this.rules = ruleTreeOf(schema);
+    this.rules = features.has('CustomResourceValidationExpressions') ? ruleTreeOf(schema) : undefined;
   }
 
   *checkValues(object: JsonObject, old: JsonObject | undefined, check: Check): Steps {

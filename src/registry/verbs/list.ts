@@ -91,7 +91,8 @@ export async function list(registry: Registry, resource: Resource, query: ListQu
   const metadata: ListMeta = { resourceVersion: String(revision) };
   if (hasMore) {
     metadata.continue = encodeContinue({ revision, start: `${entries.at(-1)?.key.slice(prefix.length)}\0` });
-    if (!selection.hasSelectors) metadata.remainingItemCount = total - limit;
+    if (!selection.hasSelectors && registry.env.features.has('RemainingItemCount'))
+      metadata.remainingItemCount = total - limit;
   }
   return { entries, metadata };
 }

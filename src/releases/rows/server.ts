@@ -3,6 +3,8 @@ import type { FeatureRow } from './row.ts';
 
 export const SERVER_ROWS = {
   // Kubernetes' feature gates.
+  APIListChunking: { on: '1.28', switchable: true },
+  APIPriorityAndFairness: { on: '1.28', switchable: true },
   APIResponseCompression: { on: '1.28', switchable: true },
   APIServerIdentity: { on: '1.28', switchable: true },
   AdmissionWebhookMatchConditions: { on: '1.28', switchable: true },
@@ -19,10 +21,15 @@ export const SERVER_ROWS = {
   ComponentStatusz: { on: '1.36', switchable: true },
   ConstrainedImpersonation: { on: '1.36', switchable: true },
   CustomResourceFieldSelectors: { on: '1.31', switchable: true },
+  CustomResourceValidationExpressions: { on: '1.28', switchable: true },
   ExcludeAdmissionWebhookVirtualResources: { on: '1.37', switchable: true },
+  KMSv2: { on: '1.28', switchable: true },
+  // keelson derives its keys from a seed either way. A kube-apiserver reads such values with the gate closed too.
+  KMSv2KDF: { on: '1.29', switchable: true },
   ManifestBasedAdmissionControlConfig: { on: '1.37', switchable: true },
   MutatingAdmissionPolicy: { on: '1.36', switchable: true },
   OpenAPIEnums: { on: '1.28', switchable: true },
+  RemainingItemCount: { on: '1.28', switchable: true },
   RemoteRequestHeaderUID: { on: '1.33', switchable: true },
   RetryGenerateName: { on: '1.31', switchable: true },
   StorageVersionHash: { on: '1.28', switchable: true },
@@ -59,6 +66,7 @@ export const SERVER_ROWS = {
   CelTwoVariables: { on: '1.33' },
   CertificateCredentialId: { on: '1.32' },
   CreateByUpdateClearsSystemFields: { on: '1.37' },
+  CustomFormatWarnings: { on: '1.34' },
   CustomNameFormats: { on: '1.35' },
   CustomNumberFormats: { on: '1.36' },
   CustomSchemaExamples: { on: '1.36' },
