@@ -290,7 +290,8 @@ export async function play(t, { kind, spec, image, placement, budget, steps }) {
     else if (step === 'roll' && !isJob) await change({ template: template(image) });
     else if (step === 'pause' && kind === 'Deployment') await togglePause('paused');
     else if (step === 'pause' && isJob && isPaused) await togglePause('suspend');
-    else if (step === 'fail a pod' && victim) await t.must.setStatus(pod, { phase: 'Failed' });
+    else if (step === 'fail a pod' && victim)
+      await t.must.setStatus(pod, { phase: 'Failed', podIP: null, podIPs: null });
     else if (step === 'delete a pod' && victim) await t.must.delete(pod);
     else if (step === 'delete') {
       await t.must.delete(workload, { body: { propagationPolicy: policy } });

@@ -27,6 +27,8 @@ export interface Ownership<O extends KubeObject, D extends KubeObject> {
   selectorOf(owner: O): Selector;
   /** What else an object needs to be an owner's. */
   belongs?(owner: O, dependent: D): boolean;
+  /** Whether an object is worth adopting or letting go of. By default all are. */
+  matters?(dependent: D): boolean;
 }
 
 /** The objects that each owner controls. It has an owner synced when one changes, or when there is one to adopt. */
@@ -62,7 +64,15 @@ export class Dependents<O extends KubeObject, D extends KubeObject> {
 
   /** Adopts what the owner selects and nobody controls, and lets go of what it no longer selects. */
   async claim(owner: O): Promise<D[]> {
-    const { owner: ownerKind, dependent: kind, writer, loop, selectorOf, belongs = () => true } = this.ownership;
+    const {
+      owner: ownerKind,
+      dependent: kind,
+      writer,
+      loop,
+      selectorOf,
+      belongs = () => true,
+      matters = () => true,
+    } = this.ownership;
     const selector = selectorOf(owner);
     const requirements = requirementsOf(selector ?? {});
     const fits = (each: D): boolean => satisfiesAll(requirements, each.metadata.labels) && belongs(owner, each);
@@ -70,8 +80,10 @@ export class Dependents<O extends KubeObject, D extends KubeObject> {
     loop.rest(keyFor(owner), owned.length);
     if (isDeleted(owner)) return owned.filter(fits);
 
-    const strays = owned.filter((each) => !fits(each));
-    const orphans = selectedBy(this.mirror.index(orphanLabels), owner.metadata.namespace, selector).filter(fits);
+    const strays = owned.filter((each) => !fits(each) && matters(each));
+    const orphans = selectedBy(this.mirror.index(orphanLabels), owner.metadata.namespace, selector).filter(
+      (each) => fits(each) && matters(each),
+    );
     if (strays.length + orphans.length === 0) return owned;
     await inBatches([...strays, ...orphans], (each) => {
       const others = each.metadata.ownerReferences?.filter(({ uid }) => uid !== uidOf(owner)) ?? [];

@@ -6,7 +6,7 @@ import { getOwn } from '../../machinery/json/value.ts';
 import type { KubeObject } from '../../machinery/object.ts';
 import { now } from '../../machinery/time.ts';
 import { setCondition, statusText } from '../conditions.ts';
-import { BUDGET, DEPLOYMENT, POD, REPLICA_SET, REPLICATION_CONTROLLER, STATEFUL_SET } from '../kinds.ts';
+import { BUDGET, DEPLOYMENT, POD, REPLICA_SET } from '../kinds.ts';
 import { controllerOf, countOf, isDeleted, keyFor, nameOf, scaled, sumOf, timeOf, uidOf } from '../objects.ts';
 import { isReady } from '../pods.ts';
 import type { Cluster } from '../runtime/cluster.ts';
@@ -14,7 +14,6 @@ import { labelTerms, selectedBy, selectorsIn } from '../runtime/selection.ts';
 
 /** A pod whose eviction was allowed is expected to be deleted within this time. */
 const EVICTION_MS = 120_000;
-const SCALABLE = [REPLICA_SET, DEPLOYMENT, STATEFUL_SET, REPLICATION_CONTROLLER];
 
 class UnknownScale extends Error {}
 
@@ -97,14 +96,4 @@ export function runDisruptionBudgets(cluster: Cluster): void {
   allPods.follow((current, previous) => {
     for (const pod of [current, previous]) if (pod) loop.addAll(selecting(pod).map(keyFor));
   });
-  for (const kind of SCALABLE)
-    cluster.mirror<Scalable>(kind).follow((current, previous) => {
-      const { template, replicas } = current?.spec ?? {};
-      if (!template || !previous || replicas === previous.spec.replicas) return;
-      loop.addAll(
-        selecting({ metadata: { ...template.metadata, namespace: previous.metadata.namespace } }).map(keyFor),
-      );
-    });
 }
-
-type Scalable = KubeObject & { spec: { replicas?: number; template?: KubeObject } };

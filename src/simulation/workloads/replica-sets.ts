@@ -28,7 +28,14 @@ function keepReplicas<T extends Replicated>(
   const actor = cluster.actor(component);
   const control = new PodControl(actor, kind);
   const loop = cluster.loopOver(kind, sync);
-  const pods = new Dependents(cluster, { owner: kind, dependent: POD, loop, writer: actor.writer, selectorOf });
+  const pods = new Dependents(cluster, {
+    owner: kind,
+    dependent: POD,
+    loop,
+    writer: actor.writer,
+    selectorOf,
+    matters: isActive,
+  });
   const countsTerminating =
     kind.kind === REPLICA_SET.kind && cluster.env.features.has('DeploymentReplicaSetTerminatingReplicas');
 
