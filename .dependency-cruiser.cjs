@@ -39,6 +39,12 @@ module.exports = {
       from: {},
       to: { path: '^src/[^/]+/', pathNot: `^src/(${rows.flat().join('|')})/` },
     },
+    {
+      name: 'simulation-is-loaded-on-demand',
+      severity: 'error',
+      from: { pathNot: '^src/simulation/' },
+      to: { path: '^src/simulation/', dependencyTypesNot: ['dynamic-import', 'type-only'] },
+    },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
   ],
   options: {

@@ -25,7 +25,9 @@ const [setTimeout, setInterval, setImmediate, clearTimeout, clearInterval] =
   ['setTimeout', 'setInterval', 'setImmediate', 'clearTimeout', 'clearInterval'].map((name) => realTimer(require('node:timers'), name));
 const [nextTick, queueMicrotask] = [realTimer(process, 'nextTick'), realTimer(globalThis, 'queueMicrotask')];
 const { performance } = require('node:perf_hooks');
-const Date = String(globalThis.Date).includes('[native code]') ? globalThis.Date : structuredClone(new globalThis.Date()).constructor;
+const Date = Function.prototype.toString.call(globalThis.Date).startsWith('function Date() { [native')
+  ? globalThis.Date
+  : structuredClone(new globalThis.Date()).constructor;
 `;
 
 rmSync('dist', { recursive: true, force: true });
