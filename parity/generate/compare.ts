@@ -7,6 +7,7 @@ import fc from 'fast-check';
 import { play } from '../behaviour/compare.ts';
 import { differences } from '../behaviour/normalise.ts';
 import { type Options, ParityError } from '../support/options.ts';
+import { features } from '../support/release.ts';
 import type { Servers, WithServers } from '../support/servers.ts';
 import { mask } from './mask.ts';
 
@@ -22,7 +23,12 @@ async function loadGenerators({ area, customResources }: Options) {
   const names = area ? area.split(',') : customResources ? ABOUT_CUSTOM_RESOURCES : known.sort();
   for (const name of names)
     if (!known.includes(name)) throw new ParityError(`no generator "${name}"; there are: ${known.join(', ')}`);
-  return Promise.all(names.map(async (name) => ({ name, ...(await import(`./generators/${name}.ts`)) })));
+  const loaded = await Promise.all(names.map(async (name) => ({ name, ...(await import(`./generators/${name}.ts`)) })));
+  return loaded.filter(({ name, needs }) => {
+    const isLeftOut = needs && !features.has(needs);
+    if (isLeftOut) console.log(`${name} is left out, since the reference lacks ${needs}`);
+    return !isLeftOut;
+  });
 }
 
 async function playHistory(servers: Servers, generator, history) {

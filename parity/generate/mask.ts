@@ -1,7 +1,15 @@
 // What generators leave out of a comparison, beyond what scenarios do.
 
+import { isAtLeast } from '../../src/releases/features.ts';
+import { release } from '../support/release.ts';
+
 /** A listed difference: where a refused patch shows the object, keelson sorts all its keys. */
-const withoutObject = (message) => message.replace(/Invalid value: "\{.*\}": /s, 'Invalid value: <object>: ');
+const withoutPatched = (message) => message.replace(/Invalid value: "\{.*\}": /s, 'Invalid value: <object>: ');
+/** A listed difference: before 1.34, kube-apiserver shows a struct, list or map in Go's syntax and not as JSON. */
+const withoutStruct = (message) =>
+  message.replace(/( value: )(?:[\w.*[\]]*\{.*\}|\[.*\]|[\w.*[\]]+\(nil\))(?=: |$)/s, '$1<struct>');
+const withoutObject = (message) =>
+  isAtLeast(release, '1.34') ? withoutPatched(message) : withoutStruct(withoutPatched(message));
 
 export function mask({ body }) {
   if (body?.kind !== 'Status') return;

@@ -113,7 +113,7 @@ async function configure(
   const { IdTokens } = await import('../authn/oidc/id-tokens.ts');
   if (oidc) {
     const { providerFrom } = await import('../config/files/oidc-options.ts');
-    configured.idTokens = new IdTokens([providerFrom(oidc, serviceAccounts.issuers)], outbound);
+    configured.idTokens = new IdTokens([providerFrom(oidc, serviceAccounts.issuers)], outbound, catalog.features);
   }
   if (configuration) {
     const { parseAuthenticationConfig } = await import('../config/files/authentication-config.ts');
@@ -130,7 +130,7 @@ async function configure(
       if (!isDeepStrictEqual(file.anonymous, first?.anonymous))
         throw new Error('anonymous: changed from initial configuration file');
       if (oidc) return;
-      const next = new IdTokens(file.providers, outbound, configured.idTokens);
+      const next = new IdTokens(file.providers, outbound, catalog.features, configured.idTokens);
       await next.requireReachable();
       configured.idTokens = next;
     };
@@ -139,7 +139,7 @@ async function configure(
       if (first) return reload(file);
       first = file;
       configured.anonymous = file.anonymous ?? anonymous;
-      configured.idTokens ??= new IdTokens(file.providers, outbound);
+      configured.idTokens ??= new IdTokens(file.providers, outbound, catalog.features);
       return undefined;
     });
   }

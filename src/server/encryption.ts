@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type KmsSettings, readEncryptionConfig } from '../config/files/encryption-config.ts';
-import { readYamlSource } from '../config/read-source.ts';
+import { readYamlSource, warnOf } from '../config/read-source.ts';
 import { Reloader } from '../config/reloader.ts';
 import type { EncryptionOptions } from '../config/storage-options.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
@@ -56,8 +56,9 @@ export async function buildEncryption(
     }
   }
 
-  const read = (): Rules =>
-    readYamlSource(configuration, 'the encryption configuration', (text) => readEncryptionConfig(text, kmsFor));
+  const what = 'the encryption configuration';
+  const warn = catalog.features.has('StrictEncryptionConfiguration') ? undefined : warnOf(log, what);
+  const read = (): Rules => readYamlSource(configuration, what, (text) => readEncryptionConfig(text, kmsFor, warn));
   const timer = setInterval(() => {
     for (const provider of pluginsIn(chain.rules)) void provider.refresh();
   }, KMS_REFRESH_MS).unref();

@@ -1,5 +1,7 @@
 // What came between two releases.
+
 import { expect, onTestFinished, test } from 'vitest';
+import { fileWith } from '../support/configured.ts';
 import { DEFINITIONS, definitionOf } from '../support/definition.ts';
 import { startTestServer } from '../support/server.ts';
 
@@ -40,6 +42,20 @@ const CHANGES = {
     async (api) => (await tryJob(api, { managedBy: 'a.test/b' })).body.spec.managedBy,
     undefined,
     'a.test/b',
+  ],
+  "the path of a refused value in a custom resource's status": [
+    '1.31',
+    async (api) => {
+      const schema = { properties: { status: { type: 'object', properties: { size: { type: 'string' } } } } };
+      await api.post(DEFINITIONS, definitionOf('Hat', { schema, versions: [{ subresources: { status: {} } }] }));
+      await expect.poll(async () => (await api.get('/apis/example.com/v1/hats')).status, { timeout: 10_000 }).toBe(200);
+      const hat = { apiVersion: 'example.com/v1', kind: 'Hat', metadata: { name: 'a' } };
+      const { body } = await api.post('/apis/example.com/v1/hats', hat);
+      const refusal = await api.put('/apis/example.com/v1/hats/a/status', { ...body, status: { size: 1 } });
+      return refusal.body.details.causes[0].field;
+    },
+    'size',
+    'status.size',
   ],
   'the beta of aggregated discovery': [
     '1.33',
@@ -84,4 +100,16 @@ async function serverAs(release) {
 test.each(Object.entries(CHANGES))('%s', async (_, [release, ask, ...expected]) => {
   const before = `1.${release.slice(2) - 1}`;
   expect([await ask(await serverAs(before)), await ask(await serverAs(release))]).toEqual(expected);
+});
+
+test('an unknown field in the encryption configuration stops the start from 1.31', async () => {
+  const resources = [{ resources: ['secrets'], providers: [{ identity: {} }], comment: 'a' }];
+  const file = fileWith({ apiVersion: 'apiserver.config.k8s.io/v1', kind: 'EncryptionConfiguration', resources });
+  const encrypting = (release) => (options) => ({
+    ...options,
+    release,
+    storage: { ...options.storage, encryption: { configuration: { path: file } } },
+  });
+  await (await startTestServer({ change: encrypting('1.30') })).stop();
+  await expect(startTestServer({ change: encrypting('1.31') })).rejects.toThrow('resources[0].comment: unknown field');
 });

@@ -144,6 +144,19 @@ describe('by flags', () => {
   });
 });
 
+test("before 1.32, a token's id is not passed on", async () => {
+  const { issuer, token } = await provider();
+  const jwt = [{ issuer, claimMappings: { username: { expression: 'claims.sub' } } }];
+  const api = await serverWith({
+    'emulated-version': '1.31',
+    'authentication-config': fileWith(configuration({ jwt })),
+  });
+  expect(await userOf(api.as({ token: token({ jti: '1' }) }))).toEqual({
+    username: 'jo',
+    groups: ['system:authenticated'],
+  });
+});
+
 describe('by a configuration file', () => {
   test('expressions check claims and make the user', async () => {
     const { issuer, token } = await provider();

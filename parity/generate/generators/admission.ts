@@ -1,4 +1,5 @@
 // Webhooks and policies with random rules, selectors, conditions, patches and failures, compared by what each is sent.
+import { features } from '../../support/release.ts';
 import { maybe, pick, query, rarely, record, some, steps, subset } from '../draw.ts';
 
 const rule = record({
@@ -118,7 +119,8 @@ export async function play(t, { mutating, validating, policy, requests }) {
   const mocks = [];
   const renames = mutating.some(({ response }) => response.patch?.[0]?.path === '/metadata/name');
   const hooks = (drawn) => drawn.map(({ response, ...settings }) => ({ ...settings, answer: () => response }));
-  if (policy) await t.policy(policy.spec, { validationActions: policy.validationActions });
+  if (policy && features.has('ValidatingAdmissionPolicy'))
+    await t.policy(policy.spec, { validationActions: policy.validationActions });
   if (validating.length > 0) mocks.push(await t.webhooks('Validating', hooks(validating)));
   if (mutating.length > 0) mocks.unshift(await t.webhooks('Mutating', hooks(mutating)));
   for (const { calls } of mocks) calls.length = 0;

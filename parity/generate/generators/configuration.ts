@@ -1,10 +1,12 @@
 // Configuration files with a field changed, and whether a server starts with them.
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { dump } from 'js-yaml';
 import { freePort } from '../../../bench/subject.ts';
+import { features } from '../../support/release.ts';
 import { isReference } from '../../support/servers.ts';
 import { pick, record, some } from '../draw.ts';
 
@@ -98,12 +100,18 @@ const change = record({
   value: fc.nat(999),
 });
 
+/** Without these kube-apiserver refuses the whole file, and keelson takes it: a listed difference. */
+const NEEDS = {
+  'authentication-config': 'AnonymousAuthConfigurableEndpoints',
+  'authorization-config': 'StructuredAuthorizationConfiguration',
+};
+
 /** A case starts two servers, so a tenth as many are run. */
 export const share = 0.1;
 export const casesPerHistory = 1;
 export const lanes = 3;
 export const histories = record({
-  flag: pick(...Object.keys(FILES)),
+  flag: pick(...Object.keys(FILES).filter((flag) => !NEEDS[flag] || features.has(NEEDS[flag]))),
   changes: fc.oneof({ weight: 3, arbitrary: some(change, 1, 1) }, some(change, 2, 2)),
   isYaml: fc.boolean(),
 });

@@ -1,5 +1,7 @@
 // Service account tokens with changed claims, requests for tokens, and requests for certificates.
+
 import { signingRequest } from '../../support/credentials.ts';
+import { features } from '../../support/release.ts';
 import { fill, maybe, pick, rarely, record, steps, subset } from '../draw.ts';
 
 const ISSUER = 'https://kubernetes.default.svc';
@@ -11,7 +13,7 @@ const identity = (name) => rarely(null, { name }, { name, uid: OTHER_UID }, { na
 
 const presented = record({
   step: pick('present'),
-  boundTo: pick(undefined, 'Pod', 'Secret', 'Node'),
+  boundTo: pick(undefined, 'Pod', 'Secret', features.has('ServiceAccountTokenNodeBinding') ? 'Node' : 'Pod'),
   times: record({ exp: time(-30, -300, 300), nbf: time(30, 300), iat: time(30, 300) }),
   claims: record({
     aud: maybe(pick(ISSUER, ['vault'], ['vault', ISSUER], [], null, 7), 6),

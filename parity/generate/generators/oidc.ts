@@ -36,6 +36,8 @@ const ISSUERS = {
 
 let provider: Awaited<ReturnType<typeof startMock>>;
 
+export const needs = 'StructuredAuthenticationConfiguration';
+
 export async function setting() {
   const keys = ['rsa', 'ec'].map((kid) => ({ ...KEYS[kid].publicKey.export({ format: 'jwk' }), kid, use: 'sig' }));
   provider = await startMock(

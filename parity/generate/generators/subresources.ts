@@ -1,4 +1,5 @@
 // Built-in kinds through their subresources and other versions, with a wrong or missing kind, name, uid or version.
+import { features } from '../../support/release.ts';
 import { maybe, pick, query, rarely, record, steps } from '../draw.ts';
 
 const replicas = (count) => ({ spec: { replicas: count } });
@@ -19,7 +20,7 @@ const TARGETS = {
   'replicasets/scale': ['replicaSet', '/scale', replicas],
   'jobs/status': ['job', '/status', (count) => ({ status: { active: count } })],
   'pods/status': ['pod', '/status', conditions],
-  'pods/resize': ['pod', '/resize', resized],
+  'pods/resize': ['pod', features.has('InPlacePodVerticalScaling') ? '/resize' : '', resized],
   'pods/ephemeralcontainers': ['pod', '/ephemeralcontainers', debugged],
   'services/status': ['service', '/status', conditions],
   'persistentvolumeclaims/status': ['claim', '/status', conditions],

@@ -1,4 +1,5 @@
 // Watches and pages, with selectors and in several forms, while objects change.
+import { features } from '../../support/release.ts';
 import { maybe, pick, query, record, some, steps } from '../draw.ts';
 
 const META = 'g=meta.k8s.io;v=v1';
@@ -71,6 +72,8 @@ export async function play(t, { steps, watches }) {
       'no initial events': { ...streamed, sendInitialEvents: false },
     }[form];
     const asked = query({ ...parameters, ...how, timeoutSeconds: 1 }).slice(1);
-    await (await t.watch(secrets, asked, accept && { accept })).drain();
+    const isRefused = form.endsWith('initial events') && !features.has('WatchList');
+    if (isRefused) await t.get(`${secrets}?watch=true&${asked}`);
+    else await (await t.watch(secrets, asked, accept && { accept })).drain();
   }
 }

@@ -5,6 +5,7 @@ import { deepEqual, getOwn, isObject, type JsonObject } from '../../machinery/js
 import { asJson } from '../../machinery/object.ts';
 import type { Outbound } from '../../net/outbound.ts';
 import type { Family } from '../../observability/metrics.ts';
+import type { Features } from '../../releases/features.ts';
 import { ExpiringCache } from '../../webhooks/expiring-cache.ts';
 import { withAuthenticated } from '../authenticator.ts';
 import { CREDENTIAL_ID } from '../client-certificate.ts';
@@ -50,14 +51,15 @@ async function verify(token: string, keys: IssuerKeys, provider: Provider): Prom
   return { ...standard, claims };
 }
 
-function userFrom(claims: JsonObject, provider: Provider): User {
+function userFrom(claims: JsonObject, provider: Provider, features: Features): User {
   for (const rule of provider.claimRules) rule(claims);
   const name = provider.username(claims);
   if (!name) throw new Error('the username is empty');
   const extra = (provider.extra ?? [])
     .map(([key, values]): [string, string[]] => [key, values(claims)])
     .filter(([, values]) => values.length > 0);
-  if (typeof claims.jti === 'string' && claims.jti) extra.push([CREDENTIAL_ID, [`JTI=${claims.jti}`]]);
+  if (typeof claims.jti === 'string' && claims.jti && features.has('IdTokenCredentialId'))
+    extra.push([CREDENTIAL_ID, [`JTI=${claims.jti}`]]);
   const user = {
     name,
     uid: provider.uid?.(claims),
@@ -80,6 +82,7 @@ export class IdTokens {
   constructor(
     providers: readonly Provider[],
     private readonly outbound: Outbound,
+    private readonly features: Features,
     earlier?: IdTokens,
   ) {
     for (const provider of providers) {
@@ -119,7 +122,7 @@ export class IdTokens {
       if (isElsewhere && claims._claim_sources === undefined) throw new Error('no claim sources');
       const source = isElsewhere ? distributed.get(name) : undefined;
       const fetched = name && source?.endpoint ? await this.distributedClaim(name, source, provider) : {};
-      const user = userFrom({ ...claims, ...fetched }, provider);
+      const user = userFrom({ ...claims, ...fetched }, provider, this.features);
       this.users.set(token, user, Math.min(REMEMBER_MS, expiresAt - Date.now()));
       return user;
     } catch (error) {

@@ -2,6 +2,7 @@ import { canonicalBase64 } from '../../machinery/codec/base64.ts';
 import { identity, type Rules } from '../../storage/encryption/chain.ts';
 import { CIPHERS, type CipherName, keyProvider } from '../../storage/encryption/ciphers.ts';
 import type { Provider } from '../../storage/encryption/provider.ts';
+import type { Warn } from '../read-source.ts';
 import { Fields } from './fields.ts';
 
 export interface KmsSettings {
@@ -57,9 +58,9 @@ function socketPathOf(endpoint: string): string {
   return decodeURIComponent(path).replace(/^\/@/, '\0');
 }
 
-/** Reads an EncryptionConfiguration. Throws with the field that is wrong. */
-export function readEncryptionConfig(text: string, kmsFor: (settings: KmsSettings) => Provider): Rules {
-  const root = Fields.ofYaml(text);
+/** Reads an EncryptionConfiguration. Throws with the field that is wrong. With `warn`, an unknown one is not. */
+export function readEncryptionConfig(text: string, kmsFor: (settings: KmsSettings) => Provider, warn?: Warn): Rules {
+  const root = Fields.ofYaml(text, warn);
   // The header from before Kubernetes 1.13 is still taken, and many guides have it.
   if (root.text('apiVersion') !== 'v1' || root.text('kind') !== 'EncryptionConfig') {
     root.oneOf('apiVersion', ['apiserver.config.k8s.io/v1']);
@@ -72,7 +73,8 @@ export function readEncryptionConfig(text: string, kmsFor: (settings: KmsSetting
   const kmsNames = new Set<string>();
 
   function providersOf(item: Fields): Provider[] {
-    const [type, ...others] = PROVIDERS.filter((name) => item.only(...PROVIDERS).has(name));
+    item.only(...PROVIDERS);
+    const [type, ...others] = PROVIDERS.filter((name) => item.has(name));
     if (!type) return item.fail(PROVIDERS.join('|'), 'one is required');
     if (others[0]) item.fail(others[0], 'more than one provider specified in a single element');
     if (type === 'identity') {

@@ -46,7 +46,8 @@ export class ObjectValidator {
     if (!node || object.status === undefined) return;
     const previous = this.ratchets ? (old.status ?? null) : undefined;
     const sent = oldUnder(sentWithFloats(object), 'status');
-    yield* checkValues(node, object.status, previous, check.at('status'), this.setting, sent);
+    const at = this.features.has('CustomStatusPaths') ? check.at('status') : check;
+    yield* checkValues(node, object.status, previous, at, this.setting, sent);
   }
 
   /** Last, since it looks at what else has been found. */
