@@ -63,10 +63,12 @@ async function renew(folder: string, names: readonly string[]): Promise<void> {
     await replaceFile(join(folder, `${name}.key`), key);
     await replaceFile(join(folder, `${name}.crt`), certificate);
   }
-  for (const name of ['ca', 'front-proxy-ca']) {
-    const { certificate, isDue } = inspect(folder, name) ?? {};
-    if (isDue && certificate?.subject === `CN=keelson-${name}`)
-      await save(name, (await (await import('../config/pki.ts')).Authority.create(`keelson-${name}`)).own);
+  const authorities = new Map(['ca', 'front-proxy-ca'].map((name) => [name, inspect(folder, name)]));
+  for (const [name, found] of authorities) {
+    const { certificate, isDue } = found ?? {};
+    if (!isDue || certificate?.subject !== `CN=keelson-${name}`) continue;
+    await save(name, (await (await import('../config/pki.ts')).Authority.create(`keelson-${name}`)).own);
+    authorities.set(name, inspect(folder, name));
   }
   const leaves: [name: string, issuer: string, issue: (ca: Authority, old: X509Certificate) => Promise<KeyPair>][] = [
     [
@@ -81,7 +83,7 @@ async function renew(folder: string, names: readonly string[]): Promise<void> {
     [FRONT_PROXY, 'front-proxy-ca', (ca) => ca.client(FRONT_PROXY)],
   ];
   for (const [name, issuer, issue] of leaves) {
-    const [leaf, ca] = [inspect(folder, name), inspect(folder, issuer)];
+    const [leaf, ca] = [inspect(folder, name), authorities.get(issuer)];
     // One that the user has put here is the user's to renew.
     if (!leaf || !ca || leaf.certificate.issuer !== `CN=keelson-${issuer}`) continue;
     const lacksName = name === 'apiserver' && !names.every((each) => covers(leaf.certificate, each));

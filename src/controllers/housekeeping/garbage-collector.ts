@@ -18,7 +18,7 @@ const [METADATA, MANAGED_FIELDS] = [Buffer.from('"metadata":{'), Buffer.from(',"
 
 /**
  * Pods are most of what has owners, and each change of status comes here. Their metadata ends with `managedFields`, and
- * to parse only what is before those saves 6% of the benchmark `cluster`.
+ * to parse only what is before those saves about 6% of the benchmark `cluster`.
  */
 function metadataIn(collection: string, entry: Entry): ObjectMeta {
   const { bytes } = entry;

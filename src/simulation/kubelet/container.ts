@@ -1,5 +1,5 @@
 // The life of one container, which never runs. These functions write nothing.
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { Container, ContainerStateTerminated, ContainerStatus } from '#catalog/types/core.v1.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
 import { formatDuration, now } from '../../machinery/time.ts';
@@ -99,7 +99,7 @@ function start(status: ContainerStatus, situation: Situation): ContainerStatus {
     restartCount: status.restartCount + Number(status.containerID !== undefined),
     image,
     imageID: `simulated://${image}`,
-    containerID: `simulated://${randomBytes(32).toString('hex')}`,
+    containerID: `simulated://${randomUUID()}`,
     started: true,
   };
   return run(started, { ...situation, elapsedMs: 0 });

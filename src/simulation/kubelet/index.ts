@@ -12,6 +12,7 @@ import { isDeleted, uidOf } from '../objects.ts';
 import type { Actor, Cluster } from '../runtime/cluster.ts';
 import type { Loop } from '../runtime/loop.ts';
 import { Waiters } from '../runtime/waiters.ts';
+import { saysTheSame } from '../runtime/writer.ts';
 import { Logs } from './logs.ts';
 import { reportChanges } from './pod-events.ts';
 import { endedStatus, nextStatus } from './pod-run.ts';
@@ -30,6 +31,8 @@ export class Kubelets implements SimulatedKubelets {
   private readonly openLogs: Logs;
   private readonly addresses = new AddressPool(POD_RANGE);
   private readonly clock = new StateClock();
+  /** The keys of the pods whose status is being written. That change needs no further sync, and any other makes it fail. */
+  private readonly writing = new Set<string>();
 
   constructor(
     private readonly cluster: Cluster,
@@ -69,7 +72,7 @@ export class Kubelets implements SimulatedKubelets {
       this.addresses.note(uidOf(current), podIP);
     else if (previous && (podIP || !current)) this.addresses.release(uidOf(previous));
     if (current) this.clock.observe(current);
-    if (current?.spec.nodeName) this.loop.add(key);
+    if (current?.spec.nodeName && !this.writing.delete(key)) this.loop.add(key);
     if (current || !previous) return;
     this.clock.forget(previous);
     this.scripts.forget(previous);
@@ -98,9 +101,12 @@ export class Kubelets implements SimulatedKubelets {
       elapsedMs: (container) => this.clock.elapsedMs(pod, container.name),
       wakeIn: (delayMs) => this.loop.after(key, delayMs),
     });
-    const isUnchanged = (await writer.setStatus(POD, pod, status)) === pod;
-    if (!isUnchanged) reportChanges(events, pod, status);
-    else if (problem) events.warning(POD, pod, 'FailedMount', problem);
+    if (!saysTheSame(pod.status, status)) {
+      this.writing.add(key);
+      await writer.update(POD, { ...pod, status }, 'status').finally(() => this.writing.delete(key));
+      reportChanges(events, pod, status);
+    }
+    if (problem) events.warning(POD, pod, 'FailedMount', problem);
   }
 
   private async stop(pod: Pod, key: string): Promise<void> {
