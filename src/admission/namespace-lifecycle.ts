@@ -8,7 +8,7 @@ const IMMORTAL = ['default', 'kube-system', 'kube-public'];
 /** Objects live only in namespaces that exist, and none is added to one that is being deleted. */
 export const namespaceLifecycle: Plugin = {
   name: 'NamespaceLifecycle',
-  steps({ views }) {
+  steps({ views, features }) {
     const namespaces = views.of<Namespace>('v1', 'namespaces');
 
     function requireNamespace(request: AdmissionRequest): void {
@@ -34,7 +34,10 @@ export const namespaceLifecycle: Plugin = {
         on(['DELETE'], ['namespaces'], (request) => {
           if (IMMORTAL.includes(request.name)) throw refusal(request, 'this namespace may not be deleted');
         }),
-        { operations: ['CREATE', 'UPDATE'], run: requireNamespace },
+        {
+          operations: features.has('UpdatesNeedNoNamespace') ? ['CREATE'] : ['CREATE', 'UPDATE'],
+          run: requireNamespace,
+        },
       ],
     };
   },

@@ -10,6 +10,7 @@ import type { View, Views } from '../contracts/views.ts';
 import { quote } from '../machinery/errors/status-error.ts';
 import { isObject, type JsonObject } from '../machinery/json/value.ts';
 import type { KubeObject } from '../machinery/object.ts';
+import type { Features } from '../releases/features.ts';
 import { CREDENTIAL_ID } from './client-certificate.ts';
 import { readToken, type SigningKey } from './signing-keys.ts';
 
@@ -36,7 +37,7 @@ export interface ServiceAccountTokenOptions {
   /** Those of a token that names none. */
   readonly audiences: readonly string[];
   readonly views: Views;
-  readonly refusesNodeBound?: boolean;
+  readonly features: Features;
 }
 
 export const serviceAccountGroups = (namespace: string): string[] => [
@@ -95,7 +96,7 @@ export class ServiceAccountTokens implements TokenAuthenticator {
     requireAccount(this.accounts, serviceaccount, namespace);
     if (secret) requireObject('secret', views.of('v1', 'secrets'), secret, namespace);
     if (pod) requireObject('pod', views.of('v1', 'pods'), pod, namespace);
-    else if (node && this.options.refusesNodeBound)
+    else if (node && !this.options.features.has('ServiceAccountTokenNodeBindingValidation'))
       throw new CredentialError(
         'token is bound to a Node object but the ServiceAccountTokenNodeBindingValidation feature gate is disabled',
       );
@@ -107,7 +108,7 @@ export class ServiceAccountTokens implements TokenAuthenticator {
     if (typeof read?.claims.iss !== 'string' || !this.options.issuers.includes(read.claims.iss)) return undefined;
     if (!this.options.keys.some((key) => key.hasSigned(read)))
       throw new CredentialError('invalid signature, no keys found');
-    const verified = readClaims(read.claims, this.options.audiences);
+    const verified = readClaims(read.claims, this.options);
     if (this.verified.size >= MAX_REMEMBERED) this.verified.delete(this.verified.keys().next().value as string);
     this.verified.set(keyOf(token), { ...verified, token });
     return verified;
@@ -134,7 +135,10 @@ function requireObject(what: string, view: View<KubeObject>, { name, uid }: Obje
   if (!metadata || isLongDeleted(metadata)) throw new CredentialError('service account token has been invalidated');
 }
 
-function readClaims(claims: JsonObject, defaultAudiences: readonly string[]): Verified {
+function readClaims(
+  claims: JsonObject,
+  { audiences: defaultAudiences, features }: ServiceAccountTokenOptions,
+): Verified {
   const { aud, exp, nbf, iat, jti, 'kubernetes.io': own } = claims;
   if (!isObject(own) || typeof own.namespace !== 'string' || !isObject(own.serviceaccount)) {
     throw new CredentialError('service account token names no service account');
@@ -142,9 +146,10 @@ function readClaims(claims: JsonObject, defaultAudiences: readonly string[]): Ve
   if ([exp, nbf, iat].some((time) => typeof (time ?? 0) !== 'number'))
     throw new CredentialError('a time is not a number');
   const subject = own as unknown as TokenSubject;
-  const { namespace, serviceaccount, pod, node } = subject;
+  const { namespace, serviceaccount, pod } = subject;
+  const node = !pod || features.has('ServiceAccountTokenPodNodeInfo') ? subject.node : undefined;
   const extra = Object.entries({
-    [CREDENTIAL_ID]: jti && `JTI=${jti}`,
+    [CREDENTIAL_ID]: features.has('ServiceAccountTokenJTI') && jti && `JTI=${jti}`,
     'authentication.kubernetes.io/node-name': node?.name,
     'authentication.kubernetes.io/node-uid': node?.uid,
     'authentication.kubernetes.io/pod-name': pod?.name,

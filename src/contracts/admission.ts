@@ -44,3 +44,6 @@ export interface Admission {
   mutate(request: AdmissionRequest): Eventually<void>;
   validate(request: AdmissionRequest): Eventually<void>;
 }
+
+/** Ends the name of every webhook configuration, policy and binding that is read from a file. */
+export const STATIC_SUFFIX = '.static.k8s.io';

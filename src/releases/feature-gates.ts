@@ -36,8 +36,8 @@ export const INERT_GATES: readonly string[] = [
     ImageMaximumGCAge InPlacePodVerticalScalingExclusiveCPUs InPlacePodVerticalScalingExclusiveMemory
     InTreePluginAWSUnregister InTreePluginAzureDiskUnregister InTreePluginAzureFileUnregister
     InTreePluginGCEUnregister InTreePluginOpenStackUnregister InTreePluginPortworxUnregister InTreePluginRBDUnregister
-    InTreePluginvSphereUnregister InterPodAffinityHostnameFastPath KubeProxyDrainingTerminatingNodes KubeProxyIPVS
-    KubeProxyNFTablesLocalhostNodePorts KubeletAllocatedPodsEndpoint KubeletCgroupDriverFromCRI
+    InTreePluginvSphereUnregister InterPodAffinityHostnameFastPath JobReadyPods
+    KubeProxyDrainingTerminatingNodes KubeProxyIPVS KubeProxyNFTablesLocalhostNodePorts KubeletAllocatedPodsEndpoint KubeletCgroupDriverFromCRI
     KubeletCrashLoopBackOffMax KubeletEnsureSecretPulledImages KubeletPSI KubeletPodResourcesDynamicResources
     KubeletPodResourcesGet KubeletPodResourcesListUseActivePods KubeletRegistrationGetOnExistsOnly
     KubeletSeparateDiskGC KubeletTracing LegacySidecarContainers LocalStorageCapacityIsolationFSQuotaMonitoring
@@ -68,6 +68,8 @@ export const INERT_GATES: readonly string[] = [
   ...names(`
     APIServerTracing DisableCloudProviders DisableKubeletCloudCredentialProviders ExternalServiceAccountTokenSigner
     StructuredAuthenticationConfigurationEgressSelector`),
+  // This chooses which free node ports are tried first.
+  ...names('ServiceNodePortStaticSubrange'),
   // This chooses whether a WebSocket is translated here or by the kubelet.
   ...names('ExtendWebSocketsToKubelet'),
   // keelson always counts the cost of CEL as these do when they are opened.

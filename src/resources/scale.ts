@@ -61,10 +61,16 @@ export function writeScale<T extends KubeObject>(
 export function scaleOf<T extends KubeObject>(scalable: Scalable<T>): { form: Form<T, KubeObject> } {
   const form: Form<T, Scale> = {
     read: (object, purpose) => readScale(scalable, object, purpose),
-    write(scale, old) {
+    write(scale, old, { features }) {
       const [{ metadata, spec }, parent] = [scale, old as T];
       const check = Check.root();
-      checkMetadata(metadata, check.at('metadata'), parent.metadata.namespace !== undefined, nameLike(dnsSubdomain));
+      checkMetadata(
+        metadata,
+        check.at('metadata'),
+        parent.metadata.namespace !== undefined,
+        nameLike(dnsSubdomain),
+        features,
+      );
       check.at('spec.replicas').nonNegative(spec.replicas);
       check.throwIfFailed('autoscaling', 'Scale', metadata.name ?? '');
       const { uid, name = '' } = parent.metadata;

@@ -66,7 +66,6 @@ export async function buildAuthentication(all: Options, parts: AuthenticationPar
   const { views, client, authorities } = parts;
   const { features } = parts.catalog;
   const omitsId = !features.has('ServiceAccountTokenJTI');
-  const refusesNodeBound = !features.has('ServiceAccountTokenNodeBindingValidation');
   const { issuers, signingKey, verifyingKeys, maxSeconds, extendsProjected, jwksUri } = options.serviceAccounts;
   const { tokenFile, tokenWebhook, audiences = issuers } = options;
   const issuer = issuers[0] ?? '';
@@ -77,7 +76,7 @@ export async function buildAuthentication(all: Options, parts: AuthenticationPar
 
   const tokenAuthenticator = anyToken([
     ...(tokenFile ? [forThisServer(audiences, readSource(tokenFile, 'the token file', staticTokens))] : []),
-    new ServiceAccountTokens({ issuers, keys, audiences, views, refusesNodeBound }),
+    new ServiceAccountTokens({ issuers, keys, audiences, views, features }),
     forThisServer(audiences, (token, notes) => legacy.userOf(token, notes)),
     ...(options.bootstrapTokens ? [bootstrapTokens(views.of('v1', 'secrets'), audiences)] : []),
     forThisServer(audiences, (token) => configured.idTokens?.userOf(token)),

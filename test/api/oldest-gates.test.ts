@@ -1,14 +1,29 @@
-// The generic gates that only 1.28 can close.
+// The gates that only 1.28 can close.
 import { describe, expect, test } from 'vitest';
 import { fileWith } from '../support/configured.ts';
 import { DEFINITIONS, definitionOf } from '../support/definition.ts';
 import { startTestServer, testServer } from '../support/server.ts';
 
 const firstPage = (api) => api.must.get('/api/v1/namespaces?limit=1');
+const tryVolume = (api, mode) =>
+  api.post('/api/v1/persistentvolumes?dryRun=All', {
+    metadata: { name: 'a' },
+    spec: {
+      accessModes: [mode],
+      capacity: { storage: '1Gi' },
+      csi: { driver: 'a.test', volumeHandle: 'a', nodeExpandSecretRef: { name: 'a', namespace: 'a' } },
+    },
+  });
 const RULES = 'x-kubernetes-validations';
 
 /** What is asked, and the answers with the gate closed and open. */
 const CASES = {
+  CSINodeExpandSecret: [
+    async (api) => 'nodeExpandSecretRef' in (await tryVolume(api, 'ReadWriteOnce')).body.spec.csi,
+    false,
+    true,
+  ],
+  ReadWriteOncePod: [async (api) => (await tryVolume(api, 'ReadWriteOncePod')).status, 422, 201],
   APIListChunking: [async (api) => (await firstPage(api)).items.length, 4, 1],
   RemainingItemCount: [async (api) => (await firstPage(api)).metadata.remainingItemCount, undefined, 3],
   APIPriorityAndFairness: [

@@ -21,6 +21,41 @@ const compiles = (rule) => async (api) => {
 
 /** The release in which it changed, what is asked, and the answers before and from then on. */
 const CHANGES = {
+  'a writable GCE disk in several pods': [
+    '1.29',
+    async (api) => {
+      const volumes = [{ name: 'a', gcePersistentDisk: { pdName: 'a' } }];
+      const template = { metadata: { labels: { a: 'b' } }, spec: { containers: [container()], volumes } };
+      const spec = { replicas: 2, selector: { matchLabels: { a: 'b' } }, template };
+      const { body } = await api.post(`/apis/apps/v1${IN}/deployments`, { metadata: { name: 'a' }, spec });
+      return body.details?.causes.map(({ field }) => field);
+    },
+    ['spec.template.spec.volumes[0].gcePersistentDisk.readOnly'],
+    undefined,
+  ],
+  'a name that is kept for files': [
+    '1.37',
+    async (api) => {
+      const path = '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations';
+      const { status, warnings } = await api.post(path, { metadata: { name: 'a.static.k8s.io' } });
+      return [status, warnings.length];
+    },
+    [201, 1],
+    [422, 0],
+  ],
+  'an update in a missing namespace': [
+    '1.37',
+    async (api) => {
+      const path = '/api/v1/namespaces/gone';
+      await api.must.post('/api/v1/namespaces', { metadata: { name: 'gone' } });
+      const { body: map } = await api.post(`${path}/configmaps`, { metadata: { name: 'a' } });
+      const { body: marked } = await api.delete(path);
+      await api.put(`${path}/finalize`, { ...marked, spec: {} });
+      return (await api.put(`${path}/configmaps/a`, { ...map, data: { a: 'b' } })).status;
+    },
+    404,
+    200,
+  ],
   'a sleep hook': [
     '1.30',
     async (api) =>

@@ -1,8 +1,6 @@
 import type { View } from '../../contracts/views.ts';
 import type { KubeObject } from '../../machinery/object.ts';
 
-export const STATIC_SUFFIX = '.static.k8s.io';
-
 /** Where webhooks, policies or bindings come from: the API, or files. */
 export type Listed<T extends KubeObject> = Pick<View<T>, 'list'> & { follow(listener: () => void): unknown };
 

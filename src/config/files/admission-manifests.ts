@@ -1,9 +1,11 @@
 // The folders that `staticManifestsDir` names. Import this on demand: it loads YAML.
+
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { MutatingWebhook, ParamKind, ParamRef } from '#catalog/types/admissionregistration.v1.ts';
 import { REGISTRATION } from '../../admission/configured/parts.ts';
-import { STATIC_SUFFIX, staticObjects } from '../../admission/configured/static-objects.ts';
+import { staticObjects } from '../../admission/configured/static-objects.ts';
+import { STATIC_SUFFIX } from '../../contracts/admission.ts';
 import { serverUser } from '../../contracts/user.ts';
 import { messageOf, quote } from '../../machinery/errors/status-error.ts';
 import { isObject, type Json } from '../../machinery/json/value.ts';

@@ -85,6 +85,7 @@ export const SERVER_ROWS = {
   PatchSyntaxCheckedFirst: { on: '1.37' },
   SelectableFieldsRatcheting: { on: '1.35' },
   SelectorEmptyValues: { on: '1.35' },
+  StaticNameWarning: { on: '1.36' },
   StatusDetailsMarkedAsList: { on: '1.30' },
   StatusPagePaths: { on: '1.34' },
   StatusPagesBeta: { on: '1.36' },
@@ -92,4 +93,5 @@ export const SERVER_ROWS = {
   StrictEncryptionConfiguration: { on: '1.31' },
   StrictHookSettings: { on: '1.36' },
   UnsafeDeleteDryRun: { on: '1.37' },
+  UpdatesNeedNoNamespace: { on: '1.37' },
 } as const satisfies Record<string, FeatureRow>;

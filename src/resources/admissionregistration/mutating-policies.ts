@@ -5,11 +5,12 @@ import type {
 } from '#catalog/types/admissionregistration.v1beta1.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { ageColumn, countColumn, nameColumn } from '../../registry/columns.ts';
-import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import type { ResourceDefinition } from '../../registry/definition.ts';
 import { inTurns } from '../../turns/in-turns.ts';
 import { defaultCriteria } from './match-criteria.ts';
 import { checkParamKindAccess, checkPolicyScope, defaultPolicy, paramKindColumn } from './policies.ts';
 import { BINDING_COLUMNS, checkBindingScope, checkParamRefAccess } from './policy-bindings.ts';
+import { defineAdmissionResource } from './static-names.ts';
 
 const API_VERSION = 'admissionregistration.k8s.io/v1beta1';
 const POLICIES = 'mutatingadmissionpolicies';
@@ -21,27 +22,31 @@ function checkOperations(criteria: MatchResources | undefined, check: Check): vo
       check.at('resourceRules.operations').oneOf(operation, ['*', 'CONNECT', 'CREATE', 'UPDATE']);
 }
 
-export const mutatingPolicies: ResourceDefinition = defineResource<MutatingAdmissionPolicy>(API_VERSION, POLICIES, {
-  requiresVersion: true,
-  anyFinalizer: true,
-  recheckMetadata: 'whole',
-  generation: ({ spec }) => spec,
-  defaults: defaultPolicy,
-  async validate({ spec }, check, old, write) {
-    const at = check.at('spec');
-    checkPolicyScope(spec, at);
-    checkOperations(spec.matchConstraints, at.at('matchConstraints'));
-    const { ExpressionChecker } = await import('./expressions.ts');
-    const expressions = new ExpressionChecker(write.env, old?.spec ?? {}, spec.paramKind !== undefined);
-    await inTurns(write.context, expressions.mutatingPolicy(spec, at));
-    if (at.at('reinvocationPolicy').present(spec.reinvocationPolicy))
-      at.at('reinvocationPolicy').oneOf(spec.reinvocationPolicy, ['IfNeeded', 'Never']);
-    await checkParamKindAccess(spec, at, old?.spec, write);
+export const mutatingPolicies: ResourceDefinition = defineAdmissionResource<MutatingAdmissionPolicy>(
+  API_VERSION,
+  POLICIES,
+  {
+    requiresVersion: true,
+    anyFinalizer: true,
+    recheckMetadata: 'whole',
+    generation: ({ spec }) => spec,
+    defaults: defaultPolicy,
+    async validate({ spec }, check, old, write) {
+      const at = check.at('spec');
+      checkPolicyScope(spec, at);
+      checkOperations(spec.matchConstraints, at.at('matchConstraints'));
+      const { ExpressionChecker } = await import('./expressions.ts');
+      const expressions = new ExpressionChecker(write.env, old?.spec ?? {}, spec.paramKind !== undefined);
+      await inTurns(write.context, expressions.mutatingPolicy(spec, at));
+      if (at.at('reinvocationPolicy').present(spec.reinvocationPolicy))
+        at.at('reinvocationPolicy').oneOf(spec.reinvocationPolicy, ['IfNeeded', 'Never']);
+      await checkParamKindAccess(spec, at, old?.spec, write);
+    },
+    columns: [nameColumn, countColumn('Mutations', ({ spec }) => spec.mutations?.length), paramKindColumn, ageColumn],
   },
-  columns: [nameColumn, countColumn('Mutations', ({ spec }) => spec.mutations?.length), paramKindColumn, ageColumn],
-});
+);
 
-export const mutatingPolicyBindings: ResourceDefinition = defineResource<MutatingAdmissionPolicyBinding>(
+export const mutatingPolicyBindings: ResourceDefinition = defineAdmissionResource<MutatingAdmissionPolicyBinding>(
   API_VERSION,
   'mutatingadmissionpolicybindings',
   {

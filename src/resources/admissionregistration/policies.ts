@@ -5,12 +5,13 @@ import type { Check } from '../../machinery/validation/check.ts';
 import { checkConditions } from '../../machinery/validation/conditions.ts';
 import { dns1035Label, dnsSubdomain, type Format } from '../../machinery/validation/formats.ts';
 import { ageColumn, countColumn, nameColumn, textColumn } from '../../registry/columns.ts';
-import { defineResource, type ResourceDefinition, type Write } from '../../registry/definition.ts';
+import type { ResourceDefinition, Write } from '../../registry/definition.ts';
 import { inTurns } from '../../turns/in-turns.ts';
 import { keepMetadata } from '../keep-metadata.ts';
 import { fieldReferenceProblem } from './field-reference.ts';
 import { API_VERSION, checkCriteria, defaultCriteria, FAILURE_POLICIES } from './match-criteria.ts';
 import { mayRead, showUser } from './parameter-access.ts';
+import { defineAdmissionResource } from './static-names.ts';
 
 function checkPart(part: string, format: Format, check: Check, shown = part, before = ''): void {
   const problems = format(part);
@@ -72,17 +73,17 @@ export const paramKindColumn = textColumn<{ spec: PolicyScope }>('ParamKind', ({
   paramKind ? `${paramKind.apiVersion}/${paramKind.kind}` : '<unset>',
 );
 
-function checkStatus({ status }: ValidatingAdmissionPolicy, check: Check): void {
+function checkStatus({ status }: ValidatingAdmissionPolicy, check: Check, _old: unknown, { env }: Write): void {
   check.at('status.typeChecking.expressionWarnings').each(status.typeChecking?.expressionWarnings, (each, at) => {
     const fieldRef = each.fieldRef.trim();
     at.at('warning').present(each.warning);
     const problem = at.at('fieldRef').present(fieldRef) && fieldReferenceProblem(fieldRef);
     if (problem) at.at('fieldRef').invalid(fieldRef, `invalid JSONPath: ${problem}`);
   });
-  checkConditions(status.conditions, check.at('status.conditions'));
+  checkConditions(status.conditions, check.at('status.conditions'), env.features);
 }
 
-export const policies: ResourceDefinition = defineResource<ValidatingAdmissionPolicy>(
+export const policies: ResourceDefinition = defineAdmissionResource<ValidatingAdmissionPolicy>(
   API_VERSION,
   'validatingadmissionpolicies',
   {

@@ -12,9 +12,10 @@ import type { Check } from '../../machinery/validation/check.ts';
 import { dnsSubdomain, pathSegment } from '../../machinery/validation/formats.ts';
 import { checkLabelSelector } from '../../machinery/validation/labels.ts';
 import { ageColumn, nameColumn, textColumn } from '../../registry/columns.ts';
-import { type Column, defineResource, type ResourceDefinition, type Write } from '../../registry/definition.ts';
+import type { Column, ResourceDefinition, Write } from '../../registry/definition.ts';
 import { API_VERSION, checkCriteria, defaultCriteria } from './match-criteria.ts';
 import { mayRead, showUser } from './parameter-access.ts';
+import { defineAdmissionResource } from './static-names.ts';
 
 /** What the bindings of validating and mutating policies have in common. */
 type BindingScope = Omit<ValidatingAdmissionPolicyBinding['spec'], 'validationActions'>;
@@ -95,7 +96,7 @@ export const BINDING_COLUMNS: readonly Column<KubeObject & { spec: BindingScope 
   ageColumn,
 ];
 
-export const policyBindings: ResourceDefinition = defineResource<ValidatingAdmissionPolicyBinding>(
+export const policyBindings: ResourceDefinition = defineAdmissionResource<ValidatingAdmissionPolicyBinding>(
   API_VERSION,
   'validatingadmissionpolicybindings',
   {

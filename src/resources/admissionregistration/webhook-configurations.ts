@@ -3,7 +3,7 @@ import type { Check } from '../../machinery/validation/check.ts';
 import { dns1035Label, dnsSubdomain } from '../../machinery/validation/formats.ts';
 import { hasInvalidLabelValue } from '../../machinery/validation/labels.ts';
 import { ageColumn, countColumn, nameColumn } from '../../registry/columns.ts';
-import { defineResource, type ResourceDefinition } from '../../registry/definition.ts';
+import type { ResourceDefinition } from '../../registry/definition.ts';
 import { betweenSteps, inTurns } from '../../turns/in-turns.ts';
 import { checkClientConfig } from '../../webhooks/client-config.ts';
 import {
@@ -15,6 +15,7 @@ import {
   FAILURE_POLICIES,
   MATCH_POLICIES,
 } from './match-criteria.ts';
+import { defineAdmissionResource } from './static-names.ts';
 
 const SIDE_EFFECTS = ['None', 'NoneOnDryRun'];
 const REVIEW_VERSIONS = ['v1', 'v1beta1'];
@@ -73,7 +74,7 @@ function checkReviewVersions(versions: string[] | null, check: Check, lenient: L
 
 /** The two kinds differ only in `reinvocationPolicy`. */
 const webhookConfigurations = (type: 'mutating' | 'validating'): ResourceDefinition =>
-  defineResource<MutatingWebhookConfiguration>(API_VERSION, `${type}webhookconfigurations`, {
+  defineAdmissionResource<MutatingWebhookConfiguration>(API_VERSION, `${type}webhookconfigurations`, {
     requiresVersion: true,
     anyFinalizer: true,
     recheckMetadata: 'whole',

@@ -15,6 +15,7 @@ import {
   checkRunsForever,
   checkSelector,
   checkSelectorIsKept,
+  checkSharedDisks,
   checkTemplateIsSelected,
   isUsable,
   prepareWorkload,
@@ -63,6 +64,7 @@ export const daemonSets: ResourceDefinition = defineResource<DaemonSet>('apps/v1
     if (old) checkSelectorIsKept(spec.selector, old.spec.selector, check);
     if (isUsable(spec.selector)) checkTemplateIsSelected(spec, at);
     checkPodTemplate(spec.template, at.at('template'), old?.spec.template, env);
+    checkSharedDisks(spec.template, at.at('template'), old?.spec.template, env);
     checkRunsForever(spec.template, at.at('template'), 'DaemonSet');
     checkCounts(spec, at, ['minReadySeconds', 'revisionHistoryLimit']);
     checkStrategy(spec.updateStrategy, at.at('updateStrategy'), env.catalog);

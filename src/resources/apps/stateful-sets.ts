@@ -80,7 +80,7 @@ export const statefulSets: ResourceDefinition = defineResource<StatefulSet>('app
       if (!env.features.has('StatefulSetTemplateValidation')) return;
       if (spec.serviceName) at.at('serviceName').matches(spec.serviceName, dnsLabel);
       at.at('volumeClaimTemplates').each(spec.volumeClaimTemplates, (claim, item) =>
-        checkClaimSpec(claim.spec, item.at('spec')),
+        checkClaimSpec(claim.spec, item.at('spec'), env.features),
       );
     } else checkChange(spec, old.spec, at, env);
   },

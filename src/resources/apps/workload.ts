@@ -1,5 +1,5 @@
 // What the kinds that keep a set of pods running have in common.
-import type { PodTemplateSpec } from '#catalog/types/core.v1.ts';
+import type { PodTemplateSpec, Volume } from '#catalog/types/core.v1.ts';
 import type { LabelSelector, ObjectMeta } from '#catalog/types/meta.v1.ts';
 import type { Environment } from '../../contracts/environment.ts';
 import { deepCopy, deepEqual, type Int64 } from '../../machinery/json/value.ts';
@@ -16,7 +16,7 @@ type Selector = LabelSelector | null | undefined;
 
 export interface Workload {
   metadata: ObjectMeta;
-  spec: { selector?: Selector; template: PodTemplateSpec };
+  spec: { replicas?: number; selector?: Selector; template: PodTemplateSpec };
 }
 
 export function prepareWorkload({ spec }: Workload, old: Workload | undefined, { env }: Write): void {
@@ -51,6 +51,23 @@ export function checkRunsForever({ spec }: PodTemplateSpec, check: Check, kind: 
     check.at('spec.activeDeadlineSeconds').forbidden(`activeDeadlineSeconds in ${kind} is not Supported`);
 }
 
+const isWritableDisk = ({ gcePersistentDisk: disk }: Volume): boolean => Boolean(disk && !disk.readOnly);
+
+/** `check` stands at a template that makes several pods. */
+export function checkSharedDisks(
+  { spec }: PodTemplateSpec,
+  check: Check,
+  old: PodTemplateSpec | undefined,
+  { features }: Environment,
+): void {
+  if (features.has('SkipReadOnlyValidationGCE') || old?.spec.volumes?.some(isWritableDisk)) return;
+  const why =
+    'must be true for replicated pods > 1; GCE PD can only be mounted on multiple machines if it is read-only';
+  check.at('spec.volumes').each(spec.volumes, (volume, at) => {
+    if (isWritableDisk(volume)) at.at('gcePersistentDisk.readOnly').invalid(false, why);
+  });
+}
+
 /** The selector and the template of a ReplicaSet, or of the Deployment that makes it. */
 export function checkReplicatedPods(
   { spec }: Workload,
@@ -66,6 +83,7 @@ export function checkReplicatedPods(
   }
   checkTemplateIsSelected(spec, at);
   checkPodTemplate(spec.template, at.at('template'), old?.spec.template, env);
+  if ((spec.replicas ?? 0) > 1) checkSharedDisks(spec.template, at.at('template'), old?.spec.template, env);
   checkRunsForever(spec.template, at.at('template'), 'ReplicaSet');
 }
 

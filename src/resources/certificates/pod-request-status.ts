@@ -6,6 +6,7 @@ import { readPem } from '../../machinery/pem.ts';
 import type { Check } from '../../machinery/validation/check.ts';
 import { checkConditions } from '../../machinery/validation/conditions.ts';
 import { type Certificate, parseCertificate } from '../../machinery/x509/certificate.ts';
+import type { Features } from '../../releases/features.ts';
 import { HOUR } from './pod-certificate-rules.ts';
 import { ifSound, refuse, requestedKey } from './pod-request-spec.ts';
 
@@ -18,7 +19,7 @@ const ADDRESS = `(?:${ATOMS}|"(?:[^"\\\\]|\\\\.)+")@(?:${ATOMS}|\\[[\\d.:A-Fa-f]
 const MAILBOX = new RegExp(`^(?:${ADDRESS}|[^<>@]*<${ADDRESS}>)$`);
 
 /** `check` stands at the status, and has no causes yet. */
-export function checkPodRequestStatus(request: Request, check: Check, old: Request): void {
+export function checkPodRequestStatus(request: Request, check: Check, old: Request, features: Features): void {
   const { conditions = [], ...others } = request.status;
   let outcomes = 0;
   for (const [index, { type, status }] of conditions.entries()) {
@@ -32,7 +33,7 @@ export function checkPodRequestStatus(request: Request, check: Check, old: Reque
     );
     at.at('status').oneOf(status, ['True']);
   }
-  checkConditions(conditions, check.at('conditions'));
+  checkConditions(conditions, check.at('conditions'), features);
   if (check.failed || deepEqual(request.status, old.status)) return;
 
   const outcome = conditions[0]?.type;

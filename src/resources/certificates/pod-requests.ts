@@ -21,7 +21,12 @@ const requestStatus: Rules<Request, Request> = {
   prepare: keepMetadata,
   async validate(request, check, old, write) {
     if (!check.failed)
-      (await import('./pod-request-status.ts')).checkPodRequestStatus(request, check.at('status'), old);
+      (await import('./pod-request-status.ts')).checkPodRequestStatus(
+        request,
+        check.at('status'),
+        old,
+        write.env.features,
+      );
     if (check.failed || deepEqual(request.status, old.status)) return;
     const { signerName } = old.spec;
     if (!(await mayActForSigner(write.env.authorizer, write, 'sign', signerName)))

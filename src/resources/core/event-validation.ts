@@ -19,7 +19,7 @@ export function checkEvent(event: Event, check: Check, old: Event | undefined, {
   }
   if (isCore) return;
 
-  if (old) checkMetadataChange(event.metadata, old.metadata, check.at('metadata'));
+  if (old) checkMetadataChange(event.metadata, old.metadata, check.at('metadata'), env.features);
   else if (name) check.at('metadata.name').matches(name, dnsSubdomain);
   check.at('metadata.finalizers').each(finalizers, (finalizer, at) => checkFinalizerDomain(finalizer, at));
   if (event.series && !deepEqual(event.series, old?.series)) {

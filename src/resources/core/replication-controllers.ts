@@ -6,6 +6,7 @@ import {
   checkCounts,
   checkReplicaCounts,
   checkRunsForever,
+  checkSharedDisks,
   checkTemplateIsSelected,
   isNewGeneration,
   nameWarnings,
@@ -35,6 +36,7 @@ export const replicationControllers: ResourceDefinition = defineResource<Control
     if (!atTemplate.present(template)) return;
     checkTemplateIsSelected({ selector: { matchLabels: selector }, template }, check.at('spec'));
     checkPodTemplate(template, atTemplate, old?.spec.template, env);
+    if ((spec.replicas ?? 0) > 1) checkSharedDisks(template, atTemplate, old?.spec.template, env);
     checkRunsForever(template, atTemplate, 'ReplicationController');
   },
   warnings(controller, old, write) {

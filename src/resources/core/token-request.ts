@@ -22,8 +22,11 @@ function bindingOf(
   call: Call,
 ): Partial<TokenSubject> {
   const { features } = call.env;
-  const isBindable = groupOf(apiVersion) === '' && (kind !== 'Node' || features.has('ServiceAccountTokenNodeBinding'));
-  const resource = isBindable ? BINDABLE.get(kind) : undefined;
+  const resource = groupOf(apiVersion) === '' ? BINDABLE.get(kind) : undefined;
+  if (resource && kind === 'Node' && !features.has('ServiceAccountTokenNodeBinding'))
+    throw badRequest(
+      'cannot bind token to a Node object as the "ServiceAccountTokenNodeBinding" feature-gate is disabled',
+    );
   if (!resource)
     throw badRequest(
       `cannot bind token to object of type ${groupOf(apiVersion)}/${versionOf(apiVersion)}, Kind=${kind}`,

@@ -34,8 +34,8 @@ export const disruptionBudgets: ResourceDefinition = defineResource<Budget>('pol
   subresources: {
     status: {
       recheckMetadata: 'nothing',
-      validate({ status }, check) {
-        checkConditions(status.conditions, check.at('status.conditions'));
+      validate({ status }, check, _old, { env }) {
+        checkConditions(status.conditions, check.at('status.conditions'), env.features);
         checkCounts(status, check.at('status'), [
           'disruptionsAllowed',
           'currentHealthy',

@@ -197,7 +197,7 @@ function checkReports(
       );
     seen.add(id);
     at.at('conditions').maxItems(report.conditions, 8);
-    checkConditions(report.conditions, at.at('conditions'));
+    checkConditions(report.conditions, at.at('conditions'), catalog.features);
     if (report.data != null) checkOpaqueData(report.data, at.at('data'));
     if (report.networkData) checkNetworkData(report.networkData, at.at('networkData'), catalog);
   });

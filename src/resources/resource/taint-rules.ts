@@ -32,8 +32,8 @@ export const taintRules: ResourceDefinition = defineResource<DeviceTaintRule>(BE
     status: {
       ignored: [['metadata'], ['spec']],
       prepare: keepMetadata,
-      validate({ status }, check) {
-        checkConditions(status.conditions, check.at('status.conditions'));
+      validate({ status }, check, _old, { env }) {
+        checkConditions(status.conditions, check.at('status.conditions'), env.features);
         check.at('status.conditions').maxItems(status.conditions, 8);
       },
     },

@@ -22,7 +22,7 @@ const groupStatus: Rules<PodGroup, PodGroup> = {
       group.status.resourceClaimStatuses = undefined;
   },
   validate({ spec, status }, root, _old, { env }) {
-    checkConditions(status.conditions, root.at('status.conditions'));
+    checkConditions(status.conditions, root.at('status.conditions'), env.features);
     const check = root.at('status.resourceClaimStatuses');
     check.each(status.resourceClaimStatuses, ({ name }, at) => {
       const isKnown = spec.resourceClaims?.some((claim) => claim.name === name) ?? false;

@@ -65,7 +65,7 @@ function checkStatus(migration: Migration, check: Check, old: Migration, catalog
       resourceVersion,
       `resource version is not well formed: ${resourceVersion}`,
     );
-  checkConditions(conditions, check.at('conditions'));
+  checkConditions(conditions, check.at('conditions'), catalog.features);
   if (old.status.resourceVersion) atVersion.immutable(resourceVersion, old.status.resourceVersion);
 
   const [now, before] = [new Set(statesOf(migration)), new Set(statesOf(old))];

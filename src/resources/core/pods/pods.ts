@@ -3,7 +3,7 @@ import { hasFinished, withCondition } from '../../../kind-helpers/pod-conditions
 import { computeQosClass } from '../../../kind-helpers/pod-qos.ts';
 import type { Int64 } from '../../../machinery/json/value.ts';
 import { dnsLabel } from '../../../machinery/validation/formats.ts';
-import { defineResource, type ResourceDefinition, type Write } from '../../../registry/definition.ts';
+import { defineResource, type ResourceDefinition, type Rules, type Write } from '../../../registry/definition.ts';
 import { binding } from './binding.ts';
 import { podColumns, podRowConditions } from './columns.ts';
 import { defaultPod } from './defaults.ts';
@@ -80,7 +80,14 @@ export const pods: ResourceDefinition = defineResource<Pod>('v1', 'pods', {
     EphemeralContainersTracked: {
       subresources: {
         ...subresources,
-        ephemeralcontainers: { ...ephemeralContainers, ignored: [['spec'], ['status']] },
+        ephemeralcontainers: {
+          ...ephemeralContainers,
+          ignored: [['status']],
+          async prepare(pod, old, write) {
+            await ephemeralContainers.prepare?.(pod, old, write);
+            pod.metadata.managedFields = old.metadata.managedFields;
+          },
+        } satisfies Rules<Pod, Pod>,
       },
     },
   },

@@ -31,8 +31,14 @@ export function dropDisabledClaimFields(spec: Spec, old: Spec | undefined, featu
   }
 }
 
-export function checkAccessModes(modes: readonly string[], check: Check): void {
-  const supported = modes.filter((mode) => check.oneOf(mode, ACCESS_MODES));
+export function checkAccessModes(
+  modes: readonly string[],
+  check: Check,
+  features?: Features,
+  old?: readonly string[],
+): void {
+  const takesAll = (features?.has('ReadWriteOncePod') ?? true) || old?.includes('ReadWriteOncePod');
+  const supported = modes.filter((mode) => check.oneOf(mode, takesAll ? ACCESS_MODES : ACCESS_MODES.slice(0, -1)));
   if (supported.includes('ReadWriteOncePod') && supported.some((mode) => mode !== 'ReadWriteOncePod')) {
     check.forbidden('may not use ReadWriteOncePod with other access modes');
   }
@@ -54,11 +60,11 @@ function checkDataSource(source: TypedObjectReference | undefined, check: Check,
 }
 
 /** With `old`, on an update, what it had from before a rule was made may stay. */
-export function checkClaimSpec(spec: Spec, check: Check, old?: Spec): void {
+export function checkClaimSpec(spec: Spec, check: Check, features: Features, old?: Spec): void {
   const { accessModes = [], dataSource, dataSourceRef } = spec;
   check.at('accessModes').present(accessModes, 'at least 1 access mode is required');
   checkLabelSelector(spec.selector, check.at('selector'), { anyValue: hasInvalidLabelValue(old?.selector) });
-  checkAccessModes(accessModes, check.at('accessModes'));
+  checkAccessModes(accessModes, check.at('accessModes'), features, old?.accessModes);
 
   const storage = spec.resources.requests?.storage;
   const atStorage = check.at('resources').item('storage');

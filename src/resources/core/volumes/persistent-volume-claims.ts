@@ -74,10 +74,10 @@ export const persistentVolumeClaims: ResourceDefinition = defineResource<Persist
       linkDataSources(spec, old?.spec, env.features.has('AnyVolumeDataSource'));
     },
     validate(claim, check, old, { env }) {
-      checkClaimSpec(claim.spec, check.at('spec'), old?.spec);
+      checkClaimSpec(claim.spec, check.at('spec'), env.features, old?.spec);
       if (!old) return;
       // kube-apiserver checks an update twice, and clients see both sets of causes.
-      if (check.failed) checkClaimSpec(claim.spec, check.at('spec'), old.spec);
+      if (check.failed) checkClaimSpec(claim.spec, check.at('spec'), env.features, old.spec);
       checkClaimChange(claim, old, check, env);
     },
     warnings: ({ metadata, spec }) => [

@@ -102,6 +102,8 @@ export const persistentVolumes: ResourceDefinition = defineResource<PersistentVo
   },
   prepare(volume, old, { env }) {
     if (!old) volume.status = { phase: 'Pending', lastPhaseTransitionTime: timesPhases(env) ? now() : undefined };
+    if (volume.spec.csi && !env.features.has('CSINodeExpandSecret') && !old?.spec.csi?.nodeExpandSecretRef)
+      volume.spec.csi.nodeExpandSecretRef = undefined;
     const drops = !env.features.has('VolumeAttributesClass') && env.features.has('GatedVolumeClassDropped');
     if (drops && old?.spec.volumeAttributesClassName === undefined) {
       volume.spec.volumeAttributesClassName = undefined;

@@ -16,8 +16,15 @@ export function checkStorageAmount(quantity: string, check: Check): void {
   if (amount.sign < 0) check.invalid(amount.scaled(), 'must be a valid resource quantity');
 }
 
-function checkCommonParts(spec: PersistentVolumeSpec, check: Check, name: string): void {
-  if (check.at('accessModes').present(spec.accessModes)) checkAccessModes(spec.accessModes, check.at('accessModes'));
+function checkCommonParts(
+  spec: PersistentVolumeSpec,
+  check: Check,
+  name: string,
+  features?: Features,
+  old?: PersistentVolumeSpec,
+): void {
+  if (check.at('accessModes').present(spec.accessModes))
+    checkAccessModes(spec.accessModes, check.at('accessModes'), features, old?.accessModes);
   checkVolumeSource(spec, check, name);
   if (
     spec.hostPath &&
@@ -53,7 +60,7 @@ export function checkVolumeSpec(
       !features.has('NodeAffinityValueValidation') || hasInvalidNodeLabelValue(old?.nodeAffinity?.required);
     checkNodeSelector(nodeAffinity.required, atRequired, { anyValue });
   }
-  checkCommonParts(spec, check, metadata.name ?? '');
+  checkCommonParts(spec, check, metadata.name ?? '', features, old);
   if (storageClassName) check.at('storageClassName').matches(storageClassName, dnsSubdomain);
   check.at('volumeMode').oneOf(spec.volumeMode, VOLUME_MODES);
   const isInUse = features.has('VolumeAttributesClass') || old?.volumeAttributesClassName !== undefined;

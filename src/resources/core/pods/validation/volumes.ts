@@ -84,7 +84,11 @@ const KINDS = Object.keys(SOURCES) as Kind[];
 /** Clients see these spellings in the cause that refuses a second source. */
 const SPELLED_AS_EXTRA: Partial<Record<Kind, string>> = { cephfs: 'cephFS', downwardAPI: 'downwarAPI' };
 
-function checkEphemeralVolume({ volumeClaimTemplate: template }: EphemeralVolumeSource, check: Check): void {
+function checkEphemeralVolume(
+  { volumeClaimTemplate: template }: EphemeralVolumeSource,
+  check: Check,
+  pod: PodContext,
+): void {
   const at = check.at('volumeClaimTemplate');
   if (!at.present(template)) return;
   const { annotations, labels, ...others } = template.metadata;
@@ -96,7 +100,7 @@ function checkEphemeralVolume({ volumeClaimTemplate: template }: EphemeralVolume
         .at(field === 'uid' ? 'uID' : field)
         .forbidden('cannot be set');
   }
-  checkClaimSpec(template.spec, at.at('spec'));
+  checkClaimSpec(template.spec, at.at('spec'), pod.env.features);
 }
 
 function checkSource(volume: Volume, check: Check, pod: PodContext): void {
