@@ -135,6 +135,8 @@ export interface Options {
   /** What the server shows to aggregated API servers. */
   readonly proxyClient?: { readonly certificate: Source; readonly key: Source };
   readonly kubelets?: KubeletOptions;
+  /** An EgressSelectorConfiguration. */
+  readonly egress?: Source;
   /** Webhooks and APIServices are dialled at an endpoint of their Service, not at its cluster IP. */
   readonly routesToEndpoints?: boolean;
   readonly settings: Settings;

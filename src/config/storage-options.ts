@@ -1,3 +1,4 @@
+import type { Dial } from '../net/egress/dial.ts';
 import type { Backend } from '../storage/backend.ts';
 import type { Source } from './read-source.ts';
 
@@ -21,6 +22,8 @@ export interface EtcdOptions {
   readonly prefix?: string;
   readonly ca?: Source;
   readonly client?: { readonly certificate: Source; readonly key: Source };
+  /** The proxy through which they are reached. */
+  readonly via?: Dial;
   readonly media?: 'protobuf' | 'json';
   readonly leaseReuseMs?: number;
   readonly healthTimeoutMs?: number;

@@ -9,10 +9,12 @@ export function inGoWords(error: unknown): string {
   // A name with several addresses fails once for each.
   const cause: unknown = error instanceof AggregateError ? error.errors[0] : error;
   const { code, syscall, address = '', port = '', hostname } = cause as Failure;
-  const dial = `dial tcp ${joinHostPort(address, port)}:`;
+  const dial = port ? `dial tcp ${joinHostPort(address, port)}:` : `dial unix ${address}:`;
   switch (code) {
     case 'ECONNREFUSED':
       return `${dial} connect: connection refused`;
+    case 'ENOENT':
+      return syscall === 'connect' ? `${dial} connect: no such file or directory` : messageOf(cause);
     case 'EHOSTUNREACH':
       return `${dial} connect: no route to host`;
     case 'ENETUNREACH':

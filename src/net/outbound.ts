@@ -1,7 +1,13 @@
-import http, { type IncomingHttpHeaders, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
+import http, {
+  type ClientRequestArgs,
+  type IncomingHttpHeaders,
+  type IncomingMessage,
+  type OutgoingHttpHeaders,
+} from 'node:http';
 import type { Duplex, Readable } from 'node:stream';
 import type { Destination } from '../contracts/destination.ts';
 import { joinHostPort } from '../machinery/host-port.ts';
+import type { Dial } from './egress/dial.ts';
 import { inGoWords } from './go-errors.ts';
 import { TlsAgent, type TlsRequestOptions } from './tls-agent.ts';
 
@@ -35,7 +41,12 @@ export interface Opened {
 /** Every call that the server makes. Connections are kept for the next call, and a redirect is an answer like any other. */
 export class Outbound {
   private readonly plain = new http.Agent(POOL);
-  private readonly secure = new TlsAgent(POOL);
+  private readonly secure: TlsAgent;
+
+  /** With `via`, every call goes through that proxy. */
+  constructor(private readonly via?: Dial) {
+    this.secure = new TlsAgent(POOL, via);
+  }
 
   /** Resolves once the answer's headers have come. A failure is worded as Go would word it. */
   open(destination: Destination, call: Call): Promise<Opened> {
@@ -47,7 +58,7 @@ export class Outbound {
         host,
         port,
         maxHeaderSize: MAX_HEADER_BYTES,
-        agent: tls ? this.secure : this.plain,
+        ...(tls ? { agent: this.secure } : this.plainWay(destination, call.signal)),
         dial: { destination, signal: call.signal },
       } as TlsRequestOptions);
       let isAnswered = false;
@@ -88,6 +99,25 @@ export class Outbound {
   close(): void {
     this.plain.destroy();
     this.secure.destroy();
+  }
+
+  /** Without TLS, a connection through a proxy serves one call. */
+  private plainWay({ host, port }: Destination, cancelled: AbortSignal): ClientRequestArgs {
+    const { via } = this;
+    if (!via) return { agent: this.plain };
+    return {
+      defaultPort: 80,
+      createConnection(_, done): undefined {
+        const timeout = AbortSignal.timeout(POOL.timeout);
+        via(host, port, AbortSignal.any([cancelled, timeout])).then(
+          (socket) => done(null, socket),
+          (error: Error) =>
+            (done as (error: Error) => void)(
+              timeout.aborted ? new Error(`dial tcp ${joinHostPort(host, port)}: i/o timeout`) : error,
+            ),
+        );
+      },
+    };
   }
 }
 

@@ -3,6 +3,7 @@ import http, { type AgentOptions, type ClientRequestArgs } from 'node:http';
 import type { Duplex } from 'node:stream';
 import type { Destination } from '../contracts/destination.ts';
 import { joinHostPort } from '../machinery/host-port.ts';
+import type { Dial } from './egress/dial.ts';
 import { dialTls } from './tls/dial.ts';
 
 export interface TlsRequestOptions extends ClientRequestArgs {
@@ -20,7 +21,10 @@ export class TlsAgent extends http.Agent {
   private readonly closing = new AbortController();
 
   /** `timeout` is for dialling, and for how long a connection is kept. */
-  constructor(private readonly settings: AgentOptions & { timeout: number }) {
+  constructor(
+    private readonly settings: AgentOptions & { timeout: number },
+    private readonly via?: Dial,
+  ) {
     super(settings);
     setMaxListeners(0, this.closing.signal);
   }
@@ -60,7 +64,7 @@ export class TlsAgent extends http.Agent {
     for (const each of signals) each.addEventListener('abort', abort);
     try {
       for (const each of signals) each.throwIfAborted();
-      const { socket, trustedUntil } = await dialTls(destination, dialling.signal);
+      const { socket, trustedUntil } = await dialTls(destination, dialling.signal, { via: this.via });
       this.trustedUntil.set(socket, trustedUntil);
       return socket;
     } catch (error) {

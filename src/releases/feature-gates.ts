@@ -66,8 +66,7 @@ export const INERT_GATES: readonly string[] = [
     WatchListClient`),
   // These only allow a flag or a setting that keelson refuses.
   ...names(`
-    APIServerTracing DisableCloudProviders DisableKubeletCloudCredentialProviders ExternalServiceAccountTokenSigner
-    StructuredAuthenticationConfigurationEgressSelector`),
+    APIServerTracing DisableCloudProviders DisableKubeletCloudCredentialProviders ExternalServiceAccountTokenSigner`),
   // This chooses which free node ports are tried first.
   ...names('ServiceNodePortStaticSubrange'),
   // This chooses whether a WebSocket is translated here or by the kubelet.

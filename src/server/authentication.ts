@@ -30,6 +30,7 @@ import type { Views } from '../contracts/views.ts';
 import { identityOf } from '../controllers/identity-lease.ts';
 import type { IssuerFacts } from '../discovery/issuer.ts';
 import type { Eventually } from '../machinery/object.ts';
+import type { Egress } from '../net/egress/egress.ts';
 import type { Exchange } from '../net/exchange.ts';
 import type { Outbound } from '../net/outbound.ts';
 import type { MetricSource } from '../observability/metrics.ts';
@@ -50,7 +51,7 @@ export interface AuthenticationParts {
   readonly catalog: Catalog;
   readonly views: Views;
   readonly client: Client;
-  readonly outbound: Outbound;
+  readonly egress: Egress;
   readonly reloader: Reloader;
   readonly authorities: ClientAuthorities;
 }
@@ -80,7 +81,7 @@ export async function buildAuthentication(all: Options, parts: AuthenticationPar
     forThisServer(audiences, (token, notes) => legacy.userOf(token, notes)),
     ...(options.bootstrapTokens ? [bootstrapTokens(views.of('v1', 'secrets'), audiences)] : []),
     forThisServer(audiences, (token) => configured.idTokens?.userOf(token)),
-    ...(tokenWebhook ? [await buildTokenWebhook(tokenWebhook, audiences, parts.outbound)] : []),
+    ...(tokenWebhook ? [await buildTokenWebhook(tokenWebhook, audiences, parts.egress.controlplane)] : []),
   ]);
   const authenticators: Authenticator[] = [
     ...(options.frontProxy ? [frontProxy(authorities.frontProxies, options.frontProxy)] : []),
@@ -101,7 +102,7 @@ export async function buildAuthentication(all: Options, parts: AuthenticationPar
 
 async function configure(
   { authentication, authorization }: Options,
-  { outbound, reloader, catalog }: AuthenticationParts,
+  { egress, reloader, catalog }: AuthenticationParts,
 ): Promise<Configured> {
   const { oidc, configuration, serviceAccounts } = authentication;
   // With AlwaysAllow, anyone at all could otherwise do anything.
@@ -112,7 +113,7 @@ async function configure(
   const { IdTokens } = await import('../authn/oidc/id-tokens.ts');
   if (oidc) {
     const { providerFrom } = await import('../config/files/oidc-options.ts');
-    configured.idTokens = new IdTokens([providerFrom(oidc, serviceAccounts.issuers)], outbound, catalog.features);
+    configured.idTokens = new IdTokens([providerFrom(oidc, serviceAccounts.issuers)], egress, catalog.features);
   }
   if (configuration) {
     const { parseAuthenticationConfig } = await import('../config/files/authentication-config.ts');
@@ -121,6 +122,9 @@ async function configure(
       const file = parseAuthenticationConfig(text, serviceAccounts.issuers, catalog.features);
       if (file.anonymous !== undefined && authentication.anonymous !== undefined)
         throw new Error('anonymous: cannot be given with --anonymous-auth');
+      for (const [index, { issuer }] of file.providers.entries())
+        if (issuer.network && !egress.selections[issuer.network])
+          throw new Error(`jwt[${index}].issuer.egressSelectorType: is not in --egress-selector-config-file`);
       if (oidc && file.providers.length > 0) throw new Error('jwt: cannot be given with the --oidc flags');
       return file;
     };
@@ -129,7 +133,7 @@ async function configure(
       if (!isDeepStrictEqual(file.anonymous, first?.anonymous))
         throw new Error('anonymous: changed from initial configuration file');
       if (oidc) return;
-      const next = new IdTokens(file.providers, outbound, catalog.features, configured.idTokens);
+      const next = new IdTokens(file.providers, egress, catalog.features, configured.idTokens);
       await next.requireReachable();
       configured.idTokens = next;
     };
@@ -138,7 +142,7 @@ async function configure(
       if (first) return reload(file);
       first = file;
       configured.anonymous = file.anonymous ?? anonymous;
-      configured.idTokens ??= new IdTokens(file.providers, outbound, catalog.features);
+      configured.idTokens ??= new IdTokens(file.providers, egress, catalog.features);
       return undefined;
     });
   }

@@ -4,14 +4,14 @@ import type { Dialer } from '../aggregation/backend.ts';
 import { readKeyPair } from '../config/credentials.ts';
 import { kubeletAccess } from '../config/kubelets.ts';
 import type { Options } from '../config/options.ts';
-import { Reloader } from '../config/reloader.ts';
+import type { Reloader } from '../config/reloader.ts';
 import { type ClientAuthorities, emptyAuthorities } from '../config/serving-tls.ts';
 import type { Admission } from '../contracts/admission.ts';
 import type { Environment } from '../contracts/environment.ts';
 import type { ServiceResolver } from '../contracts/service-resolver.ts';
 import { Installer, type InstallerParts } from '../crds/installer.ts';
 import { LazyValidation } from '../crds/lazy-validation.ts';
-import { Outbound } from '../net/outbound.ts';
+import type { Egress } from '../net/egress/egress.ts';
 import { LocalClient } from '../registry/local-client.ts';
 import { ResourceTable } from '../registry/resource-table.ts';
 import type { Registry } from '../registry/verbs/request.ts';
@@ -35,7 +35,7 @@ export interface Core {
   readonly installer: Installer;
   readonly authentication: Authentication;
   readonly authorities: ClientAuthorities;
-  readonly outbound: Outbound;
+  readonly egress: Egress;
   readonly reloader: Reloader;
   /** For custom kinds that no stored definition defines. */
   readonly installerParts: InstallerParts;
@@ -45,26 +45,29 @@ export interface Core {
   admissionWithout(plugins: readonly string[]): Promise<Admission>;
 }
 
+export interface CoreParts {
+  readonly catalog: Catalog;
+  readonly egress: Egress;
+  readonly reloader: Reloader;
+}
+
 export async function buildCore(
   options: Options,
-  catalog: Catalog,
+  { catalog, egress, reloader }: CoreParts,
   store: Store,
-  stopping: AbortSignal,
 ): Promise<Core> {
   const { log, settings } = options;
   const isServed = (options.apis || options.gates) && servedByConfig(catalog, options.apis);
   const inheritedUntil = await takeOverFolder(options, catalog, store);
   const validation = new LazyValidation(catalog.features);
   const resources = new ResourceTable(catalog, store, allDefinitions(validation), () => env, isServed, inheritedUntil);
-  const outbound = new Outbound();
   const localServices = new Map<string, number>();
   const services = withLocalServices(
     (options.routesToEndpoints ? endpointResolver : clusterIpResolver)(resources),
     localServices,
   );
-  const caller = new WebhookCaller(outbound, services);
-  const reloader = new Reloader(log, stopping, options.reloadIntervalMs);
-  const dialer: Dialer = { outbound, services, identity: undefined };
+  const caller = new WebhookCaller(egress, services);
+  const dialer: Dialer = { outbound: egress.cluster, services, identity: undefined };
   const { proxyClient } = options;
   if (proxyClient)
     reloader.keep('the proxy client certificate', [proxyClient.certificate, proxyClient.key], () => {
@@ -75,11 +78,11 @@ export async function buildCore(
   const installer = new Installer(installerParts);
   const client = new LocalClient(resources, () => registry);
   const authorities = emptyAuthorities();
-  const parts = { catalog, views: resources, client, outbound, reloader, authorities };
+  const parts = { catalog, views: resources, client, egress, reloader, authorities };
   const authentication = await buildAuthentication(options, parts);
   const made = new Map<unknown, unknown>();
   const env: Environment = {
-    ...(await buildAuthorization(options, parts)),
+    ...(await buildAuthorization(options, { ...parts, outbound: egress.controlplane })),
     catalog,
     features: catalog.features,
     settings,
@@ -112,7 +115,7 @@ export async function buildCore(
     installer,
     authentication,
     authorities,
-    outbound,
+    egress,
     reloader,
     installerParts,
     localServices,

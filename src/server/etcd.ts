@@ -58,7 +58,7 @@ const wasLatelyRestored = ({ raftIndex, revision }: Status): boolean =>
 
 /** Throws a StartError unless a recent enough etcd answers. */
 export async function connectEtcd(
-  { servers, ca, client: identity }: EtcdOptions,
+  { servers, ca, client: identity, via }: EtcdOptions,
   { log, deadline }: Pick<EtcdContext, 'log' | 'deadline'>,
 ): Promise<{ client: EtcdClient; mayBeRestored: boolean }> {
   const tls = (): Tls => ({
@@ -66,7 +66,7 @@ export async function connectEtcd(
     authorities: ca && readCertificates(ca, "etcd's CA"),
   });
   tls();
-  const client = new EtcdClient({ servers, tls }, log);
+  const client = new EtcdClient({ servers, tls, via }, log);
   try {
     const found = await statusOf(client, deadline);
     if (found && found.version.localeCompare(OLDEST_ETCD, 'en', { numeric: true }) < 0)

@@ -4,17 +4,18 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { trustedClients } from '../config/credentials.ts';
 import type { Options } from '../config/options.ts';
+import { Reloader } from '../config/reloader.ts';
 import type { ControllerContext } from '../controllers/controller.ts';
 import { refuseSkew } from '../controllers/running-releases.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf } from '../machinery/errors/status-error.ts';
 import { joinHostPort } from '../machinery/host-port.ts';
+import { Egress } from '../net/egress/egress.ts';
 import type { Listener } from '../net/listener.ts';
 import { metricSources } from '../observability/metrics.ts';
 import type { HealthCheck } from '../pipeline/health.ts';
-import type { Catalog } from '../releases/catalog.ts';
 import { Controllers } from './controllers.ts';
-import { buildCore, type Core } from './core.ts';
+import { buildCore, type Core, type CoreParts } from './core.ts';
 import { catalogFor } from './gates.ts';
 import { joinEtcd } from './releases.ts';
 import { buildServing } from './serving.ts';
@@ -38,30 +39,37 @@ export type Built = Pick<Server, 'core' | 'context'>;
 export async function startServer(options: Options, complete?: (built: Built) => Promise<unknown>): Promise<Server> {
   const catalog = catalogFor(options);
   if (options.serving.isSelfSigned) await (await import('../config/self-signed.ts')).ensureSelfSigned(options);
-  const storage = await openStorage(options.storage, catalog, options.log);
-  options.log.info('Opened the store', { release: catalog.release.version, revision: storage.store.revision });
   const stopping = new AbortController();
   // Every loop listens for it.
   setMaxListeners(0, stopping.signal);
+  const reloader = new Reloader(options.log, stopping.signal, options.reloadIntervalMs);
+  let storage: Storage | undefined;
   try {
-    return await serve(options, catalog, storage, stopping, complete);
+    const egress = new Egress(
+      options.egress &&
+        (await import('../config/files/egress-config.ts')).readEgressSelections(options.egress, reloader),
+    );
+    const etcd = options.storage.etcd && { ...options.storage.etcd, via: egress.selections.etcd?.dial };
+    storage = await openStorage({ ...options.storage, etcd }, catalog, options.log);
+    options.log.info('Opened the store', { release: catalog.release.version, revision: storage.store.revision });
+    return await serve(options, { catalog, egress, reloader }, storage, stopping, complete);
   } catch (error) {
     stopping.abort();
-    await storage.close();
+    await storage?.close();
     throw error;
   }
 }
 
 async function serve(
   options: Options,
-  catalog: Catalog,
+  parts: CoreParts,
   storage: Storage,
   stopping: AbortController,
   complete?: (built: Built) => Promise<unknown>,
 ): Promise<Server> {
   const { log, serving } = options;
   const { signal } = stopping;
-  const core = await buildCore(options, catalog, storage.store, signal);
+  const core = await buildCore(options, parts, storage.store);
   await joinEtcd(options, core.env, storage.store);
   if (storage.metrics) core.env.once(metricSources).add(storage.metrics);
 
@@ -108,7 +116,7 @@ async function serve(
     await Promise.all([controllers.leave(), serving.shutdownDelayMs && sleep(serving.shutdownDelayMs)]);
     stopping.abort();
     await close(drainMs);
-    core.outbound.close();
+    core.egress.close();
     await storage.close();
   }
   return { port, core, context, stop: (drainMs = DRAIN_MS) => (stopped ??= stop(drainMs)) };

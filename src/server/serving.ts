@@ -45,14 +45,14 @@ export interface Serving {
 
 export async function buildServing(options: Options, core: Core, parts: ServingParts): Promise<Serving> {
   const { log, traffic = DEFAULT_TRAFFIC } = options;
-  const { env, registry, resources, aggregator, authentication, outbound } = core;
+  const { env, registry, resources, aggregator, authentication, egress } = core;
   const { catalog, authorizer } = env;
   const { health, stopping, ownAddress } = parts;
   const { capacity = DEFAULT_CAPACITY } = traffic;
   const api: Api = {
     catalog,
     registry,
-    outbound,
+    outbound: egress.cluster,
     connections: CONNECTIONS,
     servedForms: resources.servedForms,
     writers: new WriterPool(),
@@ -90,7 +90,7 @@ export async function buildServing(options: Options, core: Core, parts: ServingP
     options.audit &&
     (await (
       await import('./audit.ts')
-    ).buildAudit(options.audit, { outbound, log, stopping, features: catalog.features }));
+    ).buildAudit(options.audit, { outbound: egress.controlplane, log, stopping, features: catalog.features }));
   if (env.once(staticObjects).folders.size > 0)
     await (await import('../config/files/admission-manifests.ts')).keepManifests(registry, resources, core.reloader);
   if (options.flags?.['peer-ca-file'] && catalog.features.has('UnknownVersionInteroperabilityProxy'))

@@ -5,7 +5,8 @@ import { messageOf, quote } from '../machinery/errors/status-error.ts';
 import { parseJson } from '../machinery/json/parse.ts';
 import { stringify } from '../machinery/json/stringify.ts';
 import { isObject, type Json, type JsonObject } from '../machinery/json/value.ts';
-import type { Answer, Outbound } from '../net/outbound.ts';
+import type { Egress } from '../net/egress/egress.ts';
+import type { Answer } from '../net/outbound.ts';
 import { destinationOf } from '../net/redirects.ts';
 import { type ClientConfig, caBundleProblem } from './client-config.ts';
 import type { Identities } from './identity.ts';
@@ -29,13 +30,13 @@ export class WebhookCaller {
   private readonly authorities = new WeakMap<ClientConfig, string | undefined>();
 
   constructor(
-    private readonly outbound: Outbound,
+    private readonly egress: Egress,
     private readonly services: ServiceResolver,
     private readonly identities?: Identities,
   ) {}
 
   withIdentities(identities: Identities): WebhookCaller {
-    return new WebhookCaller(this.outbound, this.services, identities);
+    return new WebhookCaller(this.egress, this.services, identities);
   }
 
   /** Rejects with a WebhookError. `cancelled` and `deadline` are those of the request. */
@@ -87,7 +88,8 @@ export class WebhookCaller {
         ? { ...this.services.resolve(service.namespace, service.name, service.port ?? 443), tls }
         : destinationOf(to, tls);
     url.pathname = url.pathname.replace(/\/{2,}/g, '/');
-    return callWebhook(this.outbound, { url, method: 'POST', headers, body, signal, destinationOf: route });
+    const outbound = service ? this.egress.cluster : this.egress.controlplane;
+    return callWebhook(outbound, { url, method: 'POST', headers, body, signal, destinationOf: route });
   }
 }
 

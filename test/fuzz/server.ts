@@ -21,7 +21,7 @@ export async function startFuzzedServer() {
     authentication: { ...usual.authentication, tokenFile: { text: TOKENS } },
   };
   const server = await startServer(options);
-  server.core.outbound.open = () => Promise.reject(new Error('nothing is dialled'));
+  server.core.egress.direct.open = () => Promise.reject(new Error('nothing is dialled'));
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const parts = { health: [], stopping: stopping.signal, ownAddress: () => '127.0.0.1:443' };

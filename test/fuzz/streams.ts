@@ -53,7 +53,7 @@ export async function startWithPod(onDial) {
   await server.create('/api/v1/namespaces/default/serviceaccounts', { metadata: { name: 'default' } });
   await server.create('/api/v1/namespaces/default/pods', { metadata: { name: 'p' }, spec });
 
-  server.core.outbound.open = async (_, { headers, signal }) => {
+  server.core.egress.direct.open = async (_, { headers, signal }) => {
     signal.throwIfAborted();
     const answer = (statusCode, headers, ...body) =>
       Object.assign(Readable.from(body), { statusCode, headers, rawHeaders: Object.entries(headers).flat() });

@@ -3,7 +3,7 @@ import type { User } from '../../contracts/user.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import { deepEqual, getOwn, isObject, type JsonObject } from '../../machinery/json/value.ts';
 import { asJson } from '../../machinery/object.ts';
-import type { Outbound } from '../../net/outbound.ts';
+import type { Egress } from '../../net/egress/egress.ts';
 import type { Family } from '../../observability/metrics.ts';
 import type { Features } from '../../releases/features.ts';
 import { ExpiringCache } from '../../webhooks/expiring-cache.ts';
@@ -81,14 +81,14 @@ export class IdTokens {
   /** The keys that `earlier` has stay in use, so that a reload locks nobody out while a provider is down. */
   constructor(
     providers: readonly Provider[],
-    private readonly outbound: Outbound,
+    private readonly egress: Egress,
     private readonly features: Features,
     earlier?: IdTokens,
   ) {
     for (const provider of providers) {
       const { issuer } = provider;
       const known = earlier?.byIssuer.get(issuer.url)?.keys;
-      const keys = known && deepEqual(asJson(known.issuer), asJson(issuer)) ? known : new IssuerKeys(outbound, issuer);
+      const keys = known && deepEqual(asJson(known.issuer), asJson(issuer)) ? known : new IssuerKeys(egress, issuer);
       if (keys !== known) this.unproved.push(keys);
       this.byIssuer.set(issuer.url, { provider, keys });
     }
@@ -132,14 +132,15 @@ export class IdTokens {
 
   /** The source answers with a token of its own. If it fails, the user is refused and not left without groups. */
   private async distributedClaim(name: string, source: ClaimSource, provider: Provider): Promise<JsonObject> {
-    const { status, text } = await getFrom(this.outbound, provider.issuer, source.endpoint, source.accessToken);
+    const { status, text } = await getFrom(this.egress, provider.issuer, source.endpoint, source.accessToken);
     const token = text.trim();
     const read = status >= 200 && status < 300 && readToken(token);
     if (!read) throw new Error(`the source of the distributed claim ${name} answered ${status} and gave no token`);
     const url = issuerOf(read.claims);
     const id = `${provider.issuer.url} ${url}`;
-    const issuer = url === provider.issuer.url ? provider.issuer : { url, authorities: provider.issuer.authorities };
-    const keys = this.sourceKeys.get(id) ?? new IssuerKeys(this.outbound, issuer);
+    const { authorities, network } = provider.issuer;
+    const issuer = url === provider.issuer.url ? provider.issuer : { url, authorities, network };
+    const keys = this.sourceKeys.get(id) ?? new IssuerKeys(this.egress, issuer);
     this.sourceKeys.set(id, keys, SOURCE_KEYS_MS);
     const value = getOwn((await verify(token, keys, provider)).claims, name);
     if (value === undefined) throw new Error(`the source of the distributed claim ${name} did not give it`);

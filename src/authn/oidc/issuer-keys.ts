@@ -1,7 +1,8 @@
 import { createPublicKey, type JsonWebKey, type KeyObject } from 'node:crypto';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import { isObject, type Json } from '../../machinery/json/value.ts';
-import type { Answer, Outbound } from '../../net/outbound.ts';
+import type { Egress } from '../../net/egress/egress.ts';
+import type { Answer } from '../../net/outbound.ts';
 import { destinationOf, fetchFollowing } from '../../net/redirects.ts';
 import { objectIn } from '../../webhooks/review-client.ts';
 
@@ -18,6 +19,8 @@ export interface Issuer {
   readonly discoveryUrl?: string;
   /** PEM. By default the system's. */
   readonly authorities?: string;
+  /** Without one it is dialled directly, whatever the egress selector says. */
+  readonly network?: 'cluster' | 'controlplane';
 }
 
 interface Key {
@@ -32,10 +35,15 @@ function keyIn(jwk: Json): Key[] {
 }
 
 /** Whatever comes from a provider is believed, so it must come over TLS. */
-export function getFrom(outbound: Outbound, { authorities }: Issuer, address: string, token = ''): Promise<Answer> {
+export function getFrom(
+  egress: Egress,
+  { authorities, network }: Issuer,
+  address: string,
+  token = '',
+): Promise<Answer> {
   const url = new URL(address);
   if (url.protocol !== 'https:') throw new Error(`${url.origin} is not https`);
-  return fetchFollowing(outbound, {
+  return fetchFollowing(egress[network ?? 'direct'], {
     url,
     headers: token ? { authorization: `Bearer ${token}` } : { accept: 'application/json, */*' },
     signal: AbortSignal.timeout(FETCH_TIMEOUT_MS),
@@ -55,7 +63,7 @@ export class IssuerKeys {
   private refreshing: Promise<void> | undefined;
 
   constructor(
-    private readonly outbound: Outbound,
+    private readonly egress: Egress,
     readonly issuer: Issuer,
   ) {}
 
@@ -98,10 +106,10 @@ export class IssuerKeys {
     const { url, discoveryUrl = `${url.replace(/\/$/, '')}/.well-known/openid-configuration` } = this.issuer;
     let result: 'success' | 'failure' | undefined;
     try {
-      const discovered = objectIn(await getFrom(this.outbound, this.issuer, discoveryUrl));
+      const discovered = objectIn(await getFrom(this.egress, this.issuer, discoveryUrl));
       if (discovered.issuer !== url) throw new Error('its discovery document names another issuer');
       result = 'failure';
-      const answer = await getFrom(this.outbound, this.issuer, String(discovered.jwks_uri));
+      const answer = await getFrom(this.egress, this.issuer, String(discovered.jwks_uri));
       const { keys } = objectIn(answer);
       if (!Array.isArray(keys)) throw new Error('its key set has no keys');
       this.keys = keys.flatMap(keyIn);

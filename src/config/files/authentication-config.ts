@@ -27,6 +27,10 @@ export function parseAuthenticationConfig(
   requireDistinct(issuers, 'url');
   requireDistinct(issuers, 'discoveryURL');
   issuers.find((each) => ownIssuers.includes(each.text('url')))?.fail('url', 'must not be a --service-account-issuer');
+  if (features && !features.has('StructuredAuthenticationConfigurationEgressSelector'))
+    issuers
+      .find((each) => each.text('egressSelectorType'))
+      ?.fail('egressSelectorType', 'needs the feature gate StructuredAuthenticationConfigurationEgressSelector');
   const expressions = new Expressions(features);
   return {
     providers: entries.map((entry) => providerIn(entry, expressions)),
@@ -77,7 +81,9 @@ function providerIn(entry: Fields, expressions: Expressions): Provider {
 
 function issuerIn(fields: Fields): Issuer {
   fields.only('url', 'discoveryURL', 'certificateAuthority', 'audiences', 'audienceMatchPolicy', 'egressSelectorType');
-  if (fields.text('egressSelectorType')) fields.fail('egressSelectorType', 'is not supported');
+  const network = fields.text('egressSelectorType')
+    ? (fields.oneOf('egressSelectorType', ['controlplane', 'cluster']) as Issuer['network'])
+    : undefined;
   const urlIn = (name: string): string =>
     isIssuerUrl(fields.required(name))
       ? fields.text(name)
@@ -86,7 +92,12 @@ function issuerIn(fields: Fields): Issuer {
   const discoveryUrl = fields.text('discoveryURL') ? urlIn('discoveryURL') : undefined;
   if (discoveryUrl?.replace(/\/$/, '') === url.replace(/\/$/, '')) fields.fail('discoveryURL', 'must differ from url');
   const hasCa = fields.text('certificateAuthority') !== '';
-  return { url, discoveryUrl, authorities: hasCa ? fields.parsed('certificateAuthority', certificatesIn) : undefined };
+  return {
+    url,
+    discoveryUrl,
+    network,
+    authorities: hasCa ? fields.parsed('certificateAuthority', certificatesIn) : undefined,
+  };
 }
 
 function audiencesIn(issuer: Fields): string[] {

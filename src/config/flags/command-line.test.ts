@@ -38,15 +38,10 @@ spec:
 });
 
 test("a flag on the command line replaces the pod's, even a list or one that is refused", async () => {
-  const args = [
-    '--etcd-servers=https://a.test',
-    '--api-audiences=a',
-    '--api-audiences=b',
-    '--egress-selector-config-file=e',
-  ];
+  const args = ['--etcd-servers=https://a.test', '--api-audiences=a', '--api-audiences=b', '--cloud-provider=e'];
   const path = pod({ args });
-  await expect(flagsOf(path)).rejects.toThrow(`${path}: invalid argument "e" for "--egress-selector-config-file"`);
-  expect(await flagsOf(path, ['--etcd-servers=', '--egress-selector-config-file='])).toMatchObject({
+  await expect(flagsOf(path)).rejects.toThrow(`${path}: invalid argument "e" for "--cloud-provider"`);
+  expect(await flagsOf(path, ['--etcd-servers=', '--cloud-provider='])).toMatchObject({
     'etcd-servers': [],
     'api-audiences': ['a', 'b'],
   });

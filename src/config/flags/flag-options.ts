@@ -39,6 +39,7 @@ export function optionsFromFlags(flags: ServerFlags, log: Logger, { mayBeInMemor
     audit: auditFromFlags(flags, log),
     proxyClient: optionalKeyPair(flags, 'proxy-client-cert-file', 'proxy-client-key-file'),
     kubelets: kubeletsFromFlags(flags),
+    egress: optionalFile(flags['egress-selector-config-file']),
     routesToEndpoints: flags['enable-aggregator-routing'],
     settings: settingsFromFlags(flags),
   };

@@ -10,7 +10,3 @@ test('the port and the rate reach the options', () => {
   ]);
   expect(kubeletsFromFlags(flags)).toEqual({ defaultPort: 1, maxBytesPerSecond: 2 });
 });
-
-test('an egress selector is refused, not ignored', () => {
-  expect(() => parseFlags(KUBELET_FLAGS, ['--egress-selector-config-file=a.yaml'])).toThrow('no egress selector');
-});

@@ -8,7 +8,6 @@ import {
   noEffect,
   optionalFile,
   optionalKeyPair,
-  refused,
   text,
 } from './pflag.ts';
 
@@ -22,11 +21,7 @@ export const KUBELET_FLAGS = {
   'kubelet-port': integer(1, 65535)('The port of a kubelet whose node does not say it.', '10250'),
   'kubelet-timeout': noEffect(duration, 'kube-apiserver does not time its calls to kubelets by it either'),
   'kubelet-read-only-port': noEffect(integer(0, 65535), "a kubelet's read-only port is never dialled"),
-  'egress-selector-config-file': refused(
-    text,
-    'there is no egress selector, so keelson dials nodes, webhooks and etcd directly',
-    '',
-  ),
+  'egress-selector-config-file': text('An EgressSelectorConfiguration: the proxies to nodes, webhooks and etcd.'),
   'max-connection-bytes-per-sec': integer(0, Number.MAX_SAFE_INTEGER)(
     'The most that an exec, an attach, a port-forward or an upgraded proxy carries in each direction. 0 is no limit.',
     '0',

@@ -1,9 +1,11 @@
-// gRPC is HTTP/2 with five bytes before each message and a status in the trailers. That is all that etcd and KMS need.
+// gRPC is HTTP/2 with five bytes before each message and a status in the trailers. That is all that keelson's peers need.
 import type { OutgoingHttpHeaders } from 'node:http';
-import { connect, type Socket } from 'node:net';
+import { connect } from 'node:net';
 import { unescape as unescapePercents } from 'node:querystring';
+import type { Duplex } from 'node:stream';
 import { urlToHttpOptions } from 'node:url';
 import type { Tls } from '../../contracts/destination.ts';
+import type { Dial } from '../egress/dial.ts';
 import { type ClientStream, Http2Client } from '../http2/client.ts';
 import { dialTls } from '../tls/dial.ts';
 import { frame, Unframer } from './framing.ts';
@@ -30,25 +32,29 @@ export interface GrpcTarget {
   /** A Unix socket to use in place of the origin's host. */
   readonly socketPath?: string;
   readonly tls?: Tls;
+  /** The proxy through which the origin's host is reached. */
+  readonly via?: Dial;
   /** Sent with every call. */
   readonly metadata?: OutgoingHttpHeaders;
 }
 
 export interface GrpcStream {
-  send(message: Uint8Array): void;
+  /** `onSent` is called once the connection has taken it, or the stream has ended. One can wait at a time. */
+  send(message: Uint8Array, onSent?: () => void): void;
   /** What arrived together comes together. It ends only by throwing a GrpcError. */
   received(): AsyncGenerator<Buffer[], never>;
   cancel(): void;
 }
 
-async function dial({ origin, socketPath, tls }: GrpcTarget, timeoutMs: number): Promise<Socket> {
+async function dial({ origin, socketPath, tls, via }: GrpcTarget, timeoutMs: number): Promise<Duplex> {
   if (socketPath) return connect(socketPath);
   const { protocol, hostname, port } = urlToHttpOptions(new URL(origin));
   const host = hostname ?? '';
-  if (protocol !== 'https:') return connect(Number(port ?? 80), host).setNoDelay();
+  if (protocol !== 'https:' && !via) return connect(Number(port ?? 80), host).setNoDelay();
   const signal = AbortSignal.timeout(timeoutMs);
   try {
-    return (await dialTls({ host, port: Number(port ?? 443), tls }, signal, ['h2'])).socket;
+    if (protocol !== 'https:' && via) return await via(host, Number(port ?? 80), signal);
+    return (await dialTls({ host, port: Number(port ?? 443), tls }, signal, { protocols: ['h2'], via })).socket;
   } catch (error) {
     throw signal.aborted ? new Error('it does not answer') : error;
   }
@@ -70,11 +76,17 @@ export class GrpcConnection {
   ) {}
 
   /** Resolves once the server has spoken, since the kernel accepts connections for one that is stopped. */
-  static async open(target: GrpcTarget, timeoutMs: number): Promise<GrpcConnection> {
+  static async open(target: GrpcTarget, timeoutMs: number, signal?: AbortSignal): Promise<GrpcConnection> {
     const { protocol, host } = new URL(target.origin);
     const client = new Http2Client(await dial(target, timeoutMs));
-    const timer = setTimeout(() => client.destroy('it does not answer'), timeoutMs);
-    await client.ready.finally(() => clearTimeout(timer));
+    const giveUp = (): void => client.destroy('it does not answer');
+    const timer = setTimeout(giveUp, timeoutMs);
+    if (signal?.aborted) giveUp();
+    signal?.addEventListener('abort', giveUp);
+    await client.ready.finally(() => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', giveUp);
+    });
     return new GrpcConnection(client, {
       ':method': 'POST',
       ':scheme': protocol.slice(0, -1),
@@ -120,12 +132,24 @@ export class GrpcConnection {
       unread.push(data);
       wake();
     };
-    const stream = this.start(path, onData, (error) => {
+    let sending: (() => void) | undefined;
+    const onSent = (): void => {
+      // Not at once, since the connection is in the middle of writing.
+      if (sending) queueMicrotask(sending);
+      sending = undefined;
+    };
+    const onEnd = (error: GrpcError | undefined): void => {
       end = error ?? new GrpcError(Code.unavailable, 'the server ended the stream');
       wake();
-    });
+      onSent();
+    };
+    const stream = this.start(path, onData, onEnd, onSent);
     return {
-      send: (message) => stream.write(frame(message), false),
+      send(message, whenSent) {
+        sending ??= whenSent;
+        if (end) onSent();
+        else stream.write(frame(message), false);
+      },
       cancel() {
         unread.length = 0;
         stream.cancel();
@@ -158,6 +182,7 @@ export class GrpcConnection {
     path: string,
     onData: (data: Buffer) => void,
     onEnd: (error: GrpcError | undefined) => void,
+    onSent?: () => void,
   ): ClientStream {
     if (!this.isOpen) throw new GrpcError(Code.unavailable, 'the connection has closed');
     let lastHeaders: readonly string[] = [];
@@ -165,6 +190,6 @@ export class GrpcConnection {
       lastHeaders = list;
     };
     const onClose = (fault: string | undefined): void => onEnd(outcomeOf(lastHeaders, fault));
-    return this.client.request({ ...this.headers, ':path': path }, { onHeaders, onData, onClose });
+    return this.client.request({ ...this.headers, ':path': path }, { onHeaders, onData, onSent, onClose });
   }
 }

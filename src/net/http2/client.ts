@@ -29,6 +29,8 @@ export interface StreamListener {
   onHeaders(list: readonly string[]): void;
   /** The server sends no more than a window of bytes that have not been `consumed`. */
   onData(data: Buffer): void;
+  /** All that was written has gone to the connection. */
+  onSent?(): void;
   /** Called once. `fault` says why the answer is not whole. */
   onClose(fault: string | undefined): void;
 }
@@ -46,8 +48,6 @@ interface Stream {
   /** Consumed bytes that the server has not been told of. */
   ungranted: number;
 }
-
-const UNWATCHED = { onSent(): void {} };
 
 /** The client's side of one HTTP/2 connection. */
 export class Http2Client implements FrameHandler {
@@ -97,7 +97,7 @@ export class Http2Client implements FrameHandler {
   /** Only while it is open. The pseudo-headers come first. */
   request(headers: OutgoingHttpHeaders, listener: StreamListener): ClientStream {
     const id = this.nextId;
-    const stream = { id, outgoing: new Outgoing(id, UNWATCHED), listener, ungranted: 0 };
+    const stream = { id, outgoing: new Outgoing(id, { onSent: () => listener.onSent?.() }), listener, ungranted: 0 };
     stream.outgoing.begin(undefined, headers);
     this.streams.set(id, stream);
     this.queued.add(stream);

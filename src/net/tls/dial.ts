@@ -7,6 +7,7 @@ import { messageOf } from '../../machinery/errors/status-error.ts';
 import { X509Error } from '../../machinery/x509/der.ts';
 import { Pool } from '../../machinery/x509/pool.ts';
 import { verifyChain } from '../../machinery/x509/verify.ts';
+import type { Dial } from '../egress/dial.ts';
 import { peerCertificates } from './peer-certificates.ts';
 import { readSystemRoots } from './system-roots.ts';
 
@@ -53,12 +54,13 @@ function verifyServer(socket: TLSSocket, tls: Tls, host: string): number {
 export async function dialTls(
   { host, port, tls = {} }: Destination,
   signal: AbortSignal,
-  protocols?: string[],
+  { protocols, via }: { protocols?: string[]; via?: Dial } = {},
 ): Promise<Dialled> {
   const name = tls.serverName ?? host;
   const socket = connect({
     host,
     port,
+    socket: via && (await via(host, port, signal)),
     servername: isIP(name) ? undefined : name,
     ALPNProtocols: protocols,
     secureContext: contextOf(tls),

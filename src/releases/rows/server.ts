@@ -34,6 +34,7 @@ export const SERVER_ROWS = {
   RetryGenerateName: { on: '1.31', switchable: true },
   StorageVersionHash: { on: '1.28', switchable: true },
   StructuredAuthenticationConfiguration: { on: '1.30', switchable: true },
+  StructuredAuthenticationConfigurationEgressSelector: { on: '1.34', switchable: true },
   StructuredAuthenticationConfigurationJWKSMetrics: { on: '1.35', switchable: true },
   StructuredAuthorizationConfiguration: { on: '1.30', switchable: true },
   UnauthenticatedHTTP2DOSMitigation: { on: '1.29', switchable: true },

@@ -18,6 +18,7 @@ export interface EtcdTarget {
   readonly servers: readonly string[];
   /** Called for each connection, so that renewed certificates are used. */
   tls?(): GrpcTarget['tls'];
+  readonly via?: GrpcTarget['via'];
 }
 
 const isPassing = (error: unknown): error is GrpcError => error instanceof GrpcError && error.isPassing;
@@ -135,7 +136,12 @@ export class EtcdClient {
     const metadata = { hasleader: 'true' };
     if (url.startsWith('unix:'))
       return { origin: 'http://localhost', socketPath: url.replace(/^unix:(\/\/)?/, ''), metadata };
-    return { origin: url, tls: url.startsWith('https:') ? this.target.tls?.() : undefined, metadata };
+    return {
+      origin: url,
+      tls: url.startsWith('https:') ? this.target.tls?.() : undefined,
+      via: this.target.via,
+      metadata,
+    };
   }
 
   private moveOn(why: string): void {
