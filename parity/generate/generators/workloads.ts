@@ -34,7 +34,8 @@ export const setting = () => ({
       '--kube-api-qps=1000',
       '--kube-api-burst=1000',
     ];
-    server.runBeside(['kube-controller-manager', ...flags]);
+    // After a conflict, a claim waits for the binder's next round.
+    server.runBeside(['kube-controller-manager', ...flags, '--pvclaimbinder-sync-period=1s']);
     server.runBeside(['kube-scheduler', ...flags]);
   },
 });
@@ -206,6 +207,8 @@ function comparable(objects, hashes) {
 
 /** Whether a controller plainly has not yet seen something. */
 const isBehind = ({ metadata, spec, status }) =>
+  (spec?.accessModes && status.phase === 'Pending') ||
+  status?.conditions?.some(({ message }) => message?.includes('unbound immediate')) ||
   (metadata.deletionTimestamp && !metadata.finalizers?.includes('kubernetes.io/pvc-protection')) ||
   (spec?.containers
     ? !status.conditions
