@@ -1,17 +1,13 @@
 // Finds what a store holds that an earlier release would drop or ignore.
 import { decodeValue } from '../machinery/codec/decode.ts';
-import { StartError } from '../machinery/errors/start-error.ts';
 import { parseOwnJson } from '../machinery/json/parse.ts';
 import { deepEqual, type Json, type JsonObject } from '../machinery/json/value.ts';
 import { asObject } from '../machinery/object.ts';
 import type { Catalog } from '../releases/catalog.ts';
 import type { Feature } from '../releases/features.ts';
-import type { Collection } from '../storage/collection.ts';
 import type { Store } from '../storage/store.ts';
 import type { ResourceDefinition } from './definition.ts';
 import { type Layout, layoutsOf } from './etcd-codec.ts';
-
-const MOST_NAMED = 20;
 
 /** A policy takes effect through its bindings. */
 const POLICIES: readonly (readonly [collection: string, Feature])[] = [
@@ -38,37 +34,35 @@ function lostFields(json: Json, { apiVersion, kind, definitions }: Layout, own: 
   return (lost.length > 0 ? lost : unknown).map((each) => each.replace('unknown field ', ''));
 }
 
-/** `store` holds objects as `later` reads them. Throws a StartError that names what `own` would lose. */
-export function refuseLosses(
+export interface Loss {
+  readonly message: string;
+  readonly isOfStatus: boolean;
+}
+
+/** What `own` would lose. `store` holds objects as `later` reads them. */
+export function lossesIn(
   store: Store,
   own: Catalog,
   later: Catalog,
   definitions: readonly ResourceDefinition[],
-): void {
-  const losses: string[] = [];
-  function visit(collection: Collection, problemOf: (json: () => Json) => string | undefined): void {
-    collection.scan({ from: '' }, Infinity, (entry) => {
-      const problem = problemOf(() => parseOwnJson(entry.bytes.toString()));
-      if (problem) losses.push(`${collection.name}/${entry.key} ${problem}`);
+): Loss[] {
+  const losses: Loss[] = [];
+  for (const [name, feature] of POLICIES) {
+    if (own.features.has(feature)) continue;
+    store.collection(name).scan({ from: '' }, Infinity, ({ key }) => {
+      losses.push({ message: `${name}/${key} would not be enforced`, isOfStatus: false });
       return true;
     });
   }
-  for (const [name, feature] of POLICIES)
-    if (!own.features.has(feature)) visit(store.collection(name), () => 'would not be enforced');
   for (const [name, layout] of layoutsOf(own, definitions)) {
-    if (layout.definitions.length === 0 || !later.findKind(layout.apiVersion, layout.kind)) continue;
-    visit(store.collection(name), (json) => {
-      const lost = lostFields(json(), layout, own, later);
-      return lost.length > 0 ? `would lose ${lost.join(', ')}` : undefined;
+    const resource = layout.definitions[0]?.resource;
+    if (!resource || !later.findKind(layout.apiVersion, layout.kind)) continue;
+    store.collection(name).scan({ from: '' }, Infinity, ({ key, bytes }) => {
+      const lost = lostFields(parseOwnJson(bytes.toString()), layout, own, later);
+      const isOfStatus = lost.every((path) => path.startsWith('"status.'));
+      if (lost.length > 0) losses.push({ message: `${resource}/${key} would lose ${lost.join(', ')}`, isOfStatus });
+      return true;
     });
   }
-  if (losses.length === 0) return;
-  const more = losses.length > MOST_NAMED ? [`and ${losses.length - MOST_NAMED} more`] : [];
-  throw new StartError(
-    [
-      `release ${own.name} lacks some of what is stored. Change these under the later release, or give --force-downgrade:`,
-      ...losses.slice(0, MOST_NAMED),
-      ...more,
-    ].join('\n  '),
-  );
+  return losses;
 }

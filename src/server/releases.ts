@@ -1,18 +1,19 @@
 // What a server must know of other releases before it writes.
+
 import type { Options } from '../config/options.ts';
 import type { Environment } from '../contracts/environment.ts';
 import { forgetLaterReleases, refuseSkew, releasesThat } from '../controllers/running-releases.ts';
 import { type Catalog, NEWEST_RELEASE } from '../releases/catalog.ts';
 import { isAtLeast, type Minor } from '../releases/features.ts';
 import type { Store } from '../storage/store.ts';
+import type { Downgrade } from './downgrade.ts';
 
 async function goBack(
   { storage, log, forcesDowngrade }: Options,
   catalog: Catalog,
-  store: Store,
-  from?: Minor,
+  downgrade: Downgrade,
 ): Promise<void> {
-  if (!forcesDowngrade) await (await import('./downgrade.ts')).checkDowngrade(catalog, storage, log, store, from);
+  if (!forcesDowngrade) await (await import('./downgrade.ts')).checkDowngrade(catalog, storage, log, downgrade);
 }
 
 /** Resolves to the last revision that another release wrote to the data folder, or 0. Rejects with a StartError. */
@@ -21,7 +22,7 @@ export async function takeOverFolder(options: Options, catalog: Catalog, store: 
   if (!dataDir) return 0;
   const { claimFolder, readRelease } = await import('../storage/embedded/release-file.ts');
   const { release } = readRelease(dataDir);
-  if (!isAtLeast(catalog.name, release)) await goBack(options, catalog, store, release);
+  if (!isAtLeast(catalog.name, release)) await goBack(options, catalog, { open: store, from: release });
   return claimFolder(dataDir, catalog.name, store.revision);
 }
 
@@ -34,6 +35,10 @@ export async function joinEtcd(options: Options, env: Environment, store: Store)
   if (isKubeApiservers && (await import('./downgrade.ts')).mayHaveRunLater(env)) written.push(NEWEST_RELEASE);
   const latest = written.reduce<Minor>((a, b) => (isAtLeast(a, b) ? a : b), env.catalog.name);
   if (latest === env.catalog.name) return;
-  await goBack(options, env.catalog, store, latest);
+  await goBack(options, env.catalog, {
+    open: store,
+    from: latest,
+    isBesideOthers: releasesThat('running', env).length > 0,
+  });
   await forgetLaterReleases(env);
 }

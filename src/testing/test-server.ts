@@ -45,6 +45,8 @@ async function checkChoices(choices: StartOptions): Promise<void> {
 }
 
 function optionsOf({ flags = [], release, housekeeping = true, log }: StartOptions, { sourceOf }: SharedPki): Options {
+  if (release !== undefined && flags.some((flag) => flag.startsWith('--emulated-version')))
+    throw new TypeError('give either `release` or --emulated-version, and not both');
   const args = [
     ...(release === undefined ? [] : [`--emulated-version=${release}`]),
     `--housekeeping=${housekeeping}`,

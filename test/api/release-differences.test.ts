@@ -14,6 +14,10 @@ const tryJob = (api, rest) =>
     metadata: { name: 'a' },
     spec: { template: { spec: { restartPolicy: 'Never', containers: [container()] } }, ...rest },
   });
+const columnsOf = (path) => async (api) => {
+  const { body } = await api.get(path, { accept: 'application/json;as=Table;g=meta.k8s.io;v=v1' });
+  return body.columnDefinitions.map(({ name }) => name).join(' ');
+};
 const compiles = (rule) => async (api) => {
   const schema = { type: 'object', 'x-kubernetes-validations': [{ rule }] };
   return (await api.post(`${DEFINITIONS}?dryRun=All`, definitionOf('Hat', { schema }))).status === 201;
@@ -21,6 +25,18 @@ const compiles = (rule) => async (api) => {
 
 /** The release in which it changed, what is asked, and the answers before and from then on. */
 const CHANGES = {
+  "a quota's columns": [
+    '1.33',
+    columnsOf(`/api/v1${IN}/resourcequotas`),
+    'Name Age Request Limit',
+    'Name Request Limit Age',
+  ],
+  "a priority class's columns": [
+    '1.32',
+    columnsOf('/apis/scheduling.k8s.io/v1/priorityclasses'),
+    'Name Value Global-Default Age',
+    'Name Value Global-Default Age PreemptionPolicy',
+  ],
   'a writable GCE disk in several pods': [
     '1.29',
     async (api) => {

@@ -45,7 +45,7 @@ const WHOLE_RANGE = [1, 2, 3, 4, 5, 6].map((last) => `127.96.0.${last}`);
 
 test('the flag takes the releases that there are', () => {
   const parse = (value) => parseFlags(RELEASE_FLAG, [`--emulated-version=${value}`])['emulated-version'];
-  expect(['1.28', 'kube=1.28', '1.34'].map(parse)).toEqual(['1.28', '1.28', '1.34']);
+  expect(['1.28', 'kube=1.28', 'v1.32', '1.34.0'].map(parse)).toEqual(['1.28', '1.28', '1.32', '1.34']);
   expect(() => parse('1.27')).toThrow('it must be one of 1.28, 1.29, ');
 });
 
@@ -242,7 +242,7 @@ describe.for([
       for (const name of ['kept', 'written']) await api.must.post(JOBS, job(name, later));
       await api.stop();
       await expect(serverAs('1.28', storage)).rejects.toThrow(
-        'give --force-downgrade:\n  jobs/default/kept would lose "spec.successPolicy"\n  jobs/default/written would',
+        'give --force-downgrade: jobs/default/kept would lose "spec.successPolicy"; jobs/default/written would',
       );
       api = await serverAs('1.28', storage, undefined, true);
       expect((await api.get(JOBS)).text).not.toContain('"successPolicy"');

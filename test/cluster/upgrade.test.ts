@@ -23,6 +23,18 @@ test.skipIf(lacksEtcd)('a server does not join one that is two releases away', a
   expect((await (await serverAs('1.33', etcd)).must.get('/version')).minor).toBe('33');
 });
 
+test.skipIf(lacksEtcd)('what a kubelet reports to the later server does not stop a restart beside it', async () => {
+  const etcd = await startEtcd();
+  const later = await serverAs('1.37', etcd);
+  await later.must.post('/api/v1/nodes', {
+    metadata: { name: 'a' },
+    status: { nodeInfo: { runningInUserNamespace: true } },
+  });
+  await (await serverAs('1.36', etcd)).stop();
+  await later.stop();
+  await expect(serverAs('1.36', etcd)).rejects.toThrow('nodes/a would lose "status.nodeInfo.runningInUserNamespace"');
+});
+
 test.skipIf(lacksEtcd)('two servers pass through every release, under writes', { timeout: 240_000 }, async () => {
   const etcd = await startEtcd();
   const servers = [await serverAs(RELEASES[0], etcd), await serverAs(RELEASES[0], etcd)];

@@ -2,10 +2,11 @@ import { StartError } from '../../machinery/errors/start-error.ts';
 import { CURRENT_RELEASE, RELEASES, type Release } from '../../releases/catalog.ts';
 import { boolean, type FlagValues, flagType, text } from './pflag.ts';
 
-const withoutComponent = (value: string): string => value.trim().replace(/^kube\s*=\s*/, '');
+/** kube-apiserver also takes `kube=1.33`, `v1.33` and `1.33.0`. */
+const minorOf = (value: string): string => value.trim().replace(/^(?:kube\s*=\s*)?v?(\d+\.\d+)(?:\.0)?$/, '$1');
 
 const release = flagType('string', (value) => {
-  const name = RELEASES.find((each) => each === withoutComponent(value));
+  const name = RELEASES.find((each) => each === minorOf(value));
   if (!name) throw new Error(`it must be one of ${RELEASES.join(', ')}`);
   return name;
 });
@@ -29,7 +30,7 @@ export const COMPATIBILITY_FLAG = {
 export function releaseFromFlags(flags: FlagValues<typeof RELEASE_FLAG & typeof COMPATIBILITY_FLAG>): Release {
   const { 'emulated-version': name, 'min-compatibility-version': oldest } = flags;
   const previous = `1.${Number(name.slice(2)) - 1}`;
-  if (oldest && withoutComponent(oldest) !== previous)
+  if (oldest && minorOf(oldest) !== previous)
     throw new StartError(`--min-compatibility-version must be ${previous}, the release before ${name}`);
   return name;
 }

@@ -22,6 +22,11 @@ const SCOPES: ReadonlyMap<string, readonly string[]> = new Map([
   ['VolumeAttributesClass', ['persistentvolumeclaims', 'requests.storage']],
 ]);
 
+const usageColumns = [
+  textColumn<ResourceQuota>('Request', (quota) => usage(quota, false)),
+  textColumn<ResourceQuota>('Limit', (quota) => usage(quota, true)),
+];
+
 export const resourceQuotas: ResourceDefinition = defineResource<ResourceQuota>('v1', 'resourcequotas', {
   defaults({ spec, status }) {
     for (const list of [spec.hard, status.hard, status.used]) roundUpResources(list);
@@ -42,12 +47,8 @@ export const resourceQuotas: ResourceDefinition = defineResource<ResourceQuota>(
     },
   },
   deletion: { returnsObject: true },
-  columns: [
-    nameColumn,
-    textColumn('Request', (quota) => usage(quota, false)),
-    textColumn('Limit', (quota) => usage(quota, true)),
-    ageColumn,
-  ],
+  columns: [nameColumn, ...usageColumns, ageColumn],
+  without: { QuotaAgeLast: { columns: [nameColumn, ageColumn, ...usageColumns] } },
 });
 
 function checkAmounts(amounts: ResourceList | undefined, check: Check): void {

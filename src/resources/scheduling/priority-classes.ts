@@ -58,7 +58,10 @@ export const priorityClasses: ResourceDefinition = defineResource<PriorityClass>
       countColumn('Value', ({ value }) => value),
       { name: 'Global-Default', type: 'boolean', description: '', cell: ({ globalDefault }) => globalDefault ?? false },
       ageColumn,
-      textColumn('PreemptionPolicy', ({ preemptionPolicy }) => preemptionPolicy),
+      {
+        ...textColumn<PriorityClass>('PreemptionPolicy', ({ preemptionPolicy }) => preemptionPolicy),
+        feature: 'PreemptionPolicyColumn',
+      },
     ],
   },
 );
