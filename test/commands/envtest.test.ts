@@ -14,6 +14,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { askStandIn, standInForEtcd } from '../../src/cli/envtest/etcd.ts';
 import { Authority } from '../../src/config/pki.ts';
 import { kubeconfigOf } from '../../src/local/local-cluster.ts';
+import { pathOf, until, workload } from '../support/cluster.ts';
 import { KEELSON, run } from '../support/command.ts';
 import { clientOf, MAPS, map } from '../support/kit.ts';
 import { pki, scratchFolder } from '../support/server.ts';
@@ -138,6 +139,23 @@ test('flags are passed on, and objects last in a folder that the suite chose for
   await first.api.must.post(MAPS, map('kept'));
   await first.stop();
   expect((await (await environment(folder, dataDir)).api.get(`${MAPS}/kept`)).status).toBe(200);
+});
+
+test('with --nodes and --test-api, pods run as scripted and go with their owners', async () => {
+  const { api } = await environment(assets('--nodes', '2', '--test-api'));
+  await api.must.post(pathOf('podscripts'), {
+    apiVersion: 'keelson.test/v1',
+    kind: 'PodScript',
+    metadata: { name: 'one' },
+    spec: { outcome: 'NeverReady', times: 1 },
+  });
+  await api.must.post(pathOf('daemonsets'), workload('agent'));
+  await until(async () => (await api.must.get(pathOf('daemonsets/agent'))).status).toMatchObject({
+    currentNumberScheduled: 2,
+    numberReady: 1,
+  });
+  await api.must.delete(pathOf('daemonsets/agent'));
+  await until(async () => (await api.must.get(pathOf('pods'))).items).toEqual([]);
 });
 
 test('kubectl is linked if there is one, and real programs are never overwritten', () => {

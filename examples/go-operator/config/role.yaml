@@ -3,5 +3,5 @@ kind: ClusterRole
 metadata:
   name: sites
 rules:
-- {apiGroups: [''], resources: [configmaps], verbs: [list, patch, watch]}
-- {apiGroups: [apps], resources: [deployments], verbs: [create, list, update, watch]}
+  - { apiGroups: [""], resources: [configmaps], verbs: [list, patch, watch] }
+  - { apiGroups: [apps], resources: [deployments], verbs: [create, list, update, watch] }
