@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { type BuildOptions, build } from 'esbuild';
+import { type BuildOptions, build, type Plugin } from 'esbuild';
 import { cacheFile } from '../src/cli/load-bundle.ts';
 import { writeDeclarations } from './declarations.ts';
 import { writeDescriptions } from './descriptions.ts';
@@ -34,6 +34,25 @@ rmSync('dist', { recursive: true, force: true });
 writeDescriptions('dist/descriptions.json');
 writeDeclarations(['index', 'testing/api']);
 
+// The SDK's packages would add 17 MB to an installation, of which keelson uses little.
+await build({
+  ...COMMON,
+  entryPoints: ['src/observability/opentelemetry-sdk.ts'],
+  outfile: 'dist/opentelemetry-sdk.cjs',
+  format: 'cjs',
+  packages: 'bundle',
+  conditions: ['module'],
+  mainFields: ['module', 'main'],
+  banner: {
+    js: `'use strict';\n// Copyright The OpenTelemetry Authors. SPDX-License-Identifier: Apache-2.0${REAL_TIME}`,
+  },
+});
+const sdkApart: Plugin = {
+  name: 'sdk-apart',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /\/opentelemetry-sdk\.ts$/ }, () => ({ path: './opentelemetry-sdk.cjs', external: true })),
+};
+
 // What the source loads with `import()` stays unevaluated until then.
 await build({
   ...COMMON,
@@ -41,6 +60,7 @@ await build({
   outfile: 'dist/bundle.cjs',
   format: 'cjs',
   banner: { js: `'use strict';${REAL_TIME}` },
+  plugins: [sdkApart],
   alias: { 'node:timers/promises': './tools/timer-promises.ts' },
   define: { 'import.meta.url': '__filename', 'process.nextTick': 'nextTick' },
   // Without the second, each run of such a literal would construct it anew.

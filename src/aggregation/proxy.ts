@@ -34,7 +34,13 @@ export async function proxy(api: Api, request: ApiRequest, remote: RemoteApi): P
     'x-forwarded-proto': 'https',
   };
   const named = api.catalog.features.has('RemoteRequestHeaderUID') ? user : { ...user, uid: undefined };
-  const headers = { ...call.headers, ...forwarded, ...identityHeaders(named), 'audit-id': auditId };
+  const headers = {
+    ...call.headers,
+    ...request.trace.headers,
+    ...forwarded,
+    ...identityHeaders(named),
+    'audit-id': auditId,
+  };
   await untilShutdown(api, request, async () => {
     const opened = await api.outbound.open(destination, { ...call, headers, path, signal }).catch(messageOf);
     if (typeof opened === 'string') {

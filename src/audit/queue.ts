@@ -14,10 +14,15 @@ export interface Delivery {
   readonly batchSize: number;
   /** How long the mode `batch` waits for a batch to fill. */
   readonly waitMs: number;
+  /** A larger event loses its bodies, or else is dropped. A larger batch is split. */
+  readonly truncation?: { readonly eventBytes: number; readonly batchBytes: number };
 }
 
 /** Whatever the size of their objects, waiting events must not take all memory. */
 const MAX_WAITING_LENGTH = 64 << 20;
+
+/** With its line break. */
+const sizeOf = (event: string): number => Buffer.byteLength(event) + 1;
 
 interface Waiting {
   readonly event: string;
@@ -49,9 +54,14 @@ export class Queue {
     await this.newest;
   }
 
-  /** Resolves to whether the event was written. */
-  add(event: string): Promise<boolean> {
-    const { mode, batchSize, waitMs } = this.delivery;
+  /** Resolves to whether the event was written, or was too large to be. `truncated` gives it without its bodies. */
+  add(whole: string, truncated: () => string): Promise<boolean> {
+    const { mode, batchSize, waitMs, truncation } = this.delivery;
+    const event = truncation && sizeOf(whole) > truncation.eventBytes ? truncated() : whole;
+    if (truncation && sizeOf(event) > truncation.eventBytes) {
+      this.log.error('An audit event is too large even after truncating', { bytes: sizeOf(event) });
+      return Promise.resolve(true);
+    }
     // Requests that are under way, are refused or give up waiting leave events too, so those have room of their own.
     if (this.fullness >= (mode === 'batch' ? 1 : 2)) {
       if (this.dropped++ === 0) this.log.error('Audit events are being dropped, since a backend is too slow');
@@ -82,9 +92,20 @@ export class Queue {
     return this.flushing;
   }
 
+  private nextBatchSize(): number {
+    const { batchSize, truncation } = this.delivery;
+    if (!truncation) return batchSize;
+    let room = truncation.batchBytes;
+    const firstLeftOut = this.waiting.slice(0, batchSize).findIndex(({ event }) => {
+      room -= sizeOf(event);
+      return room < 0;
+    });
+    return firstLeftOut < 0 ? batchSize : Math.max(firstLeftOut, 1);
+  }
+
   private async writeAll(): Promise<void> {
     while (this.waiting.length > 0) {
-      const batch = this.waiting.splice(0, this.delivery.batchSize);
+      const batch = this.waiting.splice(0, this.nextBatchSize());
       const events = batch.map(({ event }) => event);
       const failure = await this.backend.write(events).then(() => undefined, messageOf);
       if (failure !== undefined) this.log.error('Audit events were lost', { count: batch.length, err: failure });

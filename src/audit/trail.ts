@@ -17,6 +17,7 @@ import type { Queue } from './queue.ts';
 
 const MAX_USER_AGENT_BYTES = 1024;
 const MAX_FORWARDED_HOPS = 1024;
+const TRUNCATED = 'audit.k8s.io/truncated';
 const IDENTITY = ['namespace', 'name', 'uid', 'resourceVersion'] as const;
 
 export interface AuditedRequest {
@@ -161,7 +162,7 @@ export class Trail {
     this.status = isObject(status) ? { ...status, kind: undefined, apiVersion: undefined, metadata: {} } : undefined;
     if (this.status?.details) this.status.details = yield* written(this.status.details);
     if (this.rule.level !== 'RequestResponse') return;
-    if (text === undefined) this.annotate('audit.k8s.io/truncated', 'true');
+    if (text === undefined) this.annotate(TRUNCATED, 'true');
     else this.event.responseObject = yield* this.logged(text);
   }
 
@@ -181,8 +182,13 @@ export class Trail {
     if (this.rule.omitStages.includes(stage)) return [];
     const stageTimestamp = timestamp(stage === 'RequestReceived' ? this.request.receivedAt : Date.now());
     const annotations = this.annotations.size > 0 ? Object.fromEntries(this.annotations) : undefined;
-    const line = stringify(asJson({ ...this.event, stage, stageTimestamp, annotations }));
-    return this.queues.map((queue) => queue.add(line));
+    const event = { ...this.event, stage, stageTimestamp, annotations };
+    const line = stringify(asJson(event));
+    const truncated = (): string => {
+      const noted = { ...annotations, [TRUNCATED]: 'true' };
+      return stringify(asJson({ ...event, requestObject: undefined, responseObject: undefined, annotations: noted }));
+    };
+    return this.queues.map((queue) => queue.add(line, truncated));
   }
 }
 

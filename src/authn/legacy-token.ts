@@ -5,8 +5,10 @@ import { AUTHENTICATED, serviceAccountUserName, type User } from '../contracts/u
 import type { Views } from '../contracts/views.ts';
 import { messageOf, quote } from '../machinery/errors/status-error.ts';
 import type { JsonObject } from '../machinery/json/value.ts';
+import type { Eventually } from '../machinery/object.ts';
 import type { Logger } from '../observability/log.ts';
 import { ExpiringCache } from '../webhooks/expiring-cache.ts';
+import { type ServiceAccountKeys, withSigner } from './service-account-keys.ts';
 import { serviceAccountGroups } from './service-account-token.ts';
 import { readToken, type SigningKey } from './signing-keys.ts';
 
@@ -23,7 +25,7 @@ interface Claims {
 }
 
 export interface LegacyTokenOptions {
-  readonly keys: readonly SigningKey[];
+  readonly keys: ServiceAccountKeys;
   /** A token is valid only while its Secret and its account exist. */
   readonly lookup: boolean;
   readonly views: Views;
@@ -33,12 +35,13 @@ export interface LegacyTokenOptions {
 
 /** The tokens that the controller manager writes into Secrets. They never expire. */
 export class LegacyTokens {
-  private readonly verified = new ExpiringCache<Claims>();
+  private readonly verified = new ExpiringCache<Claims & { readonly key: SigningKey }>();
 
   constructor(private readonly options: LegacyTokenOptions) {}
 
-  userOf(token: string, notes?: CredentialNotes): User | undefined {
-    const claims = this.verified.get(token) ?? this.verify(token);
+  async userOf(token: string, notes?: CredentialNotes): Promise<User | undefined> {
+    const known = this.verified.get(token);
+    const claims = known && this.options.keys.verifying.includes(known.key) ? known : await this.verify(token);
     if (!claims) return undefined;
     if (this.options.lookup) this.lookUp(token, claims, notes);
     const { namespace, name, uid } = claims;
@@ -48,14 +51,14 @@ export class LegacyTokens {
     return { name: userName, uid, groups };
   }
 
-  private verify(token: string): Claims | undefined {
+  private verify(token: string): Eventually<Claims> | undefined {
     const read = readToken(token);
     if (read?.claims.iss !== ISSUER) return undefined;
-    if (!this.options.keys.some((key) => key.hasSigned(read)))
-      throw new CredentialError('invalid signature, no keys found');
-    const claims = readClaims(read.claims);
-    this.verified.set(token, claims, Infinity);
-    return claims;
+    return withSigner(this.options.keys, read, (key) => {
+      const claims = readClaims(read.claims);
+      this.verified.set(token, { ...claims, key }, Infinity);
+      return claims;
+    });
   }
 
   private lookUp(token: string, { namespace, secret: secretName, name, uid }: Claims, notes?: CredentialNotes): void {

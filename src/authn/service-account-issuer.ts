@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { IssuedToken, TokenIssuer, TokenSubject } from '../contracts/tokens.ts';
 import { serviceAccountUserName } from '../contracts/user.ts';
-import type { SigningKey } from './signing-keys.ts';
+import type { ServiceAccountKeys } from './service-account-keys.ts';
 
 /** What the ServiceAccount admission plugin asks for. The odd number marks a token that the kubelet refreshes. */
 const PROJECTED_SECONDS = 3607;
@@ -9,7 +9,7 @@ const YEAR_SECONDS = 365 * 24 * 3600;
 
 export interface IssuerOptions {
   readonly issuer: string;
-  readonly key: SigningKey;
+  readonly keys: ServiceAccountKeys;
   readonly audiences: readonly string[];
   readonly maxSeconds?: number;
   /** Projected tokens stay valid for a year, for the sake of programs that never read theirs again. */
@@ -24,11 +24,11 @@ export class ServiceAccountIssuer implements TokenIssuer {
 
   constructor(private readonly options: IssuerOptions) {
     this.audiences = options.audiences;
-    this.maxSeconds = options.maxSeconds || Infinity;
+    this.maxSeconds = options.maxSeconds || options.keys.maxSeconds;
   }
 
-  issue(subject: TokenSubject, audiences: readonly string[], seconds: number): IssuedToken {
-    const { issuer, key, extendsProjected } = this.options;
+  async issue(subject: TokenSubject, audiences: readonly string[], seconds: number): Promise<IssuedToken> {
+    const { issuer, keys, extendsProjected } = this.options;
     const now = Math.floor(Date.now() / 1000);
     const isExtended =
       extendsProjected &&
@@ -36,9 +36,9 @@ export class ServiceAccountIssuer implements TokenIssuer {
       seconds === PROJECTED_SECONDS &&
       audiences.every((each) => this.audiences.includes(each));
     const id = this.options.omitsId ? undefined : randomUUID();
-    const token = key.sign({
+    const token = await keys.sign({
       aud: audiences,
-      exp: now + (isExtended ? YEAR_SECONDS : seconds),
+      exp: now + (isExtended ? Math.min(YEAR_SECONDS, keys.maxSeconds) : seconds),
       iat: now,
       iss: issuer,
       jti: id,

@@ -9,9 +9,10 @@ import { AUTHENTICATED, serviceAccountUserName, type User } from '../contracts/u
 import type { View, Views } from '../contracts/views.ts';
 import { quote } from '../machinery/errors/status-error.ts';
 import { isObject, type JsonObject } from '../machinery/json/value.ts';
-import type { KubeObject } from '../machinery/object.ts';
+import type { Eventually, KubeObject } from '../machinery/object.ts';
 import type { Features } from '../releases/features.ts';
 import { CREDENTIAL_ID } from './client-certificate.ts';
+import { type ServiceAccountKeys, withSigner } from './service-account-keys.ts';
 import { readToken, type SigningKey } from './signing-keys.ts';
 
 /** For clocks that differ, and for a pod that is still shutting down. */
@@ -33,7 +34,7 @@ interface Verified {
 
 export interface ServiceAccountTokenOptions {
   readonly issuers: readonly string[];
-  readonly keys: readonly SigningKey[];
+  readonly keys: ServiceAccountKeys;
   /** Those of a token that names none. */
   readonly audiences: readonly string[];
   readonly views: Views;
@@ -49,7 +50,7 @@ const listAudiences = (audiences: readonly string[]): string => `[${audiences.ma
 
 /** A token's signature is checked once. Its time, and the objects that it stands for, are checked on every use. */
 export class ServiceAccountTokens implements TokenAuthenticator {
-  private readonly verified = new Map<string, Verified & { readonly token: string }>();
+  private readonly verified = new Map<string, Verified & { readonly token: string; readonly key: SigningKey }>();
   private readonly accounts: View<KubeObject>;
 
   constructor(private readonly options: ServiceAccountTokenOptions) {
@@ -62,8 +63,18 @@ export class ServiceAccountTokens implements TokenAuthenticator {
     notes?: CredentialNotes,
   ): ReturnType<TokenAuthenticator['authenticate']> {
     const known = this.verified.get(keyOf(token));
-    const verified = known?.token === token ? known : this.verify(token);
-    if (!verified) return undefined;
+    if (known?.token === token && this.options.keys.verifying.includes(known.key))
+      return this.accept(known, asked, notes);
+    const verified = this.verify(token);
+    if (verified instanceof Promise) return verified.then((found) => this.accept(found, asked, notes));
+    return verified && this.accept(verified, asked, notes);
+  }
+
+  private accept(
+    verified: Verified,
+    asked: readonly string[],
+    notes?: CredentialNotes,
+  ): ReturnType<TokenAuthenticator['authenticate']> {
     const audiences = asked.filter((audience) => verified.audiences.includes(audience));
     if (audiences.length === 0) {
       throw new CredentialError(
@@ -103,15 +114,15 @@ export class ServiceAccountTokens implements TokenAuthenticator {
     else if (node) requireObject('node', views.of('v1', 'nodes'), node, '');
   }
 
-  private verify(token: string): Verified | undefined {
+  private verify(token: string): Eventually<Verified> | undefined {
     const read = readToken(token);
     if (typeof read?.claims.iss !== 'string' || !this.options.issuers.includes(read.claims.iss)) return undefined;
-    if (!this.options.keys.some((key) => key.hasSigned(read)))
-      throw new CredentialError('invalid signature, no keys found');
-    const verified = readClaims(read.claims, this.options);
-    if (this.verified.size >= MAX_REMEMBERED) this.verified.delete(this.verified.keys().next().value as string);
-    this.verified.set(keyOf(token), { ...verified, token });
-    return verified;
+    return withSigner(this.options.keys, read, (key) => {
+      const verified = readClaims(read.claims, this.options);
+      if (this.verified.size >= MAX_REMEMBERED) this.verified.delete(this.verified.keys().next().value as string);
+      this.verified.set(keyOf(token), { ...verified, token, key });
+      return verified;
+    });
   }
 }
 

@@ -12,16 +12,21 @@ export class SigningKey {
   readonly publicKey: KeyObject;
   private readonly hash: string;
 
-  /** Public or private. Throws for a key of another kind. */
-  constructor(private readonly key: KeyObject) {
+  /** Public or private. Throws for a key of another kind. Its id is by default its hash. */
+  constructor(
+    private readonly key: KeyObject,
+    id?: string,
+  ) {
     const bits = key.asymmetricKeyType === 'rsa' ? 256 : CURVE_BITS.get(key.asymmetricKeyDetails?.namedCurve ?? '');
     if (!bits) throw new Error('the key must be RSA, or ECDSA on P-256, P-384 or P-521');
     this.algorithm = `${key.asymmetricKeyType === 'rsa' ? 'RS' : 'ES'}${bits}`;
     this.hash = `sha${bits}`;
     this.publicKey = key.type === 'public' ? key : createPublicKey(key);
-    this.id = createHash('sha256')
-      .update(this.publicKey.export({ type: 'spki', format: 'der' }))
-      .digest('base64url');
+    this.id =
+      id ??
+      createHash('sha256')
+        .update(this.publicKey.export({ type: 'spki', format: 'der' }))
+        .digest('base64url');
   }
 
   sign(claims: object): string {

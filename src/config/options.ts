@@ -107,6 +107,8 @@ export interface Options {
       readonly issuers: readonly string[];
       readonly signingKey: Source;
       readonly verifyingKeys: readonly Source[];
+      /** The Unix socket of an external signer, which takes the place of those two. */
+      readonly signerSocket?: string;
       readonly maxSeconds?: number;
       readonly extendsProjected: boolean;
       /** Unless this is false, a legacy token is valid only while its Secret and its account exist. */
@@ -132,6 +134,8 @@ export interface Options {
   /** Collect garbage, finish deleting namespaces and so on, since no controller manager does. */
   readonly housekeeping?: boolean;
   readonly audit?: AuditOptions;
+  /** A TracingConfiguration. */
+  readonly tracing?: Source;
   /** What the server shows to aggregated API servers. */
   readonly proxyClient?: { readonly certificate: Source; readonly key: Source };
   readonly kubelets?: KubeletOptions;

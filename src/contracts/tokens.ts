@@ -21,7 +21,7 @@ export interface TokenIssuer {
   readonly audiences: readonly string[];
   /** The longest life that a token may be given. */
   readonly maxSeconds: number;
-  issue(subject: TokenSubject, audiences: readonly string[], seconds: number): IssuedToken;
+  issue(subject: TokenSubject, audiences: readonly string[], seconds: number): Eventually<IssuedToken>;
 }
 
 export interface IssuedToken {

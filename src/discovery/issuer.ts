@@ -1,5 +1,5 @@
 // What others need to check service account tokens by themselves.
-import type { SigningKey } from '../authn/signing-keys.ts';
+import type { ServiceAccountKeys } from '../authn/service-account-keys.ts';
 import type { ApiRequest } from '../endpoints/api-request.ts';
 import { methodNotAllowed } from '../machinery/errors/status-error.ts';
 
@@ -10,7 +10,7 @@ export const isIssuerUrl = (url: string): boolean => /^https:\/\/[^/?#@]+(?:\/[^
 
 export interface IssuerFacts {
   readonly issuer: string;
-  readonly keys: readonly SigningKey[];
+  readonly keys: ServiceAccountKeys;
   readonly jwksUri?: string;
 }
 
@@ -31,7 +31,10 @@ export class IssuerDiscovery {
     if (!this.paths.includes(path)) return false;
     if (request.exchange.method !== 'GET') throw methodNotAllowed();
     const [type, document] = path === KEY_SET ? ['jwk-set+json', this.keySet()] : ['json', this.configuration()];
-    const headers = { ...request.responseHeaders(`application/${type}`), 'cache-control': 'public, max-age=3600' };
+    const headers = {
+      ...request.responseHeaders(`application/${type}`),
+      'cache-control': `public, max-age=${this.facts.keys.maxAgeSeconds}`,
+    };
     request.exchange.send(200, headers, JSON.stringify(document));
     return true;
   }
@@ -43,12 +46,12 @@ export class IssuerDiscovery {
       jwks_uri: jwksUri,
       response_types_supported: ['id_token'],
       subject_types_supported: ['public'],
-      id_token_signing_alg_values_supported: [...new Set(keys.map(({ algorithm }) => algorithm))].sort(),
+      id_token_signing_alg_values_supported: [...new Set(keys.published.map(({ algorithm }) => algorithm))].sort(),
     };
   }
 
   private keySet(): object {
-    const keys = this.facts.keys.map(({ id, algorithm, publicKey }) => {
+    const keys = this.facts.keys.published.map(({ id, algorithm, publicKey }) => {
       const { kty, crv, n, e, x, y } = publicKey.export({ format: 'jwk' });
       return { use: 'sig', kty, kid: id, crv, alg: algorithm, n, e, x, y };
     });

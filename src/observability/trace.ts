@@ -11,18 +11,28 @@ const MAX_STEPS = 50;
 /** As Go prints a duration. */
 export const formatMs = (milliseconds: number): string => formatDuration(BigInt(Math.round(milliseconds * 1e6)));
 
+/** Is told of every step, however short. Times are on the clock of `performance.now()`. */
+export interface TraceObserver {
+  reached(step: string, at: number): void;
+  waited(step: string, since: number, at: number): void;
+  finished(at: number): void;
+}
+
 export class Trace implements Timeline {
   /** On the clock of `performance.now()`. */
   readonly startedAt: number = performance.now();
   /** Spent in queues and webhooks. Waits that overlap count once. */
   waitedMs = 0;
   isTimedOut = false;
+  headers: Timeline['headers'];
+  observer: TraceObserver | undefined;
   private awaited: string | undefined;
   private lastAt = this.startedAt;
   private steps: { name: string; from: number; to: number }[] | undefined;
 
   reached(step: string): void {
     this.end(step, this.lastAt);
+    this.observer?.reached(step, this.lastAt);
   }
 
   waitsFor(step: string): void {
@@ -35,6 +45,7 @@ export class Trace implements Timeline {
     const uncounted = Math.max(since, this.lastAt);
     this.end(step, since);
     this.waitedMs += this.lastAt - uncounted;
+    this.observer?.waited(step, since, this.lastAt);
   }
 
   /** The time of the steps that were kept and have such a name. Steps that overlap count once. */
@@ -50,8 +61,9 @@ export class Trace implements Timeline {
 
   /** Ends the last step, and gives the time that the whole took. */
   finish(): number {
-    if (!this.isTimedOut) this.end('Writing http response done', this.lastAt);
-    else this.end(this.awaited ? `Timed out: ${this.awaited}` : 'Timed out', this.lastAt);
+    if (!this.isTimedOut) this.reached('Writing http response done');
+    else this.reached(this.awaited ? `Timed out: ${this.awaited}` : 'Timed out');
+    this.observer?.finished(this.lastAt);
     return this.lastAt - this.startedAt;
   }
 

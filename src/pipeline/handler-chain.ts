@@ -24,6 +24,7 @@ import { type EarlyFilters, sendTooMany } from './early-filters.ts';
 import type { InFlight } from './in-flight.ts';
 import type { RequestMetrics } from './request-metrics.ts';
 import type { Router } from './router.ts';
+import type { Tracing } from './tracing.ts';
 
 /** The test kit's place in the chain. No flag gives a server one. */
 export interface RequestHooks {
@@ -46,6 +47,7 @@ export interface ChainParts {
   /** Throws a CredentialError. */
   authenticate(exchange: Exchange, notes: CredentialNotes): Eventually<User>;
   readonly audit: Audit | undefined;
+  readonly tracing: Tracing | undefined;
   readonly limiter: Limiter;
   readonly authorizer: Authorizer;
   readonly router: Router;
@@ -75,6 +77,7 @@ export function handlerChain(parts: ChainParts): (exchange: Exchange) => void {
       isAuthenticated = true;
       if (request.user.name === anonymousUser.name) await closeIfHttp2(request.exchange);
       else parts.connections.markAuthenticated(request.exchange.socket);
+      parts.tracing?.begin(request);
       trace.reached('Authenticated');
 
       request.audit = audit?.trail(request, request.user);

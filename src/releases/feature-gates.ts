@@ -65,8 +65,7 @@ export const INERT_GATES: readonly string[] = [
     UnlockWhileProcessingFIFO WatchCacheInitializationPostStartHook WatchFromStorageWithoutResourceVersion
     WatchListClient`),
   // These only allow a flag or a setting that keelson refuses.
-  ...names(`
-    APIServerTracing DisableCloudProviders DisableKubeletCloudCredentialProviders ExternalServiceAccountTokenSigner`),
+  ...names('DisableCloudProviders DisableKubeletCloudCredentialProviders'),
   // This chooses which free node ports are tried first.
   ...names('ServiceNodePortStaticSubrange'),
   // This chooses whether a WebSocket is translated here or by the kubelet.

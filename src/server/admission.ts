@@ -8,6 +8,7 @@ import type { Environment } from '../contracts/environment.ts';
 import type { Resources } from '../contracts/resources.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { quote } from '../machinery/errors/status-error.ts';
+import type { Outbound } from '../net/outbound.ts';
 import type { Features } from '../releases/features.ts';
 
 /** In the order in which they run. */
@@ -30,6 +31,7 @@ export async function buildAdmission(
   env: Environment,
   resources: Resources,
   configured: readonly Plugin[],
+  outbound: Outbound,
 ): Promise<Admission> {
   const { enable, configuration } = admission;
   const names = namesToRun(admission, env.features);
@@ -42,7 +44,7 @@ export async function buildAdmission(
       available,
       configuration,
       names,
-      { log, features: env.features, folders: env.once(staticObjects).folders },
+      { log, outbound, features: env.features, folders: env.once(staticObjects).folders },
     );
 
   const plugins = names.map((name) => {

@@ -17,7 +17,6 @@ import { ServiceAccountIssuer } from '../authn/service-account-issuer.ts';
 import { ServiceAccountTokens } from '../authn/service-account-token.ts';
 import { staticTokens } from '../authn/token-file.ts';
 import { webSocketToken } from '../authn/websocket-token.ts';
-import { readSigningKey, readVerifyingKeys } from '../config/credentials.ts';
 import type { AuthenticationConfig } from '../config/files/authentication-config.ts';
 import type { Options, TokenWebhookOptions } from '../config/options.ts';
 import { readSource, readYamlSource } from '../config/read-source.ts';
@@ -35,6 +34,7 @@ import type { Exchange } from '../net/exchange.ts';
 import type { Outbound } from '../net/outbound.ts';
 import type { MetricSource } from '../observability/metrics.ts';
 import type { Catalog } from '../releases/catalog.ts';
+import { serviceAccountKeys } from './service-account-keys.ts';
 
 const WEBHOOK_TIMEOUT_MS = 30_000;
 
@@ -53,6 +53,7 @@ export interface AuthenticationParts {
   readonly client: Client;
   readonly egress: Egress;
   readonly reloader: Reloader;
+  readonly stopping: AbortSignal;
   readonly authorities: ClientAuthorities;
 }
 
@@ -67,11 +68,10 @@ export async function buildAuthentication(all: Options, parts: AuthenticationPar
   const { views, client, authorities } = parts;
   const { features } = parts.catalog;
   const omitsId = !features.has('ServiceAccountTokenJTI');
-  const { issuers, signingKey, verifyingKeys, maxSeconds, extendsProjected, jwksUri } = options.serviceAccounts;
+  const { issuers, maxSeconds, extendsProjected, jwksUri } = options.serviceAccounts;
   const { tokenFile, tokenWebhook, audiences = issuers } = options;
   const issuer = issuers[0] ?? '';
-  const key = readSigningKey(signingKey);
-  const keys = verifyingKeys.flatMap(readVerifyingKeys);
+  const keys = await serviceAccountKeys(all, parts);
   const legacy = new LegacyTokens({ keys, lookup: options.serviceAccounts.lookup ?? true, views, client, log });
   const configured = await configure(all, parts);
 
@@ -92,7 +92,7 @@ export async function buildAuthentication(all: Options, parts: AuthenticationPar
   return {
     authenticate: authenticateWith(authenticators, configured.anonymous),
     tokenAuthenticator,
-    tokenIssuer: new ServiceAccountIssuer({ issuer, key, audiences, maxSeconds, extendsProjected, omitsId }),
+    tokenIssuer: new ServiceAccountIssuer({ issuer, keys, audiences, maxSeconds, extendsProjected, omitsId }),
     issuerFacts: { issuer, keys, jwksUri },
     metrics: features.has('StructuredAuthenticationConfigurationJWKSMetrics')
       ? { families: () => configured.idTokens?.metrics(identityOf(hostname())) ?? [] }

@@ -49,11 +49,12 @@ export interface CoreParts {
   readonly catalog: Catalog;
   readonly egress: Egress;
   readonly reloader: Reloader;
+  readonly stopping: AbortSignal;
 }
 
 export async function buildCore(
   options: Options,
-  { catalog, egress, reloader }: CoreParts,
+  { catalog, egress, reloader, stopping }: CoreParts,
   store: Store,
 ): Promise<Core> {
   const { log, settings } = options;
@@ -78,7 +79,7 @@ export async function buildCore(
   const installer = new Installer(installerParts);
   const client = new LocalClient(resources, () => registry);
   const authorities = emptyAuthorities();
-  const parts = { catalog, views: resources, client, egress, reloader, authorities };
+  const parts = { catalog, views: resources, client, egress, reloader, stopping, authorities };
   const authentication = await buildAuthentication(options, parts);
   const made = new Map<unknown, unknown>();
   const env: Environment = {
@@ -104,7 +105,8 @@ export async function buildCore(
       enable: enable.filter((name) => !plugins.includes(name)),
       disable: [...disable, ...plugins],
     };
-    return buildAdmission({ ...options, admission }, env, resources, configuredPlugins({ resources, caller, log }));
+    const configured = configuredPlugins({ resources, caller, log });
+    return buildAdmission({ ...options, admission }, env, resources, configured, egress.direct);
   }
   const registry: Registry = { store, env, admission: await admissionWithout([]) };
   return {

@@ -52,7 +52,7 @@ export async function startServer(options: Options, complete?: (built: Built) =>
     const etcd = options.storage.etcd && { ...options.storage.etcd, via: egress.selections.etcd?.dial };
     storage = await openStorage({ ...options.storage, etcd }, catalog, options.log);
     options.log.info('Opened the store', { release: catalog.release.version, revision: storage.store.revision });
-    return await serve(options, { catalog, egress, reloader }, storage, stopping, complete);
+    return await serve(options, { catalog, egress, reloader, stopping: stopping.signal }, storage, stopping, complete);
   } catch (error) {
     stopping.abort();
     await storage?.close();

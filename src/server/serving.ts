@@ -91,6 +91,7 @@ export async function buildServing(options: Options, core: Core, parts: ServingP
     (await (
       await import('./audit.ts')
     ).buildAudit(options.audit, { outbound: egress.controlplane, log, stopping, features: catalog.features }));
+  const tracing = options.tracing && (await import('./tracing.ts')).buildTracing(options.tracing, core, log);
   if (env.once(staticObjects).folders.size > 0)
     await (await import('../config/files/admission-manifests.ts')).keepManifests(registry, resources, core.reloader);
   if (options.flags?.['peer-ca-file'] && catalog.features.has('UnknownVersionInteroperabilityProxy'))
@@ -102,6 +103,7 @@ export async function buildServing(options: Options, core: Core, parts: ServingP
     earlyFilters,
     authenticate: authentication.authenticate,
     audit,
+    tracing,
     limiter,
     authorizer,
     router,
@@ -127,7 +129,7 @@ export async function buildServing(options: Options, core: Core, parts: ServingP
     await endWatches(api.watches, watchGraceMs);
     await drained;
     inFlight.stop();
-    await audit?.close();
+    await Promise.all([audit?.close(), tracing?.close()]);
   }
   return { listener, close };
 }

@@ -6,8 +6,8 @@ import { parseJson } from '../machinery/json/parse.ts';
 import { stringify } from '../machinery/json/stringify.ts';
 import { isObject, type Json, type JsonObject } from '../machinery/json/value.ts';
 import type { Egress } from '../net/egress/egress.ts';
-import type { Answer } from '../net/outbound.ts';
-import { destinationOf } from '../net/redirects.ts';
+import type { Answer, Call } from '../net/outbound.ts';
+import { destinationOf, type UrlCall } from '../net/redirects.ts';
 import { type ClientConfig, caBundleProblem } from './client-config.ts';
 import type { Identities } from './identity.ts';
 import { callWebhook } from './retries.ts';
@@ -46,6 +46,7 @@ export class WebhookCaller {
     timeoutMs: number,
     cancelled: AbortSignal,
     deadline = Infinity,
+    traceHeaders?: Call['headers'],
   ): Promise<JsonObject> {
     const { service } = config;
     if (!this.authorities.has(config)) this.readBundle(config);
@@ -59,7 +60,7 @@ export class WebhookCaller {
     const signal = AbortSignal.any([timeout, cancelled]);
     let answer: Answer;
     try {
-      answer = await this.exchange(config, new URL(url), stringify(body), signal);
+      answer = await this.exchange(config, new URL(url), { body: stringify(body), signal, headers: traceHeaders });
     } catch (error) {
       const why = timeout.aborted
         ? 'context deadline exceeded'
@@ -78,10 +79,14 @@ export class WebhookCaller {
     this.authorities.set(config, caBundle && Buffer.from(caBundle, 'base64').toString());
   }
 
-  private exchange(config: ClientConfig, url: URL, body: string, signal: AbortSignal): Promise<Answer> {
+  private exchange(
+    config: ClientConfig,
+    url: URL,
+    call: Pick<UrlCall, 'body' | 'signal' | 'headers'>,
+  ): Promise<Answer> {
     const { service } = config;
     const { keyPair, credentials } = this.identities?.(url.hostname, Number(url.port || 443)) ?? {};
-    const headers = credentials ? { ...HEADERS, authorization: credentials() } : HEADERS;
+    const headers = { ...HEADERS, ...call.headers, ...(credentials && { authorization: credentials() }) };
     const tls = { ...keyPair?.(), authorities: this.authorities.get(config), serverName: service && url.hostname };
     const route = (to: URL): Destination =>
       service && to.host === url.host
@@ -89,7 +94,7 @@ export class WebhookCaller {
         : destinationOf(to, tls);
     url.pathname = url.pathname.replace(/\/{2,}/g, '/');
     const outbound = service ? this.egress.cluster : this.egress.controlplane;
-    return callWebhook(outbound, { url, method: 'POST', headers, body, signal, destinationOf: route });
+    return callWebhook(outbound, { ...call, url, method: 'POST', headers, destinationOf: route });
   }
 }
 

@@ -14,13 +14,13 @@ export interface Endpoint extends Identity {
 
 const FIRST_PAUSE_MS = 500;
 
-class FailureAnswered extends Error {
+export class FailureAnswered extends Error {
   constructor(readonly answer: Answer) {
     super(`the answer has the status ${answer.status}`);
   }
 }
 
-function mayPass(failure: unknown): boolean {
+export function mayPass(failure: unknown): boolean {
   if (!(failure instanceof FailureAnswered))
     return ((failure as Error).cause as NodeJS.ErrnoException | undefined)?.code === 'ECONNRESET';
   const { status } = failure.answer;

@@ -46,7 +46,6 @@ test.skipIf(isMissing('kube-apiserver'))("every flag in kube-apiserver's help is
 
 test('a refused flag says why, unless it asks for what is so anyway', () => {
   expect(() => optionsOf('--enable-logs-handler')).toThrow(/"--enable-logs-handler" flag: the machine's log files/);
-  expect(() => optionsOf('--tracing-config-file=t.yaml')).toThrow('no OpenTelemetry exporter');
   expect(() => optionsOf('--profiling=maybe')).toThrow('true or false');
   expect(
     optionsOf('--enable-logs-handler=false', '--profiling=false', '--cloud-provider=external').storage.dataDir,

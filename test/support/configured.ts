@@ -21,7 +21,7 @@ export function rewrite(path, content) {
 
 export const fileWith = (content) => rewrite(join(scratchFolder(), 'file'), content);
 
-/** Runs until the current test ends. `flags` are by name, and add to or replace those that any server needs. */
+/** Runs until the current test ends. `flags` are by name, and add to or replace those that any server needs. `undefined` removes one. */
 export async function serverWith(flags) {
   const all = {
     'data-dir': 'unused',
@@ -37,7 +37,7 @@ export async function serverWith(flags) {
   };
   const parsed = parseFlags(
     SERVER_FLAGS,
-    Object.entries(all).map(([name, value]) => `--${name}=${value}`),
+    Object.entries(all).flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`)),
   );
   const api = await startTestServer({
     change({ log, storage, settings }) {

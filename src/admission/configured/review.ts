@@ -46,6 +46,7 @@ export async function review(
       (hook.timeoutSeconds ?? 10) * 1000,
       request.context.signal,
       request.context.deadline,
+      request.timeline?.headers,
     );
     const { request: _echoed, ...rest } = received;
     answer = decodeValue(env.catalog.struct(`admission.v1.${KIND}`), rest) as AdmissionReview;

@@ -5,6 +5,7 @@ import { alwaysPullImages } from './always-pull-images.ts';
 import { limitAntiAffinityTopology } from './anti-affinity-topology.ts';
 import { eventRateLimit } from './event-rate-limit.ts';
 import { extendedResourceToleration } from './extended-resource-toleration.ts';
+import { imagePolicyWebhook } from './image-policy-webhook.ts';
 import { namespaceAutoProvision, namespaceExists } from './namespaces.ts';
 import { ownerReferencesPermission } from './owner-references.ts';
 import { podNodeSelector } from './pod-node-selector.ts';
@@ -16,6 +17,7 @@ export const optionalPlugins = (resources: Resources): Plugin[] => [
   alwaysPullImages,
   eventRateLimit,
   extendedResourceToleration,
+  imagePolicyWebhook,
   limitAntiAffinityTopology,
   namespaceAutoProvision,
   namespaceExists,

@@ -139,5 +139,5 @@ test.each([
 
 test.each([
   ['EventRateLimit', 'needs its limits'],
-  ['ImagePolicyWebhook', 'does not have'],
+  ['ImagePolicyWebhook', 'needs its webhook'],
 ])('%s cannot be enabled to no effect', (name, problem) => expect(startWith([], {}, [name])).rejects.toThrow(problem));

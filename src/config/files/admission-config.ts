@@ -1,13 +1,16 @@
 // --admission-control-config-file. Import this on demand: it loads YAML.
 import { dirname, isAbsolute, resolve } from 'node:path';
+import { imagePolicyWebhookWith } from '../../admission/optional/image-policy-webhook.ts';
 import type { Plugin } from '../../admission/plugin.ts';
 import { readSettings } from '../../admission/settings.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import { isObject, type Json } from '../../machinery/json/value.ts';
+import type { Outbound } from '../../net/outbound.ts';
 import type { Features } from '../../releases/features.ts';
 import type { Options } from '../options.ts';
 import type { Source } from '../read-source.ts';
 import { readYamlSource, type Warn, warnOf } from '../read-source.ts';
+import { imagePolicyIn } from './image-policy-config.ts';
 import { readIdentities } from './kubeconfig.ts';
 import { parseConfiguration } from './parse.ts';
 
@@ -20,12 +23,14 @@ interface Entry {
 /** kube-apiserver refuses an unknown field or a repeated key only in the settings of these. */
 const STRICT = ['PodSecurity', 'ResourceQuota'];
 
-function readEntries(text: string): Entry[] {
+function readEntries(text: string, running: readonly string[]): Entry[] {
   const value = parseConfiguration(text);
-  // In the oldest form, the whole file is the settings of a plugin.
+  // In the oldest form, the whole file is the settings of these two plugins.
   const isUnversioned = isObject(value) && !(value.apiVersion && value.kind);
   if (isUnversioned && ('podNodeSelectorPluginConfig' in value || 'imagePolicy' in value))
-    return [{ name: 'PodNodeSelector', configuration: value }];
+    return ['ImagePolicyWebhook', 'PodNodeSelector']
+      .filter((name) => running.includes(name))
+      .map((name) => ({ name, configuration: value }));
   const { plugins = [] } = readSettings<{ plugins?: Entry[] }>(value, {
     kinds: {
       'apiserver.config.k8s.io/v1': 'AdmissionConfiguration',
@@ -39,6 +44,7 @@ function readEntries(text: string): Entry[] {
 export interface Around {
   readonly log: Options['log'];
   readonly features: Features;
+  readonly outbound: Outbound;
   /** Gets the folder of each plugin that has a `staticManifestsDir`. */
   readonly folders: Map<string, string>;
 }
@@ -89,6 +95,8 @@ function configure(plugin: Plugin, { path, configuration }: Entry, source: Sourc
   const lenient = STRICT.includes(name) ? undefined : warn;
   function withSettings(settings: Json): Plugin {
     if (withIdentities) return configureWebhooks(plugin, settings, warn, around);
+    if (name === 'ImagePolicyWebhook')
+      return imagePolicyWebhookWith({ ...imagePolicyIn(settings, warn), outbound: around.outbound });
     const namesFolder = isObject(settings) && settings.staticManifestsDir !== undefined;
     if (name.endsWith('AdmissionPolicy') && (namesFolder || around.features.has('StrictHookSettings')))
       return configurePolicies(plugin, settings, around);
@@ -114,7 +122,7 @@ export function withConfiguration(
   const byName = new Map(plugins.map((plugin) => [plugin.name, plugin]));
   const seen = new Set<string>();
   readYamlSource(source, what, (text) => {
-    for (const [index, entry] of readEntries(text).entries()) {
+    for (const [index, entry] of readEntries(text, running).entries()) {
       const { name = '' } = entry;
       const warn: Warn = (problem) => warnOf(log, what)(`plugins[${index}]: ${problem}`);
       const plugin = running.includes(name) ? byName.get(name) : undefined;

@@ -78,6 +78,13 @@ export class Fields {
     return typeof value === 'boolean' ? value : this.fail(name, 'must be true or false');
   }
 
+  /** 0 if it is absent. */
+  integer(name: string, least: number, most: number): number {
+    const value = getOwn(this.object, name) ?? 0;
+    const fits = typeof value === 'number' && Number.isInteger(value) && value >= least && value <= most;
+    return fits ? value : this.fail(name, `must be a whole number from ${least} to ${most}`);
+  }
+
   /** In milliseconds, and 0 if it is absent. Go refuses a null. */
   duration(name: string): number {
     const milliseconds = Object.hasOwn(this.object, name) ? this.parsed(name, parseDurationMs) : 0;

@@ -1,14 +1,16 @@
+import type { Delivery } from '../../audit/queue.ts';
+import { StartError } from '../../machinery/errors/start-error.ts';
 import type { Logger } from '../../observability/log.ts';
 import type { AuditOptions } from '../options.ts';
-import { boolean, choice, duration, type FlagValues, integer, noEffect, optionalFile, refused, text } from './pflag.ts';
+import { boolean, choice, duration, type FlagValues, integer, noEffect, optionalFile, text } from './pflag.ts';
 
 const mode = choice('batch', 'blocking', 'blocking-strict');
 const [count, positive] = [integer(0, 2 ** 31), integer(1, 2 ** 31)];
+const bytes = integer(0, Number.MAX_SAFE_INTEGER);
 const AUDIT_VERSION = 'audit.k8s.io/v1';
 const version = choice(AUDIT_VERSION);
 
 const ONE_BATCH = 'one batch is under way at a time';
-const NEVER_CUT = 'events are never cut short; lower the level in the policy instead';
 
 export const AUDIT_FLAGS = {
   'audit-policy-file': text('The Policy that says which requests are recorded, and how much of each.'),
@@ -26,9 +28,9 @@ export const AUDIT_FLAGS = {
   'audit-log-batch-throttle-enable': noEffect(boolean, ONE_BATCH),
   'audit-log-batch-throttle-qps': noEffect(text, ONE_BATCH),
   'audit-log-batch-throttle-burst': noEffect(count, ONE_BATCH),
-  'audit-log-truncate-enabled': refused(boolean, NEVER_CUT, 'false'),
-  'audit-log-truncate-max-batch-size': noEffect(count, NEVER_CUT),
-  'audit-log-truncate-max-event-size': noEffect(count, NEVER_CUT),
+  'audit-log-truncate-enabled': boolean('Limit the size of its events and batches.', 'false'),
+  'audit-log-truncate-max-batch-size': bytes('Then, the bytes past which a batch is split.', '10485760'),
+  'audit-log-truncate-max-event-size': bytes('Then, the bytes past which an event loses its bodies.', '102400'),
   'audit-webhook-config-file': text('A kubeconfig that names the webhook which gets audit events.'),
   'audit-webhook-mode': mode('Whether a request waits until the webhook knows of its arrival.', 'batch'),
   'audit-webhook-initial-backoff': duration('The pause after a first failed call.', '10s'),
@@ -39,10 +41,19 @@ export const AUDIT_FLAGS = {
   'audit-webhook-batch-throttle-enable': noEffect(boolean, ONE_BATCH),
   'audit-webhook-batch-throttle-qps': noEffect(text, ONE_BATCH),
   'audit-webhook-batch-throttle-burst': noEffect(count, ONE_BATCH),
-  'audit-webhook-truncate-enabled': refused(boolean, NEVER_CUT, 'false'),
-  'audit-webhook-truncate-max-batch-size': noEffect(count, NEVER_CUT),
-  'audit-webhook-truncate-max-event-size': noEffect(count, NEVER_CUT),
+  'audit-webhook-truncate-enabled': boolean('Limit the size of its events and batches.', 'false'),
+  'audit-webhook-truncate-max-batch-size': bytes('Then, the bytes past which a batch is split.', '10485760'),
+  'audit-webhook-truncate-max-event-size': bytes('Then, the bytes past which an event loses its bodies.', '102400'),
 };
+
+function truncationOf(flags: FlagValues<typeof AUDIT_FLAGS>, backend: 'log' | 'webhook'): Delivery['truncation'] {
+  const prefix = `audit-${backend}-truncate` as const;
+  const [eventBytes, batchBytes] = [flags[`${prefix}-max-event-size`], flags[`${prefix}-max-batch-size`]];
+  if (!flags[`${prefix}-enabled`]) return undefined;
+  if (eventBytes === 0 || eventBytes > batchBytes)
+    throw new StartError(`--${prefix}-max-event-size must be positive, and at most --${prefix}-max-batch-size`);
+  return { eventBytes, batchBytes };
+}
 
 export function auditFromFlags(flags: FlagValues<typeof AUDIT_FLAGS>, log: Logger): AuditOptions | undefined {
   const [path, kubeconfig] = [flags['audit-log-path'], flags['audit-webhook-config-file']];
@@ -59,6 +70,7 @@ export function auditFromFlags(flags: FlagValues<typeof AUDIT_FLAGS>, log: Logge
           bufferSize: flags['audit-log-batch-buffer-size'],
           batchSize: flags['audit-log-batch-max-size'],
           waitMs: flags['audit-log-batch-max-wait'],
+          truncation: truncationOf(flags, 'log'),
           maxBytes: (flags['audit-log-maxsize'] || 100) * 2 ** 20,
           maxBackups: flags['audit-log-maxbackup'],
           maxAgeMs: flags['audit-log-maxage'] * 86_400_000,
@@ -72,6 +84,7 @@ export function auditFromFlags(flags: FlagValues<typeof AUDIT_FLAGS>, log: Logge
           bufferSize: flags['audit-webhook-batch-buffer-size'],
           batchSize: flags['audit-webhook-batch-max-size'],
           waitMs: flags['audit-webhook-batch-max-wait'],
+          truncation: truncationOf(flags, 'webhook'),
           firstPauseMs: flags['audit-webhook-initial-backoff'],
         }
       : undefined,

@@ -47,6 +47,9 @@ export const AUTHENTICATION_FLAGS = {
     'The issuer of service account tokens. If repeated, the first issues and all are accepted.',
   ),
   'service-account-signing-key-file': text('The private key that signs service account tokens.'),
+  'service-account-signing-endpoint': text(
+    'The Unix socket of a program that holds the keys and signs in their place.',
+  ),
   'service-account-key-file': repeated('Keys that verify service account tokens. By default --tls-private-key-file.'),
   'service-account-max-token-expiration': duration('The longest life that a token is given. 0 is no limit.', '0s'),
   'service-account-extend-token-expiration': boolean("Let pods' projected tokens live for a year.", 'true'),
@@ -73,6 +76,11 @@ type Flags = FlagValues<typeof AUTHENTICATION_FLAGS>;
 export function authenticationFromFlags(flags: Flags, servingKey: Source): Options['authentication'] {
   const frontProxyCa = optionalFile(flags['requestheader-client-ca-file']);
   const kubeconfig = optionalFile(flags['authentication-token-webhook-config-file']);
+  const signerSocket = flags['service-account-signing-endpoint'];
+  if (signerSocket && (flags['service-account-signing-key-file'] || flags['service-account-key-file']))
+    throw new StartError(
+      '--service-account-signing-endpoint cannot be given with --service-account-signing-key-file or --service-account-key-file',
+    );
   return {
     anonymous: flags['anonymous-auth'],
     configuration: optionalFile(flags['authentication-config']),
@@ -96,7 +104,8 @@ export function authenticationFromFlags(flags: Flags, servingKey: Source): Optio
     audiences: flags['api-audiences']?.length ? flags['api-audiences'] : undefined,
     serviceAccounts: {
       issuers: required(flags, 'service-account-issuer'),
-      signingKey: { path: required(flags, 'service-account-signing-key-file') },
+      signerSocket,
+      signingKey: signerSocket ? { text: '' } : { path: required(flags, 'service-account-signing-key-file') },
       verifyingKeys: flags['service-account-key-file']?.map((path) => ({ path })) ?? [servingKey],
       maxSeconds: flags['service-account-max-token-expiration'] / 1000,
       extendsProjected: flags['service-account-extend-token-expiration'],

@@ -37,6 +37,7 @@ export function optionsFromFlags(flags: ServerFlags, log: Logger, { mayBeInMemor
     },
     housekeeping: flags.housekeeping,
     audit: auditFromFlags(flags, log),
+    tracing: optionalFile(flags['tracing-config-file']),
     proxyClient: optionalKeyPair(flags, 'proxy-client-cert-file', 'proxy-client-key-file'),
     kubelets: kubeletsFromFlags(flags),
     egress: optionalFile(flags['egress-selector-config-file']),

@@ -5,6 +5,9 @@ import { boolean, choice, duration, type FlagValues, integer, noEffect, text } f
 const UNBUFFERED = 'each line is written at once';
 
 export const LOG_FLAGS = {
+  'tracing-config-file': text(
+    'A TracingConfiguration: the OpenTelemetry collector, and the share of requests to trace.',
+  ),
   v: { ...integer(0, 2 ** 31 - 1)('How much to log. From 3, one line for each request.', '0'), shorthand: 'v' },
   vmodule: noEffect(text, 'its patterns name Go source files'),
   'logging-format': choice('text', 'json')('The format of the log: text or json.', 'text'),

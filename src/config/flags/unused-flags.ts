@@ -38,10 +38,4 @@ export const UNUSED_FLAGS = {
   'runtime-config-emulation-forward-compatible': refused(boolean, NO_NEWER_APIS, 'false'),
   'enable-garbage-collector': refused(boolean, 'deletes always follow their propagation policy', 'true'),
   'enable-logs-handler': refused(boolean, "the machine's log files are not served", 'false'),
-  'service-account-signing-endpoint': refused(
-    text,
-    'tokens are signed with --service-account-signing-key-file alone',
-    '',
-  ),
-  'tracing-config-file': refused(text, 'there is no OpenTelemetry exporter; slow requests are traced in the log', ''),
 };

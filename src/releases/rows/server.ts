@@ -7,6 +7,7 @@ export const SERVER_ROWS = {
   APIPriorityAndFairness: { on: '1.28', switchable: true },
   APIResponseCompression: { on: '1.28', switchable: true },
   APIServerIdentity: { on: '1.28', switchable: true },
+  APIServerTracing: { on: '1.28', switchable: true },
   AdmissionWebhookMatchConditions: { on: '1.28', switchable: true },
   AggregatedDiscoveryEndpoint: { on: '1.28', switchable: true },
   AggregatedDiscoveryRemoveBetaType: { on: '1.33', switchable: true },
@@ -23,6 +24,7 @@ export const SERVER_ROWS = {
   CustomResourceFieldSelectors: { on: '1.31', switchable: true },
   CustomResourceValidationExpressions: { on: '1.28', switchable: true },
   ExcludeAdmissionWebhookVirtualResources: { on: '1.37', switchable: true },
+  ExternalServiceAccountTokenSigner: { on: '1.34', switchable: true },
   KMSv2: { on: '1.28', switchable: true },
   // keelson derives its keys from a seed either way. A kube-apiserver reads such values with the gate closed too.
   KMSv2KDF: { on: '1.29', switchable: true },
@@ -78,6 +80,7 @@ export const SERVER_ROWS = {
   DeclarativeMetadata: { on: '1.37' },
   DefinitionColumns: { on: '1.37' },
   EmulatedVersionInfo: { on: '1.33' },
+  ExternalSignerV1: { on: '1.34' },
   IdTokenCredentialId: { on: '1.32' },
   InitialEventsBlueprintRemoved: { on: '1.34' },
   ListVersionBadRequest: { on: '1.33' },
@@ -93,6 +96,7 @@ export const SERVER_ROWS = {
   StatusPagesStructured: { on: '1.35' },
   StrictEncryptionConfiguration: { on: '1.31' },
   StrictHookSettings: { on: '1.36' },
+  TracingTrustsAdmins: { on: '1.33' },
   UnsafeDeleteDryRun: { on: '1.37' },
   UpdatesNeedNoNamespace: { on: '1.37' },
 } as const satisfies Record<string, FeatureRow>;

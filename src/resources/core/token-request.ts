@@ -87,7 +87,7 @@ export const tokenRequest = defineAction<TokenRequest>({
     if (!spec.audiences?.length) spec.audiences = [...env.tokenIssuer.audiences];
     request.status = { token: '', expirationTimestamp: null };
   },
-  run({ apiVersion, kind, metadata, spec }, call) {
+  async run({ apiVersion, kind, metadata, spec }, call) {
     const { name, namespace, env } = call;
     const uid = accountUid(metadata.uid, call);
     const asked = spec.expirationSeconds ?? 0;
@@ -99,7 +99,7 @@ export const tokenRequest = defineAction<TokenRequest>({
       ...(spec.boundObjectRef && bindingOf(spec.boundObjectRef, call)),
       serviceaccount: { name, uid },
     };
-    const { token, id, expiresAt } = env.tokenIssuer.issue(subject, spec.audiences ?? [], seconds);
+    const { token, id, expiresAt } = await env.tokenIssuer.issue(subject, spec.audiences ?? [], seconds);
     if (id) call.annotate?.('authentication.kubernetes.io/issued-credential-id', `JTI=${id}`);
     return {
       apiVersion,

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf } from '../../machinery/errors/status-error.ts';
-import { GrpcConnection } from '../../net/grpc/connection.ts';
 import { encodeMessage, type Fields, Message } from '../../net/grpc/message.ts';
+import { GrpcPeer } from '../../net/grpc/peer.ts';
 
 /** A secret as the plugin has encrypted it, with all that it needs to decrypt it again. */
 export interface Wrapped {
@@ -11,22 +10,13 @@ export interface Wrapped {
   readonly annotations: readonly Buffer[];
 }
 
-/** Node 20 pads an abstract socket's name with zeros, so it never finds one that Go has bound. */
-function abstractSocketError(error: unknown): Error {
-  const advice = process.version.startsWith('v20.')
-    ? ': an abstract socket needs Node 22 or later, or else give the plugin a path'
-    : '';
-  return new Error(messageOf(error).replaceAll('\0', '@') + advice);
-}
-
 /** A KMS v2 plugin behind its Unix socket. */
 export class KmsPlugin {
-  private connection: Promise<GrpcConnection> | undefined;
+  private readonly peer: GrpcPeer;
 
-  constructor(
-    private readonly socketPath: string,
-    private readonly timeoutMs: number,
-  ) {}
+  constructor(socketPath: string, timeoutMs: number) {
+    this.peer = new GrpcPeer({ origin: 'http://localhost', socketPath }, timeoutMs);
+  }
 
   /** Rejects unless the plugin is healthy. */
   async currentKeyId(): Promise<string> {
@@ -49,27 +39,10 @@ export class KmsPlugin {
   }
 
   close(): void {
-    this.connection?.then(
-      (connection) => connection.close(),
-      () => {},
-    );
-    this.connection = undefined;
+    this.peer.close();
   }
 
   private async call(method: string, request: Fields): Promise<Message> {
-    const { socketPath, timeoutMs } = this;
-    this.connection ??= GrpcConnection.open({ origin: 'http://localhost', socketPath }, timeoutMs);
-    const used = this.connection;
-    const forget = (): void => void (this.connection === used && this.close());
-    const connection = await used.catch((error: unknown) => {
-      forget();
-      throw socketPath.startsWith('\0') ? abstractSocketError(error) : error;
-    });
-    if (connection.isOpen)
-      return new Message(
-        await connection.call(`/v2.KeyManagementService/${method}`, encodeMessage(request), timeoutMs),
-      );
-    forget();
-    return this.call(method, request);
+    return new Message(await this.peer.call(`/v2.KeyManagementService/${method}`, encodeMessage(request)));
   }
 }
