@@ -9,7 +9,7 @@ import type { Connections } from './connections.ts';
 import { Http1Exchange, Http1Request, UpgradeExchange } from './http1-exchange.ts';
 import { Http2Connection, type Http2Options } from './http2/connection.ts';
 import { MAX_HEADER_BYTES } from './http2/protocol.ts';
-import { Pipelines } from './pipelines.ts';
+import { Pipelines, whenFree } from './pipelines.ts';
 
 export interface ServingTls extends KeyPair {
   /** Clients are told their names, to choose a certificate by. Each authenticator judges a chain for itself. */
@@ -72,7 +72,9 @@ export class Listener {
       if (response.socket || this.pipelines.add(request.socket, response))
         options.handle(new Http1Exchange(request, response));
     });
-    this.http1.on('upgrade', (request, _, head) => options.handle(new UpgradeExchange(request, head)));
+    this.http1.on('upgrade', (request, _, head) =>
+      whenFree(request.socket, () => options.handle(new UpgradeExchange(request, head))),
+    );
   }
 
   /** For the connections that are made from now on. If it throws, nothing has changed. */

@@ -24,3 +24,14 @@ export class Pipelines {
     return waiting;
   }
 }
+
+/**
+ * Node hands over a request to upgrade while an earlier answer still has the connection, and would throw if it were
+ * answered. One that is only being flushed is waited for. Behind any other, the connection closes.
+ */
+export function whenFree(socket: Socket & { _httpMessage?: ServerResponse | null }, use: () => void): void {
+  const earlier = socket._httpMessage;
+  if (!socket.writable || (earlier && !earlier.writableEnded)) socket.destroy();
+  else if (earlier) earlier.once('close', () => whenFree(socket, use));
+  else use();
+}

@@ -84,3 +84,16 @@ test.each([2, 200])('%d pipelined watches end with their connection', async (cou
   await closed;
   await expect.poll(watches, { timeout: 5000 }).toBe(0);
 });
+
+test.each(['/livez', `${CONFIG_MAPS}?watch=true`])(
+  'an upgrade behind an answer to %s leaves the server up',
+  async (path) => {
+    const api = await trafficServer();
+    const socket = tls.connect({ host: '127.0.0.1', port: api.port, ca, cert, key }).on('error', ignore);
+    const closed = new Promise((resolve) => socket.resume().on('close', resolve));
+    const upgrade = 'GET /version HTTP/1.1\r\nHost: a\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n';
+    socket.write(`GET ${path} HTTP/1.1\r\nHost: a\r\n\r\n${upgrade}`);
+    await closed;
+    await expect.poll(() => metric(api, 'apiserver_longrunning_requests'), { timeout: 5000 }).toBeFalsy();
+  },
+);
