@@ -41,6 +41,12 @@ const MESSAGES: readonly Row[] = [
   ['1.34', /"([^"\\]*)"(?=: (?:must be a standard resource|doesn't follow extended resource))/, '$1'],
   [
     '1.34',
+    /(?<=^Invalid value: )"([^"\\]*)"(?=: (?:name part|prefix part|a qualified name))/,
+    '$1',
+    /(?:\.(?:limits|requests)|^spec\.hard)\[.*\]$/,
+  ],
+  [
+    '1.34',
     value(
       `\\{"Rule":${TEXT},"Message":${TEXT},"MessageExpression":${TEXT},"Reason":null,"FieldPath":${TEXT},"OptionalOldSelf":null\\}`,
     ),

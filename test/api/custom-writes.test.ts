@@ -166,3 +166,24 @@ test('a rule that cannot read a date-time names the last layout that kube-apiser
     'as "2006-01-02T15:04:05": cannot',
   );
 });
+
+test('a stored list meets no rule of the map that the schema now has there', async () => {
+  const text = { type: 'string', maxLength: 2 };
+  const schemaWith = (sizes) => ({
+    openAPIV3Schema: { type: 'object', properties: { spec: { type: 'object', properties: { sizes, note: text } } } },
+  });
+  const group = 'retyped.example';
+  const definition = definitionOf('Hat', { group, versions: [{ schema: schemaWith({ type: 'array', items: text }) }] });
+  const [path, hats] = [`${DEFINITIONS}/hats.${group}`, `/apis/${group}/v1/hats`];
+  const hat = (name, sizes) => ({ apiVersion: `${group}/v1`, kind: 'Hat', metadata: { name }, spec: { sizes } });
+  await api.must.post(DEFINITIONS, definition);
+  await expect.poll(async () => (await api.post(hats, hat('a', ['s']))).status, { timeout: 10_000 }).toBe(201);
+
+  const values = { ...text, 'x-kubernetes-validations': [{ rule: 'self == "m"' }] };
+  definition.spec.versions[0].schema = schemaWith({ type: 'object', maxProperties: 2, additionalProperties: values });
+  await api.must.put(path, { ...(await api.must.get(path)), spec: definition.spec });
+  await expect.poll(async () => (await api.post(hats, hat('b', { a: 'm' }))).status, { timeout: 10_000 }).toBe(201);
+  const stored = await api.must.get(`${hats}/a`);
+  const { status, warnings } = await api.put(`${hats}/a`, { ...stored, spec: { ...stored.spec, note: 'x' } });
+  expect([status, warnings]).toEqual([200, []]);
+});

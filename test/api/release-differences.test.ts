@@ -25,6 +25,28 @@ const compiles = (rule) => async (api) => {
 
 /** The release in which it changed, what is asked, and the answers before and from then on. */
 const CHANGES = {
+  'a status that keeps what the schema has come to refuse': [
+    '1.33',
+    async (api) => {
+      const [hats, versions] = ['/apis/example.com/v1/hats', [{ subresources: { status: {} } }]];
+      const withSize = (size) => {
+        const status = { type: 'object', properties: { size, colour: { type: 'string' } } };
+        return definitionOf('Hat', { schema: { properties: { status } }, versions });
+      };
+      const { metadata } = await api.must.post(DEFINITIONS, withSize({ type: 'integer' }));
+      const hat = { apiVersion: 'example.com/v1', kind: 'Hat', metadata: { name: 'a' } };
+      await expect.poll(async () => (await api.post(hats, hat)).status, { timeout: 10_000 }).toBe(201);
+      const write = async (status, query = '') =>
+        (await api.put(`${hats}/a/status${query}`, { ...(await api.must.get(`${hats}/a`)), status })).status;
+      await write({ size: 9 });
+      const path = `${DEFINITIONS}/${metadata.name}`;
+      await api.must.put(path, { ...(await api.must.get(path)), spec: withSize({ type: 'integer', maximum: 5 }).spec });
+      await expect.poll(() => write({ size: 8 }, '?dryRun=All'), { timeout: 10_000 }).toBe(422);
+      return write({ size: 9, colour: 'red' });
+    },
+    422,
+    200,
+  ],
   "a quota's columns": [
     '1.33',
     columnsOf(`/api/v1${IN}/resourcequotas`),

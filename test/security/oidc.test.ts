@@ -144,9 +144,15 @@ describe('by flags', () => {
   });
 });
 
-test("before 1.32, a token's id is not passed on", async () => {
+test("in 1.31, a token's id is not passed on, and its whole numbers are ints", async () => {
   const { issuer, token } = await provider();
-  const jwt = [{ issuer, claimMappings: { username: { expression: 'claims.sub' } } }];
+  const jwt = [
+    {
+      issuer,
+      claimMappings: { username: { expression: 'claims.sub' } },
+      claimValidationRules: [{ expression: 'claims.exp + 1 > 0' }],
+    },
+  ];
   const api = await serverWith({
     'emulated-version': '1.31',
     'authentication-config': fileWith(configuration({ jwt })),

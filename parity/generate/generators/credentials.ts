@@ -1,7 +1,8 @@
 // Service account tokens with changed claims, requests for tokens, and requests for certificates.
 
+import { isAtLeast } from '../../../src/releases/features.ts';
 import { signingRequest } from '../../support/credentials.ts';
-import { features } from '../../support/release.ts';
+import { features, release } from '../../support/release.ts';
 import { fill, maybe, pick, rarely, record, steps, subset } from '../draw.ts';
 
 const ISSUER = 'https://kubernetes.default.svc';
@@ -49,7 +50,8 @@ const asked = record({
 
 const signed = record({
   step: pick('sign'),
-  by: pick('admin', 'node'),
+  // A listed difference: before 1.31, kube-apiserver lets a node ask in any name.
+  by: pick('admin', isAtLeast(release, '1.31') ? 'node' : 'admin'),
   name: pick('jo', 'system:node:$NS-node', 'system:node:other', 'system:node:'),
   groups: subset(['system:nodes', 'system:masters', 'team'], 0, 2),
   spec: record({

@@ -48,14 +48,17 @@ export class Expressions {
   private readonly environment: Environment;
   private readonly claims = { claims: mapOf(STRING, DYN) };
 
+  private readonly claimValue: (json: Json) => Result;
+
   constructor(features?: Features) {
+    this.claimValue = features && !features.has('ClaimsAreDoubles') ? jsonValue : claimValue;
     this.environment = kubernetesEnvironments(features).forStored;
   }
 
   text(source: string): FromClaims<string> {
     const program = this.compile(source, this.claims);
     return (claims) => {
-      const value = resultOf(program, { claims: claimValue(claims) });
+      const value = resultOf(program, { claims: this.claimValue(claims) });
       if (typeof value !== 'string') throw new Error(`expression '${source}' must return a string`);
       return value;
     };
@@ -65,7 +68,7 @@ export class Expressions {
   texts(source: string): FromClaims<string[]> {
     const program = this.compile(source, this.claims);
     return (claims) => {
-      const value = resultOf(program, { claims: claimValue(claims) }) ?? '';
+      const value = resultOf(program, { claims: this.claimValue(claims) }) ?? '';
       const items = value instanceof ListValue ? Array.from({ length: value.size }, (_, at) => value.at(at)) : [value];
       if (items.every((item) => typeof item === 'string')) return items.filter(Boolean);
       throw new Error(`expression '${source}' must return a string or a list of strings`);
@@ -74,7 +77,7 @@ export class Expressions {
 
   claimRule(source: string, message: string): FromClaims<void> {
     const require = this.rule(source, message, this.claims);
-    return (claims) => require({ claims: claimValue(claims) });
+    return (claims) => require({ claims: this.claimValue(claims) });
   }
 
   userRule(source: string, message: string): (user: User) => void {

@@ -62,7 +62,8 @@ function socketPathOf(endpoint: string): string {
 export function readEncryptionConfig(text: string, kmsFor: (settings: KmsSettings) => Provider, warn?: Warn): Rules {
   const root = Fields.ofYaml(text, warn);
   // The header from before Kubernetes 1.13 is still taken, and many guides have it.
-  if (root.text('apiVersion') !== 'v1' || root.text('kind') !== 'EncryptionConfig') {
+  const header = `${root.header('apiVersion')} ${root.header('kind')}`;
+  if (header !== 'v1 EncryptionConfig' && header !== 'apiserver.config.k8s.io/v1 EncryptionConfiguration') {
     root.oneOf('apiVersion', ['apiserver.config.k8s.io/v1']);
     root.oneOf('kind', ['EncryptionConfiguration']);
   }

@@ -95,14 +95,15 @@ export class RuleRun {
       }
     }
     const { inner, fields, schema } = tree;
-    if (Array.isArray(value) && inner && schema.declared) {
+    // A stored value can be of an earlier schema's type, and rules are not run inside it.
+    if (Array.isArray(value) && inner && schema.kind === 'list' && schema.declared) {
       const oldItem = oldItems(schema.declared, old);
       for (let index = 0; index < value.length && this.budget >= 0; index++) {
         const item = value[index] as Json;
         yield* this.check(inner, item, oldItem?.(item), check.item(index), unchanged);
       }
     } else if (isObject(value)) {
-      if (inner)
+      if (inner && schema.kind === 'map')
         for (const key in value) yield* this.check(inner, value[key], oldUnder(old, key), check.item(key), unchanged);
       for (const [key, field] of fields ?? []) {
         const item = oldUnder(value, key);

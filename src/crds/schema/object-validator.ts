@@ -23,6 +23,7 @@ export class ObjectValidator {
   private readonly setting: ValueSetting;
   /** An update may keep a value that the schema has since come to refuse. */
   private readonly ratchets: boolean;
+  private readonly ratchetsStatus: boolean;
   private readonly rules: RuleTree | undefined;
 
   constructor(
@@ -32,6 +33,7 @@ export class ObjectValidator {
   ) {
     this.setting = { patterns: new Patterns(), features };
     this.ratchets = features.has('CRDValidationRatcheting');
+    this.ratchetsStatus = this.ratchets && features.has('CustomStatusRatcheting');
     this.rules = features.has('CustomResourceValidationExpressions') ? ruleTreeOf(schema) : undefined;
   }
 
@@ -44,7 +46,7 @@ export class ObjectValidator {
   *checkStatus(object: JsonObject, old: JsonObject, check: Check): Steps {
     const node = this.schema.declared?.properties?.status;
     if (!node || object.status === undefined) return;
-    const previous = this.ratchets ? (old.status ?? null) : undefined;
+    const previous = this.ratchetsStatus ? (old.status ?? null) : undefined;
     const sent = oldUnder(sentWithFloats(object), 'status');
     const at = this.features.has('CustomStatusPaths') ? check.at('status') : check;
     yield* checkValues(node, object.status, previous, at, this.setting, sent);
@@ -56,6 +58,7 @@ export class ObjectValidator {
     old: JsonObject | undefined,
     check: Check,
     warn: (message: string) => void,
+    onlyStatus = false,
   ): Steps {
     const [now, before] = [check.apart(), check.apart()];
     yield* checkListTypes(this.schema, object, now);
@@ -63,9 +66,10 @@ export class ObjectValidator {
     if (!before.failed) check.include(now);
 
     if (!this.rules) return;
+    const ratchets = onlyStatus ? this.ratchetsStatus : this.ratchets;
     const seen = withFloatsAsNaN(this.schema, object, sentWithFloats(object));
     if (!check.causes.some(({ reason = '' }) => BLOCKING_REASONS.has(reason)))
-      yield* new RuleRun(this.cel.forStored, this.features, this.ratchets ? warn : undefined).check(
+      yield* new RuleRun(this.cel.forStored, this.features, ratchets ? warn : undefined).check(
         this.rules,
         seen,
         old,

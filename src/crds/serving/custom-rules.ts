@@ -78,7 +78,7 @@ export function customDefinition({
       else yield* validator.checkValues(next, previous, check);
       if (scale) checkScaleFields(scale, next, !onlyStatus, check);
     }
-    yield* validator.checkListsAndRules(next, previous, check, write.warn);
+    yield* validator.checkListsAndRules(next, previous, check, write.warn, onlyStatus);
   }
 
   const statusRules: Rules<KubeObject, KubeObject> = {

@@ -68,6 +68,8 @@ export const SERVER_ROWS = {
   CelStoredIncludes: { on: '1.37' },
   CelTwoVariables: { on: '1.33' },
   CertificateCredentialId: { on: '1.32' },
+  // Before, a whole number in a token was an int, and names had no escapes.
+  ClaimsAreDoubles: { on: '1.34' },
   CreateByUpdateClearsSystemFields: { on: '1.37' },
   CustomFormatWarnings: { on: '1.34' },
   CustomNameFormats: { on: '1.35' },
@@ -77,6 +79,7 @@ export const SERVER_ROWS = {
   CustomStatusAcrossVersions: { on: '1.35' },
   CustomStatusDisownsMetadata: { on: '1.36' },
   CustomStatusPaths: { on: '1.31' },
+  CustomStatusRatcheting: { on: '1.33' },
   DeclarativeMetadata: { on: '1.37' },
   DefinitionColumns: { on: '1.37' },
   EmulatedVersionInfo: { on: '1.33' },
