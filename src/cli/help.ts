@@ -26,6 +26,12 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     flags: CLUSTER_FLAGS,
     takesServerFlags: true,
   },
+  check: {
+    usage: 'FLAGS',
+    summary: 'say what a start with these flags would meet, and write nothing',
+    flags: { 'flags-from': COMMAND_LINE_FLAGS['flags-from'] },
+    takesServerFlags: true,
+  },
   migrate: {
     usage: '--to etcd|data-dir ...',
     summary: 'copy the objects between --data-dir and --etcd-servers',

@@ -35,6 +35,8 @@ async function main(args: string[]): Promise<void> {
 
   if (args[0] === 'envtest') return writeEnvtestFolder(args.slice(1));
 
+  if (args[0] === 'check') return (await import('./check.ts')).check(args.slice(1));
+
   // LevelDB takes no mode for the files that it makes.
   process.umask(0o077);
   if (args[0] === 'backup') return backup(args.slice(1));

@@ -78,7 +78,8 @@ export async function connectEtcd(
   }
 }
 
-function collectionOf({ allGroupVersions }: Catalog, groupResource: string): string {
+/** Throws a StartError for a resource that cannot have an etcd of its own. */
+export function collectionOf({ allGroupVersions }: Catalog, groupResource: string): string {
   const prefix = allGroupVersions.flatMap(({ group, resources }) =>
     resources.flatMap(({ name, storage }) => (storage && `${group}/${name}` === groupResource ? storage.prefix : [])),
   )[0];
