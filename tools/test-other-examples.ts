@@ -13,7 +13,8 @@ const run = (example: string, program: string, ...args: string[]): unknown =>
 const EXAMPLES: Record<string, (example: string) => void> = {
   'go-operator'(example) {
     run(example, 'keelson', 'envtest', assets, '--nodes=3', '--test-api');
-    run(example, 'go', 'test', '-count=1', './...');
+    // Unoptimized, since the build takes longer than the test.
+    run(example, 'go', 'test', '-count=1', '-vet=off', '-gcflags=all=-N -l -dwarf=false', './...');
   },
   pytest(example) {
     const python = join(folder, 'venv/bin/python');
