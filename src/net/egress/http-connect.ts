@@ -39,8 +39,8 @@ export const httpConnect =
         throw new Error(
           `proxy error from ${name} while dialing ${address}, code ${statusCode}: ${statusCode} ${statusMessage}`,
         );
-      if (head.length > 0)
-        throw new Error(`unexpected ${head.length} bytes of buffered data from CONNECT proxy "${name}"`);
+      // A gRPC server speaks first, and its bytes can come with the proxy's.
+      socket.unshift(head);
       return socket;
     } catch (error) {
       socket.destroy();
