@@ -1,9 +1,10 @@
 // A real server, whose connections are in memory and which dials nothing.
+
 import { setMaxListeners } from 'node:events';
+import { optionsOver } from '../../src/local/local-options.ts';
 import { Http2Client } from '../../src/net/http2/client.ts';
 import { startServer } from '../../src/server/server.ts';
 import { buildServing } from '../../src/server/serving.ts';
-import { kitOptions } from '../../src/testing/kit-options.ts';
 import { sharedPki } from '../../src/testing/shared-setup.ts';
 import { socketPair } from './sockets.ts';
 
@@ -14,10 +15,10 @@ const EXPECTED_ERRORS = ['Unable to authenticate the request'];
 export async function startFuzzedServer() {
   const faults = [];
   const error = (message, fields) => EXPECTED_ERRORS.includes(message) || faults.push(`${message}: ${fields?.err}`);
-  const usual = kitOptions({ housekeeping: false }, await sharedPki());
+  const log = { info() {}, warn() {}, error };
+  const usual = optionsOver(['--housekeeping=false'], (await sharedPki()).sourceOf, () => log);
   const options = {
     ...usual,
-    log: { info() {}, warn() {}, error },
     authentication: { ...usual.authentication, tokenFile: { text: TOKENS } },
   };
   const server = await startServer(options);
