@@ -1,13 +1,18 @@
 // A filter that can match nothing would let a test pass for the wrong reason.
+
 import type { ResourceInfo, Resources } from '../contracts/resources.ts';
+import { dnsLabel } from '../machinery/validation/formats.ts';
 import type { RequestFilter } from './api.ts';
 import { userNameOf } from './identity.ts';
 import { FILTER_KEYS } from './request-filter.ts';
+import { TEST_GROUP } from './test-api/group.ts';
 
 export const WRITES = ['create', 'update', 'patch', 'delete', 'deletecollection'];
 export const VERBS = ['get', 'list', 'watch', ...WRITES];
 /** Of paths that are no resource's. */
 const METHODS = ['post', 'put', 'head', 'options'];
+
+const OF_TEST_API = 'names the test API, whose requests are not recorded and meet no fault';
 
 export type Served = Resources;
 
@@ -50,10 +55,12 @@ function resourceProblem(
   verbs: readonly string[],
   served: Served,
 ): string | undefined {
-  const versions = served.groupVersions();
+  const versions = served.groupVersions().filter((each) => each.group !== TEST_GROUP);
   const all = versions.flatMap(({ resources }) => resources);
   const [name = '', subresource, ...rest] = resource.split('/');
   const found = all.filter((each) => each.name === name && (group ?? each.group) === each.group);
+  const ofTestApi = served.groupVersions().find((each) => each.group === TEST_GROUP)?.resources ?? [];
+  if (found.length === 0 && group === undefined && ofTestApi.some((each) => each.name === name)) return OF_TEST_API;
   if (found.length === 0) return unknownResourceProblem(name, group, all);
   const targets =
     subresource === undefined
@@ -68,7 +75,7 @@ function resourceProblem(
 }
 
 function problemOf(filter: RequestFilter, served: Served): string | undefined {
-  const { verb, group, resource, user, serviceAccount, path } = filter;
+  const { verb, group, resource, namespace, name, user, serviceAccount, path } = filter;
   const notText = FILTER_KEYS.find(
     (key) => key !== 'verb' && filter[key] !== undefined && typeof filter[key] !== 'string',
   );
@@ -81,6 +88,13 @@ function problemOf(filter: RequestFilter, served: Served): string | undefined {
   if (group && !group.includes('.') && !served.groupVersions().some((each) => each.group === group))
     return `names the group ${JSON.stringify(group)}, which is not served. The core group is ""`;
   if (path !== undefined && !/^\/[^?]*$/.test(path)) return 'needs a path that begins with / and has no query';
+  if (resource && path !== undefined && !path.startsWith('/api'))
+    return "names a resource, and a path that is no resource's";
+  if (namespace && dnsLabel(namespace).length > 0)
+    return `names ${JSON.stringify(namespace)}, which no namespace can be called`;
+  // Only the names of RBAC can hold one.
+  if (name?.includes('*') && !resource?.includes('role')) return 'needs a whole name: * stands for nothing here';
+  if (group === TEST_GROUP) return OF_TEST_API;
   if (serviceAccount !== undefined && userNameOf({ serviceAccount }) !== (user ?? userNameOf({ serviceAccount })))
     return 'cannot have both a user and a serviceAccount';
   return resource ? resourceProblem(filter, verbs, served) : undefined;

@@ -1,10 +1,12 @@
 import { isObject } from '../machinery/json/value.ts';
 import { MAX_TIMER_MS } from '../machinery/time.ts';
+import { labelValue } from '../machinery/validation/formats.ts';
 import type { PodScript } from './api.ts';
 import { isWithin } from './check-fault.ts';
 import { requireKnownKeys } from './known-keys.ts';
 
 const TEXTS = ['image', 'name', 'namespace', 'container', 'logs'] as const;
+const NAMES = ['name', 'namespace', 'container'] as const;
 const DELAYS = ['afterMs', 'stopAfterMs'] as const;
 const EFFECTS = ['outcome', 'exitCode', ...DELAYS, 'logs'] as const;
 export const OUTCOMES = ['Ready', 'NeverReady', 'ImagePullBackOff', 'CrashLoopBackOff', 'OOMKilled', 'Exit'];
@@ -17,6 +19,10 @@ function problemOf(script: PodScript): string | undefined {
   if (empty) return `with an empty ${empty} would match nothing`;
   if (!isObject(labels) || Object.values(labels).some((value) => typeof value !== 'string'))
     return 'needs labels whose values are strings';
+  const impossible = NAMES.find((key) => /[^a-z\d.*-]/.test(script[key] ?? ''));
+  if (impossible) return `would match nothing, since no ${impossible} is written so`;
+  if (Object.values(labels).some((value) => labelValue(String(value)).length > 0))
+    return 'needs whole values of labels: * stands for nothing there';
   if (EFFECTS.every((key) => script[key] === undefined)) return `needs one of ${EFFECTS.join(', ')}`;
   if (!OUTCOMES.includes(outcome)) return `needs an outcome among ${OUTCOMES.join(', ')}`;
   if (!isWithin(times, 1, Infinity)) return 'needs a whole number of times, from 1';

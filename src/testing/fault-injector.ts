@@ -29,6 +29,8 @@ function mute(request: ApiRequest): () => void {
 
 /** Stands before the router, and does to requests what the faults say. */
 export class FaultInjector {
+  /** Whether this server, and not an aggregated one, serves the request's resource. */
+  isOwn: (request: ApiRequest) => boolean = () => false;
   private readonly pending = new Set<PendingFault>();
   private readonly watches = new Set<ApiRequest>();
   private readonly stopping = new AbortController();
@@ -68,15 +70,21 @@ export class FaultInjector {
     const facts = factsOf(request);
     let struck: PendingFault | undefined;
     let unmute: (() => void) | undefined;
-    const strike = async (name: string): Promise<void> => {
+    let { name } = facts;
+    const strike = async (): Promise<void> => {
       struck = [...this.pending].find((each) => takes(each, { ...facts, name }));
       if (struck?.fault.stored) unmute = mute(request);
       else if (struck && !struck.fault.watch) await this.inflict(request, struck.fault, name);
     };
 
-    await strike(facts.name);
+    // A create is struck once its body has given its name, which the error and the record need.
     const { onNamed } = request;
-    if (onNamed && !struck) request.onNamed = (name) => onNamed(name).then(() => strike(name));
+    if (onNamed && this.isOwn(request))
+      request.onNamed = (given) => {
+        name = given;
+        return onNamed(given).then(strike);
+      };
+    else await strike();
     // Before it is routed, since an aggregated server's watch is being routed for as long as it lasts.
     if (facts.verb === 'watch' && !struck?.fault.watch) this.keepWatch(request);
     try {
@@ -88,7 +96,7 @@ export class FaultInjector {
     } finally {
       unmute?.();
     }
-    if (struck?.fault.stored) await this.inflict(request, struck.fault, facts.name);
+    if (struck?.fault.stored) await this.inflict(request, struck.fault, name);
     else if (struck?.fault.watch) this.endWatch(request, struck.fault);
   }
 

@@ -32,7 +32,7 @@ export async function untilIdle(store: Store, options: IdleOptions, stopped: Abo
           }),
         );
       }
-      await sleep(quietMs / LOOKS_PER_QUIET);
+      await sleep(quietMs / LOOKS_PER_QUIET, undefined, { signal: stopped }).catch(() => {});
       quiet = last === before ? quiet + 1 : 0;
       if (quiet === 0 && performance.now() > deadline)
         throw new Error(

@@ -65,6 +65,10 @@ export class Kit {
     private readonly nodes: Simulation | undefined,
   ) {
     this.snapshots = new Snapshots(server.core.registry.store);
+    interceptor.faults.isOwn = ({ access: { group, resource } }) =>
+      server.core.resources
+        .groupVersions()
+        .some((each) => each.group === group && each.resources.some(({ name }) => name === resource));
     server.context.leaving.addEventListener('abort', () => interceptor.faults.stop());
   }
 

@@ -92,6 +92,11 @@ test('a filter that can match nothing is an error, and one for a definition that
     [{ verb: 'POST' }, 'needs verbs among'],
     [{ verb: [] }, 'needs verbs among'],
     [{ name: /a/ }, 'needs a string for its name'],
+    [{ name: 'web-*' }, 'needs a whole name'],
+    [{ namespace: '*' }, 'no namespace can be called'],
+    [{ resource: 'faults' }, 'the test API'],
+    [{ group: 'keelson.test' }, 'the test API'],
+    [{ resource: 'pods', path: '/healthz' }, "no resource's"],
     [{ path: 'readyz' }, 'begins with /'],
     [{ user: 'ana', serviceAccount: 'a/b' }, 'both'],
   ]) {
@@ -109,6 +114,8 @@ test('a filter that can match nothing is an error, and one for a definition that
 test('a pod script that could not do what it says is an error', async () => {
   const { server } = await kit({ nodes: 1 });
   for (const [script, message] of [
+    [{ name: 'Web', exitCode: 1 }, 'would match nothing'],
+    [{ labels: { a: 'w*' }, exitCode: 1 }, 'whole values'],
     [{ image: 'a' }, 'needs one of outcome'],
     [{ outcome: 'Crash' }, 'needs an outcome among'],
     [{ outcome: 'OOMKilled', exitCode: 1 }, 'has no exitCode'],
@@ -143,4 +150,13 @@ test.each(['before', 'after'])('require loads it, and it works with timers faked
     cwd: new URL('../..', import.meta.url),
   });
   expect(stdout).toBe('1\n');
+});
+
+test('a create that a fault strikes keeps its name, in the error and in the record', async () => {
+  const { server, api } = await kit();
+  server.faults.add({ verb: 'create', resource: 'secrets', times: 1, status: 409 });
+  const create = () => api.post('/api/v1/namespaces/default/secrets', { metadata: { name: 'orders' } });
+  expect((await create()).body.message).toBe('secrets "orders" already exists');
+  await create();
+  expect(server.requests.list({ resource: 'secrets', name: 'orders' }).map(({ status }) => status)).toEqual([409, 201]);
 });

@@ -212,3 +212,22 @@ test('a namespace with workloads is deleted whole', async () => {
   await c.remove('namespaces/shop');
   await until(() => c.names('namespaces')).not.toContain('shop');
 });
+
+test("a script holds wherever it is among the manifests, and a finished pod's log outlasts it", async () => {
+  const c = await cluster();
+  const maps = [...'abcde'].map((name) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name } }));
+  await c.server.apply([
+    { apiVersion: 'v1', kind: 'Pod', ...pod('web', { restartPolicy: 'Never' }) },
+    ...maps,
+    {
+      apiVersion: 'keelson.test/v1',
+      kind: 'PodScript',
+      metadata: { name: 'a' },
+      spec: { exitCode: 1, afterMs: 0, logs: 'first' },
+    },
+  ]);
+  await c.status(WEB).toMatchObject({ phase: 'Failed' });
+  await c.remove('podscripts/a');
+  c.server.podScripts.add({ logs: 'second' });
+  expect((await c.api.get(pathOf(`${WEB}/log`))).text.trim()).toBe('first');
+});

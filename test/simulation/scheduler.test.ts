@@ -135,3 +135,16 @@ test('among many nodes it finds the one that will do, and spreads the rest', asy
   await c.status('replicasets/web').toMatchObject({ readyReplicas: 60 });
   expect(new Set((await c.list('pods')).map(placeOf)).size).toBeGreaterThan(50);
 });
+
+test('a ReadWriteOncePod claim is for one pod at a time', async () => {
+  const c = await cluster();
+  const spec = { accessModes: ['ReadWriteOncePod'], resources: { requests: { storage: '1Gi' } } };
+  await c.create('persistentvolumeclaims', { metadata: { name: 'data' }, spec });
+  const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];
+  await c.create('pods', pod('first', { volumes }));
+  await place(c, 'first').toMatch(/^node-/);
+  await c.create('pods', pod('second', { volumes }));
+  await place(c, 'second').toContain('ReadWriteOncePod access mode already in-use');
+  await c.remove('pods/first');
+  await place(c, 'second').toMatch(/^node-/);
+});

@@ -22,7 +22,7 @@ const ESTABLISHING_MS = 30_000;
 /** By `Kind.group`. What others need comes first, and what could stand in their way comes last. */
 const STAGES: readonly RegExp[] = [
   /^(?:Namespace\.|CustomResourceDefinition\.apiextensions\.k8s\.io)$/,
-  /^(?:ServiceAccount\.|LimitRange\.|ServiceCIDR\.networking\.k8s\.io|\w+Class\.\w+\.k8s\.io)$/,
+  /^(?:ServiceAccount\.|LimitRange\.|PodScript\.keelson\.test|ServiceCIDR\.networking\.k8s\.io|\w+Class\.\w+\.k8s\.io)$/,
   /^(?!ResourceQuota\.$|\w+\.(?:admissionregistration|apiregistration)\.k8s\.io$)/,
   /^ResourceQuota\.$|\.apiregistration\.k8s\.io$|^\w+Policy\./,
   /Binding\./,

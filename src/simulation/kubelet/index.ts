@@ -62,7 +62,7 @@ export class Kubelets implements SimulatedKubelets {
 
   logs(pod: Pod, name: string, options: PodLogOptions): Readable {
     const container = containersOf(pod.spec).find((each) => each.name === name) as Container;
-    const text = this.scripts.peek(pod, container, !pod.spec.containers?.includes(container)).logs ?? '';
+    const text = this.scripts.logsOf(pod, container, !pod.spec.containers?.includes(container));
     return this.openLogs.open(pod, name, text, options);
   }
 

@@ -60,6 +60,8 @@ const selects = (script: Script, pod: Pod, container: Container, isInit: boolean
 
 export class Scripts {
   private entries: Entry[] = [];
+  /** By a pod's uid and a container's name. What was printed stays when its script is gone. */
+  private readonly printed = new Map<string, Map<string, string>>();
   private readonly listeners: (() => void)[] = [];
 
   add(script: Script, onHit?: () => void): ActiveScript {
@@ -92,6 +94,8 @@ export class Scripts {
       entry.hits++;
       entry.onHit?.();
     }
+    const { logs } = entry?.script ?? {};
+    if (logs !== undefined) this.printed.set(uid, (this.printed.get(uid) ?? new Map()).set(container.name, logs));
     return entry?.script ?? {};
   }
 
@@ -104,7 +108,12 @@ export class Scripts {
     );
   }
 
+  logsOf(pod: Pod, container: Container, isInit: boolean): string {
+    return this.printed.get(uidOf(pod))?.get(container.name) ?? this.peek(pod, container, isInit).logs ?? '';
+  }
+
   forget(pod: Pod): void {
+    this.printed.delete(uidOf(pod));
     for (const { pods } of this.entries) pods.delete(uidOf(pod));
   }
 

@@ -60,6 +60,10 @@ export async function registerNodes(cluster: Cluster, count: number): Promise<vo
   });
 
   const surplus = [...nodes.values()].filter(({ metadata }) => Number(metadata.annotations?.[NUMBER]) > count);
+  if (surplus.length > 0)
+    cluster.log.warn('Deleting the simulated nodes of an earlier start that had more, and their pods', {
+      nodes: surplus.length,
+    });
   await inBatches(surplus, (node) => writer.delete(NODE, node));
   const missing = Array.from({ length: count }, (_, index) => numberedNode(index + 1)).filter(
     (node) => !nodes.get(nameOf(node)),

@@ -32,6 +32,7 @@ export interface Actor {
 /** What all the controllers of one simulation share. */
 export class Cluster {
   readonly env: Environment;
+  readonly log: Logger;
   readonly gate: Gate;
   readonly signal: AbortSignal;
   /** Its keys begin with the uid of a pod's owner. */
@@ -43,6 +44,7 @@ export class Cluster {
 
   constructor(private readonly parts: ClusterParts) {
     this.env = parts.registry.env;
+    this.log = parts.context.log;
     this.signal = parts.context.signal;
     this.gate = new Gate(this.signal);
     const { env, gate } = this;
@@ -80,7 +82,7 @@ export class Cluster {
 
   loop(what: string, sync: (key: string) => Promise<unknown>): Loop {
     const backlog = (): number => sumOf(this.loops, ({ waiting }) => waiting.size);
-    const loop = new Loop(what, { log: this.parts.context.log, signal: this.signal, gate: this.gate, backlog }, sync);
+    const loop = new Loop(what, { log: this.log, signal: this.signal, gate: this.gate, backlog }, sync);
     this.loops.push(loop);
     return loop;
   }

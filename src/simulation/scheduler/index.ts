@@ -15,7 +15,7 @@ import { placementRule, roomRule } from './node-rules.ts';
 import { NodeSearch } from './node-search.ts';
 import { dependsOnOthers, PodRules } from './pod-rules.ts';
 import { Unschedulable } from './rule.ts';
-import { claimsOf, volumeRule } from './volume-rules.ts';
+import { claimsOf, singlePodRule, volumeRule } from './volume-rules.ts';
 
 const NAME = 'default-scheduler';
 /** Which of the pods that found no node are tried again. */
@@ -79,6 +79,7 @@ export class Scheduler {
       const rules = [
         placementRule(pod),
         roomRule(needs, loads),
+        singlePodRule(cluster, claims, loads),
         ...claims.map((claim) => volumeRule(cluster, claim)),
         ...this.podRules.for(pod),
       ];

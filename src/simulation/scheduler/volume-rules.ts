@@ -1,12 +1,15 @@
 // What a pod's claims ask of its node.
+
 import type { PersistentVolumeClaim, Pod } from '#catalog/types/core.v1.ts';
 import { volumeClaimsOf } from '../../kind-helpers/pod-references.ts';
 import { quote } from '../../machinery/errors/status-error.ts';
-import { CLAIM, VOLUME } from '../kinds.ts';
-import { isDeleted, nameOf } from '../objects.ts';
+import { keyOf } from '../../registry/repository.ts';
+import { CLAIM, POD, VOLUME } from '../kinds.ts';
+import { isDeleted, keyFor, nameOf } from '../objects.ts';
 import { selectsNode } from '../placement.ts';
 import type { Cluster } from '../runtime/cluster.ts';
 import { classOf, isProvisioned, SELECTED_NODE, volumeFor, waitsForPod } from '../volumes/claims.ts';
+import type { NodeLoads } from './node-loads.ts';
 import { type Rule, Unschedulable } from './rule.ts';
 
 /** Throws if one is missing. */
@@ -38,4 +41,22 @@ export function volumeRule(cluster: Cluster, claim: PersistentVolumeClaim): Rule
         ? undefined
         : "node(s) didn't find available persistent volumes to bind",
   };
+}
+
+const claimKeys = (pod: Pod): string[] => [...volumeClaimsOf(pod)].map((name) => keyOf(name, pod.metadata.namespace));
+
+/** A ReadWriteOncePod claim is for one pod at a time. */
+export function singlePodRule(cluster: Cluster, claims: readonly PersistentVolumeClaim[], loads: NodeLoads): Rule {
+  const isTaken = claims.some(
+    (claim) =>
+      claim.spec.accessModes?.includes('ReadWriteOncePod') &&
+      cluster
+        .mirror(POD)
+        .index(claimKeys)
+        .get(keyFor(claim))
+        .some((other) => loads.nodeOf(other) !== undefined),
+  );
+  const why =
+    'node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod';
+  return isTaken ? { refuses: () => why } : {};
 }
