@@ -7,7 +7,7 @@ import { release } from '../support/release.ts';
 const withoutPatched = (message) => message.replace(/Invalid value: "\{.*\}": /s, 'Invalid value: <object>: ');
 /** A listed difference: before 1.34, kube-apiserver shows a struct, list or map in Go's syntax and not as JSON. */
 const withoutStruct = (message) =>
-  message.replace(/( value: )(?:[\w.*[\]]*\{.*\}|\[.*\]|[\w.*[\]]+\(nil\))(?=: |$)/s, '$1<struct>');
+  message.replace(/( value: )(?:[\w.*[\]]*(?: \{\})?\{.*\}|\[.*\]|[\w.*[\]]+\(nil\))(?=: |$)/s, '$1<struct>');
 const withoutObject = (message) =>
   isAtLeast(release, '1.34') ? withoutPatched(message) : withoutStruct(withoutPatched(message));
 

@@ -25,6 +25,16 @@ const compiles = (rule) => async (api) => {
 
 /** The release in which it changed, what is asked, and the answers before and from then on. */
 const CHANGES = {
+  "a StatefulSet's service that cannot be": [
+    '1.33',
+    async (api) => {
+      const template = { metadata: { labels: { a: 'b' } }, spec: { containers: [container()] } };
+      const spec = { serviceName: 'a.b', selector: { matchLabels: { a: 'b' } }, template };
+      return (await api.post(`/apis/apps/v1${IN}/statefulsets`, { metadata: { name: 'a' }, spec })).status;
+    },
+    201,
+    422,
+  ],
   'a status that keeps what the schema has come to refuse': [
     '1.33',
     async (api) => {

@@ -182,6 +182,7 @@ export const KIND_ROWS = {
   SecretsColumnRemoved: { on: '1.35' },
   ServiceAccountReadsExplained: { on: '1.33' },
   ServiceFieldSelectors: { on: '1.31' },
+  StatefulSetServiceNameChecked: { on: '1.33' },
   StatefulSetTemplateValidation: { on: '1.34' },
   StorageClassFieldsImmutable: { on: '1.36' },
   SysAdminKeptOnUpdate: { on: '1.37' },

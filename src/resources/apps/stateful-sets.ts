@@ -77,8 +77,9 @@ export const statefulSets: ResourceDefinition = defineResource<StatefulSet>('app
     at.at('ordinals.start').nonNegative(spec.ordinals?.start);
     checkPods(spec, at, old?.spec, env);
     if (!old) {
+      if (spec.serviceName && env.features.has('StatefulSetServiceNameChecked'))
+        at.at('serviceName').matches(spec.serviceName, dnsLabel);
       if (!env.features.has('StatefulSetTemplateValidation')) return;
-      if (spec.serviceName) at.at('serviceName').matches(spec.serviceName, dnsLabel);
       at.at('volumeClaimTemplates').each(spec.volumeClaimTemplates, (claim, item) =>
         checkClaimSpec(claim.spec, item.at('spec'), env.features),
       );
