@@ -1,6 +1,8 @@
 // Builds dist/: one bundle, V8's cache for it, and the command and the library that load it.
+
+import { isAscii } from 'node:buffer';
 import { execFileSync } from 'node:child_process';
-import { chmodSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 import { cacheFile } from '../src/cli/load-bundle.ts';
@@ -69,6 +71,8 @@ await build({
   minifyWhitespace: true,
   lineLimit: 200,
 });
+// Node reads ASCII several times faster, and esbuild escapes everything but regular expressions.
+if (!isAscii(readFileSync('dist/bundle.cjs'))) throw new Error('escape what is not ASCII in regular expressions');
 await build({ ...COMMON, entryPoints: ['src/cli/launch.ts'], outfile: 'dist/keelson.js', format: 'esm' });
 writeFileSync('dist/index.js', "export { start } from './bundle.cjs';\n");
 

@@ -7,7 +7,7 @@ import type { ScalarShape } from './shape.ts';
 /** Each unit's spellings. The last may go on, as in `3 days`. */
 const LOOSE_UNITS: readonly [RegExp, bigint][] = [
   [/^(?:ns$|nano)/, 1n],
-  [/^(?:[uµ]s$|micro)/, 1000n],
+  [/^(?:[u\u00b5]s$|micro)/, 1000n],
   [/^(?:ms$|milli)/, MILLISECOND],
   [/^(?:s$|sec)/, SECOND],
   [/^(?:m$|min)/, MINUTE],
@@ -19,7 +19,7 @@ const LOOSE_UNITS: readonly [RegExp, bigint][] = [
 /** OpenAPI's `duration` also has days and weeks, and ignores what it does not know. */
 export function looseDuration(text: string): Result {
   let nanos: bigint | undefined;
-  for (const [, digits = '', word = ''] of text.matchAll(/(\d+)\s*([a-zµ]*)/gi)) {
+  for (const [, digits = '', word = ''] of text.matchAll(/(\d+)\s*([a-z\u00b5]*)/gi)) {
     const unit = LOOSE_UNITS.find(([spelling]) => spelling.test(word.toLowerCase()))?.[1];
     if (unit && Number(digits) < 2 ** 63) nanos = (nanos ?? 0n) + BigInt(digits) * unit;
   }

@@ -1,4 +1,4 @@
-import { BinaryReader, WireType } from '@bufbuild/protobuf/wire';
+import type { BinaryReader, WireType } from '@bufbuild/protobuf/wire';
 import { messageOf } from '../errors/status-error.ts';
 import { DecodeError, MAX_DEPTH } from '../json/exact-parser.ts';
 import { parseJson } from '../json/parse.ts';
@@ -8,8 +8,9 @@ import type { ListSchema, MapSchema, Schema, StructSchema, WireField } from '../
 import { fillUnset, holdsZeroTime, isEmptyValue, zeroValue } from '../schema/zero-value.ts';
 import { STEP_SIZE, type Steps } from '../steps/steps.ts';
 import { checkYear, formatDuration, formatMicroTime, formatTime, ZERO_TIME_SECONDS } from '../time.ts';
+import { readerOf } from './wire-reader.ts';
 
-const { Varint, Bit64, LengthDelimited } = WireType;
+const [Varint, Bit64, LengthDelimited] = [0, 1, 2] as [WireType, WireType, WireType];
 
 /** Returns the same form as `decodeValue` does for the same object in JSON. Throws a DecodeError. */
 export function decodeProtobuf(schema: StructSchema, bytes: Buffer, maxDepth = MAX_DEPTH): JsonObject {
@@ -62,7 +63,7 @@ class ProtobufDecoder {
     private readonly bytes: Buffer,
     private readonly maxDepth: number,
   ) {
-    this.reader = new BinaryReader(bytes);
+    this.reader = readerOf(bytes);
   }
 
   fields(schema: StructSchema, end: number, object: JsonObject): JsonObject {
@@ -193,7 +194,7 @@ class ProtobufDecoder {
         const start = this.reader.pos;
         value = this.value(schema.values, inner);
         const isSpoilt = schema.values.kind === 'string' && (value as string).includes('\ufffd');
-        sent = isSpoilt ? new BinaryReader(this.bytes.subarray(start)).bytes() : undefined;
+        sent = isSpoilt ? readerOf(this.bytes.subarray(start)).bytes() : undefined;
       }
       return number <= 2;
     });

@@ -1,9 +1,11 @@
 // Kubernetes wraps a protobuf object in a magic number and a message that names its kind.
-import { BinaryReader } from '@bufbuild/protobuf/wire';
+
+import type { BinaryReader } from '@bufbuild/protobuf/wire';
 import { messageOf } from '../errors/status-error.ts';
 import { DecodeError } from '../json/exact-parser.ts';
 import { type ByteWriter, withWriter } from './byte-writer.ts';
 import { beginField, DELIMITED, writeTag, writeText } from './wire.ts';
+import { readerOf } from './wire-reader.ts';
 
 const MAGIC = Buffer.from('k8s\0');
 
@@ -77,7 +79,7 @@ export function openEnvelope(bytes: Buffer): Envelope {
   }
   if (bytes.length === MAGIC.length) throw new DecodeError('empty body');
   try {
-    const reader = new BinaryReader(bytes);
+    const reader = readerOf(bytes);
     const [typeStart, typeEnd, start, end] = findPair(reader, MAGIC.length, bytes.length);
     const [versionStart, versionEnd, kindStart, kindEnd] = findPair(reader, typeStart, typeEnd);
     return {
