@@ -42,6 +42,11 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     summary: 'copy a data folder to one file, whether or not its server runs',
     flags: BACKUP_FLAGS,
   },
+  inspect: {
+    usage: 'DIR|FILE [NAME]',
+    summary: 'list the objects in a data folder or a backup, or print one',
+    flags: {},
+  },
   restore: {
     usage: 'FILE --data-dir DIR',
     summary: 'make a data folder from the file of a backup',
@@ -79,6 +84,6 @@ export function helpFor(args: readonly string[]): string | undefined {
   const command = getOwn(COMMANDS, name);
   if (!command) return `${overview()}\n${serverFlags()}`;
   const more = command.takesServerFlags ? "\nIt takes the server's FLAGS too: see keelson --help.\n" : '';
-  const flags = `Flags:\n${describeFlags(command.flags)}${more}`;
+  const flags = Object.keys(command.flags).length > 0 ? `Flags:\n${describeFlags(command.flags)}${more}` : '';
   return `Usage:\n${row(`${name} ${command.usage}`, command.summary)}\n${flags}`;
 }

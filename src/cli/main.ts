@@ -40,6 +40,7 @@ async function main(args: string[]): Promise<void> {
   // LevelDB takes no mode for the files that it makes.
   process.umask(0o077);
   if (args[0] === 'backup') return backup(args.slice(1));
+  if (args[0] === 'inspect') return (await import('./inspect.ts')).inspect(args.slice(1));
   if (args[0] === 'restore') return restore(args.slice(1));
   if (args[0] === 'migrate')
     return migrate(

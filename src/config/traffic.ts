@@ -33,6 +33,7 @@ export interface TrafficOptions {
   /** While a shutdown waits for requests, new ones get a 429 and not a closed port. */
   readonly retryAfterOnShutdown: boolean;
   readonly disabledMetrics: readonly string[];
+  readonly profiling: boolean;
   readonly capacity?: Capacity;
 }
 
@@ -48,4 +49,5 @@ export const DEFAULT_TRAFFIC: TrafficOptions = {
   strictTransportSecurity: [],
   retryAfterOnShutdown: false,
   disabledMetrics: [],
+  profiling: true,
 };

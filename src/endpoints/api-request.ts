@@ -70,7 +70,7 @@ export class ApiRequest implements Context {
     this.deadline = this.startedAt + timeoutMs;
     const { verb, subresource } = this.access;
     this.isConnection = subresource !== '' && CONNECTIONS.has(subresource);
-    this.isLongRunning = verb === 'watch' || this.isConnection;
+    this.isLongRunning = verb === 'watch' || this.isConnection || this.access.path.startsWith('/debug/pprof/');
   }
 
   get signal(): AbortSignal {

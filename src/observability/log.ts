@@ -8,8 +8,8 @@ export interface Verbatim {
 }
 
 export interface Logger {
-  /** `-v`. A line of a higher level is left out by whoever would have logged it. */
-  readonly verbosity?: number;
+  /** `-v`, which an admin can change. A line of a higher level is left out by whoever would have logged it. */
+  verbosity?: number;
   info(message: string | Verbatim, fields?: LogFields, level?: number): void;
   warn(message: string, fields?: LogFields): void;
   error(message: string, fields?: LogFields): void;

@@ -44,6 +44,7 @@ function logTrace(log: Logger, request: ApiRequest): void {
     resource: access.resource.slice(0, MAX_FIELD_LENGTH),
     scope: scopeOf(request),
     url: access.path.slice(0, MAX_FIELD_LENGTH),
+    user: request.user.name.slice(0, MAX_FIELD_LENGTH),
     'user-agent': shown(request.header('user-agent')),
     verb: verbOf(request),
   };

@@ -26,6 +26,8 @@ export interface RouterParts {
   /** Absent if priority and fairness is off. */
   readonly levels?: () => readonly PriorityLevel[];
   readonly metrics: PathHandler;
+  /** Absent if profiling is off. */
+  readonly debug?: PathHandler;
   flags(): Promise<Record<string, string>>;
 }
 
@@ -46,7 +48,7 @@ export class Router {
       ['.well-known', (request) => issuer.handle(request)],
       ['openid', (request) => issuer.handle(request)],
       ['metrics', metrics],
-      ['debug', (request) => this.sendDump(request)],
+      ['debug', (request) => this.sendDebug(request)],
       ['version', (request) => sendDocument(request, versionInfo(api.catalog))],
       ...this.pages.map((page): [string, PathHandler] => [page, (request) => this.sendPage(request, page)]),
       ...PROBES.map((probe): [string, PathHandler] => [probe, (request) => handleHealth(request, probe, health)]),
@@ -101,10 +103,11 @@ export class Router {
     return true;
   }
 
-  private async sendDump(request: ApiRequest): Promise<boolean> {
+  private async sendDebug(request: ApiRequest): Promise<boolean> {
     const [, folder, name = '', ...rest] = request.url.segments;
-    const { levels } = this.parts;
-    if (!levels || folder !== 'api_priority_and_fairness' || rest.length > 0) return false;
+    const { levels, debug } = this.parts;
+    if (folder !== 'api_priority_and_fairness') return (await debug?.(request)) ?? false;
+    if (!levels || rest.length > 0) return false;
     const text = (await import('../flowcontrol/dumps.ts')).dump(name, levels());
     if (text) sendText(request, 200, text);
     return text !== undefined;

@@ -12,6 +12,7 @@ import { WriterPool } from '../machinery/codec/writer-pool.ts';
 import { qualifiedName } from '../machinery/errors/status-error.ts';
 import { counter, type Family, gauge, metricSources } from '../observability/metrics.ts';
 import type { ResourceTable } from '../registry/resource-table.ts';
+import { gateFacts } from '../releases/feature-gates.ts';
 import { versionInfo } from '../releases/version.ts';
 import { type HealthCheck, PROBES } from './health.ts';
 import { sweepMetrics } from './metric-sweep.ts';
@@ -77,6 +78,7 @@ export class Scraper {
       this.availability(),
       this.outages,
       this.buildInfo(),
+      this.gates(),
     ];
   }
 
@@ -106,6 +108,17 @@ export class Scraper {
       .filter(([name]) => !/^(?:emulation|minCompatibility)/.test(name))
       .map(([name, value]) => [name.replace(/[A-Z]/g, '_$&').toLowerCase(), value]);
     family.with(Object.fromEntries(labels)).value = 1;
+    return family;
+  }
+
+  private gates(): Family {
+    const family = gauge('kubernetes_feature_enabled', '1 for a feature gate that is open.');
+    const { name, release, switched } = this.parts.env.catalog;
+    const { alpha, beta } = gateFacts(name);
+    for (const [gate, byDefault] of Object.entries(release.features)) {
+      const stage = alpha.includes(gate) ? 'ALPHA' : beta.includes(gate) ? 'BETA' : '';
+      family.with({ name: gate, stage }).value = (switched.get(gate) ?? byDefault) ? 1 : 0;
+    }
     return family;
   }
 

@@ -34,7 +34,8 @@ export class Catalog {
   readonly release: ReleaseFacts;
   readonly features: Features;
   readonly wording: Wording;
-  private readonly switched: ReadonlyMap<string, boolean>;
+  /** The gates that are not at their defaults. */
+  readonly switched: ReadonlyMap<string, boolean>;
   private readonly builder = new SchemaBuilder((name) => this.packageFacts(name));
 
   /** `gates` overrides their defaults. */

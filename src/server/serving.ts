@@ -80,6 +80,9 @@ export async function buildServing(options: Options, core: Core, parts: ServingP
       scraper ??= import('../pipeline/scrape.ts').then(({ Scraper }) => new Scraper(scraped));
       return (await scraper).handle(request);
     },
+    debug: traffic.profiling
+      ? async (request) => (await import('../pipeline/debug.ts')).handleDebug(request, log, stopping)
+      : undefined,
     flags: async () =>
       (await import('../config/flags/flag-texts.ts')).flagTexts(options.flags ?? { 'emulated-version': catalog.name }),
     discovery: new DiscoveryRoutes(catalog, aggregator, ownAddress),

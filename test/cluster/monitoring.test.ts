@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { serveWebhooks } from '../support/admission.ts';
 import { lacksPrometheus, startPrometheus } from '../support/prometheus.ts';
@@ -34,7 +35,7 @@ describe('the log', () => {
       .trimEnd()
       .split('\n');
     expect(lines[0]).toMatch(
-      /\] Trace\[\d+\]: "Create" .*,resource:configmaps,.*,verb:POST \(\d\d-\w{3}-\d{4} [\d:.]+\) \(total time: \d+ms\):$/,
+      /\] Trace\[\d+\]: "Create" .*,resource:configmaps,.*,user:admin,.*,verb:POST \(\d\d-\w{3}-\d{4} [\d:.]+\) \(total time: \d+ms\):$/,
     );
     expect(lines).toContainEqual(
       expect.stringMatching(/^Trace\[\d+\]: ---"Call mutating webhook hook0.example.com" \d{3,}ms \([\d:.]+\)$/),
@@ -46,7 +47,46 @@ describe('the log', () => {
   });
 });
 
+describe('/debug', () => {
+  test('an admin changes the level of the log', async () => {
+    const api = await trafficServer();
+    const set = (level, as = api) => as.request('PUT', '/debug/flags/v', level);
+    expect((await set('3', api.as({}))).status).toBe(403);
+    expect((await set('loud')).status).toBe(400);
+    expect((await api.get('/debug/flags/v')).status).toBe(406);
+    expect(api.logs.join('')).not.toContain('"HTTP"');
+    expect((await set('3')).text).toBe('successfully set klog.logging.verbosity to 3\n');
+    await api.get(CONFIG_MAPS);
+    expect(api.logs.at(-1)).toContain('"HTTP" verb="LIST"');
+  });
+
+  test('a profile has the functions that ran, and only one is taken at a time', async () => {
+    const api = await trafficServer();
+    const path = '/debug/pprof/profile?seconds=';
+    const answers = Promise.all([api.get(`${path}1`), api.get(`${path}1`)]);
+    function keepBusy() {
+      for (const until = performance.now() + 30; performance.now() < until; );
+    }
+    const timer = setInterval(keepBusy, 40);
+    const [taken, refused] = (await answers.finally(() => clearInterval(timer))).sort((a, b) => a.status - b.status);
+    expect([taken.status, refused.status]).toEqual([200, 500]);
+    expect(gunzipSync(taken.bytes).toString()).toContain('keepBusy');
+    expect((await api.get(`${path}301`)).status).toBe(400);
+  });
+
+  test('--profiling=false turns both off', async () => {
+    const api = await trafficServer(['--profiling=false']);
+    for (const path of ['/debug/flags/v', '/debug/pprof/profile']) expect((await api.get(path)).status).toBe(404);
+  });
+});
+
 describe('/metrics', () => {
+  test('tells which gates are open', async () => {
+    const api = await trafficServer();
+    const gate = (name, stage) => metric(api, 'kubernetes_feature_enabled', { name, stage });
+    expect([await gate('WatchList', 'BETA'), await gate('MutatingAdmissionPolicy', 'BETA')]).toEqual([1, 0]);
+  });
+
   test("counts requests under upstream's labels", async () => {
     const api = await trafficServer();
     await createConfigMap(api);

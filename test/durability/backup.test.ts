@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
@@ -7,7 +8,7 @@ import { silentLogger } from '../../src/observability/log.ts';
 import { restoreBackup } from '../../src/storage/backup/restore-backup.ts';
 import { takeBackup } from '../../src/storage/backup/take-backup.ts';
 import { connectTo } from '../../src/storage/embedded/folder-socket.ts';
-import { run, up } from '../support/command.ts';
+import { KEELSON, run, up } from '../support/command.ts';
 import { serverOn } from '../support/etcd.ts';
 import { scratchFolder } from '../support/server.ts';
 
@@ -39,6 +40,39 @@ describe('the commands', () => {
     expect(statSync(file).mode & 0o777).toBe(0o600);
     expect(run('restore', file, '--dir', other).stderr).toMatch(/^Checking: .*\nRestoring: (\d+) of \1 objects\n$/);
     expect(await (await serverOn({ dataDir: join(other, 'data') })).must.get(`${MAPS}/kept`)).toEqual(made);
+  });
+
+  test('inspect lists and prints what a folder or a backup holds', async () => {
+    const [dir, file] = [scratchFolder(), newPath()];
+    const api = await up(dir);
+    const made = await api.must.post(MAPS, map('kept'));
+    run('backup', '--dir', dir, file);
+    await api.stop();
+    for (const path of [dir, join(dir, 'data'), file]) {
+      expect(run('inspect', path, 'configmaps/default').stdout).toMatch(/^configmaps\/default\/kept\t\d+\t\d+$/m);
+      expect(JSON.parse(run('inspect', path, 'configmaps/default/kept').stdout)).toEqual(made);
+    }
+    expect(run('inspect', file).stdout).toContain('\nnamespaces/default\t');
+    expectRefusal(run('inspect', file, 'configmap'), 'holds nothing at "configmap"');
+    writeFileSync(file, readFileSync(file).subarray(0, -1));
+    expectRefusal(run('inspect', file), 'it ends too soon');
+  });
+
+  test.skipIf(process.platform === 'win32')('a backup that is killed leaves no part of itself', async () => {
+    const [dir, target] = [scratchFolder(), scratchFolder()];
+    const { pid } = await up(dir);
+    // The command then waits for the server, with its draft open.
+    process.kill(pid, 'SIGSTOP');
+    try {
+      const command = spawn(process.execPath, [KEELSON, 'backup', '--dir', dir, join(target, 'a')], {
+        stdio: 'ignore',
+      });
+      await expect.poll(() => readdirSync(target), { timeout: 20_000 }).toEqual([expect.stringMatching(/partial$/)]);
+      command.kill('SIGKILL');
+      await expect.poll(() => readdirSync(target), { timeout: 20_000 }).toEqual([]);
+    } finally {
+      process.kill(pid, 'SIGCONT');
+    }
   });
 
   test.each(['SIGKILL', 'SIGTERM'])(

@@ -35,6 +35,7 @@ export const TRAFFIC_FLAGS = {
   'strict-transport-security-directives': list('The directives of a Strict-Transport-Security header.', ''),
   'shutdown-send-retry-after': boolean('While a shutdown waits for requests, answer new ones with 429.', 'false'),
 
+  profiling: boolean('Serve /debug/pprof/profile and /debug/flags/v to those who are authorized.', 'true'),
   'disabled-metrics': list('The names of metrics to leave out.', ''),
   'show-hidden-metrics-for-version': noEffect(text, 'no metric is hidden'),
   'allow-metric-labels': refused(text, LABELS_ARE_BOUNDED, ''),
@@ -53,6 +54,7 @@ export function trafficFromFlags(flags: FlagValues<typeof TRAFFIC_FLAGS>): Traff
     corsOrigins: flags['cors-allowed-origins'],
     strictTransportSecurity: flags['strict-transport-security-directives'],
     retryAfterOnShutdown: flags['shutdown-send-retry-after'],
+    profiling: flags.profiling,
     disabledMetrics: flags['disabled-metrics'],
   };
   if (traffic.priorityAndFairness && traffic.maxReading + traffic.maxMutating === 0)

@@ -4,7 +4,7 @@ import { boolean, duration, integer, list, noEffect, refused, text } from './pfl
 const count = integer(0, 2 ** 31 - 1);
 
 const IN_MEMORY = 'every object is always in memory';
-const NO_PROFILES = "Go's profiles are not served; use node --cpu-prof or --inspect";
+const NO_PROFILES = 'the only profile is that of the processor, at /debug/pprof/profile';
 const NO_ELECTION = 'every server holds elections, and none is elected to';
 const NO_PEERS = 'no request is passed on to a server of another release';
 const NO_NEWER_APIS = 'an emulated release serves its own APIs alone';
@@ -16,7 +16,6 @@ export const UNUSED_FLAGS = {
   'delete-collection-workers': noEffect(count, 'deletes are admitted in order, and their commits overlap'),
   'etcd-count-metric-poll-period': noEffect(duration, 'objects are counted in memory at each scrape'),
   'etcd-db-metric-poll-interval': noEffect(duration, "the size of etcd's database is among etcd's own metrics"),
-  profiling: noEffect(boolean, NO_PROFILES),
   'contention-profiling': noEffect(boolean, NO_PROFILES),
   'debug-socket-path': noEffect(text, NO_PROFILES),
   'coordinated-leadership-lease-duration': noEffect(duration, NO_ELECTION),

@@ -7,12 +7,13 @@ import { openFolder, requireData } from '../embedded/folder.ts';
 import { connectTo } from '../embedded/folder-socket.ts';
 import { syncFolder } from '../sync.ts';
 import { readBackup, type Summary } from './backup-file.ts';
+import { guardDraft } from './draft-guard.ts';
 import { exportDatabase } from './export-database.ts';
 
 export type Progress = (done: number, total: number) => void;
 
 /** From the server that has the folder open, or else from the folder itself. */
-async function* backupOf(folder: string, log: Logger): AsyncGenerator<Buffer> {
+export async function* backupOf(folder: string, log: Logger): AsyncGenerator<Buffer> {
   const socket = await connectTo(folder);
   if (socket) {
     socket.write('backup\n');
@@ -48,8 +49,10 @@ export async function takeBackup(folder: string, path: string, log: Logger, prog
     throw new StartError(`${path} exists, and is not a plain file`);
 
   const draft = `${path}.${randomUUID().slice(0, 8)}.partial`;
-  const file = await open(draft, 'wx', 0o600);
+  const endGuard = await guardDraft(draft);
+  let file: FileHandle | undefined;
   try {
+    file = await open(draft, 'wx', 0o600);
     const chunks = copiedTo(file, backupOf(folder, log));
     const summary = await readBackup(chunks, 'the backup that was sent', (_, done, total) => progress(done, total));
     await file.sync();
@@ -57,7 +60,7 @@ export async function takeBackup(folder: string, path: string, log: Logger, prog
     await syncFolder(dirname(path));
     return summary;
   } finally {
-    await file.close();
-    await rm(draft, { force: true });
+    await file?.close();
+    await rm(draft, { force: true }).finally(endGuard);
   }
 }
