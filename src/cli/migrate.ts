@@ -26,13 +26,14 @@ export async function migrate(flags: FlagValues<typeof MIGRATE_FLAGS>, log: Logg
   const { markRelease } = await import('../storage/embedded/release-file.ts');
   const { GrpcError } = await import('../net/grpc/connection.ts');
   const catalog = new Catalog(flags['emulated-version']);
-  if (catalog.name !== NEWEST_RELEASE && !flags['force-downgrade']) {
-    if (to === 'etcd') requireData(dataDir);
-    const source = to === 'etcd' ? { ...location, etcd: undefined, dataDir } : { ...location, dataDir: undefined };
-    await (await import('../server/downgrade.ts')).checkDowngrade(catalog, source, log);
-  }
+  if (to === 'etcd') requireData(dataDir);
+  else (await import('../storage/embedded/fill-folder.ts')).requireNoData(dataDir);
   const context = await storageContext(location, catalog, log);
   try {
+    if (catalog.name !== NEWEST_RELEASE && !flags['force-downgrade']) {
+      const source = to === 'etcd' ? { ...location, etcd: undefined, dataDir } : { ...location, dataDir: undefined };
+      await (await import('../server/downgrade.ts')).checkDowngrade(catalog, source, log);
+    }
     const run = to === 'etcd' ? migrateToEtcd : migrateFromEtcd;
     const { moved, skipped } = await run({
       dataDir,

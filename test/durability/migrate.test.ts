@@ -41,7 +41,8 @@ async function filledFolder() {
       `--to=${to}`,
       `--data-dir=${folder}`,
       `--etcd-servers=${etcd.urls}`,
-      isKeyGiven ? `--encryption-provider-config=${path}` : '',
+      // The check for a downgrade would miss the key before anything is copied.
+      isKeyGiven ? `--encryption-provider-config=${path}` : '--force-downgrade',
     );
   return { root, dataDir, encryption, before, etcd, migrate };
 }

@@ -17,7 +17,7 @@ const hook = (change = {}) => ({
 async function update(webhooks, stored) {
   const check = Check.root();
   await validatingWebhookConfigurations.definition.validate(
-    { webhooks },
+    { metadata: {}, webhooks },
     check,
     { webhooks: stored },
     { context: new OwnContext() },

@@ -10,7 +10,7 @@ const objects = {
   },
 };
 const kubelets = { addressTypes: ['InternalIP'], defaultPort: 10250, tls: { certificate: "the kubelet client's" } };
-const env = { kubelets, views: { of: (_, resource) => ({ get: () => objects[resource] }) } };
+const env = { kubelets, once: (make) => make(), views: { of: (_, resource) => ({ get: () => objects[resource] }) } };
 const anyone = { trustsAnyone: true };
 
 test.each([
