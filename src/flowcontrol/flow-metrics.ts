@@ -52,6 +52,11 @@ export class FlowMetrics {
         family.with({ priority_level: name }).value = kind === 'current' ? seatLimit : bounds[kind];
       return family;
     });
-    return [...Object.values(this.all), ...limits];
+    const thread = counter(
+      'keelson_contended_thread_seconds_total',
+      'Time on the thread of work that had to take turns.',
+    );
+    for (const { name, share } of levels) thread.with({ priority_level: name }).value = share.spentMs / 1000;
+    return [...Object.values(this.all), ...limits, thread];
   }
 }

@@ -103,7 +103,7 @@ export const histogram = (name: string, help: string, bounds: readonly number[])
 /** A part of the server that has something to show at `/metrics`. */
 export interface MetricSource {
   /** Called at each scrape. */
-  families(): readonly Family[];
+  families(): readonly Family[] | Promise<readonly Family[]>;
   /** Drops the series of resources that are gone. */
   forget?(isGone: (labels: Labels) => boolean): void;
 }

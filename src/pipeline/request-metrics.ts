@@ -80,6 +80,7 @@ export class RequestMetrics implements MetricSource {
       REQUEST_BUCKETS.slice(2),
     ),
     terminations: counter('apiserver_request_terminations_total', 'Requests that timed out or were shed.'),
+    deprecated: gauge('apiserver_requested_deprecated_apis', '1 for a deprecated API that has been requested.'),
     longRunning: gauge('apiserver_longrunning_requests', 'Open watches and connections.'),
     inFlight: gauge('apiserver_current_inflight_requests', 'The most requests under way in the last second.'),
     certificates: histogram(
@@ -180,6 +181,12 @@ export class RequestMetrics implements MetricSource {
       const { info } = target.resource;
       found = endpoint('apiserver', info.group, info.version, info.name, target.subresource);
       this.ofTargets.set(target, found);
+      const { deprecation } = target.resource.definition;
+      if (deprecation) {
+        const { component: _, ...labels } = found.labels;
+        const removedIn = info.custom ? undefined : /unavailable in v([\d.]+)/.exec(deprecation)?.[1];
+        this.all.deprecated.with({ ...labels, removed_release: removedIn ?? '' }).value = 1;
+      }
     }
     return found;
   }

@@ -53,7 +53,7 @@ export class Scraper {
   async handle(request: ApiRequest): Promise<boolean> {
     const below = request.url.segments.slice(1).join('/');
     if (below !== '' && below !== 'slis') return false;
-    const families = below ? [await this.healthChecks()] : this.families();
+    const families = below ? [await this.healthChecks()] : await this.families();
     const ofNode = below ? '' : await this.node.metrics();
     await sendPieces(
       request,
@@ -69,11 +69,11 @@ export class Scraper {
     yield last;
   }
 
-  private families(): Family[] {
+  private async families(): Promise<Family[]> {
     sweepMetrics(this.parts.env, this.parts.resources);
     const sources = [...this.parts.env.once(metricSources)];
     return [
-      ...sources.flatMap((source) => source.families()),
+      ...(await Promise.all(sources.map(async (source) => source.families()))).flat(),
       ...this.objectCounts(),
       this.availability(),
       this.outages,
@@ -86,13 +86,18 @@ export class Scraper {
     const { resources } = this.parts;
     const byName = gauge('apiserver_storage_objects', 'Stored objects.');
     const byGroup = gauge('apiserver_resource_objects', 'Stored objects.');
+    const bytes = gauge('keelson_object_bytes', 'Size of the objects in memory.');
+    const history = gauge('keelson_history_bytes', 'Size of the earlier versions that are in memory for watches.');
     for (const info of resources.groupVersions().flatMap((each) => each.resources)) {
       if (!info.verbs.includes('watch')) continue;
-      const { size } = resources.resource(info.apiVersion, info.name).repository.collection;
+      const { collection } = resources.resource(info.apiVersion, info.name).repository;
+      const [{ size, window }, labels] = [collection, { group: info.group, resource: info.name }];
       byName.with({ resource: qualifiedName(info) }).value = size;
-      byGroup.with({ group: info.group, resource: info.name }).value = size;
+      byGroup.with(labels).value = size;
+      if (size > 0) bytes.with(labels).value = collection.countBytes();
+      if (window.bytes > 0) history.with(labels).value = window.bytes;
     }
-    return [byName, byGroup];
+    return [byName, byGroup, bytes, history];
   }
 
   private availability(): Family {

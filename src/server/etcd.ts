@@ -19,6 +19,7 @@ import { SplitStore } from '../storage/split-store.ts';
 import type { Store } from '../storage/store.ts';
 import type { Transformer } from '../storage/transformer.ts';
 import { allDefinitions } from './definitions.ts';
+import { etcdStateMetrics } from './storage-metrics.ts';
 
 /** Before this, a watch could report progress ahead of its events, and a consistent read would miss them. */
 const OLDEST_ETCD = '3.5.13';
@@ -39,7 +40,7 @@ export interface EtcdContext {
 export interface OpenStore {
   readonly store: Store;
   readonly health: readonly HealthCheck[];
-  readonly metrics?: MetricSource;
+  readonly metrics: readonly MetricSource[];
 }
 
 export const etcdCodec = (catalog: Catalog, { media }: EtcdOptions): EtcdCodec =>
@@ -139,7 +140,11 @@ export async function openEtcd(options: EtcdOptions, context: EtcdContext): Prom
         { name: `${name}-readiness${suffix}`, probes: ['readyz'], problem: () => store.check(readyTimeoutMs) },
       ];
     });
-    return { store: others.size > 0 ? new SplitStore(main, others) : main, health, metrics };
+    return {
+      store: others.size > 0 ? new SplitStore(main, others) : main,
+      health,
+      metrics: [metrics, etcdStateMetrics([...stores.values()])],
+    };
   } catch (error) {
     await Promise.all([...stores.values()].map((store) => store.close()));
     throw error;

@@ -71,7 +71,7 @@ async function serve(
   const { signal } = stopping;
   const core = await buildCore(options, parts, storage.store);
   await joinEtcd(options, core.env, storage.store);
-  if (storage.metrics) core.env.once(metricSources).add(storage.metrics);
+  for (const source of storage.metrics) core.env.once(metricSources).add(source);
 
   let port = serving.ports[0] ?? 0;
   const address = serving.advertiseAddress ?? serving.bindAddress;

@@ -5,6 +5,7 @@ import { noBackend } from '../storage/backend.ts';
 import { LocalStore } from '../storage/local-store.ts';
 import type { Encryption } from './encryption.ts';
 import type { EtcdContext, OpenStore } from './etcd.ts';
+import { folderMetrics } from './storage-metrics.ts';
 
 export interface Storage extends OpenStore {
   close(): Promise<void>;
@@ -49,6 +50,7 @@ export async function openLocal(
   // Probes and dashboards know the checks of storage by these names.
   return {
     store,
+    metrics: [folderMetrics(store, dataDir)],
     health: [
       { name: 'etcd', problem },
       { name: 'etcd-readiness', probes: ['readyz'], problem },

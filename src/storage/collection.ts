@@ -38,6 +38,12 @@ export class Collection {
     return this.byKey.size;
   }
 
+  countBytes(): number {
+    let bytes = 0;
+    for (const { size } of this.byKey.values()) bytes += size;
+    return bytes;
+  }
+
   get(key: string): Entry | undefined {
     return this.byKey.get(key);
   }

@@ -45,6 +45,8 @@ interface Waiter {
 export class Share {
   /** Milliseconds of the thread, divided by `weight`. The share with the least goes next. */
   used = 0;
+  /** All the time that it has had by waiting for turns. Work that starts at once is not timed. */
+  spentMs = 0;
   /** How many of its short pieces of work fit in a group's budget, going by the last. */
   groupSize = 1;
   /** How many of its pieces of work `inTurns` has stopped halfway. */
@@ -169,6 +171,7 @@ export class Turns {
   private charge(account: TimeAccount, milliseconds: number): void {
     const { share } = account;
     const count = this.runningCount;
+    share.spentMs += milliseconds;
     share.used += (count === 0 ? milliseconds : Math.min(milliseconds, MAX_CHARGE_MS * count)) / share.weight;
     if (count <= 1) this.owe(account, milliseconds);
     if (count === 0) return;

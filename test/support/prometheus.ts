@@ -19,13 +19,13 @@ async function freePort() {
 }
 
 /** Scrapes `api` as the job `apiserver`, and evaluates the rule `groups`, until the test ends. */
-export async function startPrometheus(api, groups = []) {
+export async function startPrometheus(api, groups = [], scrapeSeconds = 1) {
   const cwd = scratchFolder();
   const files = {
     ...pki.files,
     'rules.json': JSON.stringify({ groups }),
     'prometheus.yml': JSON.stringify({
-      global: { scrape_interval: '1s', evaluation_interval: '1s' },
+      global: { scrape_interval: `${scrapeSeconds}s`, evaluation_interval: '1s' },
       rule_files: ['rules.json'],
       scrape_configs: [
         {

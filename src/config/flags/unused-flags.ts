@@ -15,7 +15,7 @@ export const UNUSED_FLAGS = {
   'default-watch-cache-size': noEffect(count, IN_MEMORY),
   'delete-collection-workers': noEffect(count, 'deletes are admitted in order, and their commits overlap'),
   'etcd-count-metric-poll-period': noEffect(duration, 'objects are counted in memory at each scrape'),
-  'etcd-db-metric-poll-interval': noEffect(duration, "the size of etcd's database is among etcd's own metrics"),
+  'etcd-db-metric-poll-interval': noEffect(duration, 'etcd is asked at each scrape'),
   'contention-profiling': noEffect(boolean, NO_PROFILES),
   'debug-socket-path': noEffect(text, NO_PROFILES),
   'coordinated-leadership-lease-duration': noEffect(duration, NO_ELECTION),

@@ -14,7 +14,7 @@ import { failAsStatus, isOutOfSpace, lacksLease } from './failures.ts';
 import { Follower } from './follower.ts';
 import { Keys } from './keys.ts';
 import { Leases } from './leases.ts';
-import { hasRevision, put, range, remove, transaction } from './protocol.ts';
+import { hasRevision, put, range, remove, type Status, status, transaction } from './protocol.ts';
 import { MemoryReplica } from './replica.ts';
 import { Values } from './values.ts';
 
@@ -154,6 +154,14 @@ export class EtcdStore implements Store {
     } catch (error) {
       return `error getting data from etcd: ${messageOf(error)}`;
     }
+  }
+
+  get restores(): number {
+    return this.follower.restores;
+  }
+
+  status(deadline: number): Promise<Status> {
+    return this.client.read(status(), deadline);
   }
 
   compact(revision: number): void {

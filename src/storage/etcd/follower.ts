@@ -39,6 +39,8 @@ const shuttingDown = (): GrpcError => new GrpcError(Code.unavailable, 'the serve
 
 /** Feeds a replica from one watch, and lets readers wait until it has caught up. */
 export class Follower {
+  /** How often etcd was found to have lost what the replica had. */
+  restores = 0;
   private state: State = 'following';
   private clusterId: bigint | undefined;
   private feed: Feed | undefined;
@@ -108,6 +110,7 @@ export class Follower {
   noteRewrite(): void {
     if (this.state === 'stopped' || this.state === 'rewritten') return;
     this.log.warn('etcd has been restored, so it is read anew', { known: this.replica.revision });
+    this.restores++;
     this.state = 'rewritten';
     this.feed?.cancel();
   }

@@ -92,6 +92,8 @@ export interface Status extends Header {
   readonly version: string;
   /** How many entries the cluster's log has had. */
   readonly raftIndex: number;
+  readonly databaseBytes: number;
+  readonly isOutOfSpace: boolean;
 }
 
 export const status = (): Call<Status> =>
@@ -99,6 +101,9 @@ export const status = (): Call<Status> =>
     ...headerOf(answer),
     version: answer.text(2),
     raftIndex: answer.integer(5),
+    databaseBytes: answer.integer(3),
+    // Alarms come last among its errors.
+    isOutOfSpace: answer.text(8).includes('NOSPACE'),
   }));
 
 export const WATCH_PATH = '/etcdserverpb.Watch/Watch';

@@ -1,0 +1,141 @@
+// The rules and the dashboard in monitoring/, on a real Prometheus. Each alert is made to fire by its fault.
+import { spawnSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { load } from 'js-yaml';
+import { describe, expect, test } from 'vitest';
+import { serveWebhooks } from '../support/admission.ts';
+import { lacksEtcdTools, onEtcd, serverOn, startEtcd } from '../support/etcd.ts';
+import { lacksPrometheus, startPrometheus } from '../support/prometheus.ts';
+import { pki, scratchFolder } from '../support/server.ts';
+import { CONFIG_MAPS, createConfigMap, holdWrites, metric, trafficServer } from '../support/traffic.ts';
+
+const RULES = resolve('monitoring/alerts.yaml');
+const { rules } = load(readFileSync(RULES, 'utf8')).groups[0];
+const SLOWLY = { timeout: 60_000, interval: 300 };
+
+const onNewEtcd = async (flags?) => {
+  const etcd = await startEtcd({ flags });
+  return { etcd, api: await serverOn(onEtcd(etcd)) };
+};
+
+/** Each sets up a healthy server. `cause` is the fault, and `repeat` is done until the alert fires. */
+const FAULTS = {
+  async KeelsonDown() {
+    const api = await trafficServer();
+    return { api, cause: () => api.stop() };
+  },
+  async KeelsonStorageUnavailable() {
+    const { etcd, api } = await onNewEtcd();
+    // A scrape then waits two seconds for etcd.
+    return { api, cause: () => etcd.members[0].kill(), scrapeSeconds: 4 };
+  },
+  async KeelsonEtcdFull() {
+    const { api } = await onNewEtcd(['--quota-backend-bytes=3000000']);
+    const large = { metadata: { generateName: 'a-' }, data: { a: 'x'.repeat(900_000) } };
+    return { api, repeat: () => api.post(CONFIG_MAPS, large) };
+  },
+  async KeelsonEtcdRestored() {
+    const { etcd, api } = await onNewEtcd();
+    await etcd.save();
+    for (let count = 0; count < 20; count++) await createConfigMap(api);
+    return { api, cause: () => etcd.restore() };
+  },
+  async KeelsonThreadDelayed() {
+    // The server is in this process.
+    const repeat = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 600);
+    return { api: await trafficServer(), repeat, mayFireByItself: true };
+  },
+  async KeelsonRequestsTerminated() {
+    const api = await trafficServer();
+    await holdWrites(api);
+    return { api, repeat: () => createConfigMap(api, '?timeout=100ms') };
+  },
+  async KeelsonWebhookFailing() {
+    const api = await trafficServer();
+    await serveWebhooks(api, 'validating', [{ timeoutSeconds: 1, answer: () => sleep(1200) }]);
+    return { api, repeat: () => createConfigMap(api) };
+  },
+  async KeelsonClientCertificateExpiring() {
+    const api = await trafficServer();
+    const client = api.as(await pki.ca.client('ana', [], new Date(Date.now() + 86_400_000)));
+    return { api, repeat: () => client.get('/version') };
+  },
+};
+
+describe.skipIf(lacksPrometheus() || lacksEtcdTools)('monitoring/', { timeout: 120_000 }, () => {
+  test.each(rules.map((rule) => [rule.alert, rule]))('%s fires', async (name, rule) => {
+    const { api, cause, repeat, mayFireByItself, scrapeSeconds } = await FAULTS[name]();
+    // How long it waits is tested with promtool.
+    const query = await startPrometheus(api, [{ name: 'a', rules: [{ ...rule, for: undefined }] }], scrapeSeconds);
+    await expect.poll(() => query('up'), SLOWLY).toEqual([1]);
+    if (!mayFireByItself) expect(await query(rule.expr)).toEqual([]);
+    await cause?.();
+    await expect
+      .poll(async () => {
+        await repeat?.();
+        return query(`max_over_time(ALERTS{alertname="${name}",alertstate="firing"}[1m])`);
+      }, SLOWLY)
+      .toEqual([1]);
+  });
+
+  // conda-forge's Prometheus comes without it. Debian's has it.
+  test.skipIf(spawnSync('promtool', ['--version']).status !== 0)(
+    'promtool takes the rules, and a short outage fires none',
+    () => {
+      const file = join(scratchFolder(), 'test.json');
+      const [alertname, labels] = ['KeelsonDown', { job: 'apiserver', instance: 'a' }];
+      const firing = {
+        exp_labels: { ...labels, severity: 'critical' },
+        exp_annotations: { summary: 'a does not answer.' },
+      };
+      const scenario = {
+        interval: '1m',
+        input_series: [{ series: 'up{job="apiserver",instance="a"}', values: '1 0 0 1 0 0 0' }],
+        alert_rule_test: [
+          { eval_time: '2m', alertname, exp_alerts: [] },
+          { eval_time: '6m', alertname, exp_alerts: [firing] },
+        ],
+      };
+      writeFileSync(file, JSON.stringify({ rule_files: [RULES], tests: [scenario] }));
+      const { status, stdout, stderr } = spawnSync('promtool', ['test', 'rules', file], { encoding: 'utf8' });
+      expect(status, stdout + stderr).toBe(0);
+    },
+  );
+
+  test("each panel's query has data", async () => {
+    const { panels } = JSON.parse(readFileSync('monitoring/dashboard.json', 'utf8'));
+    const queries = panels.flatMap(({ targets }) =>
+      targets.map(({ expr }) => expr.replaceAll('$instance', '.*').replaceAll('$__rate_interval', '1m')),
+    );
+    const { api } = await onNewEtcd();
+    await serveWebhooks(api, 'validating', [{}]);
+    const watch = await api.watch(CONFIG_MAPS);
+    const query = await startPrometheus(api);
+    async function withoutData() {
+      await createConfigMap(api);
+      const values = await Promise.all(queries.map(query));
+      return queries.filter((_, index) => !values[index].some(Number.isFinite));
+    }
+    await expect.poll(withoutData, SLOWLY).toEqual([]);
+    watch.close();
+  });
+});
+
+test('the metrics of a data folder follow what it holds', async () => {
+  const api = await trafficServer([], { dataDir: scratchFolder() });
+  const made = await api.must.post(CONFIG_MAPS, { metadata: { name: 'a' }, data: { a: 'x'.repeat(500_000) } });
+  const bytes = (name) => metric(api, name, { resource: 'configmaps' });
+  expect(await bytes('keelson_object_bytes')).toBeGreaterThan(500_000);
+  expect(await metric(api, 'apiserver_storage_size_bytes')).toBeGreaterThan(500_000);
+  await api.must.put(`${CONFIG_MAPS}/a`, { ...made, data: {} });
+  expect(await bytes('keelson_object_bytes')).toBeLessThan(50_000);
+  expect(await bytes('keelson_history_bytes')).toBeGreaterThan(500_000);
+  expect(await metric(api, 'keelson_storage_available')).toBe(1);
+
+  const deprecated = () => metric(api, 'apiserver_requested_deprecated_apis', { resource: 'endpoints' });
+  expect(await deprecated()).toBe(0);
+  await api.get('/api/v1/endpoints');
+  expect(await deprecated()).toBe(1);
+});
