@@ -1,4 +1,5 @@
 // `keelson inspect`: the objects in a data folder or a backup, with no need for a server.
+
 import { once } from 'node:events';
 import { createReadStream, existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -9,18 +10,15 @@ import { readBackup } from '../storage/backup/backup-file.ts';
 import { backupOf } from '../storage/backup/take-backup.ts';
 import type { StoredObject } from '../storage/embedded/fill-folder.ts';
 import { requireData } from '../storage/embedded/folder.ts';
-
-const ENCRYPTED = 'k8s:enc:';
+import { isEncrypted } from '../storage/transformer.ts';
 
 const nameOf = ({ collection, key }: StoredObject): string => `${collection}/${key}`;
-const isEncrypted = ({ content }: StoredObject): boolean =>
-  content.toString('latin1', 0, ENCRYPTED.length) === ENCRYPTED;
 
 function lineFor(object: StoredObject): string {
   const name = nameOf(object);
   // The names of roles can hold any character.
   const shown = /^[!-~]+$/.test(name) ? name : quote(name);
-  return `${shown}\t${object.revision}\t${object.content.length}${isEncrypted(object) ? '\tencrypted' : ''}\n`;
+  return `${shown}\t${object.revision}\t${object.content.length}${isEncrypted(object.content) ? '\tencrypted' : ''}\n`;
 }
 
 function bytesOf(path: string): AsyncIterable<Buffer> {
@@ -47,7 +45,8 @@ export async function inspect(args: readonly string[]): Promise<void> {
       if (nameOf(object) === wanted) found = object;
       else if (nameOf(object).startsWith(prefix)) lines.push(lineFor(object));
   });
-  if (found && isEncrypted(found)) throw new StartError(`${quote(wanted)} is encrypted, so only a server can read it`);
+  if (found && isEncrypted(found.content))
+    throw new StartError(`${quote(wanted)} is encrypted, so only a server can read it`);
   if (!found && lines.length === 0 && wanted)
     throw new StartError(`${path} holds nothing at ${quote(wanted)}. Leave the name out to list everything`);
   const text = found ? `${found.content}\n` : lines.sort().join('');

@@ -9,6 +9,7 @@ import {
 } from '../machinery/errors/status-error.ts';
 import { pathSegment } from '../machinery/validation/formats.ts';
 import type { Connection } from '../registry/connection.ts';
+import { removedIn } from '../registry/definition.ts';
 import type { Resource } from '../registry/resource.ts';
 import type { Target } from '../registry/target.ts';
 import { findTarget } from '../registry/target.ts';
@@ -101,7 +102,7 @@ export function route(api: Api, request: ApiRequest, resource: Resource): Promis
   const { deprecation } = resource.definition;
   if (deprecation) {
     request.warn(deprecation);
-    request.audit?.deprecated(target.schema.declared ? undefined : /unavailable in v([\d.]+)/.exec(deprecation)?.[1]);
+    request.audit?.deprecated(target.schema.declared ? undefined : removedIn(deprecation));
   }
   const name = shape.name ?? '';
   const namespace = info.namespaced ? access.namespace : '';

@@ -14,6 +14,7 @@ import {
   REQUEST_BUCKETS,
   type Scalar,
 } from '../observability/metrics.ts';
+import { removedIn } from '../registry/definition.ts';
 import type { ResourceTable } from '../registry/resource-table.ts';
 import type { Target } from '../registry/target.ts';
 import { findTarget } from '../registry/target.ts';
@@ -184,8 +185,8 @@ export class RequestMetrics implements MetricSource {
       const { deprecation } = target.resource.definition;
       if (deprecation) {
         const { component: _, ...labels } = found.labels;
-        const removedIn = info.custom ? undefined : /unavailable in v([\d.]+)/.exec(deprecation)?.[1];
-        this.all.deprecated.with({ ...labels, removed_release: removedIn ?? '' }).value = 1;
+        const removal = info.custom ? undefined : removedIn(deprecation);
+        this.all.deprecated.with({ ...labels, removed_release: removal ?? '' }).value = 1;
       }
     }
     return found;

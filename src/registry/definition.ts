@@ -217,3 +217,6 @@ export function definitionFor(definition: Definition<KubeObject>, features: Feat
 export const defineAction = <Body extends KubeObject>(action: Action<Body>): { action: Action<KubeObject> } => ({
   action: action as unknown as Action<KubeObject>,
 });
+
+/** The release that a built-in resource's `deprecation` says will lack it. */
+export const removedIn = (deprecation: string): string | undefined => /unavailable in v([\d.]+)/.exec(deprecation)?.[1];
