@@ -39,8 +39,14 @@ export interface Placing {
   readonly ttlMs?: number;
 }
 
+/**
+ * What a store that writes one key at a time asks of an amendment: what the write takes, then what it gives back, or
+ * else, if the write has lost a race, to return what it took.
+ */
+export type AmendmentPart = 'take' | 'release' | 'return';
+
 /** Gives the new object, or `'keep'` to leave it, or `'retry'` to have the work run again after all. */
-export type Amendment<T> = (current: T | undefined) => T | 'keep' | 'retry';
+export type Amendment<T> = (current: T | undefined, part?: AmendmentPart) => T | 'keep' | 'retry';
 
 /**
  * Reads and writes that commit together or not at all. If anything that it read or wrote has

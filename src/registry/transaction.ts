@@ -6,14 +6,8 @@ import type { KubeObject } from '../machinery/object.ts';
 import type { Collection } from '../storage/collection.ts';
 import type { Change, Entry } from '../storage/entry.ts';
 import type { Mutation, Store } from '../storage/store.ts';
+import { type Amended, amendment, CommitInOrder } from './commit-in-order.ts';
 import { giveIdentity, keyOf, type Repository } from './repository.ts';
-
-interface Amended {
-  readonly repository: Repository;
-  readonly name: string;
-  readonly namespace: string;
-  readonly change: Amendment<KubeObject>;
-}
 
 /** By collection and namespace, the end of the line of those who amend there. */
 const LINES = new WeakMap<Collection, Map<string, Promise<unknown>>>();
@@ -32,6 +26,8 @@ function inLine<R>({ repository: { collection }, namespace }: Amended, work: () 
 export class StoreTransaction implements Transaction {
   private readonly mutations: Mutation[] = [];
   private amended: Amended[] | undefined;
+  /** Those that `put` or `delete` has written to. */
+  private repositories: Map<Collection, Repository> | undefined;
 
   constructor(
     private readonly store: Store,
@@ -56,7 +52,7 @@ export class StoreTransaction implements Transaction {
     const stored = { ...object, metadata: { ...object.metadata } };
     if (!stored.metadata.uid) giveIdentity(stored);
     const key = placing.key ?? keyOf(object.metadata.name ?? '', object.metadata.namespace);
-    this.add(repository.collection, key, repository.collection.get(key), repository.encode(stored, placing.ttlMs));
+    this.write(view, key, repository.encode(stored, placing.ttlMs));
   }
 
   amend<T extends KubeObject>(view: View<T>, name: string, namespace: string, change: Amendment<T>): void {
@@ -65,10 +61,7 @@ export class StoreTransaction implements Transaction {
   }
 
   delete(view: View<KubeObject>, name: string, namespace?: string): void {
-    const { collection } = view as Repository;
-    const key = keyOf(name, namespace);
-    const expected = collection.get(key);
-    this.add(collection, key, expected, expected ? 'delete' : 'keep');
+    this.write(view, keyOf(name, namespace), view.has(name, namespace) ? 'delete' : 'keep');
   }
 
   /** A later action on a key takes the place of an earlier one, and expects what that one did. */
@@ -83,8 +76,17 @@ export class StoreTransaction implements Transaction {
   commit(): Promise<Change[] | undefined> {
     this.context.throwIfCancelled();
     const { amended } = this;
-    if (!amended) return this.store.commit(this.mutations, this.context.deadline);
-    return inLine(amended.at(-1) as Amended, () => this.commitWith(amended));
+    if (!amended)
+      return this.store.isAtomic ? this.store.commit(this.mutations, this.context.deadline) : this.commitInOrder([]);
+    return inLine(amended.at(-1) as Amended, () =>
+      this.store.isAtomic ? this.commitWith(amended) : this.commitInOrder(amended),
+    );
+  }
+
+  private async commitInOrder(amended: readonly Amended[]): Promise<Change[] | undefined> {
+    this.context.throwIfCancelled();
+    const repositoryOf = (collection: Collection): Repository => this.repositories?.get(collection) as Repository;
+    return new CommitInOrder(this.store, repositoryOf, this.context.deadline).run(this.mutations, amended);
   }
 
   private async commitWith(amended: readonly Amended[]): Promise<Change[] | undefined> {
@@ -92,20 +94,23 @@ export class StoreTransaction implements Transaction {
     while (mutations.every(({ collection, key, expected }) => collection.get(key) === expected)) {
       context.throwIfCancelled();
       const amendments: Mutation[] = [];
-      for (const { repository, name, namespace, change } of amended) {
-        const { collection } = repository;
-        const changed = change(repository.get(name, namespace));
-        if (changed === 'retry') return undefined;
-        const key = keyOf(name, namespace);
-        const action =
-          changed === 'keep' ? changed : repository.encode({ ...changed, metadata: { ...changed.metadata } });
-        amendments.push({ collection, key, expected: collection.get(key), action });
+      for (const each of amended) {
+        const mutation = amendment(each);
+        if (mutation === 'retry') return undefined;
+        amendments.push(mutation);
       }
       // The object's own write stays last.
       const changes = await store.commit([...amendments, ...mutations], context.deadline);
       if (changes) return changes;
     }
     return undefined;
+  }
+
+  private write(view: View<KubeObject>, key: string, action: Mutation['action']): void {
+    const repository = view as Repository;
+    const { collection } = repository;
+    this.repositories = (this.repositories ?? new Map()).set(collection, repository);
+    this.add(collection, key, collection.get(key), action);
   }
 
   private indexOf(collection: Collection, key: string): number {

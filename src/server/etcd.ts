@@ -14,7 +14,7 @@ import { resourceFinder } from '../releases/stored-resources.ts';
 import { EtcdClient } from '../storage/etcd/client.ts';
 import { EtcdStore, type EtcdStoreOptions } from '../storage/etcd/etcd-store.ts';
 import { UNFINISHED_MIGRATION } from '../storage/etcd/keys.ts';
-import { type Status, status } from '../storage/etcd/protocol.ts';
+import { memberNames, type Status, status } from '../storage/etcd/protocol.ts';
 import { SplitStore } from '../storage/split-store.ts';
 import type { Store } from '../storage/store.ts';
 import type { Transformer } from '../storage/transformer.ts';
@@ -46,12 +46,17 @@ export interface OpenStore {
 export const etcdCodec = (catalog: Catalog, { media }: EtcdOptions): EtcdCodec =>
   new EtcdCodec(catalog, allDefinitions(), media);
 
+function unlessRefused(error: unknown): undefined {
+  if (!(error instanceof GrpcError) || error.isPassing) throw error;
+  return undefined;
+}
+
 /** `undefined` if it is refused, as etcd 3.6.0 to 3.6.11 do to every user but root. */
 const statusOf = (client: EtcdClient, deadline: number): Promise<Status | undefined> =>
-  client.read(status(), deadline).catch((error: unknown) => {
-    if (!(error instanceof GrpcError) || error.isPassing) throw error;
-    return undefined;
-  });
+  client.read(status(), deadline).catch(unlessRefused);
+
+const isKine = async (client: EtcdClient, deadline: number): Promise<boolean> =>
+  (await client.read(memberNames(), deadline).catch(unlessRefused))?.includes('kine') ?? false;
 
 /** Each revision takes an entry in etcd's log, and a restore starts that log anew. */
 const wasLatelyRestored = ({ raftIndex, revision }: Status): boolean =>
@@ -70,6 +75,9 @@ export async function connectEtcd(
   const client = new EtcdClient({ servers, tls, via }, log);
   try {
     const found = await statusOf(client, deadline);
+    // kine's status has no revision, and whatever version it was told to claim.
+    client.isKine = !found?.revision && (await isKine(client, deadline));
+    if (client.isKine) return { client, mayBeRestored: false };
     if (found && found.version.localeCompare(OLDEST_ETCD, 'en', { numeric: true }) < 0)
       throw new Error(`it is version ${found.version}, and keelson needs ${OLDEST_ETCD} or later`);
     return { client, mayBeRestored: !found || wasLatelyRestored(found) };

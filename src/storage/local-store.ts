@@ -57,6 +57,7 @@ class Group {
 /** A store that this process alone writes to. It gives each change a revision of its own. */
 export class LocalStore implements Store {
   readonly isShared = false;
+  readonly isAtomic = true;
   private readonly memory: Memory;
   private readonly expiring = new Map<Entry, Collection>();
   /** Why writes are refused, once a sync has failed. */

@@ -4,14 +4,15 @@ import type { StorageCodec } from '../contracts/storage-codec.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { parseOwnJson } from '../machinery/json/parse.ts';
 import type { JsonObject } from '../machinery/json/value.ts';
-import { asObject } from '../machinery/object.ts';
+import { asObject, type Eventually } from '../machinery/object.ts';
 import { revisionAfterRestore } from './backup/restore-backup.ts';
 import { fillFolder, type StoredObject } from './embedded/fill-folder.ts';
 import { requireData } from './embedded/folder.ts';
 import type { Entry } from './entry.ts';
 import type { EtcdClient } from './etcd/client.ts';
 import { type EtcdValue, fillEtcd } from './etcd/fill-etcd.ts';
-import { Keys, RELEASE_NOTES, UNFINISHED_MIGRATION } from './etcd/keys.ts';
+import { Keys, KINE_HEALTH, RELEASE_NOTES, UNFINISHED_MIGRATION } from './etcd/keys.ts';
+import { fillKine } from './etcd/kine/fill-kine.ts';
 import { secondsLeft } from './etcd/protocol.ts';
 import { REWRITE_MARK } from './etcd/rewrite-mark.ts';
 import { scan } from './etcd/scan.ts';
@@ -65,7 +66,7 @@ export async function migrateToEtcd(migration: Migration): Promise<Outcome> {
     migration.progress(moved, objects.length);
   };
   await withEtcd(migration, (client, keys, values) =>
-    fillEtcd(client, keys, encoded(keys, values), store.revision, count),
+    (client.isKine ? fillKine : fillEtcd)(client, keys, encoded(keys, values), store.revision, count),
   ).finally(() => store.close());
   return { moved, skipped: [] };
 }
@@ -76,8 +77,10 @@ export function migrateFromEtcd(migration: Migration): Promise<Outcome> {
   return withEtcd(migration, async (client, keys, values) => {
     const deadlines = new Map<bigint, number>([[0n, 0]]);
     async function endOf(lease: bigint): Promise<number> {
-      const end =
-        deadlines.get(lease) ?? Date.now() + 1000 * (await client.read(secondsLeft(lease), performance.now() + 60_000));
+      // In kine a lease is the whole of its key's time to live, and what is left of that cannot be asked.
+      const seconds = (): Eventually<number> =>
+        client.isKine ? Number(lease) : client.read(secondsLeft(lease), performance.now() + 60_000);
+      const end = deadlines.get(lease) ?? Date.now() + 1000 * (await seconds());
       deadlines.set(lease, end);
       return end;
     }
@@ -87,12 +90,13 @@ export function migrateFromEtcd(migration: Migration): Promise<Outcome> {
     await fillFolder(migration.dataDir, async (write) => {
       let last = 0;
       for await (const { pairs, total, revision: readAt } of scan(client, keys)) {
-        if (seen + total === 0) throw new StartError(`etcd holds nothing under ${keys.first}`);
+        if (seen + total === pairs.filter(({ key }) => key === KINE_HEALTH).length)
+          throw new StartError(`etcd holds nothing under ${keys.first}`);
         const objects: StoredObject[] = [];
         for (const { key: path, revision, value, lease } of pairs) {
           const { collection, key } = keys.split(path);
           if (collection === UNFINISHED_MIGRATION) throw new StartError('etcd holds part of an interrupted migration');
-          if (collection === REWRITE_MARK.collection || collection === RELEASE_NOTES) continue;
+          if (collection === REWRITE_MARK.collection || collection === RELEASE_NOTES || path === KINE_HEALTH) continue;
           if (!codec.knows(collection)) {
             skipped.add(collection);
             continue;

@@ -19,6 +19,10 @@ export class SplitStore implements Store {
     return this.main.revision;
   }
 
+  get isAtomic(): boolean {
+    return this.all.every((store) => store.isAtomic);
+  }
+
   get problem(): string | undefined {
     return this.main.problem;
   }

@@ -20,6 +20,8 @@ export interface Store extends CollectionStore {
   readonly problem: string | undefined;
   /** Whether other servers may write to it too. */
   readonly isShared: boolean;
+  /** Whether a commit may write more than one key. */
+  readonly isAtomic: boolean;
   /** Its `store` may be another one, with revisions of its own. */
   collection(name: string): Collection;
   /** Those that have been asked for or hold anything. */

@@ -12,7 +12,7 @@ import { EtcdClient } from '../../src/storage/etcd/client.ts';
 import { put, range, transaction } from '../../src/storage/etcd/protocol.ts';
 import { scratchFolder, startTestServer } from './server.ts';
 
-const lacks = (program, ...args) => !process.env.KEELSON_NO_SKIP && spawnSync(program, args).status !== 0;
+export const lacks = (program, ...args) => !process.env.KEELSON_NO_SKIP && spawnSync(program, args).status !== 0;
 export const lacksEtcd = lacks('etcd', '--version');
 export const lacksEtcdTools = lacksEtcd || lacks('etcdctl', 'version') || lacks('etcdutl', 'version');
 

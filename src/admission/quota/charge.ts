@@ -138,7 +138,9 @@ export function charge(
   requireScopedQuota((scope) => meter.isIn?.(object, scope) ?? false, quotas, limited);
   for (const account of accounts) {
     if (!debited(request, account, addedTo(account))) continue;
-    request.transaction.amend(view, account.quota.metadata.name ?? '', request.namespace, (quota) => {
+    request.transaction.amend(view, account.quota.metadata.name ?? '', request.namespace, (quota, part = 'take') => {
+      // The controller may have counted anew since the charge, so to take that off could count too little.
+      if (part !== 'take') return 'keep';
       const [current] = quota ? accountsFor(request, object, meter, [quota]) : [];
       return (current && debited(request, current, addedTo(current))) ?? 'keep';
     });

@@ -5,8 +5,8 @@ import type { Entry } from '../entry.ts';
 import { type Archive, Compacted } from '../history.ts';
 import type { Memory } from '../memory.ts';
 import type { EtcdClient } from './client.ts';
+import { EtcdFeed } from './etcd-feed.ts';
 import { failAsStatus } from './failures.ts';
-import { Feed } from './feed.ts';
 import type { Keys } from './keys.ts';
 import { type KeyValue, range, type WatchEvent } from './protocol.ts';
 import { REWRITE_MARK } from './rewrite-mark.ts';
@@ -71,7 +71,8 @@ export class EtcdArchive implements Archive {
 
   /** Memory has been filled anew. What came before may have been rewritten, unless the server has only now started. */
   noteLoad(revision: number): void {
-    if (this.loads++ > 0 || this.parts.mayBeRestored) this.earliest = revision;
+    // kine gives no sign of a restore.
+    if (this.loads++ > 0 || this.parts.mayBeRestored || this.parts.client.isKine) this.earliest = revision;
   }
 
   /** Resolves to whether etcd answered. */
@@ -118,7 +119,7 @@ export class EtcdArchive implements Archive {
   /** Every event in `after < revision <= last`, or an error. */
   private async *events(after: number, last: number, deadline: number): AsyncGenerator<WatchEvent> {
     const { client, keys } = this.parts;
-    const feed = new Feed(await client.connect(deadline), keys, after, true);
+    const feed = new EtcdFeed(await client.connect(deadline), keys, after, true);
     const giveUp = setTimeout(() => feed.cancel(), deadline - performance.now());
     const stopListening = client.onLeave(() => feed.cancel());
     feed.want(last);

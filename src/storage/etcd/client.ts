@@ -27,6 +27,8 @@ const isPassing = (error: unknown): error is GrpcError => error instanceof GrpcE
 export class EtcdClient {
   /** Why the last call or connection failed, until a call succeeds. */
   problem: string | undefined;
+  /** The members are kine, which keeps the data in SQL and takes only the calls that kube-apiserver makes. */
+  isKine = false;
   private readonly leaveListeners = new Set<() => void>();
   private connection: GrpcConnection | undefined;
   private dialing: Promise<void> | undefined;

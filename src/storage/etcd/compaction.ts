@@ -3,7 +3,7 @@ import { Code, GrpcError } from '../../net/grpc/connection.ts';
 import type { Logger } from '../../observability/log.ts';
 import type { EtcdClient } from './client.ts';
 import { isOutOfSpace } from './failures.ts';
-import { compact, hasVersion, put, range, transaction } from './protocol.ts';
+import { compact, get, hasVersion, put, range, transaction } from './protocol.ts';
 
 /** Every server of a cluster, kube-apiserver too, takes its turn by this key. Its value is the compacted revision. */
 const TURN_KEY = 'compact_rev_key';
@@ -24,12 +24,15 @@ export function keepCompactingEtcd(client: EtcdClient, intervalMs: number, log: 
   async function round(): Promise<void> {
     const deadline = performance.now() + TIMEOUT_MS;
     const before = seen;
-    const claim = before && transaction([hasVersion(TURN_KEY, before.version)], [put(TURN_KEY, `${before.revision}`)]);
+    const claim =
+      before &&
+      transaction([hasVersion(TURN_KEY, before.version)], [put(TURN_KEY, `${before.revision}`)], get(TURN_KEY));
     const isOurTurn = claim && (await client.write(claim, deadline).then(({ succeeded }) => succeeded, whenFull));
     const { pairs, revision } = await client.read(range({ key: TURN_KEY }), deadline);
     seen = { version: pairs[0]?.version ?? 0, revision };
     if (!before || !isOurTurn) return;
-    await client.write(compact(before.revision), deadline).catch((error: unknown) => {
+    // kine answers only once it has deleted the rows.
+    await client.read(compact(before.revision), deadline, TIMEOUT_MS).catch((error: unknown) => {
       // It is compacted that far already, or has been restored.
       if (!(error instanceof GrpcError && error.code === Code.outOfRange)) throw error;
     });

@@ -1,5 +1,6 @@
 import type { StorageCodec } from '../../contracts/storage-codec.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
+import { Code, GrpcError } from '../../net/grpc/connection.ts';
 import type { Fields } from '../../net/grpc/message.ts';
 import type { EtcdCalls } from '../../observability/etcd-metrics.ts';
 import type { Collection } from '../collection.ts';
@@ -14,7 +15,7 @@ import { failAsStatus, isOutOfSpace, lacksLease } from './failures.ts';
 import { Follower } from './follower.ts';
 import { Keys } from './keys.ts';
 import { Leases } from './leases.ts';
-import { hasRevision, put, range, remove, type Status, status, transaction } from './protocol.ts';
+import { hasRevision, put, range, remove, type Status, status, transaction, writeOne } from './protocol.ts';
 import { MemoryReplica } from './replica.ts';
 import { Values } from './values.ts';
 
@@ -76,6 +77,10 @@ export class EtcdStore implements Store {
     return this.memory.revision;
   }
 
+  get isAtomic(): boolean {
+    return !this.client.isKine;
+  }
+
   get problem(): string | undefined {
     return this.client.problem;
   }
@@ -104,6 +109,7 @@ export class EtcdStore implements Store {
     }
     const writes = mutations.filter(({ action }) => action !== 'keep');
     if (writes.length === 0) return [];
+    if (writes.length > 1 && !this.isAtomic) throw new Error('kine cannot write several keys at once');
 
     let settle = (): void => {};
     const settled = new Promise<void>((resolve) => {
@@ -186,19 +192,29 @@ export class EtcdStore implements Store {
       await this.follower.catchUp(deadline);
       if (!mutations.every(isAsExpected)) return undefined;
     }
-    const conditions = mutations.map((each) => hasRevision(this.pathOf(each), each.expected?.revision ?? 0));
     const verify = this.follower.expectAnswer();
-    const { collection, expected, action } = mutations.findLast((each) => each.action !== 'keep') as Mutation;
+    const own = mutations.findLast((each) => each.action !== 'keep') as Mutation;
+    const { collection, expected, action } = own;
+    // On kine, what was only read has been checked against memory alone.
+    const call = this.isAtomic
+      ? transaction(
+          mutations.map((each) => hasRevision(this.pathOf(each), each.expected?.revision ?? 0)),
+          operations,
+        )
+      : writeOne(this.pathOf(own), expected?.revision ?? 0, operations[0] as Fields);
     const record = this.options.timer?.(action === 'delete' ? action : expected ? 'update' : 'create', collection.name);
     const began = performance.now();
-    const answer = await this.client.write(transaction(conditions, operations), deadline).catch((error: unknown) => {
+    const answer = await this.client.write(call, deadline).catch((error: unknown) => {
       record?.(performance.now() - began, true);
       throw error;
     });
     record?.(performance.now() - began);
-    verify(answer);
+    // In kine's answer to a create or a conflict, the revision may be that of an earlier write or a later one.
+    const isExact = this.isAtomic || (answer.succeeded && expected !== undefined);
+    if (!isExact && answer.succeeded) return this.revisionOfCreate(this.pathOf(own), answer.revision, deadline);
+    if (isExact) verify(answer);
     try {
-      await this.follower.reach(answer.revision, deadline);
+      await (isExact ? this.follower.reach(answer.revision, deadline) : this.follower.catchUp(deadline));
     } catch (error) {
       // It is stored all the same, and a consistent read will wait for it.
       if (!answer.succeeded) throw error;
@@ -206,6 +222,14 @@ export class EtcdStore implements Store {
     if (answer.succeeded) return answer.revision;
     if (mutations.every(isAsExpected)) await this.compare(mutations, deadline);
     return undefined;
+  }
+
+  private async revisionOfCreate(path: string, claimed: number, deadline: number): Promise<number> {
+    const sent = this.replica.sent.get(path);
+    await this.follower.reach(claimed, deadline);
+    if (!sent?.seenAt) await this.follower.catchUp(deadline);
+    if (!sent?.seenAt) throw new GrpcError(Code.unavailable, 'kine has not shown whether it stored the object');
+    return sent.seenAt;
   }
 
   /** After a conflict that memory does not explain: a key has come and gone, or memory is wrong and must not stay so. */

@@ -4,8 +4,11 @@ import { Code, GrpcError } from '../../net/grpc/connection.ts';
 import type { Logger } from '../../observability/log.ts';
 import { Compacted } from '../history.ts';
 import type { EtcdClient } from './client.ts';
-import { Feed } from './feed.ts';
+import { EtcdFeed } from './etcd-feed.ts';
+import type { Feed } from './feed.ts';
 import type { Keys } from './keys.ts';
+import { KineFeed } from './kine/feed.ts';
+import { settledRevision } from './kine/settled.ts';
 import { type Fingerprint, fingerprintOf, LastEvents } from './last-events.ts';
 import { type Header, range, type WatchEvent } from './protocol.ts';
 import { markPath, markRewrite } from './rewrite-mark.ts';
@@ -66,7 +69,7 @@ export class Follower {
   }
 
   async start(): Promise<void> {
-    await this.replica.load(scan(this.client, this.keys));
+    await this.load();
     this.state = 'following';
     this.heartbeat = setInterval(() => this.beat(), PROXY_HEARTBEAT_MS).unref();
     void this.follow();
@@ -202,6 +205,11 @@ export class Follower {
     return this.state === 'following' || this.state === 'resuming';
   }
 
+  private async load(): Promise<void> {
+    const { client, keys } = this;
+    await this.replica.load(scan(client, keys, client.isKine ? await settledRevision(client, keys) : undefined));
+  }
+
   private async reload(): Promise<void> {
     const { state, client, keys, replica } = this;
     if (state === 'rewritten')
@@ -209,7 +217,7 @@ export class Follower {
         // A full etcd must still be served.
         if (error instanceof GrpcError && error.isPassing) throw error;
       });
-    await replica.load(scan(client, keys));
+    await this.load();
     this.loads++;
     this.wanted = 0;
     this.lastEvents = new LastEvents();
@@ -226,7 +234,7 @@ export class Follower {
     const known = replica.revision;
     const isFirst = lastEvents.first === undefined;
     this.state = isFirst ? 'following' : 'resuming';
-    const feed = new Feed(connection, keys, lastEvents.first ?? known);
+    const feed: Feed = new (client.isKine ? KineFeed : EtcdFeed)(connection, keys, lastEvents.first ?? known);
     this.feed = feed;
     if (this.wanted > known || !isFirst) feed.want(Math.max(this.wanted, known));
     this.release();

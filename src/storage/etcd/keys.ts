@@ -6,6 +6,9 @@ export const UNFINISHED_MIGRATION = 'keelson-migration';
 /** Where servers note their releases. */
 export const RELEASE_NOTES = 'keelson-releases';
 
+/** kine makes this key for itself. */
+export const KINE_HEALTH = '/registry/health';
+
 /** kube-apiserver's keys: the prefix, a collection such as `pods`, `services/specs` or `example.com/widgets`, and the rest. */
 export class Keys {
   /** The range that holds them all. */

@@ -76,8 +76,19 @@ export const put = (key: string, value: Uint8Array | string, lease?: bigint): Fi
 });
 export const remove = (key: string, end?: string): Fields => ({ 3: { 1: key, 2: end } });
 
-export const transaction = (conditions: Fields[], operations: Fields[]): Call<Header & { succeeded: boolean }> =>
-  call('KV/Txn', { 1: conditions, 2: operations }, (answer) => ({ succeeded: answer.boolean(2), ...headerOf(answer) }));
+export const get = (key: string): Fields => ({ 1: { 1: key } });
+
+export type Outcome = Header & { readonly succeeded: boolean };
+
+export const transaction = (conditions: Fields[], operations: Fields[], otherwise?: Fields): Call<Outcome> =>
+  call('KV/Txn', { 1: conditions, 2: operations, 3: otherwise }, (answer) => ({
+    succeeded: answer.boolean(2),
+    ...headerOf(answer),
+  }));
+
+/** A write in the very form of kube-apiserver's, by which kine recognizes it. */
+export const writeOne = (key: string, expected: number, operation: Fields): Call<Outcome> =>
+  transaction([hasRevision(key, expected)], [operation], expected > 0 ? get(key) : undefined);
 
 export const compact = (revision: number): Call<Header> => call('KV/Compact', { 1: revision }, headerOf);
 
@@ -105,6 +116,9 @@ export const status = (): Call<Status> =>
     // Alarms come last among its errors.
     isOutOfSpace: answer.text(8).includes('NOSPACE'),
   }));
+
+export const memberNames = (): Call<string[]> =>
+  call('Cluster/MemberList', {}, (answer) => answer.repeated(2).map((member) => new Message(member).text(2)));
 
 export const WATCH_PATH = '/etcdserverpb.Watch/Watch';
 

@@ -13,6 +13,8 @@ export interface Sent {
   readonly mutation: Mutation;
   readonly value: Buffer | undefined;
   readonly settled: Promise<void>;
+  /** Of the event that had this value. */
+  seenAt?: number;
 }
 
 /** Turns etcd's keys and events into the entries and changes of memory. */
@@ -78,6 +80,7 @@ export class MemoryReplica implements Replica {
     const sent = this.sent.get(path);
     if (!isDelete && sent?.value?.equals(value)) {
       const { collection, key } = sent.mutation;
+      sent.seenAt = revision;
       return changeOf({ ...sent.mutation, expected: collection.get(key) }, revision);
     }
     const { collection, key } = this.keys.split(path);

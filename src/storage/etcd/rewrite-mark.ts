@@ -1,7 +1,7 @@
 // After a restore or a migration, clients hold revisions of a history that etcd does not have.
 import type { EtcdClient } from './client.ts';
 import type { Keys } from './keys.ts';
-import { put, transaction } from './protocol.ts';
+import { put, range, transaction, writeOne } from './protocol.ts';
 
 /** No watch may resume from before this key's revision. */
 export const REWRITE_MARK = { collection: 'keelson-history', key: 'begins' } as const;
@@ -17,12 +17,18 @@ export const markPath = (keys: Keys): string => keys.place(REWRITE_MARK.collecti
 
 /** Sets the mark, and moves etcd's revision past `givenOut`, so that no revision stands for two things. */
 export async function markRewrite(client: EtcdClient, keys: Keys, givenOut: number): Promise<void> {
-  const mark = transaction([], [put(markPath(keys), '')]);
-  const write = async (): Promise<number> => (await client.write(mark, performance.now() + TIMEOUT_MS)).revision;
+  const key = markPath(keys);
+  async function write(): Promise<number> {
+    const deadline = performance.now() + TIMEOUT_MS;
+    if (!client.isKine) return (await client.write(transaction([], [put(key, '')]), deadline)).revision;
+    const { pairs } = await client.read(range({ key }), deadline);
+    return (await client.write(writeOne(key, pairs[0]?.revision ?? 0, put(key, '')), deadline)).revision;
+  }
+  const atOnce = client.isKine ? 1 : WRITES_AT_ONCE;
   let left = givenOut + MARGIN - (await write());
   if (left > MOST_SKIPPED) return;
   while (left > 0) {
-    const revisions = await Promise.all(Array.from({ length: Math.min(left, WRITES_AT_ONCE) }, write));
+    const revisions = await Promise.all(Array.from({ length: Math.min(left, atOnce) }, write));
     left = givenOut + MARGIN - Math.max(...revisions);
   }
 }

@@ -11,10 +11,10 @@ export interface Page extends Header {
   readonly total: number;
 }
 
-/** Every key under the prefix, at one revision, in one page or more. */
-export async function* scan(client: EtcdClient, keys: Keys): AsyncGenerator<Page> {
+/** Every key under the prefix, at one revision, by default the latest, in one page or more. */
+export async function* scan(client: EtcdClient, keys: Keys, at?: number): AsyncGenerator<Page> {
   let [key, limit] = [keys.first, 500];
-  let revision: number | undefined;
+  let revision = at;
   for (;;) {
     const page = await client.read(
       range({ key, end: keys.end, limit, revision }),

@@ -2,7 +2,7 @@ import type { StorageCodec } from '../../contracts/storage-codec.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
 import type { Transformer } from '../transformer.ts';
 import type { EtcdClient } from './client.ts';
-import type { Keys } from './keys.ts';
+import { type Keys, KINE_HEALTH } from './keys.ts';
 import { scan } from './scan.ts';
 
 /** What an etcd holds. */
@@ -26,6 +26,7 @@ export async function survey(
   for await (const { pairs } of scan(client, keys)) {
     for (const { key: path, value, revision } of pairs) {
       const { collection } = keys.split(path);
+      if (path === KINE_HEALTH) continue;
       if (!codec.knows(collection)) {
         found.unserved.add(collection);
         continue;

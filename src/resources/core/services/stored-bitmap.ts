@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import type { RangeAllocation } from '#catalog/types/core.v1.ts';
-import type { Transaction, View, Views } from '../../../contracts/views.ts';
+import type { AmendmentPart, Transaction, View, Views } from '../../../contracts/views.ts';
 
 export interface BitmapShape {
   /** Its key under `ranges`. */
@@ -17,6 +17,13 @@ export const bitmapsOf = (views: Views): View<RangeAllocation> => views.hidden('
 /** Lowest byte first. */
 export const bytesOf = (stored: RangeAllocation | undefined): Buffer =>
   Buffer.from(stored?.data ?? '', 'base64').reverse();
+
+type Changes = readonly [offset: number, isHeld: boolean][];
+
+function partOf(changes: Changes, part: AmendmentPart | undefined): Changes {
+  if (!part) return changes;
+  return changes.filter(([, isHeld]) => isHeld === (part !== 'release')).map(([offset]) => [offset, part === 'take']);
+}
 
 /** What is held of a range, as one transaction sees it. It is stored as kube-apiserver does, as a big-endian number. */
 export class StoredBitmap {
@@ -72,7 +79,11 @@ export class StoredBitmap {
   save(): void {
     const { stored, changes, transaction, view } = this;
     const { name, range } = this.shape;
-    if (changes?.size) transaction.amend(view, name, '', (current) => this.repeat(changes, current));
+    if (changes?.size)
+      transaction.amend(view, name, '', (current, part) => {
+        const wanted = partOf([...changes], part);
+        return wanted.length > 0 ? this.repeat(wanted, current) : 'keep';
+      });
     else if (!changes && (stored?.range !== range || (stored.data ?? '') !== this.data))
       transaction.put(view, { metadata: stored?.metadata ?? {}, range, data: this.data }, { key: name });
   }
@@ -92,10 +103,7 @@ export class StoredBitmap {
   }
 
   /** Others may have taken other offsets meanwhile, which is no reason to call webhooks again. */
-  private repeat(
-    changes: ReadonlyMap<number, boolean>,
-    current: RangeAllocation | undefined,
-  ): RangeAllocation | 'retry' {
+  private repeat(changes: Changes, current: RangeAllocation | undefined): RangeAllocation | 'retry' {
     if (current?.range !== this.shape.range) return 'retry';
     this.changes = undefined;
     this.load(current);
