@@ -2,10 +2,10 @@
 
 import { isAscii } from 'node:buffer';
 import { execFileSync } from 'node:child_process';
-import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
-import { cacheFile } from '../src/cli/load-bundle.ts';
+import { cacheFile } from '../src/load-bundle.ts';
 import { writeDeclarations } from './declarations.ts';
 import { writeDescriptions } from './descriptions.ts';
 
@@ -73,8 +73,8 @@ await build({
 });
 // Node reads ASCII several times faster, and esbuild escapes everything but regular expressions.
 if (!isAscii(readFileSync('dist/bundle.cjs'))) throw new Error('escape what is not ASCII in regular expressions');
-await build({ ...COMMON, entryPoints: ['src/cli/launch.ts'], outfile: 'dist/keelson.js', format: 'esm' });
-writeFileSync('dist/index.js', "export { start } from './bundle.cjs';\n");
+await build({ ...COMMON, entryPoints: ['src/launch.ts'], outfile: 'dist/keelson.js', format: 'esm' });
+await build({ ...COMMON, entryPoints: ['src/library.ts'], outfile: 'dist/index.js', format: 'esm' });
 
 // In a plain Node, as users run it.
 const { outputFiles } = await build({ ...COMMON, entryPoints: ['tools/warm-up.ts'], format: 'esm', write: false });

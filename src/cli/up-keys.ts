@@ -5,7 +5,7 @@ import { mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
 import { join } from 'node:path';
 import { readKeyPair } from '../config/credentials.ts';
-import type { Authority } from '../config/pki.ts';
+import { Authority } from '../config/pki.ts';
 import type { Source } from '../config/read-source.ts';
 import type { KeyPair } from '../contracts/destination.ts';
 import { MASTERS } from '../contracts/user.ts';
@@ -53,9 +53,9 @@ const hostsIn = ({ subjectAltName = '' }: X509Certificate): string[] =>
 const covers = (certificate: X509Certificate, name: string): boolean =>
   isIP(name) ? certificate.checkIP(name) !== undefined : hostsIn(certificate).includes(name);
 
-async function load(folder: string, name: string): Promise<Authority> {
+function load(folder: string, name: string): Authority {
   const files = { certificate: { path: join(folder, `${name}.crt`) }, key: { path: join(folder, `${name}.key`) } };
-  return (await import('../config/pki.ts')).Authority.load(readKeyPair(files, 'CA'));
+  return Authority.load(readKeyPair(files, 'CA'));
 }
 
 async function renew(folder: string, names: readonly string[]): Promise<void> {
@@ -67,7 +67,7 @@ async function renew(folder: string, names: readonly string[]): Promise<void> {
   for (const [name, found] of authorities) {
     const { certificate, isDue } = found ?? {};
     if (!isDue || certificate?.subject !== `CN=keelson-${name}`) continue;
-    await save(name, (await (await import('../config/pki.ts')).Authority.create(`keelson-${name}`)).own);
+    await save(name, (await Authority.create(`keelson-${name}`)).own);
     authorities.set(name, inspect(folder, name));
   }
   const leaves: [name: string, issuer: string, issue: (ca: Authority, old: X509Certificate) => Promise<KeyPair>][] = [
@@ -88,7 +88,7 @@ async function renew(folder: string, names: readonly string[]): Promise<void> {
     if (!leaf || !ca || leaf.certificate.issuer !== `CN=keelson-${issuer}`) continue;
     const lacksName = name === 'apiserver' && !names.every((each) => covers(leaf.certificate, each));
     if (leaf.isDue || lacksName || !leaf.certificate.verify(ca.certificate.publicKey))
-      await save(name, await issue(await load(folder, issuer), leaf.certificate));
+      await save(name, await issue(load(folder, issuer), leaf.certificate));
   }
 }
 
@@ -100,6 +100,9 @@ export async function openKeys(folder: string, names: readonly string[], inMemor
     const pki = await generatePki(names);
     return { sourceOf: sourcesOf(pki), authority: async () => pki.ca };
   }
-  let authority: Promise<Authority> | undefined;
-  return { sourceOf: (file) => ({ path: join(folder, file) }), authority: () => (authority ??= load(folder, 'ca')) };
+  let authority: Authority | undefined;
+  return {
+    sourceOf: (file) => ({ path: join(folder, file) }),
+    authority: async () => (authority ??= load(folder, 'ca')),
+  };
 }

@@ -2,7 +2,7 @@
 
 import { createPrivateKey } from 'node:crypto';
 import type { Options } from '../config/options.ts';
-import type { Authority } from '../config/pki.ts';
+import { Authority, generateKey } from '../config/pki.ts';
 import type { Source } from '../config/read-source.ts';
 import type { KeyPair } from '../contracts/destination.ts';
 import type { Settings } from '../contracts/environment.ts';
@@ -37,23 +37,22 @@ export interface Pki {
 
 /** `names` are for the serving certificate, beside those of loopback. */
 export async function generatePki(names: readonly string[] = []): Promise<Pki> {
-  const { Authority, generateKey } = await import('../config/pki.ts');
   const [ca, frontProxyCa] = await Promise.all([
     Authority.create('keelson-ca'),
     Authority.create('keelson-front-proxy-ca'),
   ]);
-  const pairs: Record<string, KeyPair> = {
-    ca: ca.own,
-    apiserver: await ca.serving('keelson', [...LOCAL_NAMES, ...names]),
-    admin: await ca.client('admin', [MASTERS]),
-    'front-proxy-ca': frontProxyCa.own,
-    [FRONT_PROXY]: await frontProxyCa.client(FRONT_PROXY),
-  };
+  const [apiserver, admin, frontProxy, accountKey] = await Promise.all([
+    ca.serving('keelson', [...LOCAL_NAMES, ...names]),
+    ca.client('admin', [MASTERS]),
+    frontProxyCa.client(FRONT_PROXY),
+    generateKey(),
+  ]);
+  const pairs = { ca: ca.own, apiserver, admin, 'front-proxy-ca': frontProxyCa.own, [FRONT_PROXY]: frontProxy };
   const files = Object.entries(pairs).flatMap(([name, { certificate, key }]) => [
     [`${name}.crt`, certificate],
     [`${name}.key`, key],
   ]);
-  return { files: Object.fromEntries([...files, ['sa.key', await generateKey()]]), ca, frontProxyCa };
+  return { files: Object.fromEntries([...files, ['sa.key', accountKey]]), ca, frontProxyCa };
 }
 
 /** Always gives the same object for a file, so that each is parsed once. */

@@ -4,7 +4,7 @@ import { loggerFromFlags } from '../../config/flags/log-flags.ts';
 import { parseFlags } from '../../config/flags/pflag.ts';
 import { SERVER_FLAGS } from '../../config/flags/server-flags.ts';
 import type { Options } from '../../config/options.ts';
-import type { Authority } from '../../config/pki.ts';
+import { Authority } from '../../config/pki.ts';
 import type { Server } from '../../server/server.ts';
 import { CLUSTER_FLAGS, divideFlags, startCluster } from '../cluster-flags.ts';
 import { askStandIn } from './etcd.ts';
@@ -26,6 +26,6 @@ export async function startForEnvtest(args: string[]): Promise<Server> {
     : given;
   const options = optionsFromFlags(flags, loggerFromFlags(flags), { mayBeInMemory: standIn !== undefined });
   // envtest keeps the key of its own CA, so certificate requests need another.
-  const signer = own.nodes ? await (await import('../../config/pki.ts')).Authority.create('keelson-signer') : undefined;
+  const signer = own.nodes ? await Authority.create('keelson-signer') : undefined;
   return startCluster(signer ? trusting(options, signer) : options, own, async () => signer as Authority);
 }

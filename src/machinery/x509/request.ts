@@ -1,7 +1,7 @@
 // PKCS #10, as a signer that is written in Go reads it.
 import { readAlternativeNames } from './alternative-names.ts';
 import { Der, type Element, nestedTag, syntaxError, Tag, X509Error } from './der.ts';
-import { readExtensionList, SUBJECT_ALT_NAME } from './extensions.ts';
+import { type Extension, readExtensionList, SUBJECT_ALT_NAME } from './extensions.ts';
 import { type Name, readName } from './name.ts';
 import { PublicKey, readAlgorithm } from './public-key.ts';
 import type { Signed } from './signature.ts';
@@ -9,6 +9,7 @@ import type { Signed } from './signature.ts';
 export interface CertificateRequest extends Signed {
   readonly subject: Name;
   readonly key: PublicKey;
+  readonly alternativeNames: Extension | undefined;
 }
 
 const EXTENSION_REQUEST = '1.2.840.113549.1.9.14';
@@ -24,11 +25,13 @@ function extensionRequestIn({ whole }: Element): Element[] {
   }
 }
 
-function checkExtensions(attributes: readonly Element[]): void {
+function alternativeNamesIn(attributes: readonly Element[]): Extension | undefined {
   const extensions = attributes.flatMap(extensionRequestIn).flatMap(({ whole }) => readExtensionList(new Der(whole)));
   if (new Set(extensions.map(({ oid }) => oid)).size < extensions.length)
     throw new X509Error('x509: certificate request contains duplicate requested extensions');
-  for (const { oid, value } of extensions) if (oid === SUBJECT_ALT_NAME) readAlternativeNames(value);
+  const found = extensions.find(({ oid }) => oid === SUBJECT_ALT_NAME);
+  if (found) readAlternativeNames(found.value);
+  return found;
 }
 
 /** Throws an X509Error. The signature is not checked. */
@@ -44,6 +47,5 @@ export function parseRequest(der: Buffer): CertificateRequest {
   const signed = { signed: body.whole, algorithm: readAlgorithm(outer), signature: outer.wholeBytes() };
   if (!from.isAtEnd) throw syntaxError('trailing data');
   const request = { ...signed, key: new PublicKey(key.whole), subject: readName(subject) };
-  checkExtensions(attributes);
-  return request;
+  return { ...request, alternativeNames: alternativeNamesIn(attributes) };
 }

@@ -4,6 +4,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
+import type * as Bundle from './bundle.ts';
 
 /**
  * A cache is named after the binary that made it. V8 checks only its own version, which many releases and builds of
@@ -14,11 +15,11 @@ export function cacheFile(): string {
   return `bundle.${createHash('sha256').update(JSON.stringify(binary)).digest('hex').slice(0, 16)}.cache`;
 }
 
-export function loadBundle(folder: string): { script: Script; runCommand(): Promise<unknown> } {
+export function loadBundle(folder: string): typeof Bundle & { script: Script } {
   const [filename, cache] = [join(folder, 'bundle.cjs'), join(folder, cacheFile())];
   const source = `(function (module, require, __filename) {${readFileSync(filename, 'utf8')}\n})`;
   const script = new Script(source, { filename, cachedData: existsSync(cache) ? readFileSync(cache) : undefined });
-  const module = { exports: {} as { runCommand(): Promise<unknown> } };
+  const module = { exports: {} as typeof Bundle };
   script.runInThisContext()(module, createRequire(filename), filename);
-  return { script, runCommand: module.exports.runCommand };
+  return { script, ...module.exports };
 }
