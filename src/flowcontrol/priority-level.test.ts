@@ -34,6 +34,14 @@ test("a hand has different queues, and is a flow's own for good", () => {
   expect(new Set(Array.from({ length: 200 }, (_, flow) => dealHand(`${flow}`, 16, 2)).flat()).size).toBe(16);
 });
 
+test('a level takes back the seats that it has lent before it refuses anyone', () => {
+  const { level, seated, join, vacate } = fullLevel(20);
+  level.limitSeats(2);
+  vacate();
+  expect(Array.from({ length: 150 }, () => join('burst')).filter(Boolean)).toHaveLength(120);
+  expect(seated).toHaveLength(20);
+});
+
 test('a flow fills only its own queues, and another is served long before it is through', () => {
   const { level, seated, join, vacate } = fullLevel(1);
   expect(Array.from({ length: 150 }, () => join('flood')).filter(Boolean)).toHaveLength(100);

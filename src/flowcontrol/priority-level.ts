@@ -94,6 +94,11 @@ export class PriorityLevel {
     const { queues, handSize, queueLengthLimit } = this.queuing;
     const lengthOf = (index: number): number => this.queues.get(index)?.waiting.size ?? 0;
     const index = dealHand(waiter.flow, queues, handSize).reduce((a, b) => (lengthOf(b) < lengthOf(a) ? b : a));
+    // A burst is read whole before the thread serves any of it, so lent seats come back now and not at the next round.
+    if (lengthOf(index) >= queueLengthLimit && this.seatLimit < this.bounds.nominal) {
+      this.limitSeats(this.bounds.nominal);
+      return this.enqueue(waiter);
+    }
     if (lengthOf(index) >= queueLengthLimit) return false;
     const queue = this.queues.get(index) ?? { index, waiting: new Set(), executing: 0, used: 0 };
     if (queue.waiting.size === 0) queue.used = Math.max(queue.used, this.progress);
