@@ -11,6 +11,8 @@ export interface Step {
   /** Such as `pods`, `pods/binding` or `ingresses.networking.k8s.io`. Absent: everything. */
   readonly resources?: readonly string[];
   readonly operations?: readonly Operation[];
+  /** Whether it has nothing to do for any request at present. */
+  isIdle?(): boolean;
   run(request: AdmissionRequest): Eventually<void>;
 }
 

@@ -35,6 +35,8 @@ export class Environment {
     private readonly libraries: readonly Library[],
     /** Fields can be named in backquotes, and lists of type `set` are compared strictly. */
     private readonly isRevised = false,
+    /** Told what each compilation took. */
+    private readonly onCompiled?: (seconds: number) => void,
   ) {
     for (const { overloads, macros = [], types = [] } of libraries) {
       for (const overload of overloads) {
@@ -53,14 +55,25 @@ export class Environment {
   };
 
   extend(...libraries: Library[]): Environment {
-    return new Environment([...this.libraries, ...libraries], this.isRevised);
+    return new Environment([...this.libraries, ...libraries], this.isRevised, this.onCompiled);
   }
 
   /** The estimated cost takes the size of every variable from the first one's type, as `oldSelf` has that of `self`. */
   compile(
     source: string,
     variables: Readonly<Record<string, Type>> = {},
-    { lenientLiterals = false }: CompileOptions = {},
+    options: CompileOptions = {},
+  ): Program | CompileFailure {
+    const began = performance.now();
+    const result = this.build(source, variables, options);
+    this.onCompiled?.((performance.now() - began) / 1000);
+    return result;
+  }
+
+  private build(
+    source: string,
+    variables: Readonly<Record<string, Type>>,
+    { lenientLiterals = false }: CompileOptions,
   ): Program | CompileFailure {
     const issues = new Issues(source);
     const declarations = {

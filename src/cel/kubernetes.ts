@@ -24,7 +24,10 @@ export interface KubernetesEnvironments {
 }
 
 /** CEL as a release with these `features` offers it, or with every library of the default release. Make them once for a server, on first use. */
-export function kubernetesEnvironments(features?: Features): KubernetesEnvironments {
+export function kubernetesEnvironments(
+  features?: Features,
+  onCompiled?: (seconds: number) => void,
+): KubernetesEnvironments {
   const isRevised = features?.has('CelRevised') ?? false;
   const libraries = [
     [undefined, operators(), conversions(isRevised), calendar(), strings(isRevised), regex(isRevised), lists(), urls()],
@@ -40,7 +43,11 @@ export function kubernetesEnvironments(features?: Features): KubernetesEnvironme
   const extensions = listExtensions(isRevised);
   const onlyStored = features?.has('CelStoredIncludes') ? [inclusion()] : [];
   return {
-    forNew: new Environment([...those(true), ...(features?.has('CelListExtensions') ? [extensions] : [])], isRevised),
-    forStored: new Environment([...those(true), ...those(false), extensions, ...onlyStored], isRevised),
+    forNew: new Environment(
+      [...those(true), ...(features?.has('CelListExtensions') ? [extensions] : [])],
+      isRevised,
+      onCompiled,
+    ),
+    forStored: new Environment([...those(true), ...those(false), extensions, ...onlyStored], isRevised, onCompiled),
   };
 }

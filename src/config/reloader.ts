@@ -33,8 +33,14 @@ export class Reloader {
   /**
    * Calls `load` now, and whenever one of `sources` has changed. What the first call throws comes out of here. A later
    * one may return a promise. If it fails it must have changed nothing, and it is repeated until it succeeds.
+   * `onReload` is told of each success, and of the first failure after each change.
    */
-  keep(what: string, sources: readonly (Source | undefined)[], load: () => unknown): void {
+  keep(
+    what: string,
+    sources: readonly (Source | undefined)[],
+    load: () => unknown,
+    onReload?: (hasSucceeded: boolean) => void,
+  ): void {
     const paths = sources.flatMap((source) => (source && 'path' in source ? [source.path] : []));
     const stamp = (): string => paths.map((path) => stampOf(path)).join();
     let loaded = stamp();
@@ -49,9 +55,12 @@ export class Reloader {
         await load();
         loaded = current;
         this.log.info(`Reloaded ${what}`);
+        onReload?.(true);
       } catch (error) {
-        if (current !== reported)
+        if (current !== reported) {
           this.log.error(`Unable to reload ${what}: keeping the last good one`, { err: messageOf(error) });
+          onReload?.(false);
+        }
         reported = current;
       }
       isLoading = false;

@@ -20,6 +20,13 @@ const CONNECTIONS = new Set(['attach', 'exec', 'proxy', 'log', 'portforward']);
 /** One for all, since every request that made a signal ends by firing it, and an error's stack is costly. */
 const CANCELLED = timedOut();
 
+/** The metrics of the watches of one resource. */
+export interface WatchSeries {
+  sent(eventBytes: number): void;
+  /** The objects that existed at the start have been sent. */
+  listed(milliseconds: number): void;
+}
+
 /** A request on its way through the handler chain. */
 export class ApiRequest implements Context {
   readonly trace: Trace = new Trace();
@@ -45,6 +52,10 @@ export class ApiRequest implements Context {
   target: Target | undefined;
   /** Present once its watch has begun. */
   watcher: Watcher | undefined;
+  /** Present for a watch that has been authorized. */
+  watchSeries: WatchSeries | undefined;
+  /** The length of its answer's body so far. */
+  sentBytes = 0;
   /** For the test kit: a create has its name in its body, and waits for this once that is read. */
   onNamed: ((name: string) => Promise<void>) | undefined;
   /** To be called when another server has switched protocols, which ends its deadline and frees its seats. */

@@ -35,6 +35,7 @@ export function sendBytes(
     if (!isCompressed) headers['content-length'] = length;
     return stream(request, status, headers, (write) => writeInChunks(pieces, write, request.pace));
   }
+  request.sentBytes += length;
   request.exchange.send(status, headers, pieces);
   if (length > TIMED_ABOVE_BYTES) abortAtDeadline(request);
   return undefined;
@@ -62,8 +63,15 @@ function abortAtDeadline({ exchange, deadline }: ApiRequest): void {
   exchange.onClose(() => clearTimeout(timer));
 }
 
+/** For text that is too short to compress or to wait for. */
+export function sendShort(request: ApiRequest, status: number, headers: OutgoingHttpHeaders, text: string): void {
+  request.sentBytes += Buffer.byteLength(text);
+  request.exchange.send(status, headers, text);
+}
+
 export function sendText(request: ApiRequest, status: number, text: string): void {
-  request.exchange.send(
+  sendShort(
+    request,
     status,
     { ...request.responseHeaders('text/plain; charset=utf-8'), 'x-content-type-options': 'nosniff' },
     text,
@@ -120,11 +128,15 @@ async function stream(
   });
   await produce(async (plain) => {
     const chunk = gzip ? await gzip.next(plain) : plain;
+    request.sentBytes += chunk.length;
     return new Promise((resolve) => {
       settle = resolve;
       if (isOpen) sink.write(chunk, (error) => resolve(!error));
       else resolve(false);
     });
   });
-  if (isOpen) sink.end(gzip?.end());
+  if (!isOpen) return;
+  const last = gzip?.end();
+  request.sentBytes += last?.length ?? 0;
+  sink.end(last);
 }

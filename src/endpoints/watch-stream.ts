@@ -26,6 +26,8 @@ export interface WatchParts {
   readonly context: Context;
   readonly pace: Pace;
   abort(): void;
+  /** Told the length of each event. */
+  onSent(bytes: number): void;
 }
 
 /** One watch's events on their way out. They are encoded only as fast as the client reads them, in its user's time. */
@@ -58,12 +60,16 @@ export class WatchStream implements Watcher {
   }
 
   /** Tells the client how far it has come once it has read all that is queued. */
-  bookmark(annotations?: Record<string, string>): void {
+  bookmark(annotations?: Record<string, string>, onReached?: () => void): void {
     const { queue, encoder } = this.parts;
     const { revision } = queue;
     if (this.state !== 'open' || revision === undefined) return;
     // Not yet, since a Table's columns go with whatever is sent first.
-    queue.push(() => encoder.bookmark(revision, annotations));
+    queue.push(() => {
+      const bytes = encoder.bookmark(revision, annotations);
+      onReached?.();
+      return bytes;
+    });
     this.flushSoon();
   }
 
@@ -116,6 +122,7 @@ export class WatchStream implements Watcher {
       const piece = this.next();
       pieces.push(piece);
       length += piece.length;
+      if (piece.length > 0) this.parts.onSent(piece.length);
     }
     if (length > 0) sink.write(pieces.length === 1 ? pieces[0] : Buffer.concat(pieces, length));
     pace.sends(length);

@@ -5,11 +5,12 @@ import { counter, histogram } from './metrics.ts';
 const lines = (...families) => families.flatMap((family) => [...family.expose()].join('').trimEnd().split('\n'));
 
 test('buckets add up, and include their bound', () => {
-  const family = histogram('h', 'Help.', [1, 2_592_000]);
+  const family = histogram('h', 'Help.', [0.0000005, 1, 2_592_000]);
   for (const value of [1, 2, 3e6]) family.with().observe(value);
   expect(lines(family)).toEqual([
     '# HELP h Help.',
     '# TYPE h histogram',
+    'h_bucket{le="5e-07"} 0',
     'h_bucket{le="1"} 1',
     'h_bucket{le="2.592e+06"} 2',
     'h_bucket{le="+Inf"} 3',

@@ -1,6 +1,8 @@
 // Series as plain numbers that their users keep hold of. prom-client's build a key from the labels at every
 // observation, which is too slow for the path of a request, and loading it would slow the start.
 
+import { createHash } from 'node:crypto';
+
 /** Upstream's buckets for requests, in seconds. */
 export const REQUEST_BUCKETS: readonly number[] = [
   0.005, 0.025, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1, 1.25, 1.5, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 45, 60,
@@ -24,7 +26,7 @@ export class Scalar implements Series {
 
 /** As Go writes a number, since rules match `le` as text. */
 const formatBound = (bound: number): string =>
-  bound < 1e6 ? String(bound) : bound.toExponential().replace(/\+(\d)$/, '+0$1');
+  bound === 0 || (bound >= 1e-4 && bound < 1e6) ? String(bound) : bound.toExponential().replace(/(?<=[+-])\d$/, '0$&');
 
 export class Histogram implements Series {
   private readonly counts: number[];
@@ -55,6 +57,9 @@ export class Histogram implements Series {
 }
 
 export type Labels = Readonly<Record<string, string>>;
+
+/** In place of a name that is not to be shown. */
+export const hashLabel = (text: string): string => `sha256:${createHash('sha256').update(text).digest('hex')}`;
 
 const escapeLabel = (value: string): string => value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n');
 

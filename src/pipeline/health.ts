@@ -1,7 +1,8 @@
 import type { ApiRequest } from '../endpoints/api-request.ts';
-import { sendText } from '../endpoints/send.ts';
+import { sendShort, sendText } from '../endpoints/send.ts';
 import { quote } from '../machinery/errors/status-error.ts';
 import type { Eventually } from '../machinery/object.ts';
+import type { ProbeCounts } from './probe-counts.ts';
 
 export const PROBES = ['healthz', 'livez', 'readyz'] as const;
 export type Probe = (typeof PROBES)[number];
@@ -17,14 +18,19 @@ export interface HealthCheck {
 const sendOk = (request: ApiRequest): void => sendText(request, 200, 'ok');
 
 /** Answers `/readyz`, `/readyz/NAME` and their like. Returns false if there is no such check. */
-export async function handleHealth(request: ApiRequest, probe: Probe, all: readonly HealthCheck[]): Promise<boolean> {
+export async function handleHealth(
+  request: ApiRequest,
+  probe: Probe,
+  all: readonly HealthCheck[],
+  counts: ProbeCounts,
+): Promise<boolean> {
   const checks = all.filter(({ probes }) => probes?.includes(probe) ?? true);
   const wanted = request.url.segments.slice(1).join('/');
   if (wanted) {
     const check = checks.find(({ name }) => name === wanted);
     const problem = await check?.problem();
     if (problem) sendText(request, 500, `internal server error: ${problem}\n`);
-    else if (check) request.exchange.send(200, request.responseHeaders('text/plain; charset=utf-8'), 'ok');
+    else if (check) sendShort(request, 200, request.responseHeaders('text/plain; charset=utf-8'), 'ok');
     return check !== undefined;
   }
 
@@ -33,7 +39,9 @@ export async function handleHealth(request: ApiRequest, probe: Probe, all: reado
   const lines = await Promise.all(
     checks.map(async ({ name, problem }) => {
       if (excluded.delete(name)) return `[+]${name} excluded: ok`;
-      return (await problem()) ? `[-]${name} failed: reason withheld` : `[+]${name} ok`;
+      const hasPassed = !(await problem());
+      counts.record(probe, name, hasPassed);
+      return hasPassed ? `[+]${name} ok` : `[-]${name} failed: reason withheld`;
     }),
   );
   const hasFailed = lines.some((line) => line.startsWith('[-]'));

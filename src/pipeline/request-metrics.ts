@@ -1,6 +1,6 @@
 import type { TLSSocket } from 'node:tls';
 import type { Aggregator } from '../aggregation/aggregator.ts';
-import type { ApiRequest } from '../endpoints/api-request.ts';
+import type { ApiRequest, WatchSeries } from '../endpoints/api-request.ts';
 import { isMutating } from '../flowcontrol/limiter.ts';
 import { joinApiVersion } from '../machinery/object.ts';
 import {
@@ -18,9 +18,13 @@ import { removedIn } from '../registry/definition.ts';
 import type { ResourceTable } from '../registry/resource-table.ts';
 import type { Target } from '../registry/target.ts';
 import { findTarget } from '../registry/target.ts';
+import type { Features } from '../releases/features.ts';
 import { dryRunOf, rootOf, scopeOf, verbOf } from './request-labels.ts';
+import { type WatchMetrics, watchMetrics } from './watch-metrics.ts';
 
 const CERTIFICATE_BUCKETS = [0, 0.5, 1, 2, 6, 12, 24, 48, 96, 168, 720, 2160, 4320, 8640].map((hours) => hours * 3600);
+const SIZE_BUCKETS = [1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9];
+const READS = new Set(['GET', 'LIST', 'WATCH']);
 /** A request that was turned away is counted but not timed, so that anonymous clients cannot have histograms made. */
 const TURNED_AWAY = new Set([0, 400, 401, 403, 405, 429]);
 
@@ -37,7 +41,15 @@ interface Cell {
   /** All but `dry_run` and `code`. */
   readonly labels: Labels;
   readonly byCode: Map<number, Scalar>;
-  timings: { readonly whole: Histogram; readonly own: Histogram } | undefined;
+  answers: AnswerSeries | undefined;
+  watches: WatchSeries | undefined;
+}
+
+interface AnswerSeries {
+  readonly whole: Histogram;
+  readonly own: Histogram;
+  /** Only for reads of a resource or a path that this server answers itself. */
+  readonly sizes: Histogram | undefined;
 }
 
 const endpoint = (component: string, group = '', version = '', resource = '', subresource = ''): Endpoint => ({
@@ -80,6 +92,7 @@ export class RequestMetrics implements MetricSource {
       'Time of requests, less that in queues and admission webhooks.',
       REQUEST_BUCKETS.slice(2),
     ),
+    sizes: histogram('apiserver_response_sizes', 'Bytes of the answers to reads.', SIZE_BUCKETS),
     terminations: counter('apiserver_request_terminations_total', 'Requests that timed out or were shed.'),
     deprecated: gauge('apiserver_requested_deprecated_apis', '1 for a deprecated API that has been requested.'),
     longRunning: gauge('apiserver_longrunning_requests', 'Open watches and connections.'),
@@ -91,6 +104,7 @@ export class RequestMetrics implements MetricSource {
     ),
   };
   private readonly certificates = this.all.certificates.with();
+  private readonly watches: WatchMetrics;
   private readonly expiries = new WeakMap<TLSSocket, number>();
   private readonly inFlight = { readOnly: new Watermark(), mutating: new Watermark() };
   private readonly ofTargets = new WeakMap<Target, Endpoint>();
@@ -100,7 +114,10 @@ export class RequestMetrics implements MetricSource {
   constructor(
     private readonly resources: ResourceTable,
     private readonly aggregator: Aggregator,
-  ) {}
+    features: Features,
+  ) {
+    this.watches = watchMetrics(features);
+  }
 
   received(request: ApiRequest): void {
     const { socket } = request.exchange;
@@ -115,9 +132,13 @@ export class RequestMetrics implements MetricSource {
 
   /** For a long-running request that has been authorized. */
   opened(request: ApiRequest): void {
-    const open = this.all.longRunning.with(this.cellOf(request).labels);
+    const cell = this.cellOf(request);
+    const open = this.all.longRunning.with(cell.labels);
     open.value++;
     request.exchange.onClose(() => open.value--);
+    if (cell.verb !== 'WATCH' || !cell.labels.resource) return;
+    cell.watches ??= this.watches.seriesOf(cell.labels);
+    request.watchSeries = cell.watches;
   }
 
   terminated(request: ApiRequest, code: number): void {
@@ -135,19 +156,29 @@ export class RequestMetrics implements MetricSource {
     }
     total.value++;
     if (!request.target && TURNED_AWAY.has(status)) return;
-    cell.timings ??= { whole: this.all.whole.with({ ...labels, dry_run: dryRun }), own: this.all.own.with(labels) };
-    cell.timings.whole.observe(milliseconds / 1000);
-    cell.timings.own.observe((milliseconds - request.trace.waitedMs) / 1000);
+    cell.answers ??= this.answerSeriesOf(cell);
+    cell.answers.whole.observe(milliseconds / 1000);
+    cell.answers.own.observe((milliseconds - request.trace.waitedMs) / 1000);
+    cell.answers.sizes?.observe(request.sentBytes);
   }
 
   families(): Family[] {
     for (const [kind, watermark] of Object.entries(this.inFlight))
       this.all.inFlight.with({ request_kind: kind }).value = watermark.read(performance.now());
-    return Object.values(this.all);
+    return [...Object.values(this.all), ...this.watches.families];
   }
 
   forget(isGone: (labels: Labels) => boolean): void {
-    for (const family of Object.values(this.all)) family.forget(isGone);
+    for (const family of this.families()) family.forget(isGone);
+  }
+
+  private answerSeriesOf({ verb, dryRun, labels }: Cell): AnswerSeries {
+    const isSized = READS.has(verb) && Boolean(labels.resource || labels.subresource);
+    return {
+      whole: this.all.whole.with({ ...labels, dry_run: dryRun }),
+      own: this.all.own.with(labels),
+      sizes: isSized ? this.all.sizes.with(labels) : undefined,
+    };
   }
 
   private watermarkOf({ access }: ApiRequest): Watermark {
@@ -160,7 +191,15 @@ export class RequestMetrics implements MetricSource {
     const scope = scopeOf(request);
     const dryRun = request.target ? dryRunOf(request) : '';
     for (const cell of cells) if (cell.verb === verb && cell.scope === scope && cell.dryRun === dryRun) return cell;
-    const cell = { verb, scope, dryRun, labels: { ...labels, verb, scope }, byCode: new Map(), timings: undefined };
+    const cell = {
+      verb,
+      scope,
+      dryRun,
+      labels: { ...labels, verb, scope },
+      byCode: new Map(),
+      answers: undefined,
+      watches: undefined,
+    };
     cells.push(cell);
     return cell;
   }

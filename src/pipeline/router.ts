@@ -7,13 +7,14 @@ import type { Api } from '../endpoints/api.ts';
 import type { ApiRequest } from '../endpoints/api-request.ts';
 import { catchUp } from '../endpoints/catch-up.ts';
 import { fitsScope, route } from '../endpoints/route.ts';
-import { sendText } from '../endpoints/send.ts';
+import { sendShort, sendText } from '../endpoints/send.ts';
 import type { PriorityLevel } from '../flowcontrol/priority-level.ts';
 import { methodNotAllowed, noSuchResource } from '../machinery/errors/status-error.ts';
 import { type Eventually, joinApiVersion } from '../machinery/object.ts';
 import type { ResourceTable } from '../registry/resource-table.ts';
 import { versionInfo } from '../releases/version.ts';
 import { type HealthCheck, handleHealth, PROBES } from './health.ts';
+import type { ProbeCounts } from './probe-counts.ts';
 
 export interface RouterParts {
   readonly api: Api;
@@ -22,6 +23,7 @@ export interface RouterParts {
   readonly openApi: OpenApiRoutes;
   readonly issuer: IssuerDiscovery;
   readonly health: readonly HealthCheck[];
+  readonly probes: ProbeCounts;
   readonly aggregator: Aggregator;
   /** Absent if priority and fairness is off. */
   readonly levels?: () => readonly PriorityLevel[];
@@ -39,7 +41,7 @@ export class Router {
   private readonly paths: ReadonlyMap<string, PathHandler>;
 
   constructor(private readonly parts: RouterParts) {
-    const { api, discovery, openApi, issuer, health, metrics } = parts;
+    const { api, discovery, openApi, issuer, health, probes, metrics } = parts;
     this.paths = new Map<string, PathHandler>([
       ['', (request) => sendDocument(request, { paths: this.listPaths() })],
       ['api', (request) => discovery.handle(request)],
@@ -51,7 +53,10 @@ export class Router {
       ['debug', (request) => this.sendDebug(request)],
       ['version', (request) => sendDocument(request, versionInfo(api.catalog))],
       ...this.pages.map((page): [string, PathHandler] => [page, (request) => this.sendPage(request, page)]),
-      ...PROBES.map((probe): [string, PathHandler] => [probe, (request) => handleHealth(request, probe, health)]),
+      ...PROBES.map((probe): [string, PathHandler] => [
+        probe,
+        (request) => handleHealth(request, probe, health, probes),
+      ]),
     ]);
   }
 
@@ -148,6 +153,6 @@ function describedVersion({ url }: ApiRequest, aggregator: Aggregator): string {
 function sendDocument(request: ApiRequest, document: object): boolean {
   if (request.url.segments.length > 1) return false;
   if (request.exchange.method !== 'GET') throw methodNotAllowed();
-  request.exchange.send(200, request.responseHeaders('application/json'), JSON.stringify(document, undefined, 2));
+  sendShort(request, 200, request.responseHeaders('application/json'), JSON.stringify(document, undefined, 2));
   return true;
 }

@@ -10,12 +10,16 @@ import { textPieces } from '../endpoints/chunker.ts';
 import { sendPieces } from '../endpoints/send.ts';
 import { WriterPool } from '../machinery/codec/writer-pool.ts';
 import { qualifiedName } from '../machinery/errors/status-error.ts';
+import { familyCounts } from '../observability/family-counts.ts';
+import { memoryLimits } from '../observability/memory-limits.ts';
 import { counter, type Family, gauge, metricSources } from '../observability/metrics.ts';
 import type { ResourceTable } from '../registry/resource-table.ts';
 import { gateFacts } from '../releases/feature-gates.ts';
 import { versionInfo } from '../releases/version.ts';
+import type { Collection } from '../storage/collection.ts';
 import { type HealthCheck, PROBES } from './health.ts';
 import { sweepMetrics } from './metric-sweep.ts';
+import type { ProbeCounts } from './probe-counts.ts';
 
 const TEXT_FORMAT = 'text/plain; version=0.0.4; charset=utf-8';
 
@@ -23,6 +27,7 @@ export interface ScrapeParts {
   readonly env: Environment;
   readonly resources: ResourceTable;
   readonly health: readonly HealthCheck[];
+  readonly probes: ProbeCounts;
   readonly disabled: readonly string[];
 }
 
@@ -30,6 +35,7 @@ export class Scraper {
   private readonly node = new Registry();
   private readonly writers = new WriterPool();
   private readonly apiServices: View<APIService>;
+  private readonly changes = new WeakMap<Collection, number>();
   private readonly outages = counter(
     'aggregator_unavailable_apiservice_total',
     'Times an APIService became unavailable.',
@@ -53,7 +59,7 @@ export class Scraper {
   async handle(request: ApiRequest): Promise<boolean> {
     const below = request.url.segments.slice(1).join('/');
     if (below !== '' && below !== 'slis') return false;
-    const families = below ? [await this.healthChecks()] : await this.families();
+    const families = below ? [await this.healthChecks(), this.parts.probes.family] : await this.families();
     const ofNode = below ? '' : await this.node.metrics();
     await sendPieces(
       request,
@@ -72,14 +78,16 @@ export class Scraper {
   private async families(): Promise<Family[]> {
     sweepMetrics(this.parts.env, this.parts.resources);
     const sources = [...this.parts.env.once(metricSources)];
-    return [
+    const families = [
       ...(await Promise.all(sources.map(async (source) => source.families()))).flat(),
       ...this.objectCounts(),
       this.availability(),
       this.outages,
       this.buildInfo(),
       this.gates(),
+      ...memoryLimits(),
     ];
+    return [...families, ...familyCounts(families, this.parts.disabled)];
   }
 
   private objectCounts(): Family[] {
@@ -88,6 +96,7 @@ export class Scraper {
     const byGroup = gauge('apiserver_resource_objects', 'Stored objects.');
     const bytes = gauge('keelson_object_bytes', 'Size of the objects in memory.');
     const history = gauge('keelson_history_bytes', 'Size of the earlier versions that are in memory for watches.');
+    const received = counter('apiserver_storage_events_received_total', 'Changes that came from etcd.');
     for (const info of resources.groupVersions().flatMap((each) => each.resources)) {
       if (!info.verbs.includes('watch')) continue;
       const { collection } = resources.resource(info.apiVersion, info.name).repository;
@@ -96,8 +105,19 @@ export class Scraper {
       byGroup.with(labels).value = size;
       if (size > 0) bytes.with(labels).value = collection.countBytes();
       if (window.bytes > 0) history.with(labels).value = window.bytes;
+      if (this.parts.env.views.isShared) received.with(labels).value = this.changesOf(collection);
     }
-    return [byName, byGroup, bytes, history];
+    return [byName, byGroup, bytes, history, received];
+  }
+
+  /** Since the first scrape that met it. */
+  private changesOf(collection: Collection): number {
+    const { changes } = this;
+    if (!changes.has(collection)) {
+      changes.set(collection, 0);
+      collection.subscribe(() => changes.set(collection, (changes.get(collection) ?? 0) + 1));
+    }
+    return changes.get(collection) ?? 0;
   }
 
   private availability(): Family {

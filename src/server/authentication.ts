@@ -34,6 +34,7 @@ import type { Exchange } from '../net/exchange.ts';
 import type { Outbound } from '../net/outbound.ts';
 import type { MetricSource } from '../observability/metrics.ts';
 import type { Catalog } from '../releases/catalog.ts';
+import type { ReloadMetrics } from './reload-metrics.ts';
 import { serviceAccountKeys } from './service-account-keys.ts';
 
 const WEBHOOK_TIMEOUT_MS = 30_000;
@@ -53,6 +54,7 @@ export interface AuthenticationParts {
   readonly client: Client;
   readonly egress: Egress;
   readonly reloader: Reloader;
+  readonly reloads: ReloadMetrics;
   readonly stopping: AbortSignal;
   readonly authorities: ClientAuthorities;
 }
@@ -102,7 +104,7 @@ export async function buildAuthentication(all: Options, parts: AuthenticationPar
 
 async function configure(
   { authentication, authorization }: Options,
-  { egress, reloader, catalog }: AuthenticationParts,
+  { egress, reloader, reloads, catalog }: AuthenticationParts,
 ): Promise<Configured> {
   const { oidc, configuration, serviceAccounts } = authentication;
   // With AlwaysAllow, anyone at all could otherwise do anything.
@@ -137,14 +139,15 @@ async function configure(
       await next.requireReachable();
       configured.idTokens = next;
     };
-    reloader.keep(what, [configuration], () => {
+    const load = (): Promise<void> | undefined => {
       const file = readYamlSource(configuration, what, parse);
       if (first) return reload(file);
       first = file;
       configured.anonymous = file.anonymous ?? anonymous;
       configured.idTokens ??= new IdTokens(file.providers, egress, catalog.features);
       return undefined;
-    });
+    };
+    reloader.keep(what, [configuration], load, reloads.of('authentication'));
   }
   return configured;
 }

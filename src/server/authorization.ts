@@ -10,6 +10,7 @@ import { StartError } from '../machinery/errors/start-error.ts';
 import { quote } from '../machinery/errors/status-error.ts';
 import type { Outbound } from '../net/outbound.ts';
 import type { Catalog } from '../releases/catalog.ts';
+import type { ReloadMetrics } from './reload-metrics.ts';
 
 const WEBHOOK_TIMEOUT_MS = 30_000;
 
@@ -18,11 +19,12 @@ export interface AuthorizationParts {
   readonly catalog: Catalog;
   readonly outbound: Outbound;
   readonly reloader: Reloader;
+  readonly reloads: ReloadMetrics;
 }
 
 export async function buildAuthorization(
   options: Options,
-  { views, catalog, outbound, reloader }: AuthorizationParts,
+  { views, catalog, outbound, reloader, reloads }: AuthorizationParts,
 ): Promise<{ authorizer: Authorizer; rules: RuleResolver }> {
   const { modes, configuration } = options.authorization;
   const rbac = new Rbac(views);
@@ -50,9 +52,8 @@ export async function buildAuthorization(
     parseAuthorizationConfig(text, { builtIn, outbound, log: options.log, features: catalog.features });
   // Whoever holds this sees each new chain, and a request that is under way finishes with the old one.
   const authorizer = authorizerChain([]);
-  reloader.keep(what, [configuration], () =>
-    Object.assign(authorizer, chainOf(readYamlSource(configuration, what, parse))),
-  );
+  const load = (): Authorizer => Object.assign(authorizer, chainOf(readYamlSource(configuration, what, parse)));
+  reloader.keep(what, [configuration], load, reloads.of('authorization'));
   return { authorizer, rules: rbac };
 }
 

@@ -12,6 +12,7 @@ import type { ServiceResolver } from '../contracts/service-resolver.ts';
 import { Installer, type InstallerParts } from '../crds/installer.ts';
 import { LazyValidation } from '../crds/lazy-validation.ts';
 import type { Egress } from '../net/egress/egress.ts';
+import { metricSources } from '../observability/metrics.ts';
 import { LocalClient } from '../registry/local-client.ts';
 import { ResourceTable } from '../registry/resource-table.ts';
 import type { Registry } from '../registry/verbs/request.ts';
@@ -25,6 +26,7 @@ import { type Authentication, buildAuthentication } from './authentication.ts';
 import { buildAuthorization } from './authorization.ts';
 import { allDefinitions } from './definitions.ts';
 import { takeOverFolder } from './releases.ts';
+import { ReloadMetrics } from './reload-metrics.ts';
 
 /** The server without its port: the resources, the verbs, and who may use them. */
 export interface Core {
@@ -79,7 +81,8 @@ export async function buildCore(
   const installer = new Installer(installerParts);
   const client = new LocalClient(resources, () => registry);
   const authorities = emptyAuthorities();
-  const parts = { catalog, views: resources, client, egress, reloader, stopping, authorities };
+  const reloads = new ReloadMetrics();
+  const parts = { catalog, views: resources, client, egress, reloader, reloads, stopping, authorities };
   const authentication = await buildAuthentication(options, parts);
   const made = new Map<unknown, unknown>();
   const env: Environment = {
@@ -98,6 +101,7 @@ export async function buildCore(
       return made.get(make) as T;
     },
   };
+  env.once(metricSources).add(reloads).add(validation.metrics);
   function admissionWithout(plugins: readonly string[]): Promise<Admission> {
     const { enable, disable } = options.admission;
     const admission = {

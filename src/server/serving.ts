@@ -20,6 +20,7 @@ import type { HealthCheck } from '../pipeline/health.ts';
 import { InFlight } from '../pipeline/in-flight.ts';
 import { buildLimiter } from '../pipeline/limiter.ts';
 import { keepSweepingMetrics } from '../pipeline/metric-sweep.ts';
+import { ProbeCounts } from '../pipeline/probe-counts.ts';
 import { RequestMetrics } from '../pipeline/request-metrics.ts';
 import { Router } from '../pipeline/router.ts';
 import type { Scraper } from '../pipeline/scrape.ts';
@@ -63,20 +64,22 @@ export async function buildServing(options: Options, core: Core, parts: ServingP
   };
   const earlyFilters = await EarlyFilters.of(traffic.strictTransportSecurity, traffic.corsOrigins);
   const limiter = buildLimiter(traffic, env, resources, stopping);
-  const metrics = new RequestMetrics(resources, aggregator);
+  const metrics = new RequestMetrics(resources, aggregator, catalog.features);
   env.once(metricSources).add(metrics);
   if (authentication.metrics) env.once(metricSources).add(authentication.metrics);
   keepSweepingMetrics(env, resources, stopping);
   const inFlight = new InFlight(log, catalog, metrics);
+  const probes = new ProbeCounts();
   let scraper: Promise<Scraper> | undefined;
   const router = new Router({
     api,
     resources,
     health,
+    probes,
     aggregator,
     levels: limiter instanceof PriorityAndFairness ? () => limiter.levels() : undefined,
     async metrics(request) {
-      const scraped = { env, resources, health, disabled: traffic.disabledMetrics };
+      const scraped = { env, resources, health, probes, disabled: traffic.disabledMetrics };
       scraper ??= import('../pipeline/scrape.ts').then(({ Scraper }) => new Scraper(scraped));
       return (await scraper).handle(request);
     },

@@ -103,6 +103,8 @@ export function asker(authorizer: Authorizer, context: Context): Ask {
 
 /** Expressions that share a budget. It is also their `variables`, each of which is worked out when first read. */
 export class Evaluation extends MapValue {
+  /** What each expression took, in the order in which they ran. */
+  readonly milliseconds: number[] = [];
   private readonly bindings: Bindings;
   private readonly values = new Map<string, Result>();
   private depth = 0;
@@ -134,6 +136,7 @@ export class Evaluation extends MapValue {
     const { context } = this.inputs.subject.request;
     for (const { source, program } of expressions) {
       if (results.length > 0) await context.pace.pause();
+      const began = performance.now();
       if (program.ok) {
         const outcome = await settle(context, () => inTurns(context, program.runInSteps(this.bindings)));
         this.budget -= outcome.cost;
@@ -142,6 +145,7 @@ export class Evaluation extends MapValue {
           outcome.ok ? outcome.value : new CelError(`expression '${source}' resulted in error: ${outcome.error}`),
         );
       } else results.push(new CelError(`compilation error: ${program.error}`));
+      this.milliseconds.push(performance.now() - began);
     }
     return results;
   }

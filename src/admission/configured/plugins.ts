@@ -14,11 +14,10 @@ function whileConfigured(parts: DispatchParts, resource: string, load: () => Pro
   const files = parts.env.once(staticObjects);
   let loading: Promise<Dispatcher> | undefined;
   const run: Dispatcher = async (request) => {
-    if (collection.size === 0 && !files.has(resource)) return;
     loading ??= load();
     await (await loading)(request);
   };
-  return [{ run }];
+  return [{ isIdle: () => collection.size === 0 && !files.has(resource), run }];
 }
 
 export function configuredPlugins(given: Parts): Plugin[] {

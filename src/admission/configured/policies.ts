@@ -15,6 +15,7 @@ import { asker } from './evaluation.ts';
 import { Matcher, namespaceOf } from './matching.ts';
 import { parametersOf, resourceOfKind } from './parameters.ts';
 import { type Dispatcher, type DispatchParts, REGISTRATION } from './parts.ts';
+import { policyMetrics } from './policy-metrics.ts';
 import { compilePolicy, type Failure, type PolicyCheck } from './policy-rules.ts';
 import { subjectsOf } from './subject.ts';
 
@@ -28,6 +29,7 @@ const FAILURE_ANNOTATION = 'validation.policy.admission.k8s.io/validation_failur
 export function validatingPolicies(parts: DispatchParts): Dispatcher {
   const { env } = parts;
   const matcher = new Matcher(parts);
+  const metrics = env.once(policyMetrics);
   const judges = new WeakMap<Policy, PolicyCheck>();
 
   const concerning = boundPolicies<Policy, Binding>(env, REGISTRATION, 'validating', matcher);
@@ -87,6 +89,8 @@ export function validatingPolicies(parts: DispatchParts): Dispatcher {
           // There can be any number of policies, bindings and parameters, each with a budget of its own.
           if (judged++ > 0) await request.context.pace.pause();
           for (const failure of await judge({ subject: given.subject, ask, params, namespace }, annotate)) {
+            metrics.record(binding, failure);
+            if (failure.isIgnored) continue;
             if (actions.includes('Audit') && !failure.alwaysDenies && audited.length < mostAudited)
               audited.push(stringifyStruct(asJson(auditRecord(policy, binding, failure))));
             if (failure.alwaysDenies || actions.includes('Deny')) deny(policy, binding, failure);

@@ -25,6 +25,10 @@ export interface Failure {
   readonly index?: number;
   /** It refuses the request whatever the binding's actions are. */
   readonly alwaysDenies?: boolean;
+  /** An error that the failure policy lets pass. It is only counted. */
+  readonly isIgnored?: boolean;
+  /** What its expression took, if it comes from one. */
+  readonly milliseconds?: number;
 }
 
 export type PolicyCheck = (inputs: Inputs, annotate: (key: string, value: string) => void) => Promise<Failure[]>;
@@ -52,38 +56,48 @@ export function* compilePolicy(env: Environment, spec: ValidatingAdmissionPolicy
     annotations.push(compileStored(env, valueExpression, scope, STRING, NULL));
     yield;
   }
-  const onError = (message: string, alwaysDenies = false): Failure[] =>
-    spec.failurePolicy === 'Ignore' ? [] : [{ message, alwaysDenies }];
+  const isIgnored = spec.failurePolicy === 'Ignore';
+  const errorOf = (message: string, milliseconds?: number): Failure => ({ message, isIgnored, milliseconds });
 
   return async (given, annotate) => {
     const inputs = { ...given, variables };
     const verdict = matchConditions.length === 0 || (await conditions({ ...inputs, namespace: null }));
-    if (verdict !== true) return verdict ? onError(verdict.error) : [];
+    if (verdict !== true) return verdict ? [errorOf(verdict.error)] : [];
 
     const evaluation = new Evaluation(inputs, BUDGET);
     const results = await evaluation.runAll(rules);
-    if (!results) return onError(OUT_OF_BUDGET);
+    if (!results) return [errorOf(OUT_OF_BUDGET)];
 
     // Kubernetes offers the authorizer to nothing that comes after the validations.
     const wording = new Evaluation({ ...inputs, ask: undefined }, evaluation.budget);
     const failures: Failure[] = [];
     for (const [index, validation] of validations.entries()) {
       const result = results[index];
-      if (result instanceof CelError) failures.push(...onError(result.message));
+      const milliseconds = evaluation.milliseconds[index];
+      if (result instanceof CelError) failures.push(errorOf(result.message, milliseconds));
       else if (result !== true) {
         const computed = await wording.runAll(messages[index] ?? []);
-        if (computed) failures.push({ message: messageFor(validation, computed[0]), reason: validation.reason, index });
-        else failures.push(...onError(`failed messageExpression: ${OUT_OF_BUDGET}`));
+        if (computed)
+          failures.push({
+            message: messageFor(validation, computed[0]),
+            reason: validation.reason,
+            index,
+            milliseconds,
+          });
+        else failures.push(errorOf(`failed messageExpression: ${OUT_OF_BUDGET}`, milliseconds));
       }
     }
     if (annotations.length === 0) return failures;
 
-    const values = await new Evaluation({ ...inputs, ask: undefined }, BUDGET).runAll(annotations);
-    if (!values) return onError(OUT_OF_BUDGET);
+    const annotating = new Evaluation({ ...inputs, ask: undefined }, BUDGET);
+    const values = await annotating.runAll(annotations);
+    if (!values) return [errorOf(OUT_OF_BUDGET)];
     for (const [index, { key }] of auditAnnotations.entries()) {
       const value = values[index];
       if (typeof value === 'string' && value.trim()) annotate(key, value.trim().slice(0, MAX_ANNOTATION_LENGTH));
+      else if (value instanceof CelError && !isIgnored)
+        failures.push({ message: value.message, alwaysDenies: true, milliseconds: annotating.milliseconds[index] });
     }
-    return failures.concat(values.flatMap((value) => (value instanceof CelError ? onError(value.message, true) : [])));
+    return failures;
   };
 }

@@ -3,6 +3,7 @@ import type { JsonObject } from '../../machinery/json/value.ts';
 import type { StructSchema } from '../../machinery/schema/schema.ts';
 import type { Steps } from '../../machinery/steps/steps.ts';
 import type { Check } from '../../machinery/validation/check.ts';
+import type { Histogram } from '../../observability/metrics.ts';
 import type { Features } from '../../releases/features.ts';
 import { sentWithFloats, withFloatsAsNaN } from './as-sent.ts';
 import { RuleRun, type RuleTree, ruleTreeOf } from './check-rules.ts';
@@ -30,6 +31,7 @@ export class ObjectValidator {
     private readonly schema: StructSchema,
     private readonly cel: KubernetesEnvironments,
     private readonly features: Features,
+    private readonly ruleTimes: Histogram,
   ) {
     this.setting = { patterns: new Patterns(), features };
     this.ratchets = features.has('CRDValidationRatcheting');
@@ -68,14 +70,16 @@ export class ObjectValidator {
     if (!this.rules) return;
     const ratchets = onlyStatus ? this.ratchetsStatus : this.ratchets;
     const seen = withFloatsAsNaN(this.schema, object, sentWithFloats(object));
-    if (!check.causes.some(({ reason = '' }) => BLOCKING_REASONS.has(reason)))
+    if (!check.causes.some(({ reason = '' }) => BLOCKING_REASONS.has(reason))) {
+      const began = performance.now();
       yield* new RuleRun(this.cel.forStored, this.features, ratchets ? warn : undefined).check(
         this.rules,
         seen,
         old,
         check,
       );
-    else
+      this.ruleTimes.observe((performance.now() - began) / 1000);
+    } else
       check.invalid(
         null,
         'some validation rules were not checked because the object was invalid; correct the existing errors to complete validation',

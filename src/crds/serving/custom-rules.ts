@@ -56,7 +56,7 @@ export function customDefinition({
     onlyStatus = false,
   ): Promise<void> {
     const { ObjectValidator, cel } = await validation.load();
-    validator ??= new ObjectValidator(kind.schema(apiVersion), cel, write.env.features);
+    validator ??= new ObjectValidator(kind.schema(apiVersion), cel, write.env.features, validation.metrics.evaluation);
     return inTurns(write.context, checkObject(validator, object, check, old, write, onlyStatus));
   }
 

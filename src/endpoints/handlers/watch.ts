@@ -62,6 +62,10 @@ export async function handleWatch({ api, request, target, namespace, name }: Rou
       pace,
       context: request,
       abort: () => exchange.abort(),
+      onSent(bytes) {
+        request.sentBytes += bytes;
+        request.watchSeries?.sent(bytes);
+      },
     });
     stream.startWith(initial?.entries ?? []);
   } catch (error) {
@@ -71,7 +75,10 @@ export async function handleWatch({ api, request, target, namespace, name }: Rou
   }
   request.watcher = stream;
   sink.once('close', resource.watchers.add(stream));
-  if (isWatchList) stream.bookmark(encoder.initialEventsEnd());
+  if (isWatchList)
+    stream.bookmark(encoder.initialEventsEnd(), () =>
+      request.watchSeries?.listed(performance.now() - request.startedAt),
+    );
   endInTime(api, stream, sink, options);
 }
 

@@ -102,4 +102,5 @@ export const SERVER_ROWS = {
   TracingTrustsAdmins: { on: '1.33' },
   UnsafeDeleteDryRun: { on: '1.37' },
   UpdatesNeedNoNamespace: { on: '1.37' },
+  WatchListLongerBuckets: { on: '1.37' },
 } as const satisfies Record<string, FeatureRow>;
