@@ -24,6 +24,15 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "etcd has lost writes that {{ $labels.instance }} had seen."
+      - alert: KeelsonMemoryNearLimit
+        # V8 can give up on a heap that stays above 80% of its limit.
+        expr: >-
+          process_resident_memory_bytes{job="apiserver"} / keelson_memory_limit_bytes > 0.9
+          or nodejs_heap_size_used_bytes{job="apiserver"} / keelson_heap_limit_bytes > 0.75
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} is running out of memory."
       - alert: KeelsonThreadDelayed
         expr: nodejs_eventloop_lag_p99_seconds{job="apiserver"} > 0.25
         for: 5m

@@ -6,9 +6,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { load } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
 import { serveWebhooks } from '../support/admission.ts';
+import { KEELSON } from '../support/command.ts';
 import { lacksEtcdTools, onEtcd, serverOn, startEtcd } from '../support/etcd.ts';
-import { lacksPrometheus, startPrometheus } from '../support/prometheus.ts';
+import { lacksPrometheus, lacksPromtool, startPrometheus } from '../support/prometheus.ts';
 import { pki, scratchFolder } from '../support/server.ts';
+import { serverProcess } from '../support/server-process.ts';
 import { CONFIG_MAPS, createConfigMap, holdWrites, metric, trafficServer } from '../support/traffic.ts';
 
 const RULES = resolve('monitoring/alerts.yaml');
@@ -41,6 +43,25 @@ const FAULTS = {
     await etcd.save();
     for (let count = 0; count < 20; count++) await createConfigMap(api);
     return { api, cause: () => etcd.restore() };
+  },
+  async KeelsonMemoryNearLimit() {
+    const smallHeap = ['--max-old-space-size=128', '--max-semi-space-size=1'];
+    const server = await serverProcess([process.execPath, ...smallHeap, KEELSON], [`--data-dir=${scratchFolder()}`]);
+    const api = { ...server.client(), port: server.port };
+    // RBAC keeps bindings decoded, on the heap.
+    const binding = {
+      metadata: { generateName: 'large-' },
+      roleRef: { kind: 'ClusterRole', name: 'view' },
+      subjects: [{ kind: 'User', name: 'x'.repeat(500_000) }],
+    };
+    let left = 300;
+    const isFull = async () =>
+      (await metric(api, 'nodejs_heap_size_used_bytes')) > 0.76 * (await metric(api, 'keelson_heap_limit_bytes'));
+    async function repeat() {
+      for (; left > 0 && !(await isFull()); left--)
+        await api.must.post('/apis/rbac.authorization.k8s.io/v1/clusterrolebindings', binding);
+    }
+    return { api, repeat };
   },
   async KeelsonThreadDelayed() {
     // The server is in this process.
@@ -80,30 +101,6 @@ describe.skipIf(lacksPrometheus() || lacksEtcdTools)('monitoring/', { timeout: 1
       .toEqual([1]);
   });
 
-  // conda-forge's Prometheus comes without it. Debian's has it.
-  test.skipIf(spawnSync('promtool', ['--version']).status !== 0)(
-    'promtool takes the rules, and a short outage fires none',
-    () => {
-      const file = join(scratchFolder(), 'test.json');
-      const [alertname, labels] = ['KeelsonDown', { job: 'apiserver', instance: 'a' }];
-      const firing = {
-        exp_labels: { ...labels, severity: 'critical' },
-        exp_annotations: { summary: 'a does not answer.' },
-      };
-      const scenario = {
-        interval: '1m',
-        input_series: [{ series: 'up{job="apiserver",instance="a"}', values: '1 0 0 1 0 0 0' }],
-        alert_rule_test: [
-          { eval_time: '2m', alertname, exp_alerts: [] },
-          { eval_time: '6m', alertname, exp_alerts: [firing] },
-        ],
-      };
-      writeFileSync(file, JSON.stringify({ rule_files: [RULES], tests: [scenario] }));
-      const { status, stdout, stderr } = spawnSync('promtool', ['test', 'rules', file], { encoding: 'utf8' });
-      expect(status, stdout + stderr).toBe(0);
-    },
-  );
-
   test("each panel's query has data", async () => {
     const { panels } = JSON.parse(readFileSync('monitoring/dashboard.json', 'utf8'));
     const queries = panels.flatMap(({ targets }) =>
@@ -121,6 +118,50 @@ describe.skipIf(lacksPrometheus() || lacksEtcdTools)('monitoring/', { timeout: 1
     await expect.poll(withoutData, SLOWLY).toEqual([]);
     watch.close();
   });
+});
+
+/** Checks that an alert is quiet at the minutes `quiet`, and fires at `firing`. `series` has a value for each minute. */
+function scenario(alertname, series, quiet, firing) {
+  const { labels, annotations } = rules.find(({ alert }) => alert === alertname);
+  const alert = {
+    exp_labels: { job: 'apiserver', instance: 'a', ...labels },
+    exp_annotations: { summary: annotations.summary.replace('{{ $labels.instance }}', 'a') },
+  };
+  return {
+    interval: '1m',
+    input_series: Object.entries(series).map(([name, values]) => ({
+      series: `${name}{job="apiserver",instance="a"}`,
+      values,
+    })),
+    alert_rule_test: [
+      ...quiet.map((minute) => ({ eval_time: `${minute}m`, alertname, exp_alerts: [] })),
+      { eval_time: `${firing}m`, alertname, exp_alerts: [alert] },
+    ],
+  };
+}
+
+test.skipIf(lacksPromtool())('promtool takes the rules, and a short fault fires none', () => {
+  const tests = [
+    scenario('KeelsonDown', { up: '1 0 0 1 0 0 0' }, [2, 5], 6),
+    scenario('KeelsonStorageUnavailable', { keelson_storage_available: '1 0 1 0 0' }, [1, 3], 4),
+    scenario('KeelsonThreadDelayed', { nodejs_eventloop_lag_p99_seconds: '1 1 0.2 1+0x5' }, [1, 7], 8),
+    scenario(
+      'KeelsonMemoryNearLimit',
+      { process_resident_memory_bytes: '89+0x6 91+0x5', keelson_memory_limit_bytes: '100+0x12' },
+      [6, 11],
+      12,
+    ),
+    scenario(
+      'KeelsonMemoryNearLimit',
+      { nodejs_heap_size_used_bytes: '90 90 74 76+0x5', keelson_heap_limit_bytes: '100+0x8' },
+      [1, 7],
+      8,
+    ),
+  ];
+  const file = join(scratchFolder(), 'test.json');
+  writeFileSync(file, JSON.stringify({ rule_files: [RULES], tests }));
+  const { status, stdout, stderr } = spawnSync('promtool', ['test', 'rules', file], { encoding: 'utf8' });
+  expect(status, stdout + stderr).toBe(0);
 });
 
 test('the metrics of a data folder follow what it holds', async () => {

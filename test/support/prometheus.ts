@@ -7,8 +7,9 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { pki, scratchFolder } from './server.ts';
 
-export const lacksPrometheus = () =>
-  !process.env.KEELSON_NO_SKIP && spawnSync('prometheus', ['--version']).status !== 0;
+const lacks = (program) => !process.env.KEELSON_NO_SKIP && spawnSync(program, ['--version']).status !== 0;
+export const lacksPrometheus = () => lacks('prometheus');
+export const lacksPromtool = () => lacks('promtool');
 
 async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');

@@ -12,7 +12,9 @@ const accountKey = generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKe
   format: 'pem',
 });
 
-export async function serverProcess(program, flags) {
+/** `command` is a program, or a list of one and its first arguments. */
+export async function serverProcess(command, flags) {
+  const [program, ...first] = [command].flat();
   const folder = scratchFolder();
   for (const [name, pem] of Object.entries({ ...pki.files, 'sa.key': accountKey }))
     writeFileSync(join(folder, name), pem);
@@ -21,6 +23,7 @@ export async function serverProcess(program, flags) {
   const process = restartable(
     program,
     [
+      ...first,
       ...['--bind-address=127.0.0.1', `--secure-port=${port}`, `--client-ca-file=${folder}/ca.crt`],
       ...[`--tls-cert-file=${folder}/apiserver.crt`, `--tls-private-key-file=${folder}/apiserver.key`],
       ...[`--service-account-key-file=${folder}/sa.key`, `--service-account-signing-key-file=${folder}/sa.key`],
