@@ -3,6 +3,7 @@ import { parseCommandLine } from '../config/flags/command-line.ts';
 import { optionsFromFlags } from '../config/flags/flag-options.ts';
 import { loggerFromFlags } from '../config/flags/log-flags.ts';
 import { parseFlags } from '../config/flags/pflag.ts';
+import { defaultRelease } from '../config/flags/release-flag.ts';
 import { StartError } from '../machinery/errors/start-error.ts';
 import { messageOf, quote } from '../machinery/errors/status-error.ts';
 import { describeFault, textLogger } from '../observability/log.ts';
@@ -31,7 +32,9 @@ async function main(args: string[]): Promise<void> {
   const help = helpFor(args);
   if (help) return void process.stdout.write(help);
   if (args.some((each) => /^--version(?:=(?:true|raw))?$/.test(each)))
-    return void process.stdout.write(`keelson ${keelsonVersion()} (Kubernetes ${gitVersionOf(new Catalog())})\n`);
+    return void process.stdout.write(
+      `keelson ${keelsonVersion()} (Kubernetes ${gitVersionOf(new Catalog(defaultRelease()))})\n`,
+    );
 
   if (args[0] === 'envtest') return writeEnvtestFolder(args.slice(1));
 

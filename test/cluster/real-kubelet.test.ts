@@ -1,15 +1,13 @@
 // The real kubelet and containerd, as a node of the built keelson. docs/kubelets.md says what it needs.
 import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { expect, onTestFailed, onTestFinished, test, vi } from 'vitest';
 import { kubeconfigOf } from '../../src/local/local-cluster.ts';
 import { buildBusyboxImage } from '../support/busybox-image.ts';
 import { KEELSON } from '../support/command.ts';
-import { startSandbox } from '../support/node-sandbox.ts';
+import { sandboxKubelet, startSandbox } from '../support/node-sandbox.ts';
 import { pki, scratchFolder } from '../support/server.ts';
 
 const PROGRAMS = [
@@ -96,13 +94,7 @@ containerd.snapshotter = "native"
       tlsPrivateKeyFile: 'kubelet.key',
       authentication: { x509: { clientCAFile: 'ca.crt' } },
       containerRuntimeEndpoint: `unix://${SOCKET}`,
-      cgroupsPerQOS: false,
-      enforceNodeAllocatable: [],
-      failSwapOn: false,
-      protectKernelDefaults: true,
-      makeIPTablesUtilChains: false,
-      oomScoreAdj: Number(readFileSync('/proc/self/oom_score_adj', 'utf8')),
-      resolvConf: '',
+      ...sandboxKubelet(),
       volumePluginDir: join(folder, 'volume-plugins'),
     },
   };
@@ -127,22 +119,12 @@ async function startNode() {
   const folder = scratchFolder();
   for (const [file, content] of Object.entries(await configuration(folder)))
     writeFileSync(join(folder, file), typeof content === 'string' ? content : JSON.stringify(content));
-  buildBusyboxImage(folder, IMAGE);
+  buildBusyboxImage(join(folder, 'image.tar'), IMAGE);
   const sandbox = await startSandbox(folder);
   onTestFinished(sandbox.stop);
 
   const start = (line, env = {}) => sandbox.start(['sh', '-ec', line], { KUBECONFIG: 'admin.conf', ...env });
-  async function sh(line, env?) {
-    const child = start(line, env);
-    child.stdin.end();
-    const [output, complaint, [code]] = await Promise.all([
-      text(child.stdout),
-      text(child.stderr),
-      once(child, 'exit'),
-    ]);
-    if (code !== 0) throw new Error(`${line} ended with ${code}: ${complaint}`);
-    return output;
-  }
+  const sh = (line, env = {}) => sandbox.sh(line, { KUBECONFIG: 'admin.conf', ...env });
   const until = (line) => vi.waitFor(() => sh(line), { timeout: 30_000, interval: 300 });
   function daemon(name, command = [name]) {
     let log = '';

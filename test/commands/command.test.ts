@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { run, up } from '../support/command.ts';
 import { scratchFolder } from '../support/server.ts';
 
@@ -13,6 +13,18 @@ function expectRefusal({ status, stdout, stderr }, why) {
 test('with no arguments it prints help, and --version its version', () => {
   expect(run()).toMatchObject({ status: 0, stdout: expect.stringContaining('--data-dir') });
   expect(run('--version').stdout).toMatch(/^keelson \d+\.\d+\.\d+ \(Kubernetes v1\.34\.3\+keelson\)\n$/);
+});
+
+test('KEELSON_DEFAULT_RELEASE chooses the release, unless a flag does', async () => {
+  onTestFinished(() => vi.unstubAllEnvs());
+  vi.stubEnv('KEELSON_DEFAULT_RELEASE', '1.33');
+  const served = async (...flags) =>
+    (await (await up(scratchFolder(), '--port=0', ...flags)).get('/version')).body.minor;
+  expect(run('--version').stdout).toContain('(Kubernetes v1.33.');
+  expect([await served(), await served('--emulated-version=1.32')]).toEqual(['33', '32']);
+
+  vi.stubEnv('KEELSON_DEFAULT_RELEASE', '1.27');
+  expectRefusal(run('--data-dir=unused'), 'invalid value "1.27" for KEELSON_DEFAULT_RELEASE: it must be one of 1.28,');
 });
 
 test('after kill -9, a second up has the same data, credentials and history, for its owner alone', async () => {

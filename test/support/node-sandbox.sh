@@ -15,9 +15,18 @@ echo "$hierarchies" | while read -r _ place type options _; do
 done
 
 for place in /run /var/lib /var/log; do mount -t tmpfs tmpfs "$place"; done
+# kubeadm and the kubelet add files to these.
+for place in /etc /usr/libexec; do
+  changes=$(mktemp -d -p /run)
+  mkdir "$changes/upper" "$changes/work"
+  mount -t overlay -o "lowerdir=$place,upperdir=$changes/upper,workdir=$changes/work" overlay "$place"
+done
 
 # A kubelet insists on these values, which are the whole machine's. It is shown files that have them.
-mount -o bind,ro /proc/sys /proc/sys
+# Those under net/ are the sandbox's own, and stay open.
+mount --bind /proc/sys/net /proc/sys/net
+mount --rbind /proc/sys /proc/sys
+mount -o remount,bind,ro /proc/sys
 for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/panic_on_oops=1 \
   kernel/keys/root_maxkeys=1000000 kernel/keys/root_maxbytes=25000000; do
   file=$(mktemp -p /run)

@@ -9,6 +9,19 @@ import { vi } from 'vitest';
 
 const INIT = fileURLToPath(new URL('node-sandbox.sh', import.meta.url));
 const NAMESPACES = ['--net', '--mount', '--pid', '--cgroup', '--uts', '--ipc'];
+
+/** A kubelet's settings for the sandbox, which may not lower an OOM score or change the machine's settings. */
+export const sandboxKubelet = () => ({
+  cgroupDriver: 'cgroupfs',
+  cgroupsPerQOS: false,
+  enforceNodeAllocatable: [],
+  failSwapOn: false,
+  protectKernelDefaults: true,
+  makeIPTablesUtilChains: false,
+  oomScoreAdj: Number(readFileSync('/proc/self/oom_score_adj', 'utf8')),
+  resolvConf: '',
+});
+
 const lines = (file) => readFileSync(file, 'utf8').trim().split('\n');
 
 /** A new cgroup in each hierarchy, inside this process's own, so that its limits still hold. */
@@ -61,5 +74,18 @@ export async function startSandbox(folder) {
   const entering = [...NAMESPACES.filter((each) => each !== '--pid'), `--pid=/proc/${init.pid}/ns/pid_for_children`];
   const start = (command, env?) =>
     inCgroups(['nsenter', `--target=${init.pid}`, ...entering, 'env', `--chdir=${folder}`, ...command], env);
-  return { start, stop };
+
+  /** Runs a script to its end. Resolves to its output, or rejects with that and its complaints. */
+  async function sh(script, env?) {
+    const child = start(['sh', '-ec', script], env);
+    child.stdin.end();
+    const [output, complaint, [code]] = await Promise.all([
+      text(child.stdout),
+      text(child.stderr),
+      once(child, 'exit'),
+    ]);
+    if (code !== 0) throw new Error(`${script} ended with ${code}: ${complaint}${output}`);
+    return output;
+  }
+  return { pid: init.pid, start, sh, stop };
 }

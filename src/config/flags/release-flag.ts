@@ -1,4 +1,5 @@
 import { StartError } from '../../machinery/errors/start-error.ts';
+import { messageOf, quote } from '../../machinery/errors/status-error.ts';
 import { CURRENT_RELEASE, RELEASES, type Release } from '../../releases/catalog.ts';
 import { boolean, type FlagValues, flagType, text } from './pflag.ts';
 
@@ -11,11 +12,28 @@ const release = flagType('string', (value) => {
   return name;
 });
 
+/** An image names its release in the environment, so that every command in it agrees, and a flag still wins. */
+export const RELEASE_VARIABLE = 'KEELSON_DEFAULT_RELEASE';
+
+/** Throws a StartError that names the variable. */
+export function defaultRelease(): Release {
+  const value = process.env[RELEASE_VARIABLE] || CURRENT_RELEASE;
+  try {
+    return release('').parse(value, undefined);
+  } catch (error) {
+    throw new StartError(`invalid value ${quote(value)} for ${RELEASE_VARIABLE}: ${messageOf(error)}`);
+  }
+}
+
 export const RELEASE_FLAG = {
-  'emulated-version': release(
-    `The release of Kubernetes to be, from ${RELEASES[0]} to ${RELEASES.at(-1)}.`,
-    CURRENT_RELEASE,
-  ),
+  'emulated-version': {
+    ...release(
+      `The release of Kubernetes to be, from ${RELEASES[0]} to ${RELEASES.at(-1)}. The variable ${RELEASE_VARIABLE} changes the default.`,
+    ),
+    get default(): string {
+      return defaultRelease();
+    },
+  },
   'force-downgrade': boolean(
     'Go back to an earlier release even if it drops stored fields or ignores admission policies.',
   ),
