@@ -22,12 +22,13 @@ function addPackage(folder: string): void {
 export function writeRoot(root: string): void {
   for (const folder of ['etc/ssl/certs', 'tmp']) mkdirSync(join(root, folder), { recursive: true });
   addPackage(join(root, PACKAGE));
-  addProgram(root, process.execPath, '/usr/local/bin/node');
   // A Node may have its own C++ library built in, which the data folder's module cannot use.
   const prebuilds = join(root, PACKAGE, `node_modules/classic-level/prebuilds/linux-${process.arch}`);
   for (const file of readdirSync(prebuilds)) if (!file.includes('musl')) addLibrariesOf(root, join(prebuilds, file));
   // The command's first line names env, and `kubectl cp` runs tar.
   for (const program of ['env', 'tar']) addProgram(root, pathOf(program), `/usr/bin/${program}`);
+  // Last, since a Node that brings its own libraries needs those, and not the machine's older ones.
+  addProgram(root, process.execPath, '/usr/local/bin/node');
   for (const name of ['keelson', 'kube-apiserver'])
     symlinkSync(`${PACKAGE}/dist/keelson.js`, join(root, 'usr/local/bin', name));
 
