@@ -100,6 +100,12 @@ export async function makeAccount(admin: Client, namespace: string, name: string
   return JSON.parse(String(await admin.must('POST', `${accounts}/${name}/token`, {}))).status.token;
 }
 
+/** Makes the namespace `bench`, and resolves to the token of its default account. */
+export async function makeBenchAccount(admin: Client): Promise<string> {
+  await admin.must('POST', '/api/v1/namespaces', { metadata: { name: 'bench' } });
+  return makeAccount(admin, 'bench', 'default');
+}
+
 export function percentiles(times: readonly number[]): Record<'count' | 'p50' | 'p99' | 'max', number> {
   const sorted = times.toSorted((a, b) => a - b);
   const at = (fraction: number): number => Number(sorted[Math.ceil(sorted.length * fraction) - 1]?.toFixed(1));

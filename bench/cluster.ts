@@ -102,9 +102,9 @@ const largeCluster = (choice: Choice, nodes: number, isReal: boolean): Promise<R
     );
     await untilAvailable(admin, pods, 500);
     return {
-      'processor time (s)': subject.cpuMs(true) / 1000,
+      'processor time (s)': subject.cpuMs('all') / 1000,
       'time (s)': (performance.now() - began) / 1000,
-      'most memory (MiB)': subject.megabytes('VmHWM', true),
+      'most memory (MiB)': subject.megabytes('VmHWM', 'all'),
     };
   });
 

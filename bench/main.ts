@@ -5,8 +5,13 @@ import { parseArgs } from 'node:util';
 import { ceiling } from './ceiling.ts';
 import { cluster } from './cluster.ts';
 import { costs } from './costs.ts';
+import { firstStart } from './first-start.ts';
+import { growth } from './growth.ts';
 import { holds } from './holds.ts';
 import { churn, lists } from './memory.ts';
+import { rates } from './rates.ts';
+import { replicas } from './replicas.ts';
+import { waits } from './waits.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -23,12 +28,18 @@ const [scale, rounds] = [Number(values.scale), Number(values.rounds)];
 if (![scale, rounds].every((each) => Number.isInteger(each) && each >= 1))
   throw new Error('--scale and --rounds take a whole number, 1 or more');
 
+const inTurns = { onEtcd: values.etcd, rounds, against: values.against };
 const BENCHMARKS = new Map(
   Object.entries({
-    costs: () => costs({ onEtcd: values.etcd, scale, rounds, against: values.against }),
+    costs: () => costs(inTurns, scale),
+    waits: () => waits(inTurns),
+    rates: () => rates(inTurns),
+    'first-start': firstStart,
+    replicas,
     lists,
     churn,
     ceiling,
+    growth,
     cluster: () => cluster(Number(values.nodes)),
     holds: () => holds(values.etcd, values.only),
   }),

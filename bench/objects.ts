@@ -1,5 +1,8 @@
 // What the benchmarks write: about 1 kB as sent, and 4.5 kB once it has its defaults and managedFields.
 
+export const PODS = '/api/v1/namespaces/bench/pods';
+export const LEASES = '/apis/coordination.k8s.io/v1/namespaces/bench/leases';
+
 export const podSpec = (version: number, nodeName?: string): object => ({
   nodeName,
   containers: [

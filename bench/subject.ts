@@ -9,8 +9,12 @@ import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { generatePki, type Pki } from '../src/local/local-cluster.ts';
 import { Client } from './client.ts';
+import { LightClient } from './light-client.ts';
 
-const PATIENCE_MS = 120_000;
+const PATIENCE_MS = 300_000;
+
+/** `both` is the server and its etcd, and `all` adds the programs that run beside them. */
+type Processes = 'server' | 'etcd' | 'both' | 'all';
 
 export interface Choice {
   /** Before the flags. */
@@ -57,19 +61,21 @@ export class Subject {
   /** From the last launch until `/readyz` passed. */
   readyMs = 0;
   private flags: string[] = [];
+  private etcdUrl: string | undefined;
   private etcd: ChildProcess | undefined;
   private server: ChildProcess | undefined;
   private readonly others: ChildProcess[] = [];
-  private clients: Client[] = [];
+  private clients: { close(): void }[] = [];
 
   private constructor(
     readonly choice: Choice,
     readonly pki: Pki,
   ) {}
 
-  /** Runs `work` on a new server, and leaves nothing behind. */
-  static async run<T>(choice: Choice, work: (subject: Subject) => Promise<T>): Promise<T> {
-    const subject = new Subject(choice, await pkiWithRsaAccountKey());
+  /** Runs `work` on a new server, and leaves nothing behind. It shares the keys and the etcd of `peer`. */
+  static async run<T>(choice: Choice, work: (subject: Subject) => Promise<T>, peer?: Subject): Promise<T> {
+    const subject = new Subject(choice, peer?.pki ?? (await pkiWithRsaAccountKey()));
+    subject.etcdUrl = peer?.etcdUrl;
     try {
       await subject.prepare();
       await subject.launch();
@@ -92,21 +98,27 @@ export class Subject {
     return client;
   }
 
+  connectLightly(token: string): LightClient {
+    const client = new LightClient(this.url, readFileSync(join(this.folder, 'ca.crt')), token);
+    this.clients.push(client);
+    return client;
+  }
+
   async restart(): Promise<void> {
     await this.end(this.server);
     await this.launch();
   }
 
-  /** Of the server and its etcd. `VmRSS` is what is resident now, and `VmHWM` the most that has been. */
-  megabytes(field: 'VmRSS' | 'VmHWM', withOthers = false): number {
+  /** `VmRSS` is what is resident now, and `VmHWM` the most that has been. */
+  megabytes(field: 'VmRSS' | 'VmHWM', processes: Processes = 'both'): number {
     const read = (pid: number): number =>
       Number(readFileSync(`/proc/${pid}/status`, 'utf8').match(`${field}:\\s+(\\d+)`)?.[1]);
-    return this.pids(withOthers).reduce((sum, pid) => sum + read(pid) / 1024, 0);
+    return this.pids(processes).reduce((sum, pid) => sum + read(pid) / 1024, 0);
   }
 
   /** Of all their threads. `/proc/PID/stat` counts only in hundredths of a second. */
-  cpuMs(withOthers = false): number {
-    const threads = this.pids(withOthers).flatMap((pid) =>
+  cpuMs(processes: Processes = 'both'): number {
+    const threads = this.pids(processes).flatMap((pid) =>
       readdirSync(`/proc/${pid}/task`).map((thread) => threadMs(pid, thread)),
     );
     return threads.reduce((sum, each) => sum + each, 0);
@@ -122,9 +134,10 @@ export class Subject {
     this.others.push(this.spawn(command));
   }
 
-  /** `withOthers` adds the programs that run beside it. */
-  private pids(withOthers: boolean): number[] {
-    return [this.server, this.etcd, ...(withOthers ? this.others : [])].flatMap((child) => child?.pid ?? []);
+  private pids(processes: Processes): number[] {
+    const { server, etcd, others } = this;
+    const children = { server: [server], etcd: [etcd], both: [server, etcd], all: [server, etcd, ...others] };
+    return children[processes].flatMap((child) => child?.pid ?? []);
   }
 
   private async prepare(): Promise<void> {
@@ -132,8 +145,9 @@ export class Subject {
     for (const [name, pem] of Object.entries(this.pki.files)) writeFileSync(join(folder, name), pem);
     const port = await freePort();
     this.url = `https://127.0.0.1:${port}`;
+    if (this.choice.onEtcd) this.etcdUrl ??= await this.startEtcd();
     this.flags = [
-      this.choice.onEtcd ? `--etcd-servers=${await this.startEtcd()}` : `--data-dir=${folder}/data`,
+      this.etcdUrl ? `--etcd-servers=${this.etcdUrl}` : `--data-dir=${folder}/data`,
       ...['--bind-address=127.0.0.1', `--secure-port=${port}`, '--advertise-address=192.0.2.1'],
       ...[`--tls-cert-file=${folder}/apiserver.crt`, `--tls-private-key-file=${folder}/apiserver.key`],
       ...[`--client-ca-file=${folder}/ca.crt`, '--service-account-issuer=https://kubernetes.default.svc'],

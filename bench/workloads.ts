@@ -2,14 +2,12 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, getPatiently, inLanes, PROTOBUF } from './client.ts';
-import { deployment, leaseSpec, pod, split, splitDefinition } from './objects.ts';
+import { deployment, LEASES, leaseSpec, PODS, pod, split, splitDefinition } from './objects.ts';
 
 /** A job is done in this many parts, between which the other servers take their turns. */
 export const PARTS = 10;
 const LANES = 64;
-const PODS = '/api/v1/namespaces/bench/pods';
 const MAPS = '/api/v1/namespaces/bench/configmaps';
-const LEASES = '/apis/coordination.k8s.io/v1/namespaces/bench/leases';
 
 export interface Job {
   readonly name: string;
