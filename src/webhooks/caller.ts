@@ -19,7 +19,15 @@ const HEADERS = {
 };
 
 /** A webhook could not be reached, or did not answer with a JSON object. The message says which. */
-export class WebhookError extends Error {}
+export class WebhookError extends Error {
+  constructor(
+    message: string,
+    /** What metrics count it under. Clients get 500 whatever it is. */
+    readonly code = 503,
+  ) {
+    super(message);
+  }
+}
 
 /** Its configuration is such that it cannot be called at all. */
 export class UnusableWebhook extends WebhookError {}
@@ -75,7 +83,7 @@ export class WebhookCaller {
   private readBundle(config: ClientConfig): void {
     const { caBundle } = config;
     const unusable = caBundleProblem(caBundle);
-    if (unusable) throw new UnusableWebhook(unusable);
+    if (unusable) throw new UnusableWebhook(unusable, 500);
     this.authorities.set(config, caBundle && Buffer.from(caBundle, 'base64').toString());
   }
 
@@ -99,7 +107,8 @@ export class WebhookCaller {
 }
 
 function readAnswer({ status, text }: Answer): JsonObject {
-  if (status < 200 || status > 206) throw new WebhookError(explainFailure(status, text.slice(0, 2048).trim()).message);
+  if (status < 200 || status > 206)
+    throw new WebhookError(explainFailure(status, text.slice(0, 2048).trim()).message, status);
   try {
     const { value } = parseJson(text);
     if (isObject(value)) return value;

@@ -246,6 +246,18 @@ describe('what they count', () => {
     expect(text).toContain('kubernetes_healthchecks_total{name="etcd",status="error",type="livez"} 1\n');
   });
 
+  test.each([
+    ['refuses', { answer: () => ({ allowed: false, status: { code: 409 } }) }, 409],
+    ['cannot be reached', { clientConfig: { url: 'https://127.0.0.1:1' } }, 503],
+    ['answers another request', { answer: () => ({ uid: 'other' }) }, 503],
+    ['has no usable CA', { clientConfig: { url: 'https://127.0.0.1:1', caBundle: 'bm9uZQ==' } }, 500],
+  ])('the code of a webhook that %s', async (_, hook, code) => {
+    const api = await trafficServer();
+    await serveWebhooks(api, 'validating', [hook]);
+    await createConfigMap(api);
+    expect(await metric(api, 'apiserver_admission_webhook_rejection_count', { rejection_code: code })).toBe(1);
+  });
+
   test('the families themselves, and the limit of memory', async () => {
     const [all, fewer] = [await trafficServer(), await trafficServer(['--disabled-metrics=apiserver_request_total'])];
     const stable = (api) => metric(api, 'registered_metrics_total', { stability_level: 'STABLE' });

@@ -32,6 +32,7 @@ export async function review(
   if (!version) {
     throw new WebhookError(
       'could not create admission objects: webhook does not accept known AdmissionReview versions (v1, v1beta1)',
+      400,
     );
   }
   const uid = randomUUID();
@@ -52,7 +53,7 @@ export async function review(
     answer = decodeValue(env.catalog.struct(`admission.v1.${KIND}`), rest) as AdmissionReview;
   } catch (error) {
     const what = error instanceof UnusableWebhook ? 'could not get REST client' : 'failed to call webhook';
-    throw new WebhookError(`${what}: ${messageOf(error)}`);
+    throw new WebhookError(`${what}: ${messageOf(error)}`, error instanceof WebhookError ? error.code : undefined);
   }
 
   const { response } = answer;
@@ -65,7 +66,10 @@ export async function review(
 
   const operations = mayPatch && response.patch ? await inTurns(request.context, readPatch(response.patch)) : [];
   if (operations.length > 0 && apiVersion === V1 && response.patchType !== 'JSONPatch')
-    throw new WebhookError(`unsupported patch type ${quote(response.patchType ?? '')}`);
+    throw new WebhookError(
+      `unsupported patch type ${quote(response.patchType ?? '')}`,
+      denial(hook.name, response.status).code,
+    );
   return operations;
 }
 

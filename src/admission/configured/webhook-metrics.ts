@@ -28,7 +28,7 @@ class WebhookMetrics implements MetricSource {
   record({ name, type, operation, milliseconds, error, failsOpen }: WebhookCall): void {
     const hasFailed = error instanceof WebhookError;
     const isRejected = error !== undefined && !(hasFailed && failsOpen);
-    const code = String(error instanceof StatusError ? Math.min(error.code, 600) : error ? 500 : 200);
+    const code = String(hasFailed || error instanceof StatusError ? Math.min(error.code, 600) : error ? 0 : 200);
     const labels = { name, type, operation, rejected: String(isRejected) };
     this.duration.with(labels).observe(milliseconds / 1000);
     this.requests.with({ ...labels, code }).value++;
