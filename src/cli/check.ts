@@ -80,7 +80,7 @@ function checkFlags(args: readonly string[], report: Report): Use[] {
   });
 }
 
-const optionsOf = (uses: readonly Use[], { log }: Report): Options =>
+const optionsOf = (uses: readonly Use[], log: Logger): Options =>
   optionsFromFlags(parseFlags(COMMAND_LINE_FLAGS, uses.map(asArgument)), log);
 
 /** A start ends at its first bad file, so it is tried again without that one. */
@@ -88,8 +88,7 @@ async function checkFiles(all: readonly Use[], report: Report): Promise<void> {
   for (let uses = all; ; ) {
     try {
       // Warnings could come from what has been left out.
-      const options = optionsOf(uses, report);
-      return await tryFiles(uses === all ? options : { ...options, log: silentLogger });
+      return await tryFiles(optionsOf(uses, uses === all ? report.log : silentLogger));
     } catch (error) {
       const rest = uses.filter(([, value]) => !(error as Error).message.includes(` in ${value}: `));
       const namesFile = rest.length < uses.length;
@@ -111,6 +110,8 @@ async function checkEtcd(options: Options, report: Report): Promise<void> {
   const unserved = surveys.flatMap((each) => [...each.unserved]);
   if (unserved.length > 0) report.say(`Warning: etcd holds what this release does not serve: ${unserved.join(', ')}`);
   const objects = surveys.reduce((sum, each) => sum + each.objects, 0);
+  if (objects + unreadable.length === 0)
+    report.say('Warning: etcd holds no cluster. If it should, check --etcd-servers and --etcd-prefix.');
   const megabytes = surveys.reduce((sum, each) => sum + each.jsonBytes, 0) / 1e6;
   report.say(`etcd holds ${objects} readable objects, which are ${megabytes.toFixed(1)} MB of JSON.`);
   report.say(`Allow about ${Math.round((BASE_MB + MB_FOR_EACH_OF_JSON * megabytes) / 10) * 10} MB of memory.`);
@@ -121,7 +122,8 @@ export async function check(args: readonly string[]): Promise<void> {
   const report = new Report();
   const uses = checkFlags(args, report);
   try {
-    const options = optionsOf(uses, report);
+    const options = optionsOf(uses, report.log);
+    report.say(`It would serve Kubernetes ${options.release}.`);
     await checkFiles(uses, report);
     await checkEtcd(options, report);
   } catch (error) {

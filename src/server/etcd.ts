@@ -80,6 +80,7 @@ export async function connectEtcd(
     if (client.isKine) return { client, mayBeRestored: false };
     if (found && found.version.localeCompare(OLDEST_ETCD, 'en', { numeric: true }) < 0)
       throw new Error(`it is version ${found.version}, and keelson needs ${OLDEST_ETCD} or later`);
+    if (found?.isOutOfSpace) log.warn('etcd is full, and takes only deletes', { endpoints: servers.join() });
     return { client, mayBeRestored: !found || wasLatelyRestored(found) };
   } catch (error) {
     client.close();

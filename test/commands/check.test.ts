@@ -36,12 +36,18 @@ test('flags that would start pass, and nothing is written', async () => {
   expect(lines).toEqual(
     linesWith(
       'No effect: --watch-cache: every',
+      'It would serve Kubernetes 1.34.',
       'other: unknown field',
       'data folder is not read',
       'No problem was found',
     ),
   );
   expect([code, readdirSync(folder)]).toEqual([0, []]);
+});
+
+test('a missing file brings no warning of its own', async () => {
+  const { lines } = await check('--data-dir=unused', '--audit-policy-file=/missing', '--audit-log-path=-');
+  expect(lines.slice(1)).toEqual(linesWith('/missing', 'data folder is not read'));
 });
 
 test('each bad flag and file of a static pod is named', async () => {
@@ -75,17 +81,21 @@ test.skipIf(lacksEtcd)('every value in etcd is decrypted and decoded, and none i
   const { revision, total } = await state();
   const good = await checkWith('right');
   expect(good.lines).toEqual([
+    'It would serve Kubernetes 1.34.',
     expect.stringMatching(`^etcd holds ${total} readable objects, which are 1\\.[2-5] MB of JSON`),
     'Allow about 260 MB of memory.',
     'No problem was found.',
   ]);
   expect([good.code, (await state()).revision]).toEqual([0, revision]);
 
+  const elsewhere = await check(`--etcd-servers=${urls}`, '--etcd-prefix=/mistyped');
+  expect(elsewhere.lines[1]).toContain('Warning: etcd holds no cluster');
+
   const damage = ['/registry/pods/default/a', '/registry/gadgets/a'].map((key) => put(key, Buffer.from('damaged')));
   await client.write(transaction([], damage), soon());
   client.close();
   const bad = await checkWith('wrong');
-  expect(bad.lines.slice(0, 3)).toEqual(
+  expect(bad.lines.slice(1, 4)).toEqual(
     linesWith(
       'Problem: cannot read /registry/pods/default/a',
       'Problem: cannot read /registry/secrets/default/a',

@@ -47,6 +47,17 @@ test("a flag on the command line replaces the pod's, even a list or one that is 
   });
 });
 
+test.each([
+  ['the tag', 'images.test:5000/kube-apiserver:v1.31.3', [], [], {}, '1.31'],
+  ['the tag before a digest', 'kube-apiserver:v1.30.1-eks.2@sha256:0a', [], [], {}, '1.30'],
+  ['no other part of the name', 'images.test:v1.31.3/kube-apiserver', [], [], {}, '1.34'],
+  ["the pod's flag", 'kube-apiserver:v1.33.3', ['--emulated-version=1.32'], [], {}, '1.32'],
+  ['the command line', 'kube-apiserver:v1.27.3', [], ['--emulated-version=1.28'], {}, '1.28'],
+  ["keelson's own image", 'kube-apiserver:v1.33.3', [], [], { KEELSON_DEFAULT_RELEASE: '1.34' }, '1.34'],
+])('the release comes from %s', async (_, image, args, own, environment, release) => {
+  expect((await flagsOf(pod({ image, args }), own, environment))['emulated-version']).toBe(release);
+});
+
 test('variables are expanded as the kubelet expands them', async () => {
   const env = [
     { name: 'A', value: 'a$(B)' },

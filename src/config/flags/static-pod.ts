@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { Fields } from '../files/fields.ts';
 import { readYamlSource } from '../read-source.ts';
+import { RELEASE_VARIABLE } from './release-flag.ts';
 
 const PROGRAM = /(?:^|\/)kube-apiserver$/;
 
@@ -48,6 +49,12 @@ function pathMapper(spec: Fields, container: Fields): (argument: string) => stri
     });
 }
 
+/** kube-apiserver is the release of its image, unless a later flag says otherwise. */
+function releaseFlag(container: Fields, environment: NodeJS.ProcessEnv): string[] {
+  const [, release] = /:v(1\.\d+)\.\d+[^/]*$/.exec(container.text('image')) ?? [];
+  return release && !environment[RELEASE_VARIABLE] ? [`--emulated-version=${release}`] : [];
+}
+
 function flagsIn(pod: Fields, environment: NodeJS.ProcessEnv): string[] {
   pod.oneOf('kind', ['Pod']);
   const spec = pod.child('spec');
@@ -62,7 +69,7 @@ function flagsIn(pod: Fields, environment: NodeJS.ProcessEnv): string[] {
   if (program < 0 && command.length > 0) container.fail('command', 'must run kube-apiserver, and not through a shell');
   const variables = variablesOf(container, environment);
   const flags = words.slice(command.length > 0 ? program + 1 : 0).map((word) => expand(word, variables));
-  return flags.map(pathMapper(spec, container));
+  return [...releaseFlag(container, environment), ...flags.map(pathMapper(spec, container))];
 }
 
 /** Throws a StartError that names the file and the field. */

@@ -1,6 +1,7 @@
 // The layouts are kube-apiserver's: a random nonce, and then what the cipher gives.
 import { type CipherGCMTypes, createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
+import { quote } from '../../machinery/errors/status-error.ts';
 import type { Provider } from './provider.ts';
 
 export interface Cipher {
@@ -62,5 +63,11 @@ export type CipherName = keyof typeof CIPHERS;
 export const keyProvider = (cipher: CipherName, name: string, key: Buffer): Provider => ({
   prefix: Buffer.from(`k8s:enc:${cipher}:v1:${name}:`),
   encrypt: (plain, path) => CIPHERS[cipher].encrypt(key, plain, path),
-  decrypt: (encrypted, path) => ({ plain: CIPHERS[cipher].decrypt(key, encrypted, path), isStale: false }),
+  decrypt(encrypted, path) {
+    try {
+      return { plain: CIPHERS[cipher].decrypt(key, encrypted, path), isStale: false };
+    } catch (cause) {
+      throw new Error(`the ${cipher} key ${quote(name)} does not decrypt it`, { cause });
+    }
+  },
 });
