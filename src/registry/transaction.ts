@@ -3,6 +3,7 @@ import type { Context } from '../contracts/context.ts';
 import type { Amendment, Placing, Transaction, View } from '../contracts/views.ts';
 import { NotYet } from '../machinery/errors/not-yet.ts';
 import type { KubeObject } from '../machinery/object.ts';
+import { ShortLivedMap } from '../machinery/short-lived-map.ts';
 import type { Collection } from '../storage/collection.ts';
 import type { Change, Entry } from '../storage/entry.ts';
 import type { Mutation, Store } from '../storage/store.ts';
@@ -10,15 +11,16 @@ import { type Amended, amendment, CommitInOrder } from './commit-in-order.ts';
 import { giveIdentity, keyOf, type Repository } from './repository.ts';
 
 /** By collection and namespace, the end of the line of those who amend there. */
-const LINES = new WeakMap<Collection, Map<string, Promise<unknown>>>();
+const LINES = new WeakMap<Collection, ShortLivedMap<string, Promise<unknown>>>();
 
 /** One after the other, since all but one of those who committed together would only have to try again. */
 function inLine<R>({ repository: { collection }, namespace }: Amended, work: () => Promise<R>): Promise<R> {
-  const lines = LINES.get(collection) ?? new Map<string, Promise<unknown>>();
+  const lines = LINES.get(collection) ?? new ShortLivedMap<string, Promise<unknown>>();
   const result = lines.get(namespace)?.then(work) ?? work();
   const leave = (): boolean => lines.get(namespace) === end && lines.delete(namespace);
   const end: Promise<unknown> = result.then(leave, leave);
-  LINES.set(collection, lines.set(namespace, end));
+  lines.set(namespace, end);
+  LINES.set(collection, lines);
   return result;
 }
 

@@ -1,6 +1,7 @@
 import type { TLSSocket } from 'node:tls';
 import type { WriterPool } from '../../machinery/codec/writer-pool.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
+import { ShortLivedMap } from '../../machinery/short-lived-map.ts';
 import type { Exchange } from '../exchange.ts';
 import { type FrameHandler, FrameReader } from './frame-reader.ts';
 import { HeaderDecoder, type HeaderList } from './header-decoder.ts';
@@ -47,7 +48,7 @@ export class Http2Connection implements FrameHandler, StreamOwner {
   readonly outbox: Outbox;
   private readonly reader = new FrameReader(this, 'preface');
   private readonly decoder = new HeaderDecoder();
-  private readonly streams = new Map<number, Http2Exchange>();
+  private readonly streams = new ShortLivedMap<number, Http2Exchange>();
   /** They are handled once all that came with them is read: their bodies, or their resets. */
   private readonly arrived: Http2Exchange[] = [];
   private highestId = 0;

@@ -29,7 +29,7 @@ export class Outbox {
   private streamWindow = FIRST_WINDOW;
   private readonly control: ControlFrame[] = [];
   /** In the order of their turns. */
-  private readonly ready = new Set<Outgoing>();
+  private ready = new Set<Outgoing>();
   private readonly lackingWindow = new Set<Outgoing>();
   private lent: ByteWriter | undefined;
   private hasSentHeaders = false;
@@ -162,6 +162,8 @@ export class Outbox {
       if (outgoing.waitingBytes === 0) sent.push(outgoing);
       else (written > 0 ? this.ready : this.lackingWindow).add(outgoing);
     }
+    // For the reason that ShortLivedMap gives.
+    if (this.ready.size === 0) this.ready = new Set();
     return sent;
   }
 }
