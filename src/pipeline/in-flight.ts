@@ -4,7 +4,7 @@ import { sendError } from '../endpoints/serialize.ts';
 import { timedOut } from '../machinery/errors/status-error.ts';
 import { describeFault, type Logger } from '../observability/log.ts';
 import type { Catalog } from '../releases/catalog.ts';
-import { Deadlines } from './deadlines.ts';
+import { Deadlines } from '../turns/deadlines.ts';
 import { logRequest } from './request-log.ts';
 import type { RequestMetrics } from './request-metrics.ts';
 

@@ -68,10 +68,9 @@ export class EtcdCodec implements StorageCodec {
 
   encode(collection: string, given: KubeObject): Buffer {
     const layout = this.layouts.get(collection);
-    const object = {
-      ...given,
+    const object = copyWith(given, {
       metadata: copyWith(given.metadata, { resourceVersion: undefined, selfLink: undefined }),
-    };
+    });
     if (!layout) return Buffer.from(`${stringify(asJson(object))}\n`);
     const { kind, apiVersion, storedAs } = layout;
     const older = layout.definitions[0]?.definition.inEtcd;

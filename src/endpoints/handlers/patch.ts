@@ -11,7 +11,7 @@ import {
 import { DecodeError } from '../../machinery/json/exact-parser.ts';
 import { type Parsed, parseJsonInSteps } from '../../machinery/json/parse.ts';
 import { textOf } from '../../machinery/json/text.ts';
-import { deepCopy, deepEqual, isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
+import { copyWith, deepCopy, deepEqual, isObject, type Json, type JsonObject } from '../../machinery/json/value.ts';
 import { asJson, asObject, groupOf, type KubeObject, versionOf } from '../../machinery/object.ts';
 import { showKind, showObject, withManagedFields } from '../../machinery/ownership/field-manager.ts';
 import { goValue } from '../../machinery/patch/go-format.ts';
@@ -73,7 +73,7 @@ export async function handlePatch(routed: Routed): Promise<void> {
   const transform = applied
     ? applying(applied, writing, decoding, options.force ?? false)
     : patching({ type, bytes, parsed }, writing, decoding);
-  const result = await write(api.registry, { ...writing, isLarge: stepper.isLarge, isPatch: true }, transform);
+  const result = await write(api.registry, copyWith(writing, { isLarge: stepper.isLarge, isPatch: true }), transform);
   return presenter.sendWritten(result.created ? 201 : 200, result);
 }
 

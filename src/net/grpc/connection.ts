@@ -5,8 +5,10 @@ import { unescape as unescapePercents } from 'node:querystring';
 import type { Duplex } from 'node:stream';
 import { urlToHttpOptions } from 'node:url';
 import type { Tls } from '../../contracts/destination.ts';
+import { Deadlines, type Timed } from '../../turns/deadlines.ts';
 import type { Dial } from '../egress/dial.ts';
 import { type ClientStream, Http2Client } from '../http2/client.ts';
+import { requestHead } from '../http2/header-encoder.ts';
 import { dialTls } from '../tls/dial.ts';
 import { frame, Unframer } from './framing.ts';
 
@@ -70,6 +72,9 @@ function outcomeOf(headers: readonly string[], fault: string | undefined): GrpcE
 }
 
 export class GrpcConnection {
+  private readonly deadlines = new Deadlines<Timed & { expire(): void }>((call) => call.expire());
+  private readonly headsByPath = new Map<string, Uint8Array>();
+
   private constructor(
     private readonly client: Http2Client,
     private readonly headers: OutgoingHttpHeaders,
@@ -112,14 +117,16 @@ export class GrpcConnection {
         message ??= unframer.push(data)[0];
       };
       const stream = this.start(path, onData, (error) => {
-        clearTimeout(timer);
+        this.deadlines.remove(timed);
         if (error || !message) reject(error ?? new GrpcError(Code.unavailable, 'the answer was cut short'));
         else resolve(message);
       });
-      const timer = setTimeout(() => {
+      const expire = (): void => {
         reject(new GrpcError(Code.deadlineExceeded, 'context deadline exceeded'));
         stream.cancel();
-      }, timeoutMs);
+      };
+      const timed = { deadline: performance.now() + timeoutMs, slot: -1, expire };
+      this.deadlines.add(timed);
       stream.write(frame(request), true);
     });
   }
@@ -190,6 +197,8 @@ export class GrpcConnection {
       lastHeaders = list;
     };
     const onClose = (fault: string | undefined): void => onEnd(outcomeOf(lastHeaders, fault));
-    return this.client.request({ ...this.headers, ':path': path }, { onHeaders, onData, onSent, onClose });
+    const head = this.headsByPath.get(path) ?? requestHead({ ...this.headers, ':path': path });
+    this.headsByPath.set(path, head);
+    return this.client.request(head, { onHeaders, onData, onSent, onClose });
   }
 }

@@ -2,6 +2,7 @@ import type { OutgoingHttpHeaders } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { WriterPool } from '../../machinery/codec/writer-pool.ts';
 import { messageOf } from '../../machinery/errors/status-error.ts';
+import { ShortLivedMap } from '../../machinery/short-lived-map.ts';
 import { type FrameHandler, FrameReader } from './frame-reader.ts';
 import { HeaderDecoder } from './header-decoder.ts';
 import { Outbox } from './outbox.ts';
@@ -56,7 +57,7 @@ export class Http2Client implements FrameHandler {
   private readonly outbox: Outbox;
   private readonly reader = new FrameReader(this, 'settings');
   private readonly decoder = new HeaderDecoder();
-  private readonly streams = new Map<number, Stream>();
+  private readonly streams = new ShortLivedMap<number, Stream>();
   /** Those of `streams` that the server has no room for yet, oldest first. */
   private readonly queued = new Set<Stream>();
   private maxStreams = Infinity;
@@ -94,14 +95,14 @@ export class Http2Client implements FrameHandler {
     return !this.isClosing && !this.socket.destroyed;
   }
 
-  /** Only while it is open. The pseudo-headers come first. */
-  request(headers: OutgoingHttpHeaders, listener: StreamListener): ClientStream {
+  /** Only while it is open. The pseudo-headers come first. They may be encoded already, by `requestHead`. */
+  request(headers: OutgoingHttpHeaders | Uint8Array, listener: StreamListener): ClientStream {
     const id = this.nextId;
     const stream = { id, outgoing: new Outgoing(id, { onSent: () => listener.onSent?.() }), listener, ungranted: 0 };
     stream.outgoing.begin(undefined, headers);
     this.streams.set(id, stream);
-    this.queued.add(stream);
-    this.startQueued();
+    if (this.queued.size > 0 || this.streams.size > this.maxStreams) this.queued.add(stream);
+    else this.outbox.offer(stream.outgoing);
     this.nextId += 2;
     if (this.nextId > MAX_STREAM_ID) this.close();
     return {
@@ -162,7 +163,7 @@ export class Http2Client implements FrameHandler {
 
   onGoAway(lastServedId: number): void {
     this.close();
-    const unserved = [...this.streams.values()].filter((each) => each.id > lastServedId || each.outgoing.hasHead);
+    const unserved = this.streams.values().filter((each) => each.id > lastServedId || each.outgoing.hasHead);
     this.queued.clear();
     for (const stream of unserved) this.finish(stream, 'the server is going away');
   }

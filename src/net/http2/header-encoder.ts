@@ -1,6 +1,6 @@
 // Writes HPACK's plainest form: literal fields, which neither side has to remember.
 import type { OutgoingHttpHeaders } from 'node:http';
-import type { ByteWriter } from '../../machinery/codec/byte-writer.ts';
+import { type ByteWriter, withWriter } from '../../machinery/codec/byte-writer.ts';
 import { STATIC_TABLE } from './static-table.ts';
 
 const NAME_INDEXES = new Map(STATIC_TABLE.map(([name], index) => [name, index + 1]));
@@ -18,6 +18,13 @@ export function encodeHeaders(out: ByteWriter, status: number | undefined, heade
     else if (value !== undefined) writeField(out, name, String(value));
   }
 }
+
+/** For headers that many requests share. The pseudo-headers come first. */
+export const requestHead = (headers: OutgoingHttpHeaders): Uint8Array =>
+  withWriter((out) => {
+    encodeHeaders(out, undefined, headers);
+    return out.toOwnBuffer();
+  });
 
 function writeField(out: ByteWriter, name: string, value: string): void {
   const index = NAME_INDEXES.get(name) ?? 0;

@@ -13,7 +13,7 @@ export class Outgoing {
   hasEnded = false;
   waitingBytes = 0;
   private status: number | undefined = undefined;
-  private headers: OutgoingHttpHeaders | undefined;
+  private headers: OutgoingHttpHeaders | Uint8Array | undefined;
   private chunks: Uint8Array[] = [];
   /** How much of the first chunk is sent. */
   private offset = 0;
@@ -29,7 +29,7 @@ export class Outgoing {
   }
 
   /** A request has no status. */
-  begin(status: number | undefined, headers: OutgoingHttpHeaders): void {
+  begin(status: number | undefined, headers: OutgoingHttpHeaders | Uint8Array): void {
     this.status = status;
     this.headers = headers;
   }
@@ -47,10 +47,13 @@ export class Outgoing {
   writeHead(out: ByteWriter, isFirstOfConnection: boolean, date: string): void {
     const headers = this.headers ?? {};
     this.headers = undefined;
-    if (this.status) headers.date ??= date;
     withWriter((block) => {
       if (isFirstOfConnection) block.byte(NO_TABLE);
-      encodeHeaders(block, this.status, headers);
+      if (headers instanceof Uint8Array) block.raw(headers);
+      else {
+        if (this.status) headers.date ??= date;
+        encodeHeaders(block, this.status, headers);
+      }
       for (let at = 0; at < block.length; at += MAX_PAYLOAD_BYTES) {
         const length = Math.min(block.length - at, MAX_PAYLOAD_BYTES);
         const flags = at + length === block.length ? Flag.endHeaders : 0;

@@ -17,6 +17,12 @@ export const fingerprintOf = ({ key, revision, isDelete, lease, value }: WatchEv
   checksum: crc32(value, crc32(key)),
 });
 
+/** Where the last REVISIONS revisions begin. */
+function startOfLast(events: readonly WatchEvent[]): number {
+  let count = 0;
+  return events.findLastIndex(({ revision }, at) => revision !== events[at + 1]?.revision && ++count > REVISIONS) + 1;
+}
+
 /**
  * The last few revisions that a server has seen. A restored etcd gives their numbers to other writes, so a watch that
  * starts at the first of them shows whether etcd still has the same history, however far it has gone since.
@@ -31,7 +37,7 @@ export class LastEvents {
   /** Whole revisions, in order. */
   add(events: readonly WatchEvent[]): void {
     const { revisions } = this;
-    for (const event of events) {
+    for (const event of events.slice(startOfLast(events))) {
       const last = revisions.at(-1);
       if (last?.[0]?.revision === event.revision) last.push(fingerprintOf(event));
       else if (revisions.push([fingerprintOf(event)]) > REVISIONS) revisions.shift();

@@ -54,11 +54,12 @@ export interface RangeQuery {
 }
 
 export const range = ({ key, end, limit, revision }: RangeQuery): Call<Header & { pairs: KeyValue[]; total: number }> =>
-  call('KV/Range', { 1: key, 2: end, 3: limit, 4: revision }, (answer) => ({
-    ...headerOf(answer),
-    pairs: answer.repeated(2).map((bytes) => keyValueOf(new Message(bytes))),
-    total: answer.integer(4),
-  }));
+  call('KV/Range', { 1: key, 2: end, 3: limit, 4: revision }, (answer) =>
+    Object.assign(headerOf(answer), {
+      pairs: answer.repeated(2).map((bytes) => keyValueOf(new Message(bytes))),
+      total: answer.integer(4),
+    }),
+  );
 
 /** What must hold for a transaction. Both numbers are 0 for a key that does not exist. */
 export const hasRevision = (key: string, revision: number): Fields => ({ 2: 2, 3: key, 6: revision });
@@ -81,10 +82,9 @@ export const get = (key: string): Fields => ({ 1: { 1: key } });
 export type Outcome = Header & { readonly succeeded: boolean };
 
 export const transaction = (conditions: Fields[], operations: Fields[], otherwise?: Fields): Call<Outcome> =>
-  call('KV/Txn', { 1: conditions, 2: operations, 3: otherwise }, (answer) => ({
-    succeeded: answer.boolean(2),
-    ...headerOf(answer),
-  }));
+  call('KV/Txn', { 1: conditions, 2: operations, 3: otherwise }, (answer) =>
+    Object.assign(headerOf(answer), { succeeded: answer.boolean(2) }),
+  );
 
 /** A write in the very form of kube-apiserver's, by which kine recognizes it. */
 export const writeOne = (key: string, expected: number, operation: Fields): Call<Outcome> =>
@@ -133,24 +133,21 @@ export interface WatchEvent extends KeyValue {
   readonly previous?: KeyValue;
 }
 
-export type WatchAnswer = Header &
-  (
-    | { readonly type: 'created' | 'progress' }
-    | { readonly type: 'compacted'; readonly floor: number }
-    | { readonly type: 'cancelled'; readonly reason: string }
-    | { readonly type: 'events'; readonly events: WatchEvent[] }
-  );
+export type WatchAnswer =
+  | { readonly type: 'created' | 'progress'; readonly revision: number }
+  | { readonly type: 'compacted'; readonly floor: number }
+  | { readonly type: 'cancelled'; readonly reason: string }
+  | { readonly type: 'events'; readonly events: WatchEvent[] };
 
 export function readWatchAnswer(bytes: Buffer): WatchAnswer {
   const answer = new Message(bytes);
-  const header = headerOf(answer);
-  if (answer.boolean(5)) return { ...header, type: 'compacted', floor: answer.integer(5) };
-  if (answer.boolean(4)) return { ...header, type: 'cancelled', reason: answer.text(6) };
-  if (answer.boolean(3)) return { ...header, type: 'created' };
+  if (answer.boolean(5)) return { type: 'compacted', floor: answer.integer(5) };
+  if (answer.boolean(4)) return { type: 'cancelled', reason: answer.text(6) };
+  if (answer.boolean(3)) return { type: 'created', revision: headerOf(answer).revision };
   const events = answer.repeated(11).map((each) => {
     const event = new Message(each);
-    const previous = event.bytes(3).length > 0 ? keyValueOf(event.message(3)) : undefined;
-    return { ...keyValueOf(event.message(2)), isDelete: event.boolean(1), previous };
+    const previous = event.has(3) ? keyValueOf(event.message(3)) : undefined;
+    return Object.assign(keyValueOf(event.message(2)), { isDelete: event.boolean(1), previous });
   });
-  return events.length > 0 ? { type: 'events', events, ...header } : { ...header, type: 'progress' };
+  return events.length > 0 ? { type: 'events', events } : { type: 'progress', revision: headerOf(answer).revision };
 }

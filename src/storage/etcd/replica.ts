@@ -1,6 +1,8 @@
+import { ShortLivedMap } from '../../machinery/short-lived-map.ts';
 import type { Change, Entry } from '../entry.ts';
 import type { Memory } from '../memory.ts';
 import { changeOf, type Mutation } from '../store.ts';
+import { isEncrypted } from '../transformer.ts';
 import type { EtcdArchive } from './archive.ts';
 import type { Replica } from './follower.ts';
 import type { Keys } from './keys.ts';
@@ -20,7 +22,7 @@ export interface Sent {
 /** Turns etcd's keys and events into the entries and changes of memory. */
 export class MemoryReplica implements Replica {
   /** By etcd's key. The event of such a write needs no decoding, since its draft is at hand. */
-  readonly sent = new Map<string, Sent>();
+  readonly sent = new ShortLivedMap<string, Sent>();
 
   constructor(
     private readonly memory: Memory,
@@ -51,9 +53,9 @@ export class MemoryReplica implements Replica {
   }
 
   apply(events: readonly WatchEvent[]): Promise<void> | undefined {
-    const fetchingKeys = events.flatMap(
-      ({ key, value }) => this.values.prepare(this.keys.split(key).collection, value) ?? [],
-    );
+    const fetchingKeys = events
+      .filter(({ value }) => isEncrypted(value))
+      .flatMap(({ key, value }) => this.values.prepare(this.keys.split(key).collection, value) ?? []);
     if (fetchingKeys.length > 0) return Promise.all(fetchingKeys).then(() => this.publish(events));
     this.publish(events);
     return undefined;
@@ -79,9 +81,9 @@ export class MemoryReplica implements Replica {
   private changeOf({ key: path, revision, value, isDelete }: WatchEvent): Change {
     const sent = this.sent.get(path);
     if (!isDelete && sent?.value?.equals(value)) {
-      const { collection, key } = sent.mutation;
+      const { collection, key, action } = sent.mutation;
       sent.seenAt = revision;
-      return changeOf({ ...sent.mutation, expected: collection.get(key) }, revision);
+      return changeOf({ collection, key, action, expected: collection.get(key) }, revision);
     }
     const { collection, key } = this.keys.split(path);
     const current = isDelete ? undefined : this.values.entry(collection, key, revision, value);

@@ -10,7 +10,10 @@ export interface Timed {
   slot: number;
 }
 
-/** The requests under way. A timer for each would cost a small request a twentieth more, so one serves all. That is set anew only for a deadline before the one it waits for. */
+/**
+ * The requests under way. A timer for each would cost a small request a twentieth more, so one serves all. That is set
+ * anew only for a deadline before the one it waits for.
+ */
 export class Deadlines<T extends Timed> {
   private readonly pending: T[] = [];
   private timer: NodeJS.Timeout | undefined;
