@@ -17,7 +17,9 @@ export function cacheFile(): string {
 
 export function loadBundle(folder: string): typeof Bundle & { script: Script } {
   const [filename, cache] = [join(folder, 'bundle.cjs'), join(folder, cacheFile())];
-  const source = `(function (module, require, __filename) {${readFileSync(filename, 'utf8')}\n})`;
+  // It is ASCII. Joined as strings, it would lie on the heap twice.
+  const parts = [Buffer.from('(function (module, require, __filename) {'), readFileSync(filename), Buffer.from('\n})')];
+  const source = Buffer.concat(parts).toString('latin1');
   const script = new Script(source, { filename, cachedData: existsSync(cache) ? readFileSync(cache) : undefined });
   const module = { exports: {} as typeof Bundle };
   script.runInThisContext()(module, createRequire(filename), filename);

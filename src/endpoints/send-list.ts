@@ -21,6 +21,7 @@ import type { TableWriter } from './table.ts';
 
 /** A longer list is left out of its audit event. */
 const MAX_AUDITED_BYTES = 4 << 20;
+const MEASURED_AT_ONCE = 16;
 
 /** A list's JSON: `start`, then for each entry `opening` and its `item`, with commas between, then `end`. */
 interface JsonLayout {
@@ -193,10 +194,19 @@ async function protobufPieces(
     cached.push(servedForms.get(entry, form));
   };
   const { pace } = request;
-  for (const entry of entries) {
-    const isCostly = isLarge(entry) && servedForms.sizeOf(entry, form) === undefined;
-    measure(entry, isCostly ? await inTurns(request, presenter.messageInSteps({ entry })) : undefined);
-    if ((cached.length % 16 === 0 || isLarge(entry)) && !pace.hasTime()) {
+  // A loop of its own, since V8 would otherwise compile all of this function for it, which costs as much as three lists.
+  const measureSome = (): Entry | undefined => {
+    for (const end = Math.min(cached.length + MEASURED_AT_ONCE, entries.length); cached.length < end; ) {
+      const entry = entries[cached.length] as Entry;
+      if (isLarge(entry) && servedForms.sizeOf(entry, form) === undefined) return entry;
+      measure(entry);
+    }
+    return undefined;
+  };
+  while (cached.length < entries.length) {
+    const costly = measureSome();
+    if (costly) measure(costly, await inTurns(request, presenter.messageInSteps({ entry: costly })));
+    if (!pace.hasTime()) {
       await pace.nextTurn();
       request.throwIfCancelled();
     }

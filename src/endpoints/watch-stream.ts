@@ -30,6 +30,15 @@ export interface WatchParts {
   onSent(bytes: number): void;
 }
 
+function join(pieces: readonly Buffer[], first: Queued | undefined): Buffer {
+  if (!first || !isEvent(first)) return Buffer.concat(pieces);
+  const known = first.joined;
+  if (known?.pieces.length === pieces.length && known.pieces.every((piece, at) => piece === pieces[at]))
+    return known.bytes;
+  first.joined = { pieces, bytes: Buffer.concat(pieces) };
+  return first.joined.bytes;
+}
+
 /** One watch's events on their way out. They are encoded only as fast as the client reads them, in its user's time. */
 export class WatchStream implements Watcher {
   readonly selection: Selection;
@@ -116,6 +125,7 @@ export class WatchStream implements Watcher {
       this.awaitReader();
       return;
     }
+    const { first } = queue;
     const pieces: Buffer[] = [];
     let length = 0;
     while (this.hasMore() && !this.isBusy && length < WRITE_BYTES && (pieces.length === 0 || pace.hasTime())) {
@@ -124,7 +134,7 @@ export class WatchStream implements Watcher {
       length += piece.length;
       if (piece.length > 0) this.parts.onSent(piece.length);
     }
-    if (length > 0) sink.write(pieces.length === 1 ? pieces[0] : Buffer.concat(pieces, length));
+    if (length > 0) sink.write(pieces.length === 1 ? pieces[0] : join(pieces, first));
     pace.sends(length);
 
     if (this.isBusy) return;
@@ -159,6 +169,7 @@ export class WatchStream implements Watcher {
         revision: entry.revision,
         change: undefined,
         encodings: undefined,
+        joined: undefined,
       } as const;
       const bytes = (narrower?.matches(entry) ?? true) ? encoder.event(added) : NOTHING;
       if (++this.initialSent === this.initial.length) this.initial = [];

@@ -12,6 +12,8 @@ export interface WatchEvent {
   readonly change: Change | undefined;
   /** What it has been sent as, so that it is encoded once for all who get it. */
   encodings: Map<string, Buffer> | undefined;
+  /** The last write that began with it. The next watcher usually has the same to send. */
+  joined: { readonly pieces: readonly Buffer[]; readonly bytes: Buffer } | undefined;
 }
 
 export interface Watcher {
@@ -33,7 +35,7 @@ export function eventOf(change: Change, selection: Selection, made: EventsByType
   const entry = is ?? was;
   if (!entry) return undefined;
   const type = is ? (was ? 'MODIFIED' : 'ADDED') : 'DELETED';
-  made[type] ??= { type, entry, revision, change, encodings: undefined };
+  made[type] ??= { type, entry, revision, change, encodings: undefined, joined: undefined };
   return made[type];
 }
 

@@ -84,7 +84,7 @@ export class Outgoing {
     for (let left = count; left > 0; ) {
       const chunk = this.chunks[0] as Uint8Array;
       const length = Math.min(chunk.length - this.offset, left);
-      out.raw(chunk.subarray(this.offset, this.offset + length));
+      out.raw(length === chunk.length ? chunk : chunk.subarray(this.offset, this.offset + length));
       left -= length;
       this.offset += length;
       if (this.offset < chunk.length) continue;
