@@ -2,17 +2,12 @@ import type { ByteWriter } from '../machinery/codec/byte-writer.ts';
 import type { KubeObject } from '../machinery/object.ts';
 import type { Collection } from '../storage/collection.ts';
 import type { Draft, Entry, Summary } from '../storage/entry.ts';
+import { goesUncounted } from '../storage/uncounted.ts';
 
 /** Half a surrogate pair, which no decoded text holds. It marks the revision's place in the encoded object. */
 export const REVISION_MARK = '\ud800';
 const BEFORE_MARK = '"resourceVersion":"';
 const ENCODED_MARK = Buffer.from(`${BEFORE_MARK}\\ud800`);
-
-/**
- * V8 starts a full collection for every 64 MiB of buffers that grow old, and with this many objects each is a long pause.
- * So three in four of theirs are hidden from that count, which lets 256 MiB of old versions wait for one.
- */
-const HUGE = 50_000;
 
 /** An object as JSON, but for its `resourceVersion`. */
 export class Encoded implements Draft {
@@ -37,7 +32,7 @@ export class Encoded implements Draft {
     this.size = json.length - (markEnd - this.revisionAt);
     json.reserve(width).copyWithin(this.revisionAt + width, markEnd, json.length);
     json.length = this.size + width;
-    this.bytes = json.toOwnBuffer(collection.size > HUGE && Math.random() < 0.75);
+    this.bytes = json.toOwnBuffer(goesUncounted(collection.size));
   }
 
   render(revision: number): Buffer {

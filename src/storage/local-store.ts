@@ -15,6 +15,7 @@ import {
   type Transformer,
   unreadable,
 } from './transformer.ts';
+import { goesUncounted, uncountedCopy } from './uncounted.ts';
 
 export interface LocalStoreOptions extends MemoryOptions {
   readonly backend: Backend;
@@ -151,7 +152,8 @@ export class LocalStore implements Store {
   private async recover(): Promise<void> {
     const fetchingKeys = new Set<Promise<void> | undefined>();
     const revision = await this.options.backend.recover({
-      change: (name, key, revision, content, expiresAt) => {
+      change: (name, key, revision, read, expiresAt) => {
+        const content = read && goesUncounted(this.collection(name).size) ? uncountedCopy(read) : read;
         if (content) fetchingKeys.add(this.options.transformer?.prepare(name, content));
         const current = content && new Entry(key, revision, content, expiresAt, this.openerFor(name, content));
         const change = { collection: name, key, revision, previous: this.collection(name).get(key), current };
