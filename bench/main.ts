@@ -34,7 +34,7 @@ const BENCHMARKS = new Map(
     costs: () => costs(inTurns, scale),
     waits: () => waits(inTurns),
     rates: () => rates(inTurns),
-    'first-start': firstStart,
+    'first-start': () => firstStart(values.against),
     replicas,
     lists,
     churn,

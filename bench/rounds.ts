@@ -17,7 +17,8 @@ const sorted = (values: readonly number[]): number[] => values.toSorted((a, b) =
 export const median = (values: readonly number[]): number =>
   short(((sorted(values)[values.length >> 1] ?? 0) + (sorted(values)[(values.length - 1) >> 1] ?? 0)) / 2);
 
-function report(rounds: readonly Figures[][], other: string, index: number): void {
+/** Prints the first server's figures, beside those of the one at `index` if that is another. */
+export function report(rounds: readonly Figures[][], other: string, index: number): void {
   const rows = Object.keys(rounds[0]?.[0] ?? {}).map((name) => {
     const of = (server: number): number[] => rounds.map((figures) => figures[server]?.[name] ?? Number.NaN);
     const power = name.endsWith('/s') ? -1 : 1;

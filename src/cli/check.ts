@@ -9,7 +9,7 @@ import { type Logger, silentLogger } from '../observability/log.ts';
 import { surveyEtcd, tryFiles } from '../server/trial.ts';
 
 const MAX_LISTED_KEYS = 20;
-/** These two give the peaks in docs/performance.md, of a small cluster and of the largest. */
+/** These two cover the peaks in docs/performance.md, of a small cluster and of the largest. */
 const BASE_MB = 260;
 const MB_FOR_EACH_OF_JSON = 1.5;
 
