@@ -18,7 +18,7 @@ export async function settledRevision(client: EtcdClient, keys: Keys): Promise<n
     const giveUp = setTimeout(() => feed.cancel(), deadline - performance.now());
     try {
       for await (const batch of feed.batches()) if (batch.revision >= revision) return revision;
-      throw new GrpcError(Code.deadlineExceeded, 'a watch of all keys gives nothing, as in kine before 0.16');
+      throw new GrpcError(Code.deadlineExceeded, 'a watch of all keys gives nothing, as in kine before 0.16.3');
     } catch (error) {
       if (!(error instanceof Compacted)) throw error;
       from = Math.max(error.floor, from + 1);
