@@ -1,9 +1,10 @@
 // Compiling took a third of a start. Node 20 has no compile cache of its own, so the build makes one with V8's.
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
+import { crc32 } from 'node:zlib';
 import type * as Bundle from './bundle.ts';
 
 /**
@@ -15,13 +16,31 @@ export function cacheFile(): string {
   return `bundle.${createHash('sha256').update(JSON.stringify(binary)).digest('hex').slice(0, 16)}.cache`;
 }
 
-export function loadBundle(folder: string): typeof Bundle & { script: Script } {
+/** It begins the cache's file. V8 would crash on a damaged cache, and run it in place of a patched source of the same length. */
+const checksum = (sourceCrc: number, code: Buffer): Buffer =>
+  Buffer.from(Float64Array.of(crc32(code, sourceCrc)).buffer);
+/** As many as keep the rest aligned, which V8 would otherwise copy. */
+const CHECKSUM_BYTES = 8;
+
+function readCache(file: string, sourceCrc: number): Buffer | undefined {
+  if (!existsSync(file)) return undefined;
+  const bytes = readFileSync(file);
+  const code = bytes.subarray(CHECKSUM_BYTES);
+  return checksum(sourceCrc, code).equals(bytes.subarray(0, CHECKSUM_BYTES)) ? code : undefined;
+}
+
+export function loadBundle(folder: string): typeof Bundle & { saveCache(): void } {
   const [filename, cache] = [join(folder, 'bundle.cjs'), join(folder, cacheFile())];
   // It is ASCII. Joined as strings, it would lie on the heap twice.
   const parts = [Buffer.from('(function (module, require, __filename) {'), readFileSync(filename), Buffer.from('\n})')];
-  const source = Buffer.concat(parts).toString('latin1');
-  const script = new Script(source, { filename, cachedData: existsSync(cache) ? readFileSync(cache) : undefined });
+  const source = Buffer.concat(parts);
+  const sourceCrc = crc32(source);
+  const script = new Script(source.toString('latin1'), { filename, cachedData: readCache(cache, sourceCrc) });
   const module = { exports: {} as typeof Bundle };
   script.runInThisContext()(module, createRequire(filename), filename);
-  return { script, ...module.exports };
+  const saveCache = (): void => {
+    const code = script.createCachedData();
+    writeFileSync(cache, Buffer.concat([checksum(sourceCrc, code), code]));
+  };
+  return { saveCache, ...module.exports };
 }
