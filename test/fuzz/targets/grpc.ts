@@ -9,7 +9,7 @@ import { FrameReader } from '../../../src/net/http2/frame-reader.ts';
 import { silentLogger } from '../../../src/observability/log.ts';
 import { KmsPlugin } from '../../../src/storage/encryption/kms-plugin.ts';
 import { EtcdClient } from '../../../src/storage/etcd/client.ts';
-import { Feed } from '../../../src/storage/etcd/feed.ts';
+import { EtcdFeed } from '../../../src/storage/etcd/etcd-feed.ts';
 import { Keys } from '../../../src/storage/etcd/keys.ts';
 import * as etcd from '../../../src/storage/etcd/protocol.ts';
 import { Compacted } from '../../../src/storage/history.ts';
@@ -49,7 +49,7 @@ async function follow(path) {
   const connection = await GrpcConnection.open({ origin: 'http://localhost', socketPath: path }, PATIENCE_MS);
   let batches = 0;
   try {
-    for await (const _ of new Feed(connection, new Keys('/registry'), 2, true).batches()) batches++;
+    for await (const _ of new EtcdFeed(connection, new Keys('/registry'), 2, true).batches()) batches++;
   } catch (error) {
     // A watch has no other end.
     if (batches === 0 || !(error instanceof GrpcError)) throw error;
