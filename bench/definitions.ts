@@ -1,6 +1,6 @@
 // npm run bench:definitions -- FOLDER, which holds manifests as .yaml.gz
 // What a real cluster's CustomResourceDefinitions cost keelson and kube-apiserver. docs/performance.md has the method.
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
@@ -13,7 +13,7 @@ const DEFINITIONS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 const PATIENCE_MS = 120_000;
 
 const [, , manifests] = process.argv;
-if (!manifests) throw new Error('usage: npm run bench:definitions -- FOLDER');
+if (!manifests || !existsSync(manifests)) throw new Error('usage: npm run bench:definitions -- FOLDER');
 const definitions = readdirSync(manifests)
   .flatMap((file) => loadAll(gunzipSync(readFileSync(join(manifests, file))).toString()) as (Definition | null)[])
   .flatMap((object) => (object?.kind === 'CustomResourceDefinition' ? { object, json: JSON.stringify(object) } : []))

@@ -1,6 +1,3 @@
-// npm run bench [-- NAME...] [--etcd] [--scale N] [--rounds N] [--against COMMAND]... [--only REGEXP] [--nodes N]
-// Run it on an idle machine. docs/performance.md says what each measures.
-
 import { parseArgs } from 'node:util';
 import { ceiling } from './ceiling.ts';
 import { cluster } from './cluster.ts';
@@ -13,6 +10,9 @@ import { rates } from './rates.ts';
 import { replicas } from './replicas.ts';
 import { waits } from './waits.ts';
 
+const USAGE = `usage: npm run bench [-- NAME...] [--etcd] [--scale N] [--rounds N] [--against COMMAND]... [--only REGEXP] [--nodes N]
+Run it on an idle machine. docs/performance.md says what each measures.`;
+
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
@@ -22,6 +22,7 @@ const { values, positionals } = parseArgs({
     against: { type: 'string', multiple: true, default: [] },
     nodes: { type: 'string', default: '1000' },
     only: { type: 'string', default: '' },
+    help: { type: 'boolean', default: false },
   },
 });
 const [scale, rounds] = [Number(values.scale), Number(values.rounds)];
@@ -45,9 +46,15 @@ const BENCHMARKS = new Map(
   }),
 );
 
+const names = [...BENCHMARKS.keys()].join(', ');
+if (values.help) {
+  console.log(`${USAGE}\nNAME is one of ${names}.`);
+  process.exit();
+}
+
 for (const name of positionals.length > 0 ? positionals : BENCHMARKS.keys()) {
   const benchmark = BENCHMARKS.get(name);
-  if (!benchmark) throw new Error(`there is no benchmark ${name}: choose from ${[...BENCHMARKS.keys()].join(', ')}`);
+  if (!benchmark) throw new Error(`there is no benchmark ${name}: choose from ${names}`);
   console.log(`\n${name}`);
   await benchmark();
 }
