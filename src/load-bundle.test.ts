@@ -44,3 +44,8 @@ test.each([
   const flags = ['--import', 'tsx', '--input-type=module', '--eval', program, folder];
   expect(execFileSync(process.execPath, flags, { encoding: 'utf8' })).toBe(how);
 });
+
+test('a code cache does not tell where it was built', () => {
+  const { folder, cache } = packageThatSays('anything');
+  expect(readFileSync(cache).includes(folder)).toBe(false);
+});

@@ -35,7 +35,9 @@ export function loadBundle(folder: string): typeof Bundle & { saveCache(): void 
   const parts = [Buffer.from('(function (module, require, __filename) {'), readFileSync(filename), Buffer.from('\n})')];
   const source = Buffer.concat(parts);
   const sourceCrc = crc32(source);
-  const script = new Script(source.toString('latin1'), { filename, cachedData: readCache(cache, sourceCrc) });
+  const cachedData = readCache(cache, sourceCrc);
+  // Not its path: a cache keeps the name, and stack traces would show where the package was built.
+  const script = new Script(source.toString('latin1'), { filename: 'keelson/dist/bundle.cjs', cachedData });
   const module = { exports: {} as typeof Bundle };
   script.runInThisContext()(module, createRequire(filename), filename);
   const saveCache = (): void => {
