@@ -17,10 +17,19 @@ export const emptyAuthorities = (): ClientAuthorities => ({
   frontProxies: new CertificateAuthority(),
 });
 
+/** In Go's order. Node prefers AES-256, with which a long list costs more. */
+export const TLS13_SUITES = ['TLS_AES_128_GCM_SHA256', 'TLS_AES_256_GCM_SHA384', 'TLS_CHACHA20_POLY1305_SHA256'];
+
 /** Go's suites for TLS 1.2. Node's own include some without forward secrecy. */
-const DEFAULT_CIPHERS = ['AES128-GCM-SHA256', 'AES256-GCM-SHA384', 'CHACHA20-POLY1305', 'AES128-SHA', 'AES256-SHA']
-  .flatMap((cipher) => [`ECDHE-ECDSA-${cipher}`, `ECDHE-RSA-${cipher}`])
-  .join(':');
+const TLS12_SUITES = [
+  'AES128-GCM-SHA256',
+  'AES256-GCM-SHA384',
+  'CHACHA20-POLY1305',
+  'AES128-SHA',
+  'AES256-SHA',
+].flatMap((cipher) => [`ECDHE-ECDSA-${cipher}`, `ECDHE-RSA-${cipher}`]);
+
+const DEFAULT_CIPHERS = [...TLS13_SUITES, ...TLS12_SUITES].join(':');
 
 function namesIn(pem: string): string[] {
   const { subject = '', subjectAltName = '' } = new X509Certificate(pem);

@@ -212,6 +212,14 @@ test.each([
   socket.destroy();
 });
 
+test("TLS 1.3 takes Go's first suite, whichever the client prefers", async () => {
+  const ciphers = 'TLS_AES_256_GCM_SHA384:TLS_AES_128_GCM_SHA256';
+  const socket = tls.connect({ host: '127.0.0.1', port: api.port, ciphers, ca: pki.files['ca.crt'] });
+  await once(socket, 'secureConnect');
+  expect(socket.getCipher().name).toBe('TLS_AES_128_GCM_SHA256');
+  socket.destroy();
+});
+
 test('an empty list of metadata has null for its items', async () => {
   expect((await api.must.get(`${MAPS}?labelSelector=none`, as('PartialObjectMetadataList'))).items).toBeNull();
 });

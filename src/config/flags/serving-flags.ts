@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { createSecureContext, getCiphers } from 'node:tls';
 import { StartError } from '../../machinery/errors/start-error.ts';
 import type { NamedCertificate, Options } from '../options.ts';
+import { TLS13_SUITES } from '../serving-tls.ts';
 import {
   boolean,
   choice,
@@ -65,8 +66,6 @@ export const SERVING_FLAGS = {
   ),
   'livez-grace-period': noEffect(duration, 'the port opens only once the start is over'),
 };
-
-const TLS13_SUITES = ['TLS_AES_128_GCM_SHA256', 'TLS_AES_256_GCM_SHA384', 'TLS_CHACHA20_POLY1305_SHA256'];
 
 /** In OpenSSL's names. As in Go, those of TLS 1.3 cannot be chosen. */
 function ciphersOf(suites: readonly string[]): string {
