@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { scratchFolder } from '../test/support/server.ts';
 import { cacheFile, loadBundle } from './load-bundle.ts';
 
 test.each([
@@ -17,8 +17,7 @@ test.each([
 });
 
 function packageThatSays(word) {
-  const folder = mkdtempSync(join(tmpdir(), 'keelson-test-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = scratchFolder();
   const write = (text) => writeFileSync(join(folder, 'bundle.cjs'), `module.exports = { word: '${text}' };`);
   write(word);
   loadBundle(folder).saveCache();
